@@ -1,0 +1,97 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+"""The cache: directories named by their inputs, each whole or absent."""
+
+import contextlib
+import fcntl
+import hashlib
+import os
+import shutil
+import time
+from pathlib import Path
+from typing import Callable, Iterable, Iterator, Union
+
+from .process import progress
+
+CHECKOUT = Path(__file__).resolve().parents[2]
+
+# An entry goes once it is neither among the newest of its name nor in use.
+KEEP_NEWEST = 3
+KEEP_SECONDS = 3600
+
+
+def root() -> Path:
+    """The same rule as in the `perfvm` script."""
+    if os.environ.get('PERFVM_CACHE_DIR'):
+        return Path(os.environ['PERFVM_CACHE_DIR']).absolute()
+    base = os.environ.get('XDG_CACHE_HOME') or Path.home() / '.cache'
+    return Path(base) / 'perfvm'
+
+
+def digest(inputs: Iterable[Union[str, Path]]) -> str:
+    """Hash strings, and files of the checkout by name and content."""
+    state = hashlib.sha256()
+    for item in inputs:
+        if isinstance(item, Path):
+            state.update(bytes(item.relative_to(CHECKOUT)) + b'\0')
+            state.update(hashlib.sha256(item.read_bytes()).digest())
+        else:
+            state.update(os.fsencode(item) + b'\0')
+    return state.hexdigest()[:16]
+
+
+@contextlib.contextmanager
+def lock(name: str) -> Iterator[None]:
+    path = root() / 'locks' / name
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with path.open('w') as file:
+        try:
+            fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            progress(f'waiting for another perfvm, which is making {name}')
+            fcntl.flock(file, fcntl.LOCK_EX)
+        yield
+
+
+def remove(path: Path) -> None:
+    """Rename first, so that an interruption leaves no half of an entry."""
+    doomed = path.with_name(f'.{path.name}.old')
+    shutil.rmtree(doomed, ignore_errors=True)
+    if path.exists():
+        path.rename(doomed)
+        shutil.rmtree(doomed)
+
+
+def prune(directory: Path) -> None:
+    entries = sorted(directory.glob('[!.]*'), key=os.path.getmtime)
+    for path in entries[:-KEEP_NEWEST]:
+        if time.time() - path.stat().st_mtime > KEEP_SECONDS:
+            remove(path)
+
+
+def entry(name: str, inputs: Iterable[Union[str, Path]],
+          make: Callable[[Path], None]) -> Path:
+    """Return the directory for these inputs, calling `make` to fill it."""
+    path = root() / name / digest(inputs)
+    if not path.is_dir():
+        with lock(name):
+            if not path.is_dir():
+                partial = path.with_name('.partial')
+                remove(partial)
+                partial.mkdir(parents=True)
+                make(partial)
+                partial.rename(path)
+                prune(path.parent)
+    # Note the use for prune(). A cache that is read-only still serves.
+    with contextlib.suppress(OSError):
+        os.utime(path)
+    return path
+
+
+def write_if_changed(path: Path, content: bytes) -> None:
+    """Leave an equal file's time alone, so that nothing is rebuilt."""
+    if path.is_file() and path.read_bytes() == content:
+        return
+    path.parent.mkdir(parents=True, exist_ok=True)
+    temporary = path.with_name(f'.{path.name}.new')
+    temporary.write_bytes(content)
+    temporary.rename(path)

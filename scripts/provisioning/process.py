@@ -1,0 +1,55 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+"""Run build tools. Standard output is kept for results alone."""
+
+import shlex
+import subprocess
+import sys
+from pathlib import Path
+from typing import Mapping, Optional, Union
+
+Argument = Union[str, Path]
+
+
+class SetupError(Exception):
+    """A failure whose message tells the user all that they need."""
+
+
+def progress(message: str) -> None:
+    print(f'perfvm: {message}', file=sys.stderr, flush=True)
+
+
+def run(*command: Argument, cwd: Optional[Path] = None,
+        env: Optional[Mapping[str, str]] = None) -> str:
+    """Return the command's output; on failure, raise with its last lines."""
+    try:
+        result = subprocess.run(command, cwd=cwd, env=env, text=True,
+                                errors='replace', stdin=subprocess.DEVNULL,
+                                capture_output=True, check=False)
+    except FileNotFoundError as error:
+        raise SetupError(f'{error.filename} is missing') from error
+    if result.returncode:
+        tail = (result.stdout + result.stderr).splitlines()[-40:]
+        raise SetupError('\n'.join(
+            [f'{shlex.join(map(str, command))} failed:', *tail]))
+    return result.stdout
+
+
+def run_with_progress(label: str, marker: str, *command: Argument,
+                      env: Mapping[str, str]) -> None:
+    """Run a long command that prints `marker` and a percentage as it goes."""
+    messages = []
+    shown = 0
+    with subprocess.Popen(command, env=env, text=True, errors='replace',
+                          stdin=subprocess.DEVNULL, stdout=subprocess.PIPE,
+                          stderr=subprocess.STDOUT) as child:
+        assert child.stdout
+        for line in child.stdout:
+            if not line.startswith(marker):
+                messages.append(line.rstrip())
+                continue
+            percent = int(line[len(marker):].split('%')[0])
+            if percent >= shown + 20:
+                shown = percent
+                progress(f'{label}: {percent}%')
+    if child.returncode:
+        raise SetupError('\n'.join([f'{label} failed:', *messages[-60:]]))

@@ -1,0 +1,94 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+"""Build QEMU, with our code or unmodified, from one set of flags."""
+
+import contextlib
+import os
+import shutil
+from pathlib import Path
+from typing import Dict, Iterator
+
+from . import cache, debian, qemu_source
+from .architectures import ARCHITECTURES, Architecture
+from .process import progress, run, run_with_progress
+
+# All targets are configured so that they share objects; each is built only
+# when it is asked for.
+CONFIGURE_FLAGS = (
+    '--target-list=' + ','.join(f'{arch.qemu_target}-softmmu'
+                                for arch in ARCHITECTURES.values()),
+    '--python=/usr/bin/python3', '--without-default-features',
+    '--enable-tcg', '--enable-plugins', '--enable-fdt=system',
+    '--enable-virtfs', '--enable-attr', '--disable-download',
+    '--disable-install-blobs', '--disable-docs', '--disable-debug-info',
+    '--disable-werror', '--disable-qom-cast-debug',
+)
+
+# QEMU's own plugins, which tests and benchmarks hold us against.
+UPSTREAM_PLUGINS = ('tests/tcg/plugins/libinsn.so',
+                    'contrib/plugins/libexeclog.so')
+
+
+def build_environment() -> Dict[str, str]:
+    """QEMU needs a newer meson than Debian 12 has."""
+    tools = debian.stable_files('qemu-build-tools', 'meson', 'python3-pycotap')
+    return {**os.environ,
+            'PATH': f'{tools}/usr/bin:{os.environ["PATH"]}',
+            'PYTHONPATH': f'{tools}/usr/lib/python3/dist-packages',
+            'NINJA_STATUS': '@%p '}
+
+
+@contextlib.contextmanager
+def work_tree(modified: bool = True) -> Iterator[Path]:
+    """Hold a configured build directory whose source is up to date."""
+    source = qemu_source.pristine()
+    name = 'qemu-tree' if modified else 'qemu-tree-unmodified'
+    tree = cache.entry(name, [source.name, *CONFIGURE_FLAGS], lambda _: None)
+    with cache.lock(name):
+        # The build directory knows its path, so it can't be made elsewhere.
+        configured = tree / 'configured'
+        if not configured.exists():
+            progress('configuring QEMU')
+            cache.remove(tree / 'src')
+            cache.remove(tree / 'build')
+            shutil.copytree(source, tree / 'src', symlinks=True)
+            (tree / 'build').mkdir()
+        qemu_source.lay_over(tree / 'src',
+                             qemu_source.overlay() if modified else {})
+        if not configured.exists():
+            run('../src/configure', *CONFIGURE_FLAGS, cwd=tree / 'build',
+                env=build_environment())
+            configured.touch()
+        yield tree / 'build'
+
+
+def ninja(label: str, build: Path, *targets: str) -> None:
+    run_with_progress(label, '@', 'ninja', '-C', build, *targets,
+                      env=build_environment())
+
+
+def emulator(arch: Architecture, modified: bool = True) -> Path:
+    program = f'qemu-system-{arch.qemu_target}'
+
+    def make(directory: Path) -> None:
+        progress(f'building {program} (a few minutes the first time)')
+        with work_tree(modified) as build:
+            ninja(f'building {program}', build, program, *UPSTREAM_PLUGINS)
+            for name in program, *UPSTREAM_PLUGINS:
+                shutil.copy(build / name, directory)
+
+    ours = qemu_source.own_files() + qemu_source.patches() if modified else []
+    name = f'qemu-{arch.name}' + ('' if modified else '-unmodified')
+    inputs = [qemu_source.pristine().name, *CONFIGURE_FLAGS, *UPSTREAM_PLUGINS]
+    return cache.entry(name, [*inputs, *ours], make) / program
+
+
+def firmware(arch: Architecture) -> Path:
+    def make(directory: Path) -> None:
+        if arch.firmware_packages:
+            files = debian.stable_files(f'firmware-packages-{arch.name}',
+                                        *arch.firmware_packages)
+            for name in arch.firmware_files:
+                shutil.copy(files / 'usr/share' / name, directory)
+        shutil.copy(qemu_source.pristine() / 'pc-bios/pnv-pnor.bin', directory)
+
+    return cache.entry(f'firmware-{arch.name}', arch.firmware_files, make)
