@@ -1,0 +1,77 @@
+/*
+ * How each architecture is run
+ *
+ * SPDX-License-Identifier: GPL-2.0-or-later
+ */
+
+#include <glib.h>
+
+#include "arch.h"
+
+/* scripts/provisioning/architectures.py says what each is built from. */
+static const Arch arches[] = {
+    {
+        .name = "x86_64",
+        .aliases = { "x86-64", "amd64", "x64" },
+        .machine = "q35",
+        .machine_options = "sata=off,smbus=off,i8042=off,smm=off",
+        .cpu = "EPYC-Genoa",
+        .cpu_options = "check=off,la57=off",
+        .console = "ttyS0",
+        /* The watchdog would take a counter. */
+        .kernel_options = "earlycon=uart8250,io,0x3f8 nmi_watchdog=0 "
+                          "no_timer_check",
+    },
+    {
+        .name = "aarch64",
+        .aliases = { "arm64" },
+        .machine = "virt",
+        .machine_options = "gic-version=3",
+        .cpu = "neoverse-n1",
+        .console = "ttyAMA0",
+        .kernel_options = "earlycon",
+    },
+    {
+        .name = "ppc64le",
+        .aliases = { "ppc64el", "powerpc64le" },
+        .machine = "powernv9",
+        .cpu = "power9",
+        .console = "hvc0",
+        /* The BMC, which holds the flash, is a default device. */
+        .needs_default_devices = true,
+        .buses = { "pcie.0", "pcie.1", "pcie.2" },
+    },
+    {
+        .name = "loongarch64",
+        .aliases = { "loong64", "loongarch", "la64" },
+        .machine = "virt",
+        .cpu = "la464",
+        .console = "ttyS0",
+        .kernel_options = "earlycon=uart,mmio,0x1fe001e0 perfvm_hold_event=1",
+        .firmware = "QEMU_EFI.fd",
+        .firmware_gave_up = "No bootable option or device was found",
+    },
+};
+
+const Arch *arch_find(const char *name)
+{
+    g_autofree char *lower = g_ascii_strdown(name, -1);
+
+    for (size_t i = 0; i < G_N_ELEMENTS(arches); i++) {
+        if (g_str_equal(arches[i].name, lower) ||
+            g_strv_contains(arches[i].aliases, lower)) {
+            return &arches[i];
+        }
+    }
+    return NULL;
+}
+
+char *arch_list(void)
+{
+    GString *list = g_string_new(arches[0].name);
+
+    for (size_t i = 1; i < G_N_ELEMENTS(arches); i++) {
+        g_string_append_printf(list, ", %s", arches[i].name);
+    }
+    return g_string_free(list, false);
+}

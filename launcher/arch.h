@@ -1,0 +1,42 @@
+/*
+ * How each architecture is run
+ *
+ * SPDX-License-Identifier: GPL-2.0-or-later
+ */
+
+#ifndef PERFVM_ARCH_H
+#define PERFVM_ARCH_H
+
+#include <stdbool.h>
+
+typedef enum VirtioDevice {
+    VIRTIO_CHANNEL,
+    VIRTIO_ROOT,
+    VIRTIO_SHARE,
+    VIRTIO_DEVICE_COUNT,
+} VirtioDevice;
+
+/* Lists end with NULL; any string but the first four may be NULL. */
+typedef struct Arch {
+    const char *name;
+    const char *machine;
+    const char *cpu;
+    const char *console;
+    const char *aliases[4];
+    const char *machine_options;
+    const char *cpu_options;
+    const char *kernel_options;
+    const char *firmware;           /* for -bios */
+    const char *firmware_gave_up;   /* what it prints if it can't boot */
+    bool needs_default_devices;
+    const char *buses[VIRTIO_DEVICE_COUNT];
+    const char *modules[16];        /* loaded before the command starts */
+} Arch;
+
+/* Takes an alias too. Returns NULL if there is no such architecture. */
+const Arch *arch_find(const char *name);
+
+/* The names, for messages. */
+char *arch_list(void);
+
+#endif

@@ -1,0 +1,258 @@
+/*
+ * One end of the channel, which carries the standard streams
+ *
+ * SPDX-License-Identifier: GPL-2.0-or-later
+ */
+
+#include <endian.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <string.h>
+#include <sys/param.h>
+#include <sys/stat.h>
+#include <sys/ttydefaults.h>
+#include <unistd.h>
+
+#include "channel/channel.h"
+
+#define READ_SIZE (64 * 1024)
+
+/* An end that stops reading must not make this one's queue grow for ever. */
+#define OUTGOING_LIMIT (16 * STREAM_WINDOW)
+
+void channel_init(Channel *channel, int fd, bool is_host)
+{
+    *channel = (Channel) { .fd = fd };
+    for (int i = 0; i < STREAM_COUNT; i++) {
+        channel->streams[i].fd = -1;
+        channel->streams[i].sending = (i == STDIN_FILENO) == is_host;
+    }
+}
+
+static void close_fd(int *fd)
+{
+    if (*fd >= 0) {
+        close(*fd);
+        *fd = -1;
+    }
+}
+
+void channel_free(Channel *channel)
+{
+    close_fd(&channel->fd);
+    queue_free(&channel->incoming);
+    queue_free(&channel->outgoing);
+    for (int i = 0; i < STREAM_COUNT; i++) {
+        close_fd(&channel->streams[i].fd);
+        queue_free(&channel->streams[i].pending);
+    }
+}
+
+void channel_attach(Channel *channel, int stream, int fd)
+{
+    struct stat status;
+    /* The user's descriptors are shared, so O_NONBLOCK isn't ours to set. */
+    bool may_block = !(fcntl(fd, F_GETFL) & O_NONBLOCK) &&
+                     (fstat(fd, &status) || !S_ISREG(status.st_mode));
+
+    channel->streams[stream].fd = fd;
+    channel->streams[stream].max_write = may_block ? PIPE_BUF : STREAM_WINDOW;
+}
+
+void channel_send(Channel *channel, FrameType type, uint32_t value)
+{
+    frame_push(&channel->outgoing, type, value, NULL, 0);
+}
+
+void channel_send_text(Channel *channel, FrameType type, const char *text)
+{
+    frame_push(&channel->outgoing, type, 0, text, strlen(text));
+}
+
+static short stream_events(const Channel *channel, const Stream *stream)
+{
+    if (stream->paused) {
+        return 0;
+    }
+    if (stream->sending) {
+        return stream->unconfirmed < STREAM_WINDOW &&
+               channel->outgoing.length < STREAM_WINDOW ? POLLIN : 0;
+    }
+    return stream->pending.length ? POLLOUT : 0;
+}
+
+void channel_prepare_poll(const Channel *channel, struct pollfd *fds)
+{
+    for (int i = 0; i < STREAM_COUNT; i++) {
+        const Stream *stream = &channel->streams[i];
+        short events = stream_events(channel, stream);
+
+        fds[i] = (struct pollfd) { events ? stream->fd : -1, events };
+    }
+    fds[STREAM_COUNT] = (struct pollfd) {
+        .fd = channel->fd,
+        .events = (channel->outgoing.length < OUTGOING_LIMIT ? POLLIN : 0) |
+                  (channel->outgoing.length ? POLLOUT : 0),
+    };
+}
+
+static bool should_retry(ssize_t result)
+{
+    return result < 0 && (errno == EAGAIN || errno == EINTR);
+}
+
+static void end_sending(Channel *channel, int index)
+{
+    Stream *stream = &channel->streams[index];
+
+    if (!stream->ended) {
+        stream->ended = true;
+        close_fd(&stream->fd);
+        channel_send(channel, FRAME_END, index);
+    }
+}
+
+static void read_stream(Channel *channel, int index)
+{
+    Stream *stream = &channel->streams[index];
+    uint8_t data[READ_SIZE];
+    size_t room = STREAM_WINDOW - stream->unconfirmed;
+    ssize_t length = read(stream->fd, data, MIN(room, sizeof(data)));
+
+    if (length > 0) {
+        stream->unconfirmed += length;
+        channel->interrupt_key_sent |= !!memchr(data, CINTR, length);
+        frame_push(&channel->outgoing, FRAME_DATA, index, data, length);
+    } else if (!should_retry(length)) {
+        end_sending(channel, index);
+    }
+}
+
+static void write_stream(Channel *channel, int index)
+{
+    Stream *stream = &channel->streams[index];
+    struct pollfd ready = { stream->fd, POLLOUT };
+    uint32_t written = 0;
+
+    /* Ask each time, as two streams may lead into one pipe. */
+    while (stream->pending.length && poll(&ready, 1, 0) > 0) {
+        ssize_t length = write(stream->fd, queue_head(&stream->pending),
+                               MIN(stream->pending.length, stream->max_write));
+
+        if (should_retry(length)) {
+            break;
+        }
+        if (length < 0) {
+            stream->error = errno;
+            queue_free(&stream->pending);
+            close_fd(&stream->fd);
+            channel_send(channel, FRAME_REFUSE, index);
+            return;
+        }
+        queue_drop(&stream->pending, length);
+        written += length;
+    }
+    if (written) {
+        written = htole32(written);
+        frame_push(&channel->outgoing, FRAME_CREDIT, index,
+                   &written, sizeof(written));
+    }
+}
+
+static void read_channel(Channel *channel)
+{
+    uint8_t data[READ_SIZE];
+    ssize_t length = read(channel->fd, data, sizeof(data));
+
+    if (length > 0) {
+        queue_push(&channel->incoming, data, length);
+    } else if (!should_retry(length)) {
+        close_fd(&channel->fd);
+    }
+}
+
+static void write_channel(Channel *channel)
+{
+    Queue *outgoing = &channel->outgoing;
+    ssize_t length = write(channel->fd, queue_head(outgoing), outgoing->length);
+
+    /* After an error, what the other end last sent may still be unread. */
+    if (!should_retry(length)) {
+        queue_drop(outgoing, length < 0 ? outgoing->length : length);
+    }
+}
+
+void channel_transfer(Channel *channel, const struct pollfd *fds)
+{
+    short events = fds[STREAM_COUNT].revents;
+
+    for (int i = 0; i < STREAM_COUNT; i++) {
+        if (fds[i].revents && channel->streams[i].sending) {
+            read_stream(channel, i);
+        } else if (fds[i].revents) {
+            write_stream(channel, i);
+        }
+    }
+    if (events & POLLOUT) {
+        write_channel(channel);
+    }
+    if (events & ~POLLOUT) {
+        read_channel(channel);
+    }
+}
+
+/* Returns false if the frame breaks the protocol. */
+static bool handle_stream_frame(Channel *channel, const Frame *frame)
+{
+    bool for_sender = frame->type == FRAME_CREDIT ||
+                      frame->type == FRAME_REFUSE;
+    Stream *stream;
+    uint32_t credit;
+
+    if (frame->value >= STREAM_COUNT) {
+        return false;
+    }
+    stream = &channel->streams[frame->value];
+    if (stream->sending != for_sender) {
+        return false;
+    }
+    switch (frame->type) {
+    case FRAME_DATA:
+        if (stream->pending.length + frame->length > STREAM_WINDOW) {
+            return false;
+        }
+        if (!stream->error && !stream->ended) {
+            queue_push(&stream->pending, frame->payload, frame->length);
+        }
+        return true;
+    case FRAME_END:
+        stream->ended = true;
+        return true;
+    case FRAME_CREDIT:
+        if (frame->length != sizeof(credit)) {
+            return false;
+        }
+        /* A migrated guest may give credit that another launcher earned. */
+        memcpy(&credit, frame->payload, sizeof(credit));
+        stream->unconfirmed -= MIN(le32toh(credit), stream->unconfirmed);
+        return true;
+    default:
+        end_sending(channel, frame->value);
+        return true;
+    }
+}
+
+FrameResult channel_receive(Channel *channel, Frame *frame)
+{
+    for (;;) {
+        FrameResult result = frame_pop(&channel->incoming, frame);
+
+        if (result != FRAME_COMPLETE || frame->type < FRAME_DATA) {
+            return result;
+        }
+        if (!handle_stream_frame(channel, frame)) {
+            return FRAME_INVALID;
+        }
+    }
+}

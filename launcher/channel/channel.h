@@ -1,0 +1,63 @@
+/*
+ * One end of the channel, which carries the standard streams
+ *
+ * SPDX-License-Identifier: GPL-2.0-or-later
+ */
+
+#ifndef PERFVM_CHANNEL_H
+#define PERFVM_CHANNEL_H
+
+#include <poll.h>
+#include <stdbool.h>
+
+#include "channel/frame.h"
+
+/* Streams are numbered as the command's file descriptors are. */
+#define STREAM_COUNT 3
+
+/*
+ * A sender has at most this many bytes of a stream under way. So both ends
+ * can always read the channel, and a stalled stream holds up neither the
+ * other streams nor a signal.
+ */
+#define STREAM_WINDOW (256 * 1024)
+
+typedef struct Stream {
+    int fd;             /* -1 if there is none yet, or no longer */
+    bool sending;       /* from fd to the channel, not the other way */
+    bool paused;        /* leave fd alone for now */
+    bool ended;         /* FRAME_END has been sent or received */
+    int error;          /* the errno that stopped writing to fd */
+    size_t max_write;   /* what fd takes without blocking, once it's ready */
+    size_t unconfirmed; /* bytes sent, for which no credit has come */
+    Queue pending;      /* bytes received, and not yet written */
+} Stream;
+
+typedef struct Channel {
+    int fd;             /* non-blocking; -1 once the other end has gone */
+    Queue incoming;
+    Queue outgoing;
+    Stream streams[STREAM_COUNT];
+    bool interrupt_key_sent;    /* Ctrl-C went by; for the owner to clear */
+} Channel;
+
+#define CHANNEL_POLL_COUNT (1 + STREAM_COUNT)
+
+/* The host sends standard input, and the guest the other two streams. */
+void channel_init(Channel *channel, int fd, bool is_host);
+void channel_free(Channel *channel);
+
+/* The channel owns fd, and closes it once it can no longer be used. */
+void channel_attach(Channel *channel, int stream, int fd);
+
+void channel_send(Channel *channel, FrameType type, uint32_t value);
+void channel_send_text(Channel *channel, FrameType type, const char *text);
+
+/* Call these two around poll(), with CHANNEL_POLL_COUNT entries. */
+void channel_prepare_poll(const Channel *channel, struct pollfd *fds);
+void channel_transfer(Channel *channel, const struct pollfd *fds);
+
+/* Deal with the streams' frames, and return the next frame of another kind. */
+FrameResult channel_receive(Channel *channel, Frame *frame);
+
+#endif

@@ -1,0 +1,180 @@
+/*
+ * QEMU's command line
+ *
+ * SPDX-License-Identifier: GPL-2.0-or-later
+ */
+
+#include "channel/frame.h"
+#include "cmdline.h"
+
+/*
+ * A panic reboots at once, which ends QEMU. The guest is one user's, so
+ * mitigations would only add noise to its counts.
+ */
+#define KERNEL_OPTIONS "panic=-1 mitigations=off"
+
+/* Warnings and worse: each character on a serial line is slow to emulate. */
+#define QUIET_KERNEL_OPTIONS "loglevel=5"
+
+static G_GNUC_PRINTF(3, 4)
+void add(GStrvBuilder *words, const char *option, const char *format, ...)
+{
+    g_autofree char *value = NULL;
+    va_list list;
+
+    va_start(list, format);
+    value = g_strdup_vprintf(format, list);
+    va_end(list);
+    g_strv_builder_add_many(words, option, value, NULL);
+}
+
+/* In QEMU's option strings, a doubled comma stands for itself. */
+static char *escape_commas(const char *text)
+{
+    GString *escaped = g_string_new(text);
+
+    g_string_replace(escaped, ",", ",,", 0);
+    return g_string_free(escaped, false);
+}
+
+static bool sets_key(char **settings, const char *setting)
+{
+    size_t length = strcspn(setting, "=") + 1;
+
+    for (; *settings; settings++) {
+        if (!strncmp(*settings, setting, length)) {
+            return true;
+        }
+    }
+    return false;
+}
+
+/* The user's settings replace ours of the same key. */
+static void add_model(GStrvBuilder *words, const char *option,
+                      const char *model, const char *defaults, char **settings)
+{
+    g_autoptr(GString) value = g_string_new(model);
+    g_auto(GStrv) ours = g_strsplit(defaults ?: "", ",", 0);
+
+    for (char **setting = ours; *setting; setting++) {
+        if (!sets_key(settings, *setting)) {
+            g_string_append_printf(value, ",%s", *setting);
+        }
+    }
+    for (char **setting = settings; *setting; setting++) {
+        g_autofree char *escaped = escape_commas(*setting);
+
+        g_string_append_printf(value, ",%s", escaped);
+    }
+    add(words, option, "%s", value->str);
+}
+
+static void add_machine(GStrvBuilder *words, const Options *options,
+                        const Parts *parts)
+{
+    const Arch *arch = options->arch;
+
+    g_strv_builder_add_many(words, "-no-user-config", "-no-reboot",
+                            "-display", "none", "-nic", "none", NULL);
+    if (!arch->needs_default_devices) {
+        g_strv_builder_add(words, "-nodefaults");
+    }
+    add_model(words, "-machine", options->machine ?: arch->machine,
+              arch->machine_options, options->machine_options);
+    add_model(words, "-cpu", options->cpu ?: arch->cpu,
+              arch->cpu_options, options->cpu_options);
+    add(words, "-smp", "%s", options->smp);
+    add(words, "-m", "%s", options->memory);
+    add(words, "-L", "%s", parts->firmware);
+    if (arch->firmware) {
+        add(words, "-bios", "%s", arch->firmware);
+    }
+}
+
+static void add_kernel(GStrvBuilder *words, const Options *options,
+                       const Parts *parts)
+{
+    g_autoptr(GString) line = g_string_new(NULL);
+
+    g_string_printf(line, "console=%s " KERNEL_OPTIONS, options->arch->console);
+    if (!options->verbose) {
+        g_string_append(line, " " QUIET_KERNEL_OPTIONS);
+    }
+    if (options->arch->kernel_options) {
+        g_string_append_printf(line, " %s", options->arch->kernel_options);
+    }
+    for (char **text = options->append; *text; text++) {
+        g_string_append_printf(line, " %s", *text);
+    }
+    add(words, "-kernel", "%s", parts->kernel);
+    add(words, "-initrd", "%s", parts->initramfs);
+    add(words, "-append", "%s", line->str);
+}
+
+static void add_socket(GStrvBuilder *words, const char *id, QemuSocket socket)
+{
+    add(words, "-chardev", "socket,id=%s,fd=%d", id, FIRST_SOCKET_FD + socket);
+}
+
+static void add_virtio(GStrvBuilder *words, const char *bus, const char *device)
+{
+    add(words, "-device", "%s%s%s", device, bus ? ",bus=" : "", bus ?: "");
+}
+
+static void add_devices(GStrvBuilder *words, const Arch *arch,
+                        const Parts *parts)
+{
+    g_autofree char *root = escape_commas(parts->root);
+    g_autofree char *share = escape_commas(parts->share);
+
+    add_socket(words, "perfvm-console", SOCKET_CONSOLE);
+    add(words, "-serial", "chardev:perfvm-console");
+    add_socket(words, "perfvm-monitor", SOCKET_MONITOR);
+    add(words, "-mon", "chardev=perfvm-monitor,mode=control");
+
+    add_socket(words, "perfvm-channel", SOCKET_CHANNEL);
+    add_virtio(words, arch->buses[VIRTIO_CHANNEL],
+               "virtio-serial-pci,max_ports=2");
+    add(words, "-device",
+        "virtserialport,chardev=perfvm-channel,name=" CHANNEL_PORT_NAME);
+
+    add(words, "-blockdev",
+        "file,node-name=perfvm-root,read-only=on,locking=off,filename=%s",
+        root);
+    add_virtio(words, arch->buses[VIRTIO_ROOT],
+               "virtio-blk-pci,drive=perfvm-root,num-queues=1");
+
+    add(words, "-fsdev",
+        "local,id=perfvm-share,security_model=none,multidevs=remap,path=%s",
+        share);
+    add_virtio(words, arch->buses[VIRTIO_SHARE],
+               "virtio-9p-pci,fsdev=perfvm-share,mount_tag=" SHARE_MOUNT_TAG);
+}
+
+GStrv cmdline_build(const Options *options, const Parts *parts)
+{
+    g_autoptr(GStrvBuilder) words = g_strv_builder_new();
+
+    g_strv_builder_add(words, parts->qemu);
+    add_machine(words, options, parts);
+    add_kernel(words, options, parts);
+    add_devices(words, options->arch, parts);
+    g_strv_builder_addv(words, (const char **)options->qemu_arguments);
+    return g_strv_builder_end(words);
+}
+
+char *cmdline_quote(char **words)
+{
+    static const char plain[] = G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS
+                                "+,-./:=_";
+    GString *line = g_string_new(NULL);
+
+    for (; *words; words++) {
+        bool is_plain = **words && !(*words)[strspn(*words, plain)];
+        g_autofree char *quoted = is_plain ? NULL : g_shell_quote(*words);
+
+        g_string_append_printf(line, "%s%s", line->len ? " " : "",
+                               quoted ?: *words);
+    }
+    return g_string_free(line, false);
+}

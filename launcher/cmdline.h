@@ -1,0 +1,27 @@
+/*
+ * QEMU's command line
+ *
+ * SPDX-License-Identifier: GPL-2.0-or-later
+ */
+
+#ifndef PERFVM_CMDLINE_H
+#define PERFVM_CMDLINE_H
+
+#include "parts.h"
+
+/* QEMU inherits a socket for each of these, from descriptor 3 on. */
+typedef enum QemuSocket {
+    SOCKET_CHANNEL,
+    SOCKET_CONSOLE,
+    SOCKET_MONITOR,
+    SOCKET_COUNT,
+} QemuSocket;
+
+#define FIRST_SOCKET_FD 3
+
+GStrv cmdline_build(const Options *options, const Parts *parts);
+
+/* One line that a shell splits into the same words. */
+char *cmdline_quote(char **words);
+
+#endif

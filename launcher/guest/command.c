@@ -1,0 +1,148 @@
+/*
+ * Start the user's command
+ *
+ * SPDX-License-Identifier: GPL-2.0-or-later
+ */
+
+#include <errno.h>
+#include <fcntl.h>
+#include <pty.h>
+#include <signal.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/ioctl.h>
+#include <termios.h>
+#include <unistd.h>
+
+#include "guest/init.h"
+
+static bool on_pty(const Command *command, int stream)
+{
+    return command->terminals & (1 << stream);
+}
+
+/* Returns the slave side. */
+static int open_pty(Command *command)
+{
+    struct termios mode;
+    int slave;
+
+    if (openpty(&command->pty, &slave, NULL, NULL, NULL)) {
+        fail("cannot open a terminal: %s", strerror(errno));
+    }
+    fcntl(command->pty, F_SETFD, FD_CLOEXEC);
+    fcntl(slave, F_SETFD, FD_CLOEXEC);
+    tcgetattr(slave, &mode);
+    mode.c_iflag |= IUTF8;
+    if (!on_pty(command, STDIN_FILENO) || !on_pty(command, STDOUT_FILENO)) {
+        /* The host's terminal isn't raw, and does all this itself. */
+        mode.c_lflag &= ~(ECHO | ISIG);
+        mode.c_oflag &= ~OPOST;
+    }
+    tcsetattr(slave, TCSANOW, &mode);
+    return slave;
+}
+
+static int duplicate(int fd)
+{
+    return fcntl(fd, F_DUPFD_CLOEXEC, 0);
+}
+
+/* Attach our ends to the channel, and put the command's ends in fds. */
+void command_open_streams(Command *command, Channel *channel, int *fds)
+{
+    int slave = command->terminals ? open_pty(command) : -1;
+
+    for (int i = 0; i < STREAM_COUNT; i++) {
+        bool is_output = i != STDIN_FILENO;
+        int ends[2], ours;
+
+        if (on_pty(command, i)) {
+            fds[i] = duplicate(slave);
+            if (i == STDERR_FILENO && on_pty(command, STDOUT_FILENO)) {
+                continue;
+            }
+            ours = duplicate(command->pty);
+        } else {
+            if (pipe2(ends, O_CLOEXEC)) {
+                fail("cannot open a pipe: %s", strerror(errno));
+            }
+            fds[i] = ends[is_output];
+            ours = ends[!is_output];
+        }
+        fcntl(ours, F_SETFL, O_NONBLOCK);
+        channel_attach(channel, i, ours);
+    }
+    close(slave);
+}
+
+static void __attribute__((noreturn)) execute(Command *command, const int *fds)
+{
+    char **arguments = command->arguments.items;
+    sigset_t none;
+    bool missing;
+
+    setsid();
+    for (int i = 0; i < STREAM_COUNT; i++) {
+        dup2(fds[i], i);
+    }
+    if (on_pty(command, STDIN_FILENO)) {
+        ioctl(STDIN_FILENO, TIOCSCTTY, 0);
+    }
+    sigemptyset(&none);
+    sigprocmask(SIG_SETMASK, &none, NULL);
+    environ = command->variables.items;
+    execvp(arguments[0], arguments);
+    missing = errno == ENOENT;
+    if (missing && strchr(arguments[0], '/') && !access(arguments[0], F_OK)) {
+        dprintf(STDERR_FILENO, "perfvm: %s: the guest lacks its interpreter; "
+                "is it built for this architecture?\n", arguments[0]);
+    } else {
+        dprintf(STDERR_FILENO, "perfvm: %s: %s\n", arguments[0],
+                missing ? "command not found" : strerror(errno));
+    }
+    _exit(missing ? 127 : 126);
+}
+
+void command_start(Command *command, const int *fds)
+{
+    int started[2];
+    char nothing;
+
+    if (pipe2(started, O_CLOEXEC)) {
+        fail("cannot open a pipe: %s", strerror(errno));
+    }
+    command->pid = fork();
+    if (command->pid < 0) {
+        fail("cannot start the command: %s", strerror(errno));
+    }
+    if (!command->pid) {
+        execute(command, fds);
+    }
+    for (int i = 0; i < STREAM_COUNT; i++) {
+        close(fds[i]);
+    }
+    /* Until it has its own process group, a signal would find nobody. */
+    close(started[1]);
+    (void)!read(started[0], &nothing, 1);
+    close(started[0]);
+}
+
+void command_resize(const Command *command, uint32_t size)
+{
+    struct winsize window = { .ws_row = size >> 16, .ws_col = size & 0xffff };
+
+    ioctl(command->pty, TIOCSWINSZ, &window);
+}
+
+void command_end_input(const Command *command, Stream *input)
+{
+    if (on_pty(command, STDIN_FILENO)) {
+        /* The first may only finish a line. */
+        const char end_of_file[] = { CEOF, CEOF };
+
+        (void)!write(input->fd, end_of_file, sizeof(end_of_file));
+    }
+    close(input->fd);
+    input->fd = -1;
+}

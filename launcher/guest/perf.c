@@ -1,0 +1,71 @@
+/*
+ * Keep the kernel from throttling or hiding what perf measures
+ *
+ * SPDX-License-Identifier: GPL-2.0-or-later
+ */
+
+#include <fcntl.h>
+#include <linux/perf_event.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/resource.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "guest/init.h"
+
+static const struct {
+    const char *path;
+    const char *value;
+} settings[] = {
+    { "/proc/sys/kernel/perf_event_paranoid", "-1" },
+    { "/proc/sys/kernel/kptr_restrict", "0" },
+    { "/proc/sys/kernel/dmesg_restrict", "0" },
+    { "/proc/sys/kernel/perf_event_mlock_kb", "1048576" },
+    /* The rate can't be changed once the time limit is off. */
+    { "/proc/sys/kernel/perf_event_max_sample_rate", "100000000" },
+    { "/proc/sys/kernel/perf_cpu_time_max_percent", "0" },
+};
+
+/* A kernel that lacks a setting lacks the limit too, so errors are fine. */
+static void write_setting(const char *path, const char *value)
+{
+    int fd = open(path, O_WRONLY | O_CLOEXEC);
+
+    if (fd >= 0) {
+        (void)!write(fd, value, strlen(value));
+        close(fd);
+    }
+}
+
+void perf_lift_limits(void)
+{
+    const struct rlimit unlimited = { RLIM_INFINITY, RLIM_INFINITY };
+
+    for (size_t i = 0; i < ARRAY_SIZE(settings); i++) {
+        write_setting(settings[i].path, settings[i].value);
+    }
+    setrlimit(RLIMIT_MEMLOCK, &unlimited);
+}
+
+/*
+ * LoongArch's driver frees its per-CPU interrupt when the last event closes,
+ * which masks it on that CPU alone, and the next event may be opened on
+ * another. An event that stays open, and takes no counter, prevents that.
+ *
+ * The kernel hands init the parameters that it doesn't know as variables.
+ */
+void perf_hold_event(void)
+{
+    const char *wanted = getenv("perfvm_hold_event");
+    struct perf_event_attr attr = {
+        .type = PERF_TYPE_HARDWARE,
+        .size = sizeof(attr),
+        .config = PERF_COUNT_HW_CPU_CYCLES,
+        .disabled = 1,
+    };
+
+    if (wanted && !strcmp(wanted, "1")) {
+        syscall(SYS_perf_event_open, &attr, 0, -1, -1, PERF_FLAG_FD_CLOEXEC);
+    }
+}

@@ -1,0 +1,204 @@
+/*
+ * The options of "perfvm run" and "perfvm shell"
+ *
+ * SPDX-License-Identifier: GPL-2.0-or-later
+ */
+
+#include <errno.h>
+#include <unistd.h>
+
+#include "options.h"
+#include "report.h"
+
+#define DEFAULT_ARCH "x86_64"
+#define DEFAULT_SMP "1"
+#define DEFAULT_MEMORY "2G"
+#define DEFAULT_BOOT_LIMIT 30
+
+/* GLib passes file names on as they are, whatever the locale. */
+#define TEXT G_OPTION_ARG_FILENAME
+#define TEXTS G_OPTION_ARG_FILENAME_ARRAY
+
+bool options_pass_to_qemu(const Options *options, const char *name)
+{
+    for (char **word = options->qemu_arguments; *word; word++) {
+        size_t dashes = strspn(*word, "-");
+
+        if (dashes && g_str_equal(*word + dashes, name)) {
+            return true;
+        }
+    }
+    return false;
+}
+
+static void require_form(const char *option, const char *value,
+                         const char *pattern, const char *expected)
+{
+    if (!g_regex_match_simple(pattern, value,
+                              G_REGEX_RAW | G_REGEX_DOLLAR_ENDONLY, 0)) {
+        die("%s takes %s, not '%s'", option, expected, value);
+    }
+}
+
+static void require_forms(const char *option, char **values,
+                          const char *pattern, const char *expected)
+{
+    for (; *values; values++) {
+        require_form(option, *values, pattern, expected);
+    }
+}
+
+static double parse_seconds(const char *option, const char *text)
+{
+    require_form(option, text, "^[0-9]{1,9}(\\.[0-9]+)?$",
+                 "a number of seconds");
+    return g_ascii_strtod(text, NULL);
+}
+
+/* With these, QEMU may rightly be idle or slow for any length of time. */
+static bool boot_may_stall(const Options *options)
+{
+    static const char *const names[] = {
+        "S", "s", "gdb", "incoming", "loadvm", "preconfig", "icount",
+        "plugin", "d",
+    };
+
+    for (size_t i = 0; i < G_N_ELEMENTS(names); i++) {
+        if (options_pass_to_qemu(options, names[i])) {
+            return true;
+        }
+    }
+    return false;
+}
+
+static void check(const Options *options)
+{
+    require_form("--smp", options->smp,
+                 "^([a-z]+=)?[1-9][0-9]*(,[a-z]+=[0-9]+)*$",
+                 "a number of CPUs, such as 4 or 4,sockets=2");
+    require_form("--memory", options->memory,
+                 "^[1-9][0-9]*(\\.[0-9]+)?[MmGgTt]?$",
+                 "a size such as 512M or 4G");
+    require_forms("--env", options->variables, "^[^=]", "NAME=VALUE or NAME");
+    require_forms("--cpu-option", options->cpu_options, "^[^=,]+=",
+                  "KEY=VALUE");
+    require_forms("--machine-option", options->machine_options, "^[^=,]+=",
+                  "KEY=VALUE");
+    require_forms("--package", options->packages, "^[a-z0-9][a-z0-9+.-]+$",
+                  "the name of a Debian package");
+    if (options->kernel && access(options->kernel, R_OK)) {
+        die("cannot read the kernel %s: %s", options->kernel,
+            g_strerror(errno));
+    }
+    if (options->kernel &&
+        !g_file_test(options->kernel, G_FILE_TEST_IS_REGULAR)) {
+        die("--kernel takes a kernel image, and %s is not a file",
+            options->kernel);
+    }
+}
+
+static void set_command(Options *options, char **words, bool is_shell)
+{
+    if (*words && g_str_equal(*words, "--")) {
+        words++;
+    }
+    if (is_shell && *words) {
+        die("'perfvm shell' takes no command; use 'perfvm run'");
+    }
+    if (!is_shell && !*words) {
+        die("no command given; try 'perfvm run -- perf stat ls'");
+    }
+    options->command = g_strdupv(is_shell ? (char *[]) { "bash", NULL }
+                                          : words);
+}
+
+static void set_arch(Options *options, const char *name)
+{
+    options->arch = arch_find(name);
+    if (!options->arch) {
+        die("unknown architecture '%s'; choose from %s", name, arch_list());
+    }
+}
+
+static void fill_absent_lists(const GOptionEntry *entry)
+{
+    for (; entry->long_name; entry++) {
+        GStrv *list = entry->arg_data;
+
+        if (entry->arg == TEXTS && !*list) {
+            *list = g_new0(char *, 1);
+        }
+    }
+}
+
+void options_parse(Options *options, char **arguments)
+{
+    bool is_shell = g_str_equal(arguments[0], "shell");
+    g_autofree char *program = g_strconcat("perfvm ", arguments[0], NULL);
+    g_autofree char *arches = arch_list();
+    g_autofree char *arch_help =
+        g_strdup_printf("%s (default: " DEFAULT_ARCH ")", arches);
+    g_autofree char *arch = NULL, *timeout = NULL, *boot_limit = NULL;
+    const GOptionEntry entries[] = {
+        { "arch", 0, 0, TEXT, &arch, arch_help, "ARCH" },
+        { "smp", 0, 0, TEXT, &options->smp,
+          "Number of CPUs (default: " DEFAULT_SMP ")", "N" },
+        { "memory", 0, 0, TEXT, &options->memory,
+          "Size of memory (default: " DEFAULT_MEMORY ")", "SIZE" },
+        { "kernel", 0, 0, TEXT, &options->kernel,
+          "Boot this kernel image instead of Debian's", "FILE" },
+        { "append", 0, 0, TEXTS, &options->append,
+          "Add to the kernel's command line", "TEXT" },
+        { "env", 0, 0, TEXTS, &options->variables,
+          "Set a variable, or pass on the host's", "NAME[=VALUE]" },
+        { "package", 0, 0, TEXTS, &options->packages,
+          "Add a Debian package to the root", "NAME" },
+        { "module", 0, 0, TEXTS, &options->modules,
+          "Load a kernel module first", "NAME" },
+        { "timeout", 0, 0, TEXT, &timeout,
+          "End the run this long after QEMU starts", "SECONDS" },
+        { "boot-limit", 0, 0, TEXT, &boot_limit,
+          "CPU time that booting may take (default: "
+          G_STRINGIFY(DEFAULT_BOOT_LIMIT) "; 0: any)", "SECONDS" },
+        { "cpu", 0, 0, TEXT, &options->cpu, "Use another CPU model", "MODEL" },
+        { "cpu-option", 0, 0, TEXTS, &options->cpu_options,
+          "Set a property of the CPU", "KEY=VALUE" },
+        { "machine", 0, 0, TEXT, &options->machine,
+          "Use another machine type", "TYPE" },
+        { "machine-option", 0, 0, TEXTS, &options->machine_options,
+          "Set a property of the machine", "KEY=VALUE" },
+        { "qemu-arg", 0, 0, TEXTS, &options->qemu_arguments,
+          "Add one word to QEMU's command line", "WORD" },
+        { "verbose", 0, 0, G_OPTION_ARG_NONE, &options->verbose,
+          "Show the kernel's console on standard error" },
+        { "dry-run", 0, 0, G_OPTION_ARG_NONE, &options->dry_run,
+          "Print QEMU's command line instead of running it" },
+        { NULL }
+    };
+    g_autoptr(GOptionContext) context =
+        g_option_context_new(is_shell ? NULL : "-- COMMAND [ARGUMENT...]");
+    g_auto(GStrv) words = g_strdupv(arguments);
+    g_autoptr(GError) error = NULL;
+
+    *options = (Options) { 0 };
+    g_set_prgname(program);
+    g_option_context_add_main_entries(context, entries, NULL);
+    g_option_context_set_strict_posix(context, true);
+    if (!g_option_context_parse_strv(context, &words, &error)) {
+        die("%s; see '%s --help'", error->message, program);
+    }
+    fill_absent_lists(entries);
+    set_arch(options, arch ?: DEFAULT_ARCH);
+    set_command(options, words + 1, is_shell);
+    options->smp = options->smp ?: g_strdup(DEFAULT_SMP);
+    options->memory = options->memory ?: g_strdup(DEFAULT_MEMORY);
+    if (timeout) {
+        options->timeout = parse_seconds("--timeout", timeout);
+    }
+    if (boot_limit) {
+        options->boot_limit = parse_seconds("--boot-limit", boot_limit);
+    } else if (!boot_may_stall(options)) {
+        options->boot_limit = DEFAULT_BOOT_LIMIT;
+    }
+    check(options);
+}

@@ -1,0 +1,87 @@
+/*
+ * The QEMU process
+ *
+ * SPDX-License-Identifier: GPL-2.0-or-later
+ */
+
+#include <errno.h>
+#include <fcntl.h>
+#include <signal.h>
+#include <sys/prctl.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "qemu.h"
+#include "report.h"
+
+#define QUIT_GRACE_US (10 * G_USEC_PER_SEC)
+#define QUIT_POLL_US 2000
+
+static void prepare_child(void *parent)
+{
+    sigset_t none;
+
+    /* Out of reach of the terminal's signals, which are for the command. */
+    setsid();
+    prctl(PR_SET_PDEATHSIG, SIGKILL);
+    if (getppid() != GPOINTER_TO_INT(parent)) {
+        _exit(EXIT_FAILURE);
+    }
+    /* Standard output is the command's alone. */
+    dup2(STDERR_FILENO, STDOUT_FILENO);
+    sigemptyset(&none);
+    sigprocmask(SIG_SETMASK, &none, NULL);
+}
+
+bool qemu_start(Qemu *qemu, char **command, GError **error)
+{
+    int theirs[SOCKET_COUNT], numbers[SOCKET_COUNT];
+    bool started;
+
+    for (int i = 0; i < SOCKET_COUNT; i++) {
+        int ends[2];
+
+        if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0,
+                       ends)) {
+            die("cannot create a socket: %s", g_strerror(errno));
+        }
+        qemu->sockets[i] = ends[0];
+        theirs[i] = ends[1];
+        numbers[i] = FIRST_SOCKET_FD + i;
+    }
+    started = g_spawn_async_with_pipes_and_fds(
+        NULL, (const char **)command, NULL,
+        G_SPAWN_DO_NOT_REAP_CHILD | G_SPAWN_SEARCH_PATH |
+        G_SPAWN_STDIN_FROM_DEV_NULL,
+        prepare_child, GINT_TO_POINTER(getpid()), -1, -1, -1,
+        theirs, numbers, SOCKET_COUNT, &qemu->pid, NULL, NULL, NULL, error);
+    for (int i = 0; i < SOCKET_COUNT; i++) {
+        close(theirs[i]);
+    }
+    return started;
+}
+
+bool qemu_has_ended(Qemu *qemu)
+{
+    if (qemu->pid && waitpid(qemu->pid, &qemu->wait_status, WNOHANG)) {
+        qemu->pid = 0;
+    }
+    return !qemu->pid;
+}
+
+void qemu_stop(Qemu *qemu)
+{
+    /* SIGTERM would do as well, but QEMU announces it on standard error. */
+    static const char quit[] = "{\"execute\": \"qmp_capabilities\"}"
+                               "{\"execute\": \"quit\"}";
+    int64_t deadline = g_get_monotonic_time() + QUIT_GRACE_US;
+
+    send(qemu->sockets[SOCKET_MONITOR], quit, strlen(quit), MSG_NOSIGNAL);
+    while (!qemu_has_ended(qemu)) {
+        if (g_get_monotonic_time() > deadline) {
+            kill(qemu->pid, SIGKILL);
+        }
+        g_usleep(QUIT_POLL_US);
+    }
+}

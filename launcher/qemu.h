@@ -1,0 +1,27 @@
+/*
+ * The QEMU process
+ *
+ * SPDX-License-Identifier: GPL-2.0-or-later
+ */
+
+#ifndef PERFVM_QEMU_H
+#define PERFVM_QEMU_H
+
+#include "cmdline.h"
+
+typedef struct Qemu {
+    GPid pid;                   /* 0 once it has been reaped */
+    int wait_status;
+    int sockets[SOCKET_COUNT];  /* our ends, non-blocking */
+} Qemu;
+
+/* QEMU dies with this process, however that ends. */
+bool qemu_start(Qemu *qemu, char **command, GError **error);
+
+/* Reaps QEMU if it has ended. */
+bool qemu_has_ended(Qemu *qemu);
+
+/* Lets QEMU flush its logs and plugins, and kills it if it won't go. */
+void qemu_stop(Qemu *qemu);
+
+#endif

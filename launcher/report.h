@@ -1,0 +1,26 @@
+/*
+ * Messages and exit statuses
+ *
+ * SPDX-License-Identifier: GPL-2.0-or-later
+ */
+
+#ifndef PERFVM_REPORT_H
+#define PERFVM_REPORT_H
+
+#include <glib.h>
+
+/* Any other status is the command's own. */
+enum {
+    STATUS_QEMU_FAILED = 122,
+    STATUS_GUEST_DIED = 123,
+    STATUS_TIMEOUT = 124,
+    STATUS_USAGE = 125,
+    STATUS_SIGNAL_BASE = 128,
+};
+
+void report(const char *format, ...) G_GNUC_PRINTF(1, 2);
+
+/* Report a usage or set-up error, and exit. */
+G_NORETURN void die(const char *format, ...) G_GNUC_PRINTF(1, 2);
+
+#endif

@@ -1,0 +1,69 @@
+/*
+ * The user's terminal
+ *
+ * SPDX-License-Identifier: GPL-2.0-or-later
+ */
+
+#include <sys/ioctl.h>
+#include <termios.h>
+#include <unistd.h>
+
+#include "terminal.h"
+
+static struct termios saved_mode;
+static bool is_raw;
+
+uint32_t terminal_streams(void)
+{
+    uint32_t streams = 0;
+
+    for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++) {
+        streams |= isatty(fd) << fd;
+    }
+    return streams;
+}
+
+uint32_t terminal_size(void)
+{
+    struct winsize size;
+
+    for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++) {
+        if (!ioctl(fd, TIOCGWINSZ, &size)) {
+            return (uint32_t)size.ws_row << 16 | size.ws_col;
+        }
+    }
+    return 0;
+}
+
+bool terminal_is_in_background(void)
+{
+    pid_t foreground = tcgetpgrp(STDIN_FILENO);
+
+    return foreground > 0 && foreground != getpgrp();
+}
+
+void terminal_take(void)
+{
+    struct termios mode;
+
+    if (is_raw || !isatty(STDOUT_FILENO) || terminal_is_in_background() ||
+        tcgetattr(STDIN_FILENO, &saved_mode)) {
+        return;
+    }
+    mode = saved_mode;
+    cfmakeraw(&mode);
+    is_raw = !tcsetattr(STDIN_FILENO, TCSANOW, &mode);
+}
+
+void terminal_restore(void)
+{
+    if (is_raw) {
+        tcsetattr(STDIN_FILENO, TCSANOW, &saved_mode);
+        is_raw = false;
+    }
+}
+
+bool terminal_is_raw(void)
+{
+    return is_raw;
+}

@@ -1,0 +1,29 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+
+project(
+  'perfvm', 'c',
+  license: 'GPL-2.0-or-later',
+  meson_version: '>=1.0',
+  default_options: ['c_std=gnu11', 'buildtype=debugoptimized',
+                    'warning_level=2'],
+)
+
+add_project_arguments(
+  '-D_GNU_SOURCE', '-Wmissing-prototypes', '-Wshadow',
+  '-Wno-missing-field-initializers', '-Wno-sign-compare',
+  '-Wno-unused-parameter',
+  language: 'c',
+)
+
+glib = dependency('glib-2.0', version: '>=2.74')
+provisioner = find_program('scripts/provision')
+
+subdir('launcher')
+
+# These fill the cache, which the launcher otherwise does on demand.
+foreach arch : ['x86_64', 'aarch64', 'ppc64le', 'loongarch64']
+  provision = [provisioner, '--arch', arch]
+  run_target('qemu-' + arch, command: provision + ['qemu', 'firmware'])
+  run_target('guest-' + arch,
+             command: provision + ['kernel', 'initramfs', 'root'])
+endforeach
