@@ -47,7 +47,8 @@ static const Arch arches[] = {
         .machine = "virt",
         .cpu = "la464",
         .console = "ttyS0",
-        .kernel_options = "earlycon=uart,mmio,0x1fe001e0 perfvm_hold_event=1",
+        .kernel_options = "earlycon=uart,mmio,0x1fe001e0 perfvm_hold_event=1 "
+                          "swiotlb=noforce",
         .firmware = "QEMU_EFI.fd",
         .firmware_gave_up = "No bootable option or device was found",
     },

@@ -4,14 +4,18 @@
  * SPDX-License-Identifier: GPL-2.0-or-later
  */
 
+#include <unistd.h>
+
 #include "channel/frame.h"
 #include "cmdline.h"
 
 /*
  * A panic reboots at once, which ends QEMU. The guest is one user's, so
- * mitigations would only add noise to its counts.
+ * hardening would only add noise to its counts. The ciphers' self-tests are
+ * a fifth of a boot.
  */
-#define KERNEL_OPTIONS "panic=-1 mitigations=off"
+#define KERNEL_OPTIONS \
+    "panic=-1 mitigations=off nokaslr init_on_alloc=0 cryptomgr.notests"
 
 /* Warnings and worse: each character on a serial line is slow to emulate. */
 #define QUIET_KERNEL_OPTIONS "loglevel=5"
@@ -111,7 +115,7 @@ static void add_kernel(GStrvBuilder *words, const Options *options,
     add(words, "-append", "%s", line->str);
 }
 
-static void add_socket(GStrvBuilder *words, const char *id, QemuSocket socket)
+static void add_socket(GStrvBuilder *words, const char *id, Socket socket)
 {
     add(words, "-chardev", "socket,id=%s,fd=%d", id, FIRST_SOCKET_FD + socket);
 }
@@ -144,9 +148,10 @@ static void add_devices(GStrvBuilder *words, const Arch *arch,
     add_virtio(words, arch->buses[VIRTIO_ROOT],
                "virtio-blk-pci,drive=perfvm-root,num-queues=1");
 
+    /* perf won't read a perf.data that belongs to another user. */
     add(words, "-fsdev",
-        "local,id=perfvm-share,security_model=none,multidevs=remap,path=%s",
-        share);
+        "local,id=perfvm-share,security_model=none,multidevs=remap,path=%s%s",
+        share, geteuid() && parts->qemu_is_ours ? ",owner_is_root=on" : "");
     add_virtio(words, arch->buses[VIRTIO_SHARE],
                "virtio-9p-pci,fsdev=perfvm-share,mount_tag=" SHARE_MOUNT_TAG);
 }

@@ -10,12 +10,12 @@
 #include "parts.h"
 
 /* QEMU inherits a socket for each of these, from descriptor 3 on. */
-typedef enum QemuSocket {
+typedef enum Socket {
     SOCKET_CHANNEL,
     SOCKET_CONSOLE,
     SOCKET_MONITOR,
     SOCKET_COUNT,
-} QemuSocket;
+} Socket;
 
 #define FIRST_SOCKET_FD 3
 

@@ -50,6 +50,8 @@ static int run(char **arguments)
 
 int main(int argc, char **argv)
 {
+    static const char *const help[] = { "help", "--help", "-h", NULL };
+
     fill_closed_streams();
     setlocale(LC_CTYPE, "");
     if (argc < 2) {
@@ -59,8 +61,7 @@ int main(int argc, char **argv)
     if (g_str_equal(argv[1], "run") || g_str_equal(argv[1], "shell")) {
         return run(argv + 1);
     }
-    if (g_strv_contains((const char *[]) { "help", "--help", "-h", NULL },
-                        argv[1])) {
+    if (g_strv_contains(help, argv[1])) {
         fputs(usage, stdout);
         return EXIT_SUCCESS;
     }

@@ -99,6 +99,8 @@ static void check(const Options *options)
 
 static void set_command(Options *options, char **words, bool is_shell)
 {
+    char *shell[] = { "bash", NULL };
+
     if (*words && g_str_equal(*words, "--")) {
         words++;
     }
@@ -108,8 +110,7 @@ static void set_command(Options *options, char **words, bool is_shell)
     if (!is_shell && !*words) {
         die("no command given; try 'perfvm run -- perf stat ls'");
     }
-    options->command = g_strdupv(is_shell ? (char *[]) { "bash", NULL }
-                                          : words);
+    options->command = g_strdupv(is_shell ? shell : words);
 }
 
 static void set_arch(Options *options, const char *name)

@@ -62,15 +62,16 @@ static char *get_path(GKeyFile *paths, const char *part)
 void parts_provide(Parts *parts, const Options *options)
 {
     const char *qemu = g_getenv("PERFVM_QEMU");
-    bool own_qemu = !qemu || !*qemu;
     g_autoptr(GKeyFile) paths = NULL;
 
     parts->share = getcwd(NULL, 0);
     if (!parts->share) {
         die("cannot share the current directory: %s", g_strerror(errno));
     }
-    paths = run_provisioner(options, own_qemu);
-    parts->qemu = own_qemu ? get_path(paths, "qemu") : g_strdup(qemu);
+    parts->qemu_is_ours = !qemu || !*qemu;
+    paths = run_provisioner(options, parts->qemu_is_ours);
+    parts->qemu = parts->qemu_is_ours ? get_path(paths, "qemu")
+                                      : g_strdup(qemu);
     parts->firmware = get_path(paths, "firmware");
     parts->kernel = g_strdup(options->kernel) ?: get_path(paths, "kernel");
     parts->initramfs = get_path(paths, "initramfs");

@@ -11,6 +11,7 @@
 
 typedef struct Parts {
     char *qemu;
+    bool qemu_is_ours;
     char *firmware;     /* a directory */
     char *kernel;
     char *initramfs;

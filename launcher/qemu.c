@@ -34,7 +34,7 @@ static void prepare_child(void *parent)
     sigprocmask(SIG_SETMASK, &none, NULL);
 }
 
-bool qemu_start(Qemu *qemu, char **command, GError **error)
+bool qemu_start(Emulator *qemu, char **command, GError **error)
 {
     int theirs[SOCKET_COUNT], numbers[SOCKET_COUNT];
     bool started;
@@ -62,7 +62,7 @@ bool qemu_start(Qemu *qemu, char **command, GError **error)
     return started;
 }
 
-bool qemu_has_ended(Qemu *qemu)
+bool qemu_has_ended(Emulator *qemu)
 {
     if (qemu->pid && waitpid(qemu->pid, &qemu->wait_status, WNOHANG)) {
         qemu->pid = 0;
@@ -70,7 +70,7 @@ bool qemu_has_ended(Qemu *qemu)
     return !qemu->pid;
 }
 
-void qemu_stop(Qemu *qemu)
+void qemu_stop(Emulator *qemu)
 {
     /* SIGTERM would do as well, but QEMU announces it on standard error. */
     static const char quit[] = "{\"execute\": \"qmp_capabilities\"}"

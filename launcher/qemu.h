@@ -9,19 +9,19 @@
 
 #include "cmdline.h"
 
-typedef struct Qemu {
+typedef struct Emulator {
     GPid pid;                   /* 0 once it has been reaped */
     int wait_status;
     int sockets[SOCKET_COUNT];  /* our ends, non-blocking */
-} Qemu;
+} Emulator;
 
 /* QEMU dies with this process, however that ends. */
-bool qemu_start(Qemu *qemu, char **command, GError **error);
+bool qemu_start(Emulator *qemu, char **command, GError **error);
 
 /* Reaps QEMU if it has ended. */
-bool qemu_has_ended(Qemu *qemu);
+bool qemu_has_ended(Emulator *qemu);
 
 /* Lets QEMU flush its logs and plugins, and kills it if it won't go. */
-void qemu_stop(Qemu *qemu);
+void qemu_stop(Emulator *qemu);
 
 #endif

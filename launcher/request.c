@@ -36,9 +36,8 @@ static GStrv set_variable(GStrv variables, const char *setting)
 /* Nothing comes from the host unasked, so that counts don't follow it. */
 static GStrv environment(const Options *options, const char *directory)
 {
-    GStrv variables = g_strdupv((char *[]) {
-        "PATH=" GUEST_PATH, "HOME=/root", "LANG=C.UTF-8", NULL
-    });
+    char *fixed[] = { "PATH=" GUEST_PATH, "HOME=/root", "LANG=C.UTF-8", NULL };
+    GStrv variables = g_strdupv(fixed);
 
     variables = g_environ_setenv(variables, "PWD", directory, true);
     if (terminal_streams()) {

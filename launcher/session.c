@@ -46,7 +46,7 @@ enum {
 typedef struct Session {
     const Options *options;
     const Parts *parts;
-    Qemu qemu;
+    Emulator qemu;
     Channel channel;
     Console console;
     Watchdog watchdog;

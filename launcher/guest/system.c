@@ -69,10 +69,12 @@ static const struct {
     { "/dev/stderr", "/proc/self/fd/2" },
 };
 
-static void for_each_match(const char *pattern, void (*visit)(const char *))
+static void for_each_in(const char *directory, void (*visit)(const char *))
 {
+    char pattern[PATH_MAX];
     glob_t matches;
 
+    snprintf(pattern, sizeof(pattern), "%s/%s", directory, "*");
     if (!glob(pattern, 0, NULL, &matches)) {
         for (size_t i = 0; i < matches.gl_pathc; i++) {
             visit(matches.gl_pathv[i]);
@@ -97,11 +99,11 @@ static void load_module(const char *path)
 static void load_boot_modules(void)
 {
     struct utsname kernel;
-    char pattern[PATH_MAX];
+    char path[NAME_MAX];
 
     uname(&kernel);
-    snprintf(pattern, sizeof(pattern), "/boot-modules-%s/*", kernel.release);
-    for_each_match(pattern, load_module);
+    snprintf(path, sizeof(path), "/boot-modules-%s", kernel.release);
+    for_each_in(path, load_module);
 }
 
 static void make_link(const char *path, const char *target)
@@ -174,7 +176,7 @@ int system_open_port(void)
     for (int i = 0; i < DEVICE_POLL_LIMIT; i++) {
         struct pollfd port = { .events = POLLOUT };
 
-        for_each_match("/sys/class/virtio-ports/*", match_port);
+        for_each_in("/sys/class/virtio-ports", match_port);
         port.fd = open(port_path, O_RDWR | O_NONBLOCK | O_CLOEXEC);
         if (port.fd >= 0) {
             /* It reads as ended until the driver hears of the host's side. */
@@ -203,7 +205,7 @@ void system_mount_root(void)
         fail("cannot mount the root image: %s", errno == ENODEV ?
              "the kernel needs CONFIG_EXT4_FS=y" : strerror(errno));
     }
-    for_each_match(FACTORY "/etc/*", link_from_factory);
+    for_each_in(FACTORY "/etc", link_from_factory);
 }
 
 static void make_directories(const char *path)

@@ -11,6 +11,9 @@ from .architectures import Architecture
 from .cache import CHECKOUT
 from .process import SetupError, progress, run
 
+INIT_FLAGS = ('-static', '-O2', '-s', '-D_GNU_SOURCE',
+              f'-I{CHECKOUT}/launcher')
+
 # What init needs to reach the host, the root image and the share.
 BOOT_MODULES = ('virtio_pci', 'virtio_console', 'virtio_blk', 'ext4',
                 '9pnet_virtio', '9p', 'configfs')
@@ -30,17 +33,19 @@ def cpio(members: List[Tuple[str, int, bytes]]) -> bytes:
     return bytes(archive)
 
 
+def sources() -> List[Path]:
+    return sorted(path for name in ('guest', 'channel') for path in
+                  (CHECKOUT / 'launcher' / name).glob('[!.]*.[ch]'))
+
+
 def image(arch: Architecture) -> Path:
     stock = kernel.stock(arch)
-    sources = sorted(path for name in ('guest', 'channel') for path in
-                     (CHECKOUT / 'launcher' / name).glob('[!.]*.[ch]'))
 
     def make(directory: Path) -> None:
         progress(f'making the initramfs for {arch.name}')
         init = directory / 'init'
-        run(*toolchain.compiler(arch), '-static', '-O2', '-s', '-D_GNU_SOURCE',
-            '-I', CHECKOUT / 'launcher', '-o', init,
-            *(path for path in sources if path.suffix == '.c'))
+        run(*toolchain.compiler(arch), *INIT_FLAGS, '-o', init,
+            *(path for path in sources() if path.suffix == '.c'))
         modules = f'boot-modules-{stock.release}'
         members = [('init', stat.S_IFREG | 0o755, init.read_bytes()),
                    (modules, stat.S_IFDIR | 0o755, b'')]
@@ -54,5 +59,5 @@ def image(arch: Architecture) -> Path:
         (directory / 'initramfs').write_bytes(cpio(members))
 
     return cache.entry(f'initramfs-{arch.name}',
-                       [stock.release, Path(__file__), *sources],
+                       [stock.release, Path(__file__), *sources()],
                        make) / 'initramfs'

@@ -1,12 +1,17 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 """Debian's unmodified kernel."""
 
+import struct
 from pathlib import Path
-from typing import Iterable, List, NamedTuple, Set
+from typing import Iterable, List, NamedTuple, Optional, Set
 
 from . import cache, debian
 from .architectures import Architecture
 from .process import progress, run
+
+PARTS = ('linux-image-', 'linux-base-', 'linux-binary-', 'linux-modules-')
+
+ZSTD_MAGIC = b'\x28\xb5\x2f\xfd'
 
 
 class Kernel(NamedTuple):
@@ -29,8 +34,7 @@ def kernel_packages(suite: debian.Archive, package: str) -> Set[str]:
     """Follow a metapackage down to the image and the modules."""
     found = {package}
     for name in suite.depends(package):
-        if name.startswith(('linux-image-', 'linux-binary-',
-                            'linux-modules-')):
+        if name.startswith(PARTS):
             found |= kernel_packages(suite, name)
     return found
 
@@ -51,6 +55,37 @@ def stock(arch: Architecture) -> Kernel:
         image.rename(directory / 'image')
 
     entry = cache.entry(f'kernel-{arch.name}',
-                        [debian.GUEST_SUITE, arch.kernel_flavour], make)
+                        [debian.GUEST_SUITE, arch.kernel_flavour, *PARTS],
+                        make)
     modules, = entry.glob('usr/lib/modules/*')
     return Kernel(modules.name, entry / 'image', modules)
+
+
+def compressed_payload(image: bytes) -> Optional[bytes]:
+    """The kernel proper inside an x86 bzImage or an EFI zboot image."""
+    if image[0x202:0x206] == b'HdrS':
+        offset, length = struct.unpack_from('<II', image, 0x248)
+        offset += (image[0x1f1] + 1) * 512
+        # The last word is the unpacked size.
+        return image[offset:offset + length - 4]
+    if image[4:8] == b'zimg':
+        offset, length = struct.unpack_from('<II', image, 8)
+        return image[offset:offset + length]
+    return None
+
+
+def boot_image(arch: Architecture) -> Path:
+    """The same kernel, unpacked here because the guest is slow at that."""
+    packed = stock(arch).image
+
+    def make(directory: Path) -> None:
+        payload = compressed_payload(packed.read_bytes())
+        if payload and payload.startswith(ZSTD_MAGIC):
+            (directory / 'image.zst').write_bytes(payload)
+            run('zstd', '--decompress', '--rm', directory / 'image.zst')
+        else:
+            (directory / 'image').hardlink_to(packed)
+
+    name = f'kernel-image-{arch.name}'
+    return cache.entry(name, [stock(arch).release, Path(__file__)],
+                       make) / 'image'

@@ -75,6 +75,6 @@ def image(arch: Architecture, extra: Sequence[str] = ()) -> Path:
         make_image(root / 'usr', directory / 'root.img')
         shutil.rmtree(root)
 
-    inputs = [debian.GUEST_SUITE, stock.release, *packages]
+    inputs = [debian.GUEST_SUITE, stock.release, *kernel.PARTS, *packages]
     return cache.entry(f'root-{arch.name}', [*inputs, Path(__file__)],
                        make) / 'root.img'
