@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 """Run build tools. Standard output is kept for results alone."""
 
+import re
 import shlex
 import subprocess
 import sys
@@ -43,13 +44,18 @@ def run_with_progress(label: str, marker: str, *command: Argument,
                           stdin=subprocess.DEVNULL, stdout=subprocess.PIPE,
                           stderr=subprocess.STDOUT) as child:
         assert child.stdout
-        for line in child.stdout:
-            if not line.startswith(marker):
-                messages.append(line.rstrip())
-                continue
-            percent = int(line[len(marker):].split('%')[0])
-            if percent >= shown + 20:
-                shown = percent
-                progress(f'{label}: {percent}%')
+        try:
+            for line in child.stdout:
+                percent = re.match(rf'{re.escape(marker)} *(\d+)%', line)
+                if not percent:
+                    messages.append(line.rstrip())
+                elif int(percent[1]) >= shown + 10:
+                    shown = int(percent[1])
+                    progress(f'{label}: {shown}%')
+        except KeyboardInterrupt:
+            # Its lock is about to go, so it mustn't go on writing.
+            child.terminate()
+            child.wait()
+            raise
     if child.returncode:
         raise SetupError('\n'.join([f'{label} failed:', *messages[-60:]]))
