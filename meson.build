@@ -19,6 +19,7 @@ glib = dependency('glib-2.0', version: '>=2.74')
 provisioner = find_program('scripts/provision')
 
 subdir('launcher')
+subdir('tests/unit')
 
 # These fill the cache, which the launcher otherwise does on demand.
 foreach arch : ['x86_64', 'aarch64', 'ppc64le', 'loongarch64']
