@@ -1,0 +1,97 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/*
+ * Share the events that remain before each alarm among the engine's cells.
+ *
+ * An instruction cell stops a block before it would overdraw. Any other cell
+ * trips on the event after its last. So no alarm can be passed as long as its
+ * cells hold no more than what remains, or one less if none of them counts
+ * instructions.
+ */
+
+#include "qemu/osdep.h"
+#include "internal.h"
+
+typedef struct Shares {
+    int32_t limit[PMU_SOURCES][PMU_LEVELS];
+    /* Per source, the levels that have counted since the last sharing. */
+    uint8_t busy[PMU_SOURCES];
+} Shares;
+
+static void share_alarm(Shares *shares, const PMUCounter *counter,
+                        unsigned level, int32_t block_insns)
+{
+    uint64_t pool = pmu_counter_remaining(counter);
+    uint64_t reserved = 0, busy_share, idle_share;
+    unsigned busy_cells = 0, idle_cells = 0;
+
+    if (!(counter->levels & BIT(level))) {
+        level = 31 - clz32(counter->levels);
+    }
+    if (counter->sources & PMU_EVENT_INSNS) {
+        /* Let the next block run whole, unless the alarm is inside it. */
+        reserved = MIN(pool, MAX(block_insns, 1));
+        pool -= reserved;
+    } else {
+        pool -= 1;
+    }
+
+    FOR_EACH_BIT(source, counter->sources) {
+        busy_cells += ctpop8(counter->levels & shares->busy[source]);
+        idle_cells += ctpop8(counter->levels & ~shares->busy[source]);
+    }
+    /* Favour the busy cells, so that a few rounds reach the alarm. */
+    idle_share = idle_cells ? (busy_cells ? pool / 8 : pool) / idle_cells : 0;
+    busy_share = busy_cells ? (pool - idle_share * idle_cells) / busy_cells : 0;
+
+    FOR_EACH_BIT(source, counter->sources) {
+        FOR_EACH_BIT(l, counter->levels) {
+            uint64_t share = shares->busy[source] & BIT(l) ? busy_share
+                                                           : idle_share;
+
+            if (source == PMU_SRC_INSN && l == level) {
+                share += reserved;
+            }
+            if (share < shares->limit[source][l]) {
+                shares->limit[source][l] = share;
+            }
+        }
+    }
+}
+
+void pmu_share_budgets(PMUEngine *e, unsigned level, int32_t block_insns)
+{
+    Shares shares;
+    PMUCounter *counter;
+
+    for (int source = 0; source < PMU_SOURCES; source++) {
+        shares.busy[source] = 0;
+        for (int l = 0; l < PMU_LEVELS; l++) {
+            bool busy = *pmu_cell(e, source, l) != e->granted[source][l];
+
+            shares.busy[source] |= busy << l;
+            shares.limit[source][l] = PMU_CELL_MAX;
+        }
+    }
+    shares.busy[PMU_SRC_INSN] |= BIT(level);
+
+    QLIST_FOREACH(counter, &e->running, running) {
+        if (pmu_counter_alarm_near(counter)) {
+            share_alarm(&shares, counter, level, block_insns);
+        }
+    }
+
+    for (int source = 0; source < PMU_SOURCES; source++) {
+        for (int l = 0; l < PMU_LEVELS; l++) {
+            int32_t *cell = pmu_cell(e, source, l);
+
+            e->base[source][l] += (int64_t)shares.limit[source][l] - *cell;
+            *cell = e->granted[source][l] = shares.limit[source][l];
+        }
+    }
+
+    /* A budget that starts at 0 has not brought any alarm closer. */
+    for (int l = 0; l < PMU_LEVELS; l++) {
+        e->floor[l] = e->granted[PMU_SRC_INSN][l] ? 0 : -1;
+    }
+    e->cpu->neg.pmu.trip = 0;
+}

@@ -1,0 +1,104 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/*
+ * Counters: views of the engine's tallies, each with an alarm.
+ */
+
+#include "qemu/osdep.h"
+#include "internal.h"
+
+void pmu_counter_init(PMUCounter *counter, CPUState *cpu,
+                      PMUAlarmFn *alarm_fn, void *opaque)
+{
+    *counter = (PMUCounter) {
+        .engine = cpu->pmu.engine,
+        .alarm_fn = alarm_fn,
+        .opaque = opaque,
+    };
+}
+
+uint64_t pmu_counter_read(const PMUCounter *counter)
+{
+    return counter->offset +
+           pmu_tally(counter->engine, counter->sources, counter->levels);
+}
+
+static void set_value(PMUCounter *counter, uint64_t value)
+{
+    counter->offset += value - pmu_counter_read(counter);
+}
+
+void pmu_counter_write(PMUCounter *counter, uint64_t value)
+{
+    set_value(counter, value);
+    pmu_counter_cancel_alarm(counter);
+}
+
+uint64_t pmu_counter_remaining(const PMUCounter *counter)
+{
+    uint64_t elapsed = pmu_counter_read(counter) - counter->alarm_base;
+
+    return counter->alarm_delay - MIN(elapsed, counter->alarm_delay);
+}
+
+/* Whether the alarm could come before one of the counter's cells runs out. */
+bool pmu_counter_alarm_near(const PMUCounter *counter)
+{
+    uint64_t cells = ctpop64(counter->sources) * ctpop8(counter->levels);
+
+    return cells && counter->alarm_set &&
+           pmu_counter_remaining(counter) <= cells * PMU_CELL_MAX;
+}
+
+static void announce_alarm(PMUCounter *counter)
+{
+    if (pmu_counter_alarm_near(counter)) {
+        pmu_engine_mark_stale(counter->engine);
+    }
+}
+
+void pmu_counter_select(PMUCounter *counter, uint64_t sources, unsigned levels)
+{
+    PMUEngine *e = counter->engine;
+    uint64_t value;
+
+    if (!sources || !levels) {
+        sources = levels = 0;
+    }
+    if (sources == counter->sources && levels == counter->levels) {
+        return;
+    }
+
+    value = pmu_counter_read(counter);
+    if (pmu_counter_running(counter)) {
+        QLIST_REMOVE(counter, running);
+    }
+    counter->sources = sources;
+    counter->levels = levels;
+    set_value(counter, value);
+    if (pmu_counter_running(counter)) {
+        QLIST_INSERT_HEAD(&e->running, counter, running);
+        pmu_engine_need_cflags(e, pmu_cflags_for(sources));
+        announce_alarm(counter);
+    }
+}
+
+void pmu_counter_set_alarm(PMUCounter *counter, uint64_t events)
+{
+    counter->alarm_set = true;
+    counter->alarm_base = pmu_counter_read(counter);
+    counter->alarm_delay = MAX(events, 1);
+    announce_alarm(counter);
+}
+
+void pmu_counter_set_wrap_alarm(PMUCounter *counter, unsigned bits)
+{
+    uint64_t before = ~pmu_counter_read(counter) & MAKE_64BIT_MASK(0, bits);
+
+    /* No guest lives to see the last of 2^64 events. */
+    pmu_counter_set_alarm(counter, before == UINT64_MAX ? before : before + 1);
+}
+
+void pmu_counter_cancel_alarm(PMUCounter *counter)
+{
+    counter->alarm_set = false;
+}

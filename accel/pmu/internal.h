@@ -1,0 +1,100 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/*
+ * The counting engine's own state.
+ *
+ * Each pair of a source and a privilege level is a cell: a countdown that
+ * translated code decrements. A block's level is known when it is translated,
+ * so a change of privilege needs no work. An alarm is met by sharing the
+ * events that remain among its cells; whenever a cell runs out, what still
+ * remains is shared anew.
+ */
+
+#ifndef ACCEL_PMU_INTERNAL_H
+#define ACCEL_PMU_INTERNAL_H
+
+#include "accel/pmu/branch-log.h"
+#include "accel/pmu/exec.h"
+#include "qemu/host-utils.h"
+
+QEMU_BUILD_BUG_ON(PMU_SOURCES > PMU_MAX_SOURCES);
+
+#define CF_PMU_MASK (CF_PMU_COUNT | CF_PMU_BRANCH | CF_PMU_LOG | CF_PMU_MEMORY)
+
+/* The most that a cell is given, and so the engine's heartbeat. */
+#define PMU_CELL_MAX (1 << 24)
+
+#define PMU_LOG_RECORDS 1024
+
+#define FOR_EACH_BIT(i, mask) \
+    for (uint64_t i##_rest = (mask), i; \
+         i##_rest && (i = ctz64(i##_rest), true); i##_rest &= i##_rest - 1)
+
+struct PMUEngine {
+    CPUState *cpu;
+    const PMUTarget *target;
+    QLIST_HEAD(, PMUCounter) running;
+
+    /* A cell's tally is its base less its countdown. */
+    uint64_t base[PMU_SOURCES][PMU_LEVELS];
+    /* What the countdown started from, to tell which cells are busy. */
+    int32_t granted[PMU_SOURCES][PMU_LEVELS];
+    /* An instruction budget at or below this may mean that an alarm is due. */
+    int32_t floor[PMU_LEVELS];
+    /* The countdowns or the translation flags are out of date. */
+    bool stale;
+    /* The length of a block that its budget didn't cover, or 0. */
+    int32_t refused_insns;
+
+    /* Translation flags that were needed since the spell began. */
+    uint32_t spell_cflags;
+    uint64_t spell_start;
+
+    PMUBranch *log;
+    PMUBranchFn *log_consumer;
+    void *log_opaque;
+
+    /* Added to the tallies for query-pmu: what ran before a migration. */
+    uint64_t carried[PMU_SOURCES][PMU_LEVELS];
+};
+
+/* Where a cell's countdown is, from the start of CPUState. */
+static inline size_t pmu_cell_offset(PMUSource source, unsigned level)
+{
+    size_t row = source == PMU_SRC_INSN
+        ? offsetof(CPUState, neg.pmu.insns)
+        : offsetof(CPUState, pmu.left) + source * sizeof(int32_t[PMU_LEVELS]);
+
+    return row + level * sizeof(int32_t);
+}
+
+static inline int32_t *pmu_cell(const PMUEngine *e, PMUSource source,
+                                unsigned level)
+{
+    return (void *)e->cpu + pmu_cell_offset(source, level);
+}
+
+/* engine.c */
+extern bool pmu_totals_always;
+uint64_t pmu_tally(const PMUEngine *e, uint64_t sources, unsigned levels);
+uint32_t pmu_cflags_for(uint64_t sources);
+void pmu_engine_need_cflags(PMUEngine *e, uint32_t cflags);
+void pmu_engine_mark_stale(PMUEngine *e);
+
+/* counter.c */
+uint64_t pmu_counter_remaining(const PMUCounter *counter);
+bool pmu_counter_alarm_near(const PMUCounter *counter);
+
+/* budget.c */
+void pmu_share_budgets(PMUEngine *e, unsigned level, int32_t block_insns);
+
+/* branch-log.c */
+void pmu_branch_log_init(PMUEngine *e);
+
+/* migration.c */
+extern const VMStateDescription vmstate_pmu_engine;
+
+/* translate.c: emit code that takes @n from a cell at the block's level. */
+struct DisasContextBase;
+void pmu_gen_count(struct DisasContextBase *db, PMUSource source, int32_t n);
+
+#endif

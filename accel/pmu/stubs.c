@@ -1,0 +1,15 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/*
+ * For builds in which no CPU can have an engine: user mode, or no TCG.
+ */
+
+#include "qemu/osdep.h"
+#include "accel/pmu/exec.h"
+
+void pmu_add_accel_properties(ObjectClass *oc)
+{
+}
+
+void pmu_engine_unrealize(CPUState *cpu)
+{
+}

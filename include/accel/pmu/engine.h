@@ -1,0 +1,158 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/*
+ * The counting engine, as a PMU's register model sees it.
+ *
+ * There is one engine per vCPU. It takes no lock: use it from the vCPU's own
+ * thread, or while that vCPU is stopped. See docs/engine.md.
+ */
+
+#ifndef ACCEL_PMU_ENGINE_H
+#define ACCEL_PMU_ENGINE_H
+
+#include "qemu/bitops.h"
+#include "qemu/queue.h"
+#include "qapi/qapi-types-pmu.h"
+#include "accel/pmu/inline-state.h"
+
+#define PMU_ALL_LEVELS MAKE_64BIT_MASK(0, PMU_LEVELS)
+
+/*
+ * What the engine tallies. Sources never overlap, and an event is the sum of
+ * some of them. Migration stores them by number, so only append.
+ */
+typedef enum PMUSource {
+    PMU_SRC_INSN,           /* retired instructions */
+    PMU_SRC_EXTRA_CYCLE,    /* cycles beyond an instruction's first */
+    PMU_SRC_COND_SKIPPED,   /* conditional branches that fell through */
+    PMU_SRC_COND_TAKEN,
+    PMU_SRC_JUMP,
+    PMU_SRC_JUMP_INDIRECT,
+    PMU_SRC_CALL,
+    PMU_SRC_CALL_INDIRECT,
+    PMU_SRC_RETURN,
+    PMU_SRC_FAR,            /* branches that may change privilege or segment */
+    PMU_SRC_INTERRUPT,      /* interrupts taken */
+    PMU_SRC_BYTES_READ,
+    PMU_SRC_BYTES_WRITTEN,
+    PMU_SOURCES
+} PMUSource;
+
+#define PMU_EVENT_INSNS     BIT(PMU_SRC_INSN)
+#define PMU_EVENT_CYCLES    (BIT(PMU_SRC_INSN) | BIT(PMU_SRC_EXTRA_CYCLE))
+#define PMU_EVENT_TAKEN     (BIT(PMU_SRC_COND_TAKEN) | BIT(PMU_SRC_JUMP) | \
+                             BIT(PMU_SRC_JUMP_INDIRECT) | BIT(PMU_SRC_CALL) | \
+                             BIT(PMU_SRC_CALL_INDIRECT) | \
+                             BIT(PMU_SRC_RETURN) | BIT(PMU_SRC_FAR))
+#define PMU_EVENT_BRANCHES  (PMU_EVENT_TAKEN | BIT(PMU_SRC_COND_SKIPPED))
+#define PMU_EVENT_BYTES     (BIT(PMU_SRC_BYTES_READ) | \
+                             BIT(PMU_SRC_BYTES_WRITTEN))
+
+typedef struct PMUTarget {
+    /* What query-pmu calls the privilege levels; NULL for an unused one. */
+    const char *level_names[PMU_LEVELS];
+    /*
+     * The current privilege level. A block is billed to the level at which
+     * it was translated, so the block's flags must determine the answer.
+     */
+    unsigned (*level)(CPUState *cpu);
+    /* Optional: add the guest-visible counters to query-pmu's answer. */
+    void (*query)(CPUState *cpu, PmuInfo *info);
+} PMUTarget;
+
+/*
+ * Give @cpu an engine, unless it has one. Call this while realizing, after
+ * cpu_exec_realizefn(); the engine goes away with the CPU. It costs nothing
+ * until a counter runs. Fails under an accelerator that bypasses TCG.
+ */
+bool pmu_engine_realize(CPUState *cpu, const PMUTarget *target, Error **errp);
+
+/* Count @n events that translated code doesn't see, at the current level. */
+void pmu_engine_add(CPUState *cpu, PMUSource source, uint32_t n);
+
+/*
+ * Uncount the instruction at host address @retaddr and the rest of its block.
+ * For a helper that raises a fault without cpu_restore_state(), which does
+ * this by itself.
+ */
+void pmu_engine_refund(CPUState *cpu, uintptr_t retaddr);
+
+/*
+ * Sound the alarms that are due. The execution loop does so between blocks;
+ * a register access calls this first, since the accessing instruction is
+ * already counted and may itself have completed a period.
+ */
+void pmu_engine_sync(CPUState *cpu);
+
+/* For PMUTarget.query. @control is the register that selects the event. */
+void pmu_info_add_counter(PmuInfo *info, const char *name, uint64_t control,
+                          uint64_t value, bool running);
+
+/*
+ * A free-running 64-bit count of one event, with a one-shot alarm.
+ *
+ * An instruction that reaches a counter must be the last of its block. It is
+ * counted before it takes effect: a read includes the reader, the write that
+ * stops a counter is counted, and the one that starts it is not.
+ */
+typedef struct PMUCounter PMUCounter;
+typedef void PMUAlarmFn(PMUCounter *counter, void *opaque);
+
+struct PMUCounter {
+    PMUEngine *engine;
+    uint64_t sources;
+    unsigned levels;
+    uint64_t offset;        /* the value, less the engine's tallies */
+    bool alarm_set;
+    uint64_t alarm_base;    /* the value at which the alarm was set */
+    uint64_t alarm_delay;
+    PMUAlarmFn *alarm_fn;
+    void *opaque;
+    QLIST_ENTRY(PMUCounter) running;
+};
+
+/* @alarm_fn runs on the vCPU's thread, with or without the BQL. */
+void pmu_counter_init(PMUCounter *counter, CPUState *cpu,
+                      PMUAlarmFn *alarm_fn, void *opaque);
+
+/*
+ * Count @sources at @levels (both are bit masks) from now on, keeping the
+ * value and the alarm. If either is 0 the counter stops. This is cheap.
+ */
+void pmu_counter_select(PMUCounter *counter, uint64_t sources, unsigned levels);
+
+static inline bool pmu_counter_running(const PMUCounter *counter)
+{
+    return counter->sources;
+}
+
+uint64_t pmu_counter_read(const PMUCounter *counter);
+
+/* This cancels the alarm. */
+void pmu_counter_write(PMUCounter *counter, uint64_t value);
+
+/*
+ * Sound the alarm after @events more events: once the instruction that causes
+ * the last of them has retired, before another one starts and before the vCPU
+ * chooses an interrupt or halts. Events that come several at a time (bytes)
+ * can overshoot.
+ */
+void pmu_counter_set_alarm(PMUCounter *counter, uint64_t events);
+
+/* Set the alarm for when the value's low @bits next wrap to 0. */
+void pmu_counter_set_wrap_alarm(PMUCounter *counter, unsigned bits);
+
+void pmu_counter_cancel_alarm(PMUCounter *counter);
+
+/*
+ * Migrates the value and the alarm. The owner's post_load must call
+ * pmu_counter_select() again.
+ */
+extern const struct VMStateInfo vmstate_info_pmu_counter;
+
+#define VMSTATE_PMU_COUNTER(_field, _state) \
+    VMSTATE_SINGLE(_field, _state, 0, vmstate_info_pmu_counter, PMUCounter)
+
+#define VMSTATE_PMU_COUNTER_ARRAY(_field, _state, _num) \
+    VMSTATE_ARRAY(_field, _state, _num, 0, vmstate_info_pmu_counter, PMUCounter)
+
+#endif

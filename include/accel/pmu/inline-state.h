@@ -1,0 +1,34 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/*
+ * The part of the counting engine that lives in CPUState, where translated
+ * code reaches it. All of QEMU includes this file.
+ */
+
+#ifndef ACCEL_PMU_INLINE_STATE_H
+#define ACCEL_PMU_INLINE_STATE_H
+
+#define PMU_LEVELS      4
+#define PMU_MAX_SOURCES 64
+
+typedef struct PMUEngine PMUEngine;
+
+/* What every block touches, within a short displacement of env. */
+typedef struct PMUBudget {
+    /* Instructions that may still run at each level. */
+    int32_t insns[PMU_LEVELS];
+    /* Negative when another countdown has run out. */
+    int32_t trip;
+} PMUBudget;
+
+typedef struct PMUInlineState {
+    PMUEngine *engine;
+    /* Whether the execution loop must call the engine at all. */
+    bool active;
+    /* The next branch record goes log_left bytes below log_last. */
+    int32_t log_left;
+    void *log_last;
+    /* Countdowns of the sources other than instructions. */
+    int32_t left[PMU_MAX_SOURCES][PMU_LEVELS];
+} PMUInlineState;
+
+#endif

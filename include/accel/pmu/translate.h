@@ -1,0 +1,58 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/*
+ * The counting engine, as a target's translator sees it. Each function emits
+ * nothing unless the block's flags ask for it.
+ */
+
+#ifndef ACCEL_PMU_TRANSLATE_H
+#define ACCEL_PMU_TRANSLATE_H
+
+#include "accel/pmu/branch-log.h"
+#include "exec/translation-block.h"
+#include "exec/translator.h"
+#include "tcg/tcg.h"
+
+/*
+ * Count a branch of kind @source. Emit this on each of the branch's exit
+ * edges, after the last operation that can fault and before goto_tb.
+ */
+void pmu_gen_branch(DisasContextBase *db, PMUSource source);
+
+/* Whether pmu_gen_log_branch() is worth computing addresses for. */
+static inline bool pmu_logs_branches(const DisasContextBase *db)
+{
+    return tb_cflags(db->tb) & CF_PMU_LOG;
+}
+
+/*
+ * Log a branch, after pmu_gen_branch() and at most once on a path through the
+ * block. Under CF_PCREL the addresses must come from the run-time PC.
+ */
+void pmu_gen_log_branch(DisasContextBase *db, PMUSource source, uint16_t tag,
+                        TCGv_i64 from, TCGv_i64 to);
+
+/*
+ * Uncount the current instruction and the rest of the block. Emit this before
+ * raising a fault in a way that doesn't unwind, but not for instructions that
+ * retire by raising one, like system calls.
+ */
+void pmu_gen_refund(DisasContextBase *db);
+
+/*
+ * For an instruction that loops, as the last of its block.
+ *
+ * pmu_gen_repeat() charges a cycle for going round again. It branches to
+ * @reenter, if given, when an alarm needs the block to end. Where the block
+ * ends only to start the instruction anew, pmu_gen_reenter() uncounts it.
+ */
+void pmu_gen_repeat(DisasContextBase *db, TCGLabel *reenter);
+void pmu_gen_reenter(DisasContextBase *db);
+
+/*
+ * For translator_loop(). The first charges the block and returns the op that
+ * the second completes. It makes @exit negative if the block must not run.
+ */
+TCGOp *pmu_gen_block_start(DisasContextBase *db, TCGv_i32 *exit);
+void pmu_gen_block_end(DisasContextBase *db, TCGOp *charge);
+
+#endif
