@@ -1,0 +1,316 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/*
+ * LoongArch performance counters under TCG
+ *
+ * See the LoongArch Reference Manual, volume 1, on the PMCFG and PMCNT
+ * registers; Linux calls them PERFCTRL and PERFCNTR. There is no global
+ * enable and no acknowledge. A counter runs at the privilege levels that its
+ * control names, and the interrupt is high while any counter has both its
+ * enable bit and bit 63 set.
+ */
+
+#include "qemu/osdep.h"
+#include "accel/pmu/engine.h"
+#include "exec/helper-proto.h"
+#include "migration/vmstate.h"
+#include "qapi/error.h"
+#include "qapi/visitor.h"
+#include "qemu/log.h"
+#include "qemu/main-loop.h"
+#include "cpu.h"
+#include "internals.h"
+#include "pmu.h"
+#include "trace.h"
+
+/* Linux's driver reaches no more, whatever CPUCFG says. */
+#define MAX_COUNTERS 4
+
+#define IRQ_PMU 10
+
+FIELD(PERFCTRL, EVENT, 0, 10)
+FIELD(PERFCTRL, PLV, 16, 4)
+FIELD(PERFCTRL, IE, 20, 1)
+#define PERFCTRL_WRITABLE \
+    (R_PERFCTRL_EVENT_MASK | R_PERFCTRL_PLV_MASK | R_PERFCTRL_IE_MASK)
+
+#define PERFCNTR_OVERFLOW_BIT 63
+
+enum {
+    EVENT_CYCLES = 0x000,
+    EVENT_INSTRUCTIONS = 0x001,
+    EVENT_BRANCHES = 0x002,
+    /* The chip's number for this is not public, so it is our own. */
+    EVENT_TAKEN_BRANCHES = 0x3f0,
+};
+
+typedef struct LoongArchPMU {
+    LoongArchCPU *cpu;
+    uint8_t num_counters;
+    uint64_t control[MAX_COUNTERS];
+    PMUCounter counter[MAX_COUNTERS];
+} LoongArchPMU;
+
+static uint64_t event_sources(unsigned event)
+{
+    switch (event) {
+    case EVENT_CYCLES:
+        return PMU_EVENT_CYCLES;
+    case EVENT_INSTRUCTIONS:
+        return PMU_EVENT_INSNS;
+    case EVENT_BRANCHES:
+        return PMU_EVENT_BRANCHES;
+    case EVENT_TAKEN_BRANCHES:
+        return PMU_EVENT_TAKEN;
+    default:
+        return 0;
+    }
+}
+
+static bool counter_interrupts(const LoongArchPMU *pmu, unsigned n)
+{
+    return FIELD_EX64(pmu->control[n], PERFCTRL, IE) &&
+           pmu_counter_read(&pmu->counter[n]) >> PERFCNTR_OVERFLOW_BIT;
+}
+
+static void update_irq(LoongArchPMU *pmu)
+{
+    bool level = false;
+
+    for (unsigned n = 0; n < pmu->num_counters; n++) {
+        level |= counter_interrupts(pmu, n);
+    }
+    /* Only we change this bit, so the lock is needed only to change it. */
+    if (level != extract64(pmu->cpu->env.CSR_ESTAT, IRQ_PMU, 1)) {
+        BQL_LOCK_GUARD();
+        trace_loongarch_pmu_irq(CPU(pmu->cpu)->cpu_index, level);
+        loongarch_cpu_set_irq(pmu->cpu, IRQ_PMU, level);
+    }
+}
+
+/* The overflow bit sets at 2^63 and clears again at 2^64. */
+static void overflow_bit_flipped(PMUCounter *counter, void *opaque)
+{
+    pmu_counter_set_wrap_alarm(counter, PERFCNTR_OVERFLOW_BIT);
+    update_irq(opaque);
+}
+
+static void write_control(LoongArchPMU *pmu, unsigned n, uint64_t value)
+{
+    unsigned event = FIELD_EX64(value, PERFCTRL, EVENT);
+    unsigned levels = FIELD_EX64(value, PERFCTRL, PLV);
+    uint64_t sources = event_sources(event);
+
+    if (levels && !sources) {
+        qemu_log_mask(LOG_UNIMP, "PERFCTRL%u: event 0x%x is not modelled, "
+                      "and counts 0\n", n, event);
+    }
+    pmu->control[n] = value & PERFCTRL_WRITABLE;
+    pmu_counter_select(&pmu->counter[n], sources, levels);
+}
+
+static void write_counter(LoongArchPMU *pmu, unsigned n, uint64_t value)
+{
+    pmu_counter_write(&pmu->counter[n], value);
+    pmu_counter_set_wrap_alarm(&pmu->counter[n], PERFCNTR_OVERFLOW_BIT);
+}
+
+/* Like CSRXCHG: replace the bits in @mask, and return the old value. */
+target_ulong helper_csrxchg_pmu(CPULoongArchState *env, uint32_t csr,
+                                target_ulong value, target_ulong mask)
+{
+    LoongArchPMU *pmu = env_archcpu(env)->tcg_pmu;
+    unsigned n = (csr - LOONGARCH_CSR_PERF_FIRST) / 2;
+    bool is_counter = csr & 1;
+    uint64_t old;
+
+    /* A CSR that doesn't exist reads as 0 and ignores writes. */
+    if (!pmu) {
+        return 0;
+    }
+    if (n >= pmu->num_counters) {
+        qemu_log_mask(LOG_GUEST_ERROR, "CSR 0x%x: there is no performance "
+                      "counter %u\n", csr, n);
+        return 0;
+    }
+
+    old = is_counter ? pmu_counter_read(&pmu->counter[n]) : pmu->control[n];
+    if (mask) {
+        value = (old & ~mask) | (value & mask);
+        trace_loongarch_pmu_write(env_cpu(env)->cpu_index, csr, value);
+        pmu_engine_sync(env_cpu(env));
+        if (is_counter) {
+            write_counter(pmu, n, value);
+        } else {
+            write_control(pmu, n, value);
+        }
+        update_irq(pmu);
+    }
+    return old;
+}
+
+void loongarch_pmu_exception(CPUState *cs)
+{
+    /* These unwind like faults, which uncounts them, but they do retire. */
+    if (cs->exception_index == EXCCODE_SYS ||
+        cs->exception_index == EXCCODE_BRK) {
+        pmu_engine_add(cs, PMU_SRC_INSN, 1);
+    }
+}
+
+void loongarch_pmu_reset(LoongArchCPU *cpu)
+{
+    LoongArchPMU *pmu = cpu->tcg_pmu;
+
+    if (pmu) {
+        for (unsigned n = 0; n < pmu->num_counters; n++) {
+            write_control(pmu, n, 0);
+            write_counter(pmu, n, 0);
+        }
+        update_irq(pmu);
+    }
+}
+
+/* The interrupt line travels in ESTAT. */
+static int pmu_post_load(void *opaque, int version_id)
+{
+    LoongArchPMU *pmu = opaque;
+
+    for (unsigned n = 0; n < pmu->num_counters; n++) {
+        write_control(pmu, n, pmu->control[n]);
+    }
+    return 0;
+}
+
+static const VMStateDescription vmstate_loongarch_pmu = {
+    .name = "loongarch-pmu",
+    .version_id = 1,
+    .minimum_version_id = 1,
+    .post_load = pmu_post_load,
+    .fields = (const VMStateField[]) {
+        VMSTATE_UINT8_EQUAL(num_counters, LoongArchPMU,
+                            "pmu-counters must be the same on both sides"),
+        VMSTATE_UINT64_ARRAY(control, LoongArchPMU, MAX_COUNTERS),
+        VMSTATE_PMU_COUNTER_ARRAY(counter, LoongArchPMU, MAX_COUNTERS),
+        VMSTATE_END_OF_LIST()
+    },
+};
+
+static unsigned current_plv(CPUState *cs)
+{
+    return FIELD_EX64(cpu_env(cs)->CSR_CRMD, CSR_CRMD, PLV);
+}
+
+static void query_counters(CPUState *cs, PmuInfo *info)
+{
+    const LoongArchPMU *pmu = LOONGARCH_CPU(cs)->tcg_pmu;
+
+    for (unsigned n = 0; n < pmu->num_counters; n++) {
+        g_autofree char *name = g_strdup_printf("PERFCNTR%u", n);
+
+        pmu_info_add_counter(info, name, pmu->control[n],
+                             pmu_counter_read(&pmu->counter[n]),
+                             pmu_counter_running(&pmu->counter[n]));
+    }
+}
+
+static const PMUTarget loongarch_pmu_target = {
+    .level_names = { "plv0", "plv1", "plv2", "plv3" },
+    .level = current_plv,
+    .query = query_counters,
+};
+
+bool loongarch_pmu_realize(LoongArchCPU *cpu, Error **errp)
+{
+    CPUState *cs = CPU(cpu);
+    LoongArchPMU *pmu;
+    uint32_t cpucfg6 = 0;
+
+    /* Under KVM, "pmu" means the host's and there is no "pmu-counters". */
+    if (cpu->pmu != ON_OFF_AUTO_ON || !cpu->tcg_pmu_counters) {
+        return true;
+    }
+    if (!pmu_engine_realize(cs, &loongarch_pmu_target, errp)) {
+        return false;
+    }
+
+    pmu = g_new0(LoongArchPMU, 1);
+    pmu->cpu = cpu;
+    pmu->num_counters = cpu->tcg_pmu_counters;
+    for (unsigned n = 0; n < MAX_COUNTERS; n++) {
+        pmu_counter_init(&pmu->counter[n], cs, overflow_bit_flipped, pmu);
+    }
+    vmstate_register(NULL, cs->cpu_index, &vmstate_loongarch_pmu, pmu);
+    cpu->tcg_pmu = pmu;
+
+    cpucfg6 = FIELD_DP32(cpucfg6, CPUCFG6, PMP, 1);
+    cpucfg6 = FIELD_DP32(cpucfg6, CPUCFG6, PMNUM, pmu->num_counters - 1);
+    cpucfg6 = FIELD_DP32(cpucfg6, CPUCFG6, PMBITS, 64 - 1);
+    cpu->env.cpucfg[6] = cpucfg6;
+    return true;
+}
+
+void loongarch_pmu_unrealize(LoongArchCPU *cpu)
+{
+    if (cpu->tcg_pmu) {
+        vmstate_unregister(NULL, &vmstate_loongarch_pmu, cpu->tcg_pmu);
+        g_clear_pointer(&cpu->tcg_pmu, g_free);
+    }
+}
+
+static bool check_not_realized(Object *obj, const char *name, Error **errp)
+{
+    if (DEVICE(obj)->realized) {
+        error_setg(errp, "%s cannot change once the CPU exists", name);
+        return false;
+    }
+    return true;
+}
+
+static bool get_pmu(Object *obj, Error **errp)
+{
+    return LOONGARCH_CPU(obj)->pmu == ON_OFF_AUTO_ON;
+}
+
+static void set_pmu(Object *obj, bool value, Error **errp)
+{
+    if (check_not_realized(obj, "pmu", errp)) {
+        LOONGARCH_CPU(obj)->pmu = value ? ON_OFF_AUTO_ON : ON_OFF_AUTO_OFF;
+    }
+}
+
+static void get_counters(Object *obj, Visitor *v, const char *name,
+                         void *opaque, Error **errp)
+{
+    visit_type_uint8(v, name, &LOONGARCH_CPU(obj)->tcg_pmu_counters, errp);
+}
+
+static void set_counters(Object *obj, Visitor *v, const char *name,
+                         void *opaque, Error **errp)
+{
+    int64_t value;
+
+    if (!check_not_realized(obj, name, errp) ||
+        !visit_type_int64(v, name, &value, errp)) {
+        return;
+    }
+    if (value < 1 || value > MAX_COUNTERS) {
+        error_setg(errp, "%s must be from 1 to %d", name, MAX_COUNTERS);
+        return;
+    }
+    LOONGARCH_CPU(obj)->tcg_pmu_counters = value;
+}
+
+void loongarch_pmu_add_properties(LoongArchCPU *cpu)
+{
+    Object *obj = OBJECT(cpu);
+
+    object_property_add_bool(obj, "pmu", get_pmu, set_pmu);
+    object_property_set_description(obj, "pmu",
+        "Set on to emulate the performance monitor unit.");
+
+    cpu->tcg_pmu_counters = MAX_COUNTERS;
+    object_property_add(obj, "pmu-counters", "uint8",
+                        get_counters, set_counters, NULL, NULL);
+    object_property_set_description(obj, "pmu-counters",
+        "Number of emulated performance counters, from 1 to 4.");
+}
