@@ -46,6 +46,7 @@ static const Arch arches[] = {
         .aliases = { "loong64", "loongarch", "la64" },
         .machine = "virt",
         .cpu = "la464",
+        .cpu_options = "pmu=on",
         .console = "ttyS0",
         .kernel_options = "earlycon=uart,mmio,0x1fe001e0 perfvm_hold_event=1 "
                           "swiotlb=noforce",

@@ -10,6 +10,7 @@
  */
 
 #include "qemu/osdep.h"
+#include "cpu.h"
 #include "accel/pmu/engine.h"
 #include "exec/helper-proto.h"
 #include "migration/vmstate.h"
@@ -17,7 +18,6 @@
 #include "qapi/visitor.h"
 #include "qemu/log.h"
 #include "qemu/main-loop.h"
-#include "cpu.h"
 #include "internals.h"
 #include "pmu.h"
 #include "trace.h"
