@@ -1,0 +1,180 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+"""Every core PMU samples without skid, and perf's tools work on it."""
+
+import re
+
+import pytest
+
+from harness.perf import (analyse, instruction_addresses, kernel_complaints,
+                          known_program, percentages, record)
+from harness.pmus import PMUS
+
+pytestmark = pytest.mark.parametrize('arch', PMUS)
+
+FRAME_POINTERS = '-fno-omit-frame-pointer', '-mno-omit-leaf-frame-pointer'
+SET_LAPS, LAP, FINISH = 2, 13, 4
+
+
+@pytest.fixture
+def guest(guests, arch):
+    return guests(arch, '--smp', 2)
+
+
+def sample_addresses(guest):
+    return [int(line, 16) for line in analyse(guest, 'script -F ip').split()]
+
+
+def address_in_straight(addresses, laps, n):
+    """Where the program `straight` is once it has run n instructions."""
+    if n < SET_LAPS:
+        return addresses[n]
+    if n < SET_LAPS + laps * LAP:
+        return addresses[SET_LAPS + (n - SET_LAPS) % LAP]
+    return addresses[n - (laps - 1) * LAP]
+
+
+@pytest.mark.parametrize('event, period, laps', [
+    ('instructions:u', 1_000_003, 10_000_000),
+    ('instructions:u', 997, 100_000),
+    ('instructions:u', 4, 200 + 1),
+    ('cycles:u', 10_007, 500_000),
+])
+def test_each_sample_is_where_its_period_ends(guest, arch, event, period,
+                                              laps):
+    program = known_program(guest, 'straight', laps)
+    addresses = instruction_addresses(guest.dir / program, 'straight')
+    total = SET_LAPS + laps * LAP + FINISH
+    assert total % period, 'the last sample must not be in exit()'
+
+    # Without --per-thread, each CPU would have a period of its own.
+    record(guest, f'--per-thread -e {event} -c {period}', program)
+    offset = PMUS[arch].sample_offset - 1
+    assert sample_addresses(guest) == [
+        address_in_straight(addresses, laps, n + offset)
+        for n in range(period, total + 1, period)]
+
+
+def test_samples_survive_migration_and_system_calls(guest):
+    laps, period = 1000, 100
+    program = known_program(guest, 'migrations', laps)
+    record(guest, f'--per-thread -e instructions:u -c {period}', program)
+    addresses = sample_addresses(guest)
+    assert len(addresses) == (4 + 10 * laps + 4) // period
+    assert len(set(addresses)) == 1
+
+
+def test_branch_samples_follow_their_branch(guest, arch):
+    laps, period = 100_000, 331
+    program = known_program(guest, 'straight', laps)
+    loop = instruction_addresses(guest.dir / program, 'straight')[SET_LAPS:]
+    record(guest, f'--per-thread -e branches:u -c {period}', program)
+    where = loop[(PMUS[arch].sample_offset - 1) % LAP]
+    assert sample_addresses(guest) == [where] * (laps // period)
+
+
+def test_user_registers_are_those_at_the_sample(guest, arch):
+    laps, laps_per_period = 100_000, 999
+    register = PMUS[arch].laps_register
+    record(guest, f'--per-thread -e instructions:u -c {LAP * laps_per_period} '
+           f'--user-regs={register}', known_program(guest, 'straight', laps))
+    values = re.findall(r':(0x[0-9a-f]+)', analyse(guest, 'script -F uregs'))
+    # Each period ends just before its last lap is counted down.
+    assert [int(value, 16) for value in values] == [
+        laps - n + 1 for n in range(laps_per_period, laps, laps_per_period)]
+
+
+def test_no_sample_is_throttled_away(guest):
+    laps, period = 1_000_000, 1009
+    record(guest, f'--per-thread -e instructions:u -c {period}',
+           known_program(guest, 'straight', laps))
+    statistics = analyse(guest, 'report --stats')
+    total = SET_LAPS + laps * LAP + FINISH
+    assert re.search(rf'SAMPLE events: +{total // period}\b', statistics)
+    assert 'THROTTLE' not in statistics and 'LOST' not in statistics.replace(
+        'LOST_SAMPLES', '')
+    assert kernel_complaints(guest) == []
+
+
+def test_report_and_annotate_show_where_instructions_went(guest):
+    program = guest.compile('profile.c', *FRAME_POINTERS)
+    record(guest, '-e instructions:u -c 100003', f'{program} 20000000')
+    shares = percentages(analyse(guest, 'report --stdio'))
+    assert shares['three_quarters'] == pytest.approx(75, abs=1)
+    assert shares['one_quarter'] == pytest.approx(25, abs=1)
+
+    listing = analyse(guest, 'annotate --stdio -s three_quarters')
+    hot = [float(share) for share in
+           re.findall(r'^ +(\d+\.\d\d) +: +[0-9a-f]+:', listing, re.M)
+           if float(share)]
+    # Without skid, the instructions of a loop get equal shares.
+    assert len(hot) >= 4 and max(hot) - min(hot) < 2, listing
+
+
+def test_default_record(guest):
+    program = guest.compile('profile.c', *FRAME_POINTERS)
+    guest.run(f'perf record {program} 50000000')
+    assert 'cycles' in guest.run('perf evlist').stdout
+    shares = percentages(guest.run('perf report --stdio').stdout)
+    assert shares['three_quarters'] > 2 * shares['one_quarter'] > 0
+
+
+def test_system_wide_record_sees_every_cpu(guest):
+    program = guest.compile('profile.c', *FRAME_POINTERS)
+    record(guest, '-a', f"sh -c 'taskset 1 {program} 20000000; "
+           f"taskset 2 {program} 20000000'")
+    samples = analyse(guest, 'script -F cpu,ip,sym')
+    assert set(re.findall(r'\[(\d+)\].*three_quarters', samples)) == {
+        '000', '001'}
+
+
+def call_chains(guest):
+    samples = analyse(guest, 'script -F ip,sym --no-inline').split('\n\n')
+    return [[line.split()[-1] for line in sample.splitlines() if line.strip()]
+            for sample in samples if sample.strip()]
+
+
+@pytest.mark.parametrize('method, flags', [
+    ('fp', FRAME_POINTERS), ('dwarf,1024', ('-fomit-frame-pointer',))])
+def test_user_call_graph(guest, method, flags):
+    program = guest.compile('profile.c', *flags)
+    record(guest, f'-e instructions:u -c 1000003 --call-graph {method}',
+           f'{program} 4000000')
+    chains = [chain for chain in call_chains(guest)
+              if chain[0] == 'three_quarters']
+    assert len(chains) > 30
+    # A sample in a prologue, before its frame is there, may miss a caller.
+    assert sum(chain[1:3] != ['outer', 'main'] for chain in chains) <= 1
+
+
+def test_kernel_call_graph_reaches_user_code(guest):
+    program = guest.compile('profile.c', *FRAME_POINTERS)
+    record(guest, '-g -e instructions -c 20011', f'{program} 30000 kernel')
+    chains = [chain for chain in call_chains(guest)
+              if any('sys_getppid' in symbol for symbol in chain)]
+    assert len(chains) > 5
+    assert all('main' in chain for chain in chains)
+
+
+def test_a_sampled_group_reads_exact_members(guest):
+    laps_per_period, periods = 1001, 50
+    program = known_program(guest, 'straight', laps_per_period * periods + 7)
+    record(guest, "--per-thread -e '{instructions:u,branches:u}:S' "
+           f'-c {LAP * laps_per_period}', program)
+    rows = re.findall(r'(\d+) +(\w+):u', analyse(guest,
+                                                 'script -F period,event'))
+    # The first period ends before its last lap's branch.
+    assert [int(n) for n, event in rows if event == 'branches'] == (
+        [laps_per_period - 1] + [laps_per_period] * (periods - 1))
+
+
+def test_top(guest):
+    program = guest.compile('profile.c', *FRAME_POINTERS)
+    screen = guest.run(f'''
+        {program} 1000000000000 & spinner=$!
+        rm -f /tmp/top
+        (for i in $(seq 600); do
+            grep -qs three_quarters /tmp/top && break; sleep 0.2
+         done; echo q) | perf top --stdio -d 1 -F 500 >/tmp/top
+        kill $spinner; cat /tmp/top''').stdout
+    assert re.search(r'\d% +profile\S* +\[\.\] three_quarters', screen)
+    assert kernel_complaints(guest) == []

@@ -1,0 +1,144 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+"""Run a few lines of assembly on a machine with no kernel.
+
+tests/guest/bare/ARCH.h supplies the start-up code and these macros:
+`report REGISTER` sends a value, `checkpoint` waits for the test to read on,
+and `done`, which follows the test's lines, halts for good.
+"""
+
+import selectors
+import subprocess
+import tempfile
+import time
+from pathlib import Path
+
+from provisioning import qemu
+from provisioning.architectures import ARCHITECTURES
+
+from .launcher import TIMEOUT, compile_program
+from .perf import FREESTANDING
+from .pmus import PMUS
+from .qmp import connect_qmp
+
+
+def qemu_command(arch, *arguments, cpu=''):
+    """`cpu` is appended to the CPU's options."""
+    pmu = PMUS[arch]
+    return [qemu.emulator(ARCHITECTURES[arch]),
+            '-L', qemu.firmware(ARCHITECTURES[arch]),
+            '-nodefaults', '-display', 'none', '-machine', pmu.bare_machine,
+            '-cpu', ','.join(filter(None, [pmu.bare_cpu, cpu])), *arguments]
+
+
+def refusal(arch, *arguments, cpu=''):
+    """What QEMU says when it won't start with these options."""
+    result = subprocess.run(
+        qemu_command(arch, '-S', '-monitor', 'stdio', *arguments, cpu=cpu),
+        input='quit\n', capture_output=True, text=True, timeout=TIMEOUT)
+    assert result.returncode == 1, result
+    return result.stderr
+
+
+class BareMetal:
+    def __init__(self, arch, assembly, *arguments, cpu=''):
+        self._scratch = tempfile.TemporaryDirectory(prefix='perfvm-')
+        self.dir = Path(self._scratch.name)
+        source = self.dir / 'test.S'
+        source.write_text(f'#include "bare/{arch}.h"\n{assembly}\ndone\n')
+        program = compile_program(arch, source, self.dir / 'test',
+                                  *FREESTANDING, *PMUS[arch].bare_flags)
+        self._command = qemu_command(
+            arch, *(word.format(program) for word in PMUS[arch].bare_loader),
+            '-serial', 'stdio', '-D', self.dir / 'log',
+            '-qmp', f'unix:{self.dir}/qmp,server=on,wait=off', *arguments,
+            cpu=cpu)
+        self._at_checkpoint = False
+        self._start()
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *exception):
+        self._stop()
+        self._scratch.cleanup()
+
+    def _start(self, *arguments):
+        (self.dir / 'qmp').unlink(missing_ok=True)
+        self._monitor = None
+        self._process = subprocess.Popen(
+            [*self._command, *arguments], bufsize=0, stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE)
+
+    def _stop(self):
+        if self._monitor:
+            self._monitor.close()
+        with self._process:
+            self._process.terminate()
+
+    def _receive(self, size):
+        data = b''
+        with selectors.DefaultSelector() as selector:
+            selector.register(self._process.stdout, selectors.EVENT_READ)
+            while len(data) < size:
+                assert selector.select(TIMEOUT), 'the program hangs'
+                more = self._process.stdout.read(size - len(data))
+                assert more, 'QEMU has exited'
+                data += more
+        return data
+
+    def resume(self):
+        if self._at_checkpoint:
+            self._process.stdin.write(b'.')
+        self._at_checkpoint = False
+
+    def results(self):
+        """The values reported up to the next checkpoint, or the end."""
+        self.resume()
+        values = []
+        while (tag := self._receive(1)) == b'V':
+            values.append(int.from_bytes(self._receive(8), 'little'))
+        assert tag in b'CD', f'{tag} after {[hex(v) for v in values]}'
+        self._at_checkpoint = tag == b'C'
+        return values
+
+    def qmp(self, command, **arguments):
+        deadline = time.monotonic() + TIMEOUT
+        while not self._monitor:
+            assert self._process.poll() is None, 'QEMU has exited'
+            assert time.monotonic() < deadline, 'QEMU did not start'
+            if (self.dir / 'qmp').exists():
+                self._monitor = connect_qmp(self.dir / 'qmp')
+            time.sleep(0.01)
+        return self._monitor.cmd(command, **arguments)
+
+    def reset(self):
+        self._at_checkpoint = False
+        self.qmp('system_reset')
+
+    def migrate(self):
+        """Carry on in a new QEMU process."""
+        state = f'file:{self.dir}/state'
+        self.qmp('stop')
+        self.qmp('migrate', uri=state)
+        self._await_migration()
+        self._stop()
+        self._start('-incoming', state)
+        self._await_migration()
+        self.qmp('cont')
+
+    def _await_migration(self):
+        while (status := self.qmp('query-migrate').get('status')) != \
+                'completed':
+            assert status != 'failed'
+            time.sleep(0.01)
+
+    def log(self):
+        """End QEMU and return what `-d` made it log."""
+        self._stop()
+        self._monitor = None
+        return (self.dir / 'log').read_text()
+
+
+def bare_results(arch, assembly, *arguments, cpu=''):
+    with BareMetal(arch, assembly, *arguments, cpu=cpu) as machine:
+        return machine.results()

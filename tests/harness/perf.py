@@ -1,0 +1,65 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+"""Run perf in a guest and read what it says."""
+
+import re
+import subprocess
+
+from provisioning import toolchain
+
+FREESTANDING = '-nostdlib', '-static'
+
+
+def known_program(guest, name, laps, *flags, source='known-counts.S'):
+    return guest.compile(source, *FREESTANDING, f'-Wl,-e,{name}',
+                         f'-DN={laps}', *flags)
+
+
+def stat(guest, events, command, options=''):
+    """Return a count for each of the comma-separated events."""
+    output = guest.run(f"perf stat -x';' {options} -e '{events}' -- {command}")
+    return [int(line.split(';')[0]) for line in output.stderr.splitlines()
+            if line.count(';') >= 4 and line[0] != ';']
+
+
+def stat_runs(guest, events, command, runs):
+    """Like stat(), but a tuple of counts for each of several runs."""
+    output = guest.run(f'perf stat -v -r {runs} -e {events} -- {command}')
+    blocks = re.split(r'executing run #', output.stderr)[1:]
+    counts = [tuple(map(int, re.findall(r'^\S+: (\d+) \d+ \d+$', block, re.M)))
+              for block in blocks]
+    assert len(counts) == runs and all(counts), output.stderr
+    return counts
+
+
+def record(guest, options, command):
+    """Leave /tmp/perf.data. Build ids take long, and no test needs them."""
+    guest.run(f'perf record -o /tmp/perf.data -N -B --no-bpf-event {options} '
+              f'-- {command}')
+
+
+def analyse(guest, command):
+    """Run `perf COMMAND` on what record() left."""
+    return guest.run(f'perf {command} -i /tmp/perf.data').stdout
+
+
+def percentages(report):
+    """Map each symbol of `perf report --stdio` to its first percentage."""
+    rows = re.findall(r'^ +([\d.]+)%.*\[[.k]\] (\S+)', report, re.M)
+    return {symbol: float(percent) for percent, symbol in reversed(rows)}
+
+
+def instruction_addresses(program, symbol):
+    """The address of each instruction of a function, from its binary."""
+    listing = subprocess.run(
+        [toolchain.llvm_tool('llvm-objdump'), '--no-show-raw-insn',
+         f'--disassemble-symbols={symbol}', program],
+        capture_output=True, text=True, check=True).stdout
+    return [int(address, 16)
+            for address in re.findall(r'^ *([0-9a-f]+): ', listing, re.M)]
+
+
+def kernel_complaints(guest):
+    pattern = (r'WARNING:|BUG:|Oops|unchecked MSR|unknown reason|nobody cared'
+               r'|took too long|lockup')
+    return [line for line in guest.run('dmesg').stdout.splitlines()
+            if re.search(pattern, line)]

@@ -1,0 +1,46 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+"""What the tests that all core PMUs share need to know about each."""
+
+from typing import NamedTuple
+
+
+class Cost(NamedTuple):
+    instructions: int = 0
+    branches: int = 0
+
+
+class Pmu(NamedTuple):
+    # A line of the kernel's log, as a regular expression.
+    announcement: str
+    # How many `branches` events can count at once.
+    counters: int
+    # query-pmu's name for the level at which programs run.
+    user_level: str
+    # perf's name for taken branches, or None if the PMU has no such event.
+    taken_branches: str
+    # Whether a system call counts as a branch.
+    system_call_branches: int
+    # What runs in user mode around a signal handler.
+    signal_trampoline: Cost
+    # A register that `perf record --user-regs` knows, which holds LAPS.
+    laps_register: str
+    # For bare metal: QEMU's options, where {} is the program, and the flags
+    # that link one.
+    bare_machine: str
+    bare_cpu: str
+    bare_loader: tuple
+    bare_flags: tuple
+    # A sample's address is this many instructions after the one that
+    # completed the period.
+    sample_offset: int = 1
+
+
+PMUS = {
+    'loongarch64': Pmu(
+        announcement=r'PMU enabled, 4 64-bit counters',
+        counters=4, user_level='plv3', taken_branches='r3f0',
+        system_call_branches=0, signal_trampoline=Cost(2, 0),
+        laps_register='r23',
+        bare_machine='virt', bare_cpu='la464,pmu=on',
+        bare_loader=('-kernel', '{}'), bare_flags=('-Wl,--image-base=0x400000',)),
+}
