@@ -5,6 +5,7 @@ common_ss.add(when: 'CONFIG_TCG', if_true: files(
   'budget.c',
   'counter.c',
   'engine.c',
+  'memory.c',
   'translate.c',
 ))
 
