@@ -1,0 +1,143 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/*
+ * POWER CPUs on the counting engine.
+ */
+
+#include "qemu/osdep.h"
+#include "qapi/error.h"
+#include "cpu.h"
+#include "exec/helper-proto.h"
+#include "exact-pmu.h"
+#include "pmu-engine.h"
+
+unsigned ppc_pmu_level(CPUState *cs)
+{
+    target_ulong msr = cpu_env(cs)->msr;
+
+    return (FIELD_EX64(msr, MSR, HV) ? PPC_LEVEL_HV : 0) |
+           (FIELD_EX64(msr, MSR, PR) ? PPC_LEVEL_PR : 0);
+}
+
+static void query_counters(CPUState *cs, PmuInfo *info)
+{
+    PowerPCCPU *cpu = POWERPC_CPU(cs);
+
+    if (cpu->exact_pmu) {
+        exact_pmu_query(cpu->exact_pmu, info);
+    }
+    if (cpu->monitor) {
+        cpu->monitor->ops->query(cpu->monitor, info);
+    }
+}
+
+static const PMUTarget ppc_pmu_target = {
+    .level_names = {
+        [PPC_LEVEL_GUEST_KERNEL] = "guest-kernel",
+        [PPC_LEVEL_GUEST_USER] = "guest-user",
+        [PPC_LEVEL_KERNEL] = "kernel",
+        [PPC_LEVEL_USER] = "user",
+    },
+    .level = ppc_pmu_level,
+    .query = query_counters,
+};
+
+bool ppc_pmu_attach_monitor(PowerPCCPU *cpu, PPCThreadMonitor *monitor,
+                            Error **errp)
+{
+    if (!pmu_engine_realize(CPU(cpu), &ppc_pmu_target, errp)) {
+        return false;
+    }
+    cpu->monitor = monitor;
+    return true;
+}
+
+static bool get_exact_pmu(Object *obj, Error **errp)
+{
+    return POWERPC_CPU(obj)->want_exact_pmu;
+}
+
+static void set_exact_pmu(Object *obj, bool value, Error **errp)
+{
+    if (qdev_is_realized(DEVICE(obj))) {
+        error_setg(errp, "exact-pmu can be set only at start-up");
+        return;
+    }
+    POWERPC_CPU(obj)->want_exact_pmu = value;
+}
+
+void ppc_pmu_class_init(ObjectClass *oc)
+{
+    object_class_property_add_bool(oc, "exact-pmu", get_exact_pmu,
+                                   set_exact_pmu);
+    object_class_property_set_description(oc, "exact-pmu",
+        "Count cycles, instructions and branches exactly (POWER9 and later)");
+}
+
+bool ppc_pmu_realize(PowerPCCPU *cpu, Error **errp)
+{
+    if (!cpu->want_exact_pmu) {
+        return true;
+    }
+    if (!(POWERPC_CPU_GET_CLASS(cpu)->insns_flags2 & PPC2_ISA300)) {
+        error_setg(errp, "exact-pmu needs a POWER9 or later CPU");
+        return false;
+    }
+    if (!pmu_engine_realize(CPU(cpu), &ppc_pmu_target, errp)) {
+        return false;
+    }
+    cpu->exact_pmu = exact_pmu_new(cpu);
+    return true;
+}
+
+void ppc_pmu_unrealize(PowerPCCPU *cpu)
+{
+    g_clear_pointer(&cpu->exact_pmu, exact_pmu_free);
+}
+
+void ppc_pmu_reset(PowerPCCPU *cpu)
+{
+    if (cpu->exact_pmu) {
+        exact_pmu_load_sprs(cpu->exact_pmu);
+    }
+}
+
+void ppc_pmu_exec_enter(PowerPCCPU *cpu)
+{
+    if (cpu->monitor) {
+        cpu->monitor->ops->resume(cpu->monitor);
+    }
+}
+
+void ppc_pmu_exec_exit(PowerPCCPU *cpu)
+{
+    if (cpu->monitor) {
+        cpu->monitor->ops->post(cpu->monitor);
+    }
+}
+
+void ppc_pmu_interrupt(PowerPCCPU *cpu)
+{
+    if (cpu->exact_pmu || cpu->monitor) {
+        /* A sample that sc completes belongs to its caller. */
+        pmu_engine_sync(CPU(cpu));
+        ppc_pmu_exec_exit(cpu);
+    }
+}
+
+void helper_exact_pmu_save(CPUPPCState *env)
+{
+    exact_pmu_save_sprs(env_archcpu(env)->exact_pmu);
+}
+
+void helper_exact_pmu_load(CPUPPCState *env)
+{
+    exact_pmu_load_sprs(env_archcpu(env)->exact_pmu);
+}
+
+void helper_store_ldbar(CPUPPCState *env, target_ulong value)
+{
+    PPCThreadMonitor *monitor = env_archcpu(env)->monitor;
+
+    env->spr[SPR_LDBAR] = value;
+    monitor->ops->store_ldbar(monitor, value);
+}

@@ -1,0 +1,89 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/*
+ * POWER CPUs on the counting engine, which has two clients: the core's PMU,
+ * and a monitor outside the core that the machine may attach to each thread.
+ */
+
+#ifndef PPC_PMU_ENGINE_H
+#define PPC_PMU_ENGINE_H
+
+#if defined(TARGET_PPC64) && defined(CONFIG_TCG) && !defined(CONFIG_USER_ONLY)
+
+#include "accel/pmu/engine.h"
+
+/* The engine's privilege levels are MSR[HV PR]. */
+enum {
+    PPC_LEVEL_GUEST_KERNEL,
+    PPC_LEVEL_GUEST_USER,
+    PPC_LEVEL_KERNEL,
+    PPC_LEVEL_USER,
+};
+
+#define PPC_LEVEL_PR 1
+#define PPC_LEVEL_HV 2
+
+unsigned ppc_pmu_level(CPUState *cs);
+
+/* Each of these runs on the thread that is monitored. */
+typedef struct PPCThreadMonitor PPCThreadMonitor;
+
+typedef struct PPCThreadMonitorOps {
+    void (*store_ldbar)(PPCThreadMonitor *monitor, uint64_t value);
+    /* The thread enters the execution loop. */
+    void (*resume)(PPCThreadMonitor *monitor);
+    /* The thread takes an interrupt, or leaves the execution loop. */
+    void (*post)(PPCThreadMonitor *monitor);
+    void (*query)(PPCThreadMonitor *monitor, PmuInfo *info);
+} PPCThreadMonitorOps;
+
+struct PPCThreadMonitor {
+    const PPCThreadMonitorOps *ops;
+};
+
+bool ppc_pmu_attach_monitor(PowerPCCPU *cpu, PPCThreadMonitor *monitor,
+                            Error **errp);
+
+/* For the CPU's class. */
+void ppc_pmu_class_init(ObjectClass *oc);
+bool ppc_pmu_realize(PowerPCCPU *cpu, Error **errp);
+void ppc_pmu_unrealize(PowerPCCPU *cpu);
+void ppc_pmu_reset(PowerPCCPU *cpu);
+void ppc_pmu_exec_enter(PowerPCCPU *cpu);
+void ppc_pmu_exec_exit(PowerPCCPU *cpu);
+
+/* Call this before an interrupt changes any state. */
+void ppc_pmu_interrupt(PowerPCCPU *cpu);
+
+#else
+
+static inline void ppc_pmu_class_init(ObjectClass *oc)
+{
+}
+
+static inline bool ppc_pmu_realize(PowerPCCPU *cpu, Error **errp)
+{
+    return true;
+}
+
+static inline void ppc_pmu_unrealize(PowerPCCPU *cpu)
+{
+}
+
+static inline void ppc_pmu_reset(PowerPCCPU *cpu)
+{
+}
+
+static inline void ppc_pmu_exec_enter(PowerPCCPU *cpu)
+{
+}
+
+static inline void ppc_pmu_exec_exit(PowerPCCPU *cpu)
+{
+}
+
+static inline void ppc_pmu_interrupt(PowerPCCPU *cpu)
+{
+}
+
+#endif
+#endif
