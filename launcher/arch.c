@@ -35,7 +35,9 @@ static const Arch arches[] = {
         .name = "ppc64le",
         .aliases = { "ppc64el", "powerpc64le" },
         .machine = "powernv9",
+        .machine_options = "imc=on",
         .cpu = "power9",
+        .cpu_options = "exact-pmu=on",
         .console = "hvc0",
         /* The BMC, which holds the flash, is a default device. */
         .needs_default_devices = true,

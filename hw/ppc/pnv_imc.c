@@ -1,0 +1,221 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/*
+ * PowerNV In-Memory Collection (IMC) on POWER9 and POWER10: counters that the
+ * hardware posts to memory. See docs/imc.md.
+ *
+ * IBM publishes no manual for it, so the model follows what skiboot and Linux
+ * expect. This device fits the parts to the machine's chips, cores and
+ * threads, and lives as long as they do.
+ */
+
+#include "qemu/osdep.h"
+#include "qapi/error.h"
+#include "qapi/visitor.h"
+#include "migration/vmstate.h"
+#include "system/reset.h"
+#include "pnv_imc_internal.h"
+#include "hw/ppc/pnv_chip.h"
+#include "hw/ppc/pnv_core.h"
+#include "hw/ppc/pnv_imc.h"
+
+#define TYPE_PNV_IMC "pnv-imc"
+OBJECT_DECLARE_SIMPLE_TYPE(PnvImc, PNV_IMC)
+
+/* HOMER, and the buffers that Linux allocates on each CPU's own chip. */
+#define MIN_CHIP_RAM (64 * MiB)
+
+#define DEFAULT_INTERVAL 4000000
+
+struct PnvImc {
+    DeviceState parent_obj;
+
+    PnvMachineState *machine;
+    GSList *nests;
+    GSList *cores;
+    GSList *threads;
+};
+
+static bool check_machine(PnvMachineState *pnv, Error **errp)
+{
+    if (!(cpu_env(first_cpu)->insns_flags2 & PPC2_ISA300)) {
+        error_setg(errp, "IMC needs the powernv9 or powernv10 machine");
+        return false;
+    }
+    for (int i = 0; i < pnv->num_chips; i++) {
+        if (pnv->chips[i]->ram_size < MIN_CHIP_RAM) {
+            error_setg(errp, "IMC needs RAM on every chip, and chip %d has "
+                       "less than %d MiB", i, (int)(MIN_CHIP_RAM / MiB));
+            error_append_hint(errp, "Try -m %uG.\n", pnv->num_chips);
+            return false;
+        }
+    }
+    return true;
+}
+
+static bool fit_chip(PnvImc *imc, PnvChip *chip, Error **errp)
+{
+    PnvImcNest *nest = pnv_imc_nest_new(OBJECT(imc), chip);
+    uint64_t interval = imc->machine->imc_interval;
+    PnvImcCore *core = NULL;
+
+    imc->nests = g_slist_prepend(imc->nests, nest);
+    for (int i = 0; i < chip->nr_cores; i++) {
+        PnvCore *pc = chip->cores[i];
+
+        /*
+         * The halves of a big core share an engine: Linux starts it through
+         * one half, for the threads of both.
+         */
+        if (!pc->big_core || i % 2 == 0) {
+            core = pnv_imc_core_new();
+            imc->cores = g_slist_prepend(imc->cores, core);
+        }
+        pnv_imc_core_map_scoms(core, OBJECT(imc), pc);
+
+        for (int t = 0; t < CPU_CORE(pc)->nr_threads; t++) {
+            PnvImcThread *thread = pnv_imc_thread_new(pc->threads[t], core,
+                                                      nest, interval, errp);
+
+            if (!thread) {
+                return false;
+            }
+            imc->threads = g_slist_prepend(imc->threads, thread);
+        }
+    }
+    return true;
+}
+
+static void pnv_imc_realize(DeviceState *dev, Error **errp)
+{
+    PnvImc *imc = PNV_IMC(dev);
+    PnvMachineState *pnv = imc->machine;
+    g_autoptr(GByteArray) catalog = pnv_imc_catalog_new();
+
+    if (!check_machine(pnv, errp) ||
+        !pnv_imc_flash_add(pnv->pnor, OBJECT(imc), catalog,
+                           POWERPC_CPU_GET_CLASS(first_cpu)->pvr, errp)) {
+        return;
+    }
+    for (int i = 0; i < pnv->num_chips; i++) {
+        if (!fit_chip(imc, pnv->chips[i], errp)) {
+            return;
+        }
+    }
+    /* There is no bus to pass a reset on. */
+    qemu_register_resettable(OBJECT(imc));
+}
+
+static void pnv_imc_reset_hold(Object *obj, ResetType type)
+{
+    PnvImc *imc = PNV_IMC(obj);
+
+    for (GSList *thread = imc->threads; thread; thread = thread->next) {
+        pnv_imc_thread_reset(thread->data);
+    }
+    for (GSList *core = imc->cores; core; core = core->next) {
+        pnv_imc_core_reset(core->data);
+    }
+    for (GSList *nest = imc->nests; nest; nest = nest->next) {
+        pnv_imc_nest_reset(nest->data);
+    }
+}
+
+/* No device of powernv can migrate. */
+static const VMStateDescription vmstate_pnv_imc = {
+    .name = TYPE_PNV_IMC,
+    .unmigratable = true,
+};
+
+static void pnv_imc_class_init(ObjectClass *oc, void *data)
+{
+    DeviceClass *dc = DEVICE_CLASS(oc);
+    ResettableClass *rc = RESETTABLE_CLASS(oc);
+
+    dc->desc = "PowerNV In-Memory Collection counters";
+    dc->realize = pnv_imc_realize;
+    /* The machine creates it, for imc=on. */
+    dc->user_creatable = false;
+    dc->vmsd = &vmstate_pnv_imc;
+    rc->phases.hold = pnv_imc_reset_hold;
+}
+
+static const TypeInfo pnv_imc_types[] = {
+    {
+        .name = TYPE_PNV_IMC,
+        .parent = TYPE_DEVICE,
+        .instance_size = sizeof(PnvImc),
+        .class_init = pnv_imc_class_init,
+    },
+};
+
+DEFINE_TYPES(pnv_imc_types)
+
+void pnv_imc_create(PnvMachineState *pnv)
+{
+    DeviceState *dev;
+
+    if (pnv->imc) {
+        dev = qdev_new(TYPE_PNV_IMC);
+        PNV_IMC(dev)->machine = pnv;
+        object_property_add_child(OBJECT(pnv), TYPE_PNV_IMC, OBJECT(dev));
+        qdev_realize_and_unref(dev, NULL, &error_fatal);
+    }
+}
+
+static bool may_set(const char *name, Error **errp)
+{
+    if (phase_check(PHASE_MACHINE_INITIALIZED)) {
+        error_setg(errp, "%s can be set only at start-up", name);
+        return false;
+    }
+    return true;
+}
+
+static bool get_imc(Object *obj, Error **errp)
+{
+    return PNV_MACHINE(obj)->imc;
+}
+
+static void set_imc(Object *obj, bool value, Error **errp)
+{
+    if (may_set("imc", errp)) {
+        PNV_MACHINE(obj)->imc = value;
+    }
+}
+
+static void get_interval(Object *obj, Visitor *v, const char *name,
+                         void *opaque, Error **errp)
+{
+    visit_type_uint32(v, name, &PNV_MACHINE(obj)->imc_interval, errp);
+}
+
+static void set_interval(Object *obj, Visitor *v, const char *name,
+                         void *opaque, Error **errp)
+{
+    uint32_t cycles;
+
+    if (!may_set(name, errp) || !visit_type_uint32(v, name, &cycles, errp)) {
+        return;
+    }
+    if (!cycles) {
+        error_setg(errp, "%s must be at least one cycle", name);
+        return;
+    }
+    PNV_MACHINE(obj)->imc_interval = cycles;
+}
+
+void pnv_imc_add_machine_properties(ObjectClass *oc)
+{
+    ObjectProperty *interval;
+
+    object_class_property_add_bool(oc, "imc", get_imc, set_imc);
+    object_class_property_set_description(oc, "imc",
+        "Add In-Memory Collection counters (POWER9 and later)");
+
+    interval = object_class_property_add(oc, "imc-interval", "uint32",
+                                         get_interval, set_interval,
+                                         NULL, NULL);
+    object_property_set_default_uint(interval, DEFAULT_INTERVAL);
+    object_class_property_set_description(oc, "imc-interval",
+        "Cycles that a thread runs between periodic IMC postings");
+}

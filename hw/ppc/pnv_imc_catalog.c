@@ -1,0 +1,161 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/*
+ * PowerNV In-Memory Collection: the catalog, a device tree that tells
+ * firmware and the kernel which PMUs and events exist.
+ */
+
+#include "qemu/osdep.h"
+#include "qemu/error-report.h"
+#include "pnv_imc_internal.h"
+#include "hw/ppc/fdt.h"
+#include "target/ppc/pmu-engine.h"
+
+#include <libfdt.h>
+
+#define SOURCES_INSNS       PMU_EVENT_INSNS
+#define SOURCES_CYCLES      PMU_EVENT_CYCLES
+#define SOURCES_READ        BIT(PMU_SRC_BYTES_READ)
+#define SOURCES_WRITTEN     BIT(PMU_SRC_BYTES_WRITTEN)
+#define SOURCES_BYTES       PMU_EVENT_BYTES
+
+#define LEVELS_ALL          PMU_ALL_LEVELS
+#define LEVELS_USER         BIT(PPC_LEVEL_USER)
+#define LEVELS_KERNEL       BIT(PPC_LEVEL_KERNEL)
+#define LEVELS_GUEST_USER   BIT(PPC_LEVEL_GUEST_USER)
+#define LEVELS_GUEST_KERNEL BIT(PPC_LEVEL_GUEST_KERNEL)
+
+#define ROW(name, sources, levels, scale, unit, description) \
+    { name, SOURCES_##sources, LEVELS_##levels, scale, unit, description },
+
+static const PnvImcEvent core_events[] = {
+#define CORE_EVENT ROW
+#define NEST_EVENT(...)
+#include "pnv_imc_events.c.inc"
+#undef CORE_EVENT
+#undef NEST_EVENT
+};
+
+static const PnvImcEvent nest_events[] = {
+#define CORE_EVENT(...)
+#define NEST_EVENT ROW
+#include "pnv_imc_events.c.inc"
+#undef CORE_EVENT
+#undef NEST_EVENT
+};
+
+QEMU_BUILD_BUG_ON(ARRAY_SIZE(core_events) > IMC_MAX_EVENTS);
+QEMU_BUILD_BUG_ON(ARRAY_SIZE(nest_events) > IMC_MAX_EVENTS);
+
+const PnvImcEventList pnv_imc_core_events = {
+    .prefix = "CPM_",
+    .first_offset = 0x18,
+    .count = ARRAY_SIZE(core_events),
+    .events = core_events,
+};
+
+const PnvImcEventList pnv_imc_nest_events = {
+    .prefix = "PM_MCS01_",
+    .first_offset = 0x118,
+    .count = ARRAY_SIZE(nest_events),
+    .events = nest_events,
+};
+
+/* Not a counter: the driver ignores the number, which is IBM's. */
+static const PnvImcEventList trace_events = {
+    .prefix = "trace_",
+    .first_offset = 0x10200000,
+    .count = 1,
+    .events = &(const PnvImcEvent) {
+        .name = "cycles",
+        .description = "The instruction address, at a fixed rate of cycles",
+    },
+};
+
+enum { TYPE_THREAD = 1, TYPE_TRACE = 2, TYPE_CORE = 4, TYPE_NEST = 0x10 };
+
+typedef struct Unit {
+    const char *name;
+    uint32_t type;
+    uint32_t size;
+    const PnvImcEventList *list;
+} Unit;
+
+/* The driver goes by these names. It aligns a buffer to its size. */
+static const Unit units[] = {
+    { "mcs01", TYPE_NEST, 256 * KiB, &pnv_imc_nest_events },
+    { "core", TYPE_CORE, 8 * KiB, &pnv_imc_core_events },
+    { "thread", TYPE_THREAD, 8 * KiB, &pnv_imc_core_events },
+    { "trace", TYPE_TRACE, IMC_TRACE_BUFFER_SIZE, &trace_events },
+};
+
+#define CATALOG_MAX_SIZE (64 * KiB)
+
+static void add_cell_sizes(void *fdt)
+{
+    _FDT(fdt_property_u32(fdt, "#address-cells", 1));
+    _FDT(fdt_property_u32(fdt, "#size-cells", 1));
+}
+
+static void begin_counter_node(void *fdt, const char *name, uint32_t offset)
+{
+    g_autofree char *node = g_strdup_printf("%s@%x", name, offset);
+    fdt32_t reg[] = { cpu_to_fdt32(offset), cpu_to_fdt32(sizeof(uint64_t)) };
+
+    _FDT(fdt_begin_node(fdt, node));
+    _FDT(fdt_property(fdt, "reg", reg, sizeof(reg)));
+}
+
+static void add_events(void *fdt, const Unit *unit, uint32_t phandle)
+{
+    g_autofree char *node = g_strdup_printf("%s-events", unit->name);
+
+    _FDT(fdt_begin_node(fdt, node));
+    _FDT(fdt_property_u32(fdt, "phandle", phandle));
+    add_cell_sizes(fdt);
+    for (unsigned i = 0; i < unit->list->count; i++) {
+        const PnvImcEvent *event = &unit->list->events[i];
+
+        begin_counter_node(fdt, "event", i * sizeof(uint64_t));
+        _FDT(fdt_property_string(fdt, "event-name", event->name));
+        _FDT(fdt_property_string(fdt, "desc", event->description));
+        if (event->scale) {
+            _FDT(fdt_property_string(fdt, "scale", event->scale));
+            _FDT(fdt_property_string(fdt, "unit", event->unit));
+        }
+        _FDT(fdt_end_node(fdt));
+    }
+    _FDT(fdt_end_node(fdt));
+}
+
+static void add_unit(void *fdt, const Unit *unit, uint32_t events_phandle)
+{
+    begin_counter_node(fdt, unit->name, unit->list->first_offset);
+    _FDT(fdt_property_string(fdt, "compatible", "ibm,imc-counters"));
+    _FDT(fdt_property_u32(fdt, "type", unit->type));
+    _FDT(fdt_property_u32(fdt, "size", unit->size));
+    _FDT(fdt_property_string(fdt, "events-prefix", unit->list->prefix));
+    _FDT(fdt_property_u32(fdt, "events", events_phandle));
+    if (unit->type == TYPE_NEST) {
+        _FDT(fdt_property_u32(fdt, "offset", IMC_NEST_OFFSET));
+        _FDT(fdt_property_u32(fdt, "cb_offset", IMC_NEST_CONTROL_OFFSET));
+    }
+    _FDT(fdt_end_node(fdt));
+}
+
+GByteArray *pnv_imc_catalog_new(void)
+{
+    void *fdt = g_malloc0(CATALOG_MAX_SIZE);
+
+    _FDT(fdt_create(fdt, CATALOG_MAX_SIZE));
+    _FDT(fdt_finish_reservemap(fdt));
+    _FDT(fdt_begin_node(fdt, ""));
+    _FDT(fdt_property_string(fdt, "compatible", "ibm,opal-in-memory-counters"));
+    add_cell_sizes(fdt);
+    for (int i = 0; i < ARRAY_SIZE(units); i++) {
+        add_events(fdt, &units[i], i + 1);
+        add_unit(fdt, &units[i], i + 1);
+    }
+    _FDT(fdt_end_node(fdt));
+    _FDT(fdt_finish(fdt));
+    return g_byte_array_new_take(fdt, fdt_totalsize(fdt));
+}

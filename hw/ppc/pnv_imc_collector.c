@@ -1,0 +1,57 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/*
+ * PowerNV In-Memory Collection: sums over the threads of a core or a chip.
+ */
+
+#include "qemu/osdep.h"
+#include "qemu/lockable.h"
+#include "pnv_imc_internal.h"
+
+void pnv_imc_collector_init(PnvImcCollector *collector,
+                            const PnvImcEventList *list)
+{
+    collector->list = list;
+    collector->cpus = g_ptr_array_new();
+    qemu_mutex_init(&collector->lock);
+}
+
+void pnv_imc_collector_reset(PnvImcCollector *collector)
+{
+    QEMU_LOCK_GUARD(&collector->lock);
+    qatomic_set(&collector->running, false);
+    pnv_imc_area_unmap(&collector->area);
+}
+
+/*
+ * Only a thread itself can start or stop its counters. It does so whenever it
+ * enters the execution loop, so make it leave; that wakes none that sleeps.
+ */
+void pnv_imc_collector_set_running(PnvImcCollector *collector, bool running)
+{
+    if (qatomic_xchg(&collector->running, running) != running) {
+        for (unsigned i = 0; i < collector->cpus->len; i++) {
+            cpu_exit(g_ptr_array_index(collector->cpus, i));
+        }
+    }
+}
+
+void pnv_imc_collector_set_base(PnvImcCollector *collector, const char *reg,
+                                hwaddr base)
+{
+    QEMU_LOCK_GUARD(&collector->lock);
+    pnv_imc_area_map_events(&collector->area, reg, base, collector->list);
+}
+
+void pnv_imc_collector_add(PnvImcCollector *collector, const uint64_t *deltas)
+{
+    QEMU_LOCK_GUARD(&collector->lock);
+    pnv_imc_area_add(&collector->area, deltas, collector->list->count);
+}
+
+void pnv_imc_collector_clear(PnvImcCollector *collector)
+{
+    static const uint64_t zeros[IMC_MAX_EVENTS];
+
+    QEMU_LOCK_GUARD(&collector->lock);
+    pnv_imc_area_store(&collector->area, 0, zeros, collector->list->count);
+}

@@ -1,0 +1,158 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/*
+ * PowerNV In-Memory Collection: what the device's files share.
+ */
+
+#ifndef HW_PPC_PNV_IMC_INTERNAL_H
+#define HW_PPC_PNV_IMC_INTERNAL_H
+
+#include "exec/memory.h"
+#include "qemu/thread.h"
+#include "qemu/units.h"
+#include "target/ppc/cpu.h"
+#include "hw/ppc/pnv.h"
+#include "hw/ppc/pnv_homer.h"
+
+/* In LDBAR and PDBAR. */
+#define IMC_ADDRESS_MASK        PPC_BITMASK(14, 50)
+
+/* Where the nest's counters and control block are in HOMER. */
+#define IMC_NEST_OFFSET         0x180000
+#define IMC_NEST_CONTROL_OFFSET 0x3fc00
+
+/* The smallest trace buffer, and the one that OPAL announces. */
+#define IMC_TRACE_BUFFER_SIZE   (256 * KiB)
+
+/* pnv_imc_catalog.c */
+
+typedef struct PnvImcEvent {
+    const char *name;
+    uint64_t sources;
+    unsigned levels;
+    const char *scale;
+    const char *unit;
+    const char *description;
+} PnvImcEvent;
+
+/* Event i is a big-endian u64 at @first_offset + 8 * i. */
+typedef struct PnvImcEventList {
+    const char *prefix;
+    uint32_t first_offset;
+    unsigned count;
+    const PnvImcEvent *events;
+} PnvImcEventList;
+
+#define IMC_MAX_EVENTS 16
+
+extern const PnvImcEventList pnv_imc_core_events;
+extern const PnvImcEventList pnv_imc_nest_events;
+
+/* The catalog, as a flat device tree. */
+GByteArray *pnv_imc_catalog_new(void);
+
+/* pnv_imc_flash.c */
+
+/* Show @catalog to a CPU with @pvr as a partition of the flash. */
+bool pnv_imc_flash_add(PnvPnor *pnor, Object *owner, const GByteArray *catalog,
+                       uint32_t pvr, Error **errp);
+
+/* pnv_imc_area.c */
+
+/* Guest RAM that the hardware posts to. Zeroed, it leads nowhere. */
+typedef struct PnvImcArea {
+    MemoryRegionCache cache;
+    hwaddr size;
+} PnvImcArea;
+
+/* Map as much as is RAM, and log an error that names @reg if that isn't all. */
+void pnv_imc_area_map(PnvImcArea *area, const char *reg, hwaddr base,
+                      hwaddr size);
+void pnv_imc_area_map_events(PnvImcArea *area, const char *reg, hwaddr base,
+                             const PnvImcEventList *list);
+void pnv_imc_area_unmap(PnvImcArea *area);
+
+/* These do nothing, or read 0, beyond what is mapped. */
+uint64_t pnv_imc_area_load(PnvImcArea *area, hwaddr offset);
+void pnv_imc_area_store(PnvImcArea *area, hwaddr offset,
+                        const uint64_t *values, unsigned count);
+void pnv_imc_area_add(PnvImcArea *area, const uint64_t *deltas, unsigned count);
+
+/* pnv_imc_collector.c */
+
+/* Sums the events of some threads in memory: a core's engine, or a nest's. */
+typedef struct PnvImcCollector {
+    const PnvImcEventList *list;
+    GPtrArray *cpus;
+    bool running;       /* atomic */
+    QemuMutex lock;     /* for @area and what it holds */
+    PnvImcArea area;
+} PnvImcCollector;
+
+void pnv_imc_collector_init(PnvImcCollector *collector,
+                            const PnvImcEventList *list);
+void pnv_imc_collector_reset(PnvImcCollector *collector);
+void pnv_imc_collector_set_running(PnvImcCollector *collector, bool running);
+void pnv_imc_collector_set_base(PnvImcCollector *collector, const char *reg,
+                                hwaddr base);
+void pnv_imc_collector_add(PnvImcCollector *collector, const uint64_t *deltas);
+void pnv_imc_collector_clear(PnvImcCollector *collector);
+
+/* pnv_imc_core.c */
+
+typedef enum PnvImcScom {
+    IMC_SCOM_HTM_MODE,
+    IMC_SCOM_PDBAR,
+    IMC_SCOM_EVENT_MASK,
+    IMC_SCOM_TRACE,
+    IMC_SCOMS
+} PnvImcScom;
+
+typedef struct PnvImcCore {
+    PnvImcCollector collector;
+    uint64_t scom[IMC_SCOMS];   /* written under the collector's lock */
+} PnvImcCore;
+
+PnvImcCore *pnv_imc_core_new(void);
+void pnv_imc_core_map_scoms(PnvImcCore *core, Object *owner, PnvCore *pc);
+void pnv_imc_core_reset(PnvImcCore *core);
+
+/* From any thread. */
+uint64_t pnv_imc_core_trace_control(PnvImcCore *core);
+
+/* pnv_imc_nest.c */
+
+#define IMC_NEST_CONTROL_SIZE 0x28
+
+typedef struct PnvImcNest {
+    PnvImcCollector collector;
+    PnvHomer *homer;
+    MemoryRegion control_region;
+    uint8_t control[IMC_NEST_CONTROL_SIZE];
+} PnvImcNest;
+
+/* This moves the chip's HOMER to the top of its RAM. */
+PnvImcNest *pnv_imc_nest_new(Object *owner, PnvChip *chip);
+void pnv_imc_nest_reset(PnvImcNest *nest);
+
+/* pnv_imc_trace.c */
+
+typedef struct PnvImcTracer PnvImcTracer;
+
+PnvImcTracer *pnv_imc_tracer_new(PowerPCCPU *cpu, PnvImcCore *core);
+/* Start a trace at the beginning of the buffer at @base. */
+void pnv_imc_tracer_open(PnvImcTracer *tracer, hwaddr base);
+void pnv_imc_tracer_close(PnvImcTracer *tracer);
+void pnv_imc_tracer_set_running(PnvImcTracer *tracer, bool running);
+void pnv_imc_tracer_reset(PnvImcTracer *tracer);
+
+/* pnv_imc_thread.c */
+
+typedef struct PnvImcThread PnvImcThread;
+
+/* The thread posts at least once in @interval of its cycles. */
+PnvImcThread *pnv_imc_thread_new(PowerPCCPU *cpu, PnvImcCore *core,
+                                 PnvImcNest *nest, uint64_t interval,
+                                 Error **errp);
+void pnv_imc_thread_reset(PnvImcThread *thread);
+
+#endif

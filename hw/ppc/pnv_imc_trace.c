@@ -1,0 +1,129 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/*
+ * PowerNV In-Memory Collection: a thread's trace records.
+ *
+ * The driver reads from the first record for as long as the timebase rises,
+ * then zeroes the first word. It has no other way to say that it has read, so
+ * that word is what rewinds the buffer. A full buffer drops new records.
+ */
+
+#include "qemu/osdep.h"
+#include "pnv_imc_internal.h"
+#include "target/ppc/pmu-engine.h"
+#include "trace.h"
+
+/* The trace SCOM. */
+FIELD(TRACE, RELOAD, 30, 32)
+FIELD(TRACE, BUFFER_SHIFT, 13, 3)
+
+/* The sampled counter ticks at 32 MHz, and the machine claims 1 GHz. */
+#define TICK_MHZ    32
+#define CYCLE_MHZ   1000
+
+/* Linux leaves LDBAR in trace mode, so a buffer may stay full for ever. */
+#define FULL_BACKOFF 64
+
+enum {
+    RECORD_TIMEBASE,
+    RECORD_ADDRESS,
+    RECORD_STATE,
+    RECORD_TIMEBASE_COPY = 7,
+    RECORD_WORDS
+};
+
+#define RECORD_SIZE         (RECORD_WORDS * sizeof(uint64_t))
+#define STATE_HV_PR_SHIFT   62
+#define TIMEBASE_COPY_BITS  42
+
+struct PnvImcTracer {
+    PowerPCCPU *cpu;
+    PnvImcCore *core;
+    PMUCounter clock;
+    uint64_t period;
+    PnvImcArea buffer;
+    hwaddr next;
+    uint64_t last_timebase;
+};
+
+static void write_record(PnvImcTracer *tracer)
+{
+    CPUPPCState *env = &tracer->cpu->env;
+    uint64_t level = ppc_pmu_level(CPU(tracer->cpu));
+    uint64_t timebase = MAX(cpu_ppc_load_tbl(env), tracer->last_timebase + 1);
+    uint64_t record[RECORD_WORDS] = {
+        [RECORD_TIMEBASE] = timebase,
+        [RECORD_ADDRESS] = env->nip,
+        [RECORD_STATE] = level << STATE_HV_PR_SHIFT,
+        [RECORD_TIMEBASE_COPY] = extract64(timebase, 0, TIMEBASE_COPY_BITS),
+    };
+
+    trace_pnv_imc_trace_record(CPU(tracer->cpu)->cpu_index, env->nip);
+    pnv_imc_area_store(&tracer->buffer, tracer->next, record, RECORD_WORDS);
+    tracer->next += RECORD_SIZE;
+    tracer->last_timebase = timebase;
+}
+
+static void period_ended(PMUCounter *clock, void *opaque)
+{
+    PnvImcTracer *tracer = opaque;
+
+    if (!pnv_imc_area_load(&tracer->buffer, 0)) {
+        tracer->next = 0;
+    }
+    if (tracer->next + RECORD_SIZE <= tracer->buffer.size) {
+        write_record(tracer);
+        pmu_counter_set_alarm(clock, tracer->period);
+    } else {
+        pmu_counter_set_alarm(clock, tracer->period * FULL_BACKOFF);
+    }
+}
+
+void pnv_imc_tracer_open(PnvImcTracer *tracer, hwaddr base)
+{
+    static const uint64_t no_record;
+    uint64_t control = pnv_imc_core_trace_control(tracer->core);
+    uint32_t ticks = UINT32_MAX - FIELD_EX64(control, TRACE, RELOAD);
+    uint64_t period = DIV_ROUND_UP((uint64_t)MAX(ticks, 1) * CYCLE_MHZ,
+                                   TICK_MHZ);
+    bool was_full = tracer->next + RECORD_SIZE > tracer->buffer.size;
+
+    /* Otherwise the period goes on, so that short time slices get records. */
+    if (period != tracer->period || was_full) {
+        tracer->period = period;
+        pmu_counter_set_alarm(&tracer->clock, period);
+    }
+    pnv_imc_area_map(&tracer->buffer, "LDBAR", base, IMC_TRACE_BUFFER_SIZE <<
+                     FIELD_EX64(control, TRACE, BUFFER_SHIFT));
+    /* What is there may be other tasks', from while a sibling was traced. */
+    pnv_imc_area_store(&tracer->buffer, 0, &no_record, 1);
+    tracer->next = 0;
+}
+
+void pnv_imc_tracer_close(PnvImcTracer *tracer)
+{
+    pnv_imc_tracer_set_running(tracer, false);
+    pnv_imc_area_unmap(&tracer->buffer);
+}
+
+void pnv_imc_tracer_set_running(PnvImcTracer *tracer, bool running)
+{
+    running = running && tracer->buffer.size;
+    pmu_counter_select(&tracer->clock, running ? PMU_EVENT_CYCLES : 0,
+                       PMU_ALL_LEVELS);
+}
+
+void pnv_imc_tracer_reset(PnvImcTracer *tracer)
+{
+    pnv_imc_tracer_close(tracer);
+    tracer->last_timebase = 0;
+}
+
+PnvImcTracer *pnv_imc_tracer_new(PowerPCCPU *cpu, PnvImcCore *core)
+{
+    PnvImcTracer *tracer = g_new0(PnvImcTracer, 1);
+
+    tracer->cpu = cpu;
+    tracer->core = core;
+    pmu_counter_init(&tracer->clock, CPU(cpu), period_ended, tracer);
+    return tracer;
+}

@@ -1,0 +1,29 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/*
+ * PowerNV In-Memory Collection, as the machine sees it.
+ */
+
+#ifndef HW_PPC_PNV_IMC_H
+#define HW_PPC_PNV_IMC_H
+
+#include "hw/ppc/pnv.h"
+
+#ifdef CONFIG_TCG
+
+void pnv_imc_add_machine_properties(ObjectClass *oc);
+
+/* Once the chips and the flash exist: create the device, if it is wanted. */
+void pnv_imc_create(PnvMachineState *pnv);
+
+#else
+
+static inline void pnv_imc_add_machine_properties(ObjectClass *oc)
+{
+}
+
+static inline void pnv_imc_create(PnvMachineState *pnv)
+{
+}
+
+#endif
+#endif
