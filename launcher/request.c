@@ -4,6 +4,9 @@
  * SPDX-License-Identifier: GPL-2.0-or-later
  */
 
+#include <sys/stat.h>
+#include <unistd.h>
+
 #include "request.h"
 #include "terminal.h"
 
@@ -40,13 +43,45 @@ static GStrv environment(const Options *options, const char *directory)
     GStrv variables = g_strdupv(fixed);
 
     variables = g_environ_setenv(variables, "PWD", directory, true);
-    if (terminal_streams()) {
+    if (isatty(STDIN_FILENO) || isatty(STDOUT_FILENO)) {
         variables = set_variable(variables, "TERM");
     }
     for (char **setting = options->variables; *setting; setting++) {
         variables = set_variable(variables, *setting);
     }
     return variables;
+}
+
+/*
+ * If its input or output is a pipe, perf takes that for its data file. So
+ * they may be pipes only if they are here, and a socket stands in for a file.
+ */
+static StreamKind stream_kind(int fd)
+{
+    struct stat stream, null;
+
+    if (isatty(fd)) {
+        return STREAM_TERMINAL;
+    }
+    if (fstat(fd, &stream) || S_ISFIFO(stream.st_mode)) {
+        return STREAM_PIPE;
+    }
+    if (S_ISCHR(stream.st_mode) && !stat("/dev/null", &null) &&
+        stream.st_rdev == null.st_rdev) {
+        return STREAM_NULL;
+    }
+    /* Unlike a socket, a pipe can be opened by the name /dev/stderr. */
+    return fd == STDERR_FILENO ? STREAM_PIPE : STREAM_SOCKET;
+}
+
+static uint32_t stream_kinds(void)
+{
+    uint32_t kinds = 0;
+
+    for (int fd = 0; fd < STREAM_COUNT; fd++) {
+        kinds |= stream_kind(fd) << 8 * fd;
+    }
+    return kinds;
 }
 
 static void send_each(Channel *channel, FrameType type,
@@ -70,5 +105,5 @@ void request_send(Channel *channel, const Options *options,
     send_each(channel, FRAME_ARGUMENT, (const char **)options->command);
     send_each(channel, FRAME_VARIABLE, (const char **)variables);
     channel_send(channel, FRAME_WINDOW_SIZE, terminal_size());
-    channel_send(channel, FRAME_START, terminal_streams());
+    channel_send(channel, FRAME_START, stream_kinds());
 }

@@ -384,7 +384,7 @@ static void begin(Session *s)
                  options->verbose);
     channel_init(&s->channel, s->qemu.sockets[SOCKET_CHANNEL], true);
     for (int i = 0; i < STREAM_COUNT; i++) {
-        channel_attach(&s->channel, i, dup(i));
+        channel_attach(&s->channel, i, terminal_duplicate(i));
     }
     s->channel.streams[STDIN_FILENO].paused = true;
     if (options->timeout) {

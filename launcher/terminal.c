@@ -4,6 +4,7 @@
  * SPDX-License-Identifier: GPL-2.0-or-later
  */
 
+#include <fcntl.h>
 #include <sys/ioctl.h>
 #include <termios.h>
 #include <unistd.h>
@@ -13,14 +14,20 @@
 static struct termios saved_mode;
 static bool is_raw;
 
-uint32_t terminal_streams(void)
+/*
+ * A terminal can block after poll() has found it ready: a pager takes the
+ * keys first, or Ctrl-S stops it. Opened anew, it can be non-blocking for us
+ * alone. A pty's master side can't be opened anew.
+ */
+int terminal_duplicate(int fd)
 {
-    uint32_t streams = 0;
+    const char *name = ttyname(fd);
+    int number, reopened = -1;
 
-    for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++) {
-        streams |= isatty(fd) << fd;
+    if (name && ioctl(fd, TIOCGPTN, &number)) {
+        reopened = open(name, O_RDWR | O_NOCTTY | O_NONBLOCK | O_CLOEXEC);
     }
-    return streams;
+    return reopened >= 0 ? reopened : dup(fd);
 }
 
 uint32_t terminal_size(void)

@@ -10,8 +10,8 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-/* A bit for each standard stream that is a terminal. */
-uint32_t terminal_streams(void);
+/* A descriptor of our own for a standard stream. */
+int terminal_duplicate(int fd);
 
 /* As FRAME_WINDOW_SIZE has it. */
 uint32_t terminal_size(void);

@@ -37,7 +37,7 @@ typedef enum FrameType {
     FRAME_MODULE,       /* payload: a module to load */
     FRAME_DIRECTORY,    /* payload: where to mount the share */
     FRAME_CLOCK,        /* value: seconds since 1970 */
-    FRAME_START,        /* value: a bit for each stream that is a terminal */
+    FRAME_START,        /* value: a StreamKind for each stream, one a byte */
     FRAME_WINDOW_SIZE,  /* value: rows << 16 | columns */
     FRAME_SIGNAL,       /* value: its number; 0 only asks for an answer */
 
@@ -49,6 +49,14 @@ typedef enum FrameType {
 
     FRAME_TYPE_END,
 } FrameType;
+
+/* What the command gets as one of its standard streams. */
+typedef enum StreamKind {
+    STREAM_PIPE,
+    STREAM_TERMINAL,
+    STREAM_NULL,
+    STREAM_SOCKET,
+} StreamKind;
 
 typedef struct Frame {
     FrameType type;

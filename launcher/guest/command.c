@@ -11,14 +11,20 @@
 #include <stdio.h>
 #include <string.h>
 #include <sys/ioctl.h>
+#include <sys/socket.h>
 #include <termios.h>
 #include <unistd.h>
 
 #include "guest/init.h"
 
+static StreamKind kind_of(const Command *command, int stream)
+{
+    return command->stream_kinds >> 8 * stream & 0xff;
+}
+
 static bool on_pty(const Command *command, int stream)
 {
-    return command->terminals & (1 << stream);
+    return kind_of(command, stream) == STREAM_TERMINAL;
 }
 
 /* Returns the slave side. */
@@ -48,30 +54,47 @@ static int duplicate(int fd)
     return fcntl(fd, F_DUPFD_CLOEXEC, 0);
 }
 
+/* As pipe() does: ends[1] writes to ends[0]. */
+static void open_pair(StreamKind kind, int *ends)
+{
+    if (kind == STREAM_SOCKET &&
+        !socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends)) {
+        shutdown(ends[0], SHUT_WR);
+    } else if (pipe2(ends, O_CLOEXEC)) {
+        fail("cannot open a pipe: %s", strerror(errno));
+    }
+}
+
 /* Attach our ends to the channel, and put the command's ends in fds. */
 void command_open_streams(Command *command, Channel *channel, int *fds)
 {
-    int slave = command->terminals ? open_pty(command) : -1;
+    int slave = -1;
 
     for (int i = 0; i < STREAM_COUNT; i++) {
         bool is_output = i != STDIN_FILENO;
-        int ends[2], ours;
+        int ends[2], ours = -1;
 
-        if (on_pty(command, i)) {
+        switch (kind_of(command, i)) {
+        case STREAM_NULL:
+            fds[i] = open("/dev/null", O_RDWR | O_CLOEXEC);
+            break;
+        case STREAM_TERMINAL:
+            slave = slave < 0 ? open_pty(command) : slave;
             fds[i] = duplicate(slave);
-            if (i == STDERR_FILENO && on_pty(command, STDOUT_FILENO)) {
-                continue;
+            /* The pty has one output, which the first of the two carries. */
+            if (i != STDERR_FILENO || !on_pty(command, STDOUT_FILENO)) {
+                ours = duplicate(command->pty);
             }
-            ours = duplicate(command->pty);
-        } else {
-            if (pipe2(ends, O_CLOEXEC)) {
-                fail("cannot open a pipe: %s", strerror(errno));
-            }
+            break;
+        default:
+            open_pair(kind_of(command, i), ends);
             fds[i] = ends[is_output];
             ours = ends[!is_output];
         }
-        fcntl(ours, F_SETFL, O_NONBLOCK);
-        channel_attach(channel, i, ours);
+        if (ours >= 0) {
+            fcntl(ours, F_SETFL, O_NONBLOCK);
+            channel_attach(channel, i, ours);
+        }
     }
     close(slave);
 }
@@ -109,9 +132,7 @@ void command_start(Command *command, const int *fds)
     int started[2];
     char nothing;
 
-    if (pipe2(started, O_CLOEXEC)) {
-        fail("cannot open a pipe: %s", strerror(errno));
-    }
+    open_pair(STREAM_PIPE, started);
     command->pid = fork();
     if (command->pid < 0) {
         fail("cannot start the command: %s", strerror(errno));

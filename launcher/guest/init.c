@@ -115,7 +115,7 @@ static void handle_frame(Command *command, const Frame *frame)
         settimeofday(&(struct timeval) { .tv_sec = frame->value }, NULL);
         break;
     case FRAME_START:
-        command->terminals = frame->value;
+        command->stream_kinds = frame->value;
         start(command, window_size);
         break;
     case FRAME_WINDOW_SIZE:

@@ -22,7 +22,7 @@ typedef struct StringList {
 typedef struct Command {
     StringList arguments;
     StringList variables;
-    uint32_t terminals;     /* a bit for each stream that is on the pty */
+    uint32_t stream_kinds;  /* as in FRAME_START */
     int pty;                /* its master side, or -1 */
     pid_t pid;              /* 0 before it starts */
 } Command;
