@@ -1,0 +1,36 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+"""Watch processes of the host."""
+
+import time
+from pathlib import Path
+
+from .launcher import TIMEOUT
+
+
+def wait_until(condition):
+    deadline = time.monotonic() + TIMEOUT
+    while not (result := condition()):
+        assert time.monotonic() < deadline, 'waited in vain'
+        time.sleep(0.05)
+    return result
+
+
+def process_table():
+    """Map each living process to its name and its parent."""
+    table = {}
+    for path in Path('/proc').glob('[0-9]*/stat'):
+        try:
+            name, _, rest = path.read_text().partition('(')[2].rpartition(')')
+        except OSError:
+            continue
+        state, parent = rest.split()[:2]
+        if state != 'Z':
+            table[int(path.parent.name)] = name, int(parent)
+    return table
+
+
+def qemu_of(launcher):
+    """Wait for a launcher's QEMU to start, and return its process id."""
+    return wait_until(lambda: [
+        pid for pid, (name, parent) in process_table().items()
+        if parent == launcher.pid and name.startswith('qemu')])[0]

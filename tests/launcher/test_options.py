@@ -1,0 +1,91 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+"""What needs no boot: usage errors and QEMU's command line."""
+
+import shlex
+
+import pytest
+
+from harness import CHECKOUT, perfvm, provision
+
+
+def dry_run(*options, **keywords):
+    result = perfvm('run', '--dry-run', *options, '--', 'true', check=True,
+                    **keywords)
+    return shlex.split(result.stdout)
+
+
+def value_of(option, words):
+    return words[words.index(option) + 1]
+
+
+@pytest.mark.parametrize('arguments, cause', [
+    ('', 'Usage'),
+    ('walk', "unknown command 'walk'"),
+    ('run', 'no command'),
+    ('run --', 'no command'),
+    ('shell ls', 'takes no command'),
+    ('run --bogus ls', '--bogus'),
+    ('run --arch', '--arch'),
+    ('run --arch vax ls', "'vax'; choose from x86_64, aarch64"),
+    ('run --smp 0 ls', '--smp takes'),
+    ('run --smp many ls', '--smp takes'),
+    ('run --memory 1G,slots=2 ls', '--memory takes'),
+    ('run --timeout -1 ls', '--timeout takes'),
+    ('run --timeout nan ls', '--timeout takes'),
+    ('run --env =x ls', '--env takes'),
+    ('run --cpu-option pmu ls', '--cpu-option takes'),
+    ('run --package=-y ls', '--package takes'),
+    ('run --kernel absent ls', 'absent: No such file'),
+    ('run --kernel . ls', 'not a file'),
+])
+def test_usage_error(arguments, cause):
+    result = perfvm(*arguments.split())
+    assert (result.returncode, result.stdout) == (125, '')
+    assert cause in result.stderr
+
+
+def test_every_option_is_documented():
+    usage = perfvm('run', '--help', check=True).stdout
+    manual = (CHECKOUT / 'docs/launcher.md').read_text()
+    options = [word.split('=')[0] for word in usage.split()
+               if word.startswith('--') and word not in ('--', '--help')]
+    assert '--arch' in options
+    assert [option for option in options if f'`{option}' not in manual] == []
+
+
+@pytest.mark.parametrize('name, aliases', [
+    ('x86_64', 'amd64 x86-64 X64'), ('aarch64', 'arm64'),
+    ('ppc64le', 'ppc64el powerpc64le'), ('loongarch64', 'loong64 loongarch')])
+def test_aliases(name, aliases):
+    provision(name)
+    expected = dry_run('--arch', name)
+    assert f'root-{name}' in value_of('-blockdev', expected)
+    for alias in aliases.split():
+        assert dry_run('--arch', alias) == expected
+
+
+def test_default_architecture():
+    assert dry_run() == dry_run('--arch', 'x86_64')
+
+
+def test_text_stays_text(tmp_path):
+    directory = tmp_path / "a,readonly=on 'b'"
+    directory.mkdir()
+    (directory / 'k,1').touch()
+    words = dry_run('--kernel', 'k,1', '--append', 'a="b, c"', '--append', 'd',
+                    '--qemu-arg', '-name', '--qemu-arg', "it's $x\n",
+                    cwd=directory)
+    assert words[-2:] == ['-name', "it's $x\n"]
+    assert value_of('-kernel', words) == 'k,1'
+    assert value_of('-append', words).endswith(' a="b, c" d')
+    assert "/a,,readonly=on 'b'" in value_of('-fsdev', words)
+
+
+def test_model_keeps_our_options_and_the_users_win():
+    words = dry_run('--cpu', 'max', '--cpu-option', 'la57=on',
+                    '--cpu-option', 'model-id=a,b', '--machine', 'pc-q35-9.2',
+                    '--machine-option', 'hpet=off')
+    cpu, machine = value_of('-cpu', words), value_of('-machine', words)
+    assert cpu.startswith('max,check=off,') and 'la57=off' not in cpu
+    assert cpu.endswith(',la57=on,model-id=a,,b')
+    assert machine.startswith('pc-q35-9.2,') and machine.endswith(',hpet=off')
