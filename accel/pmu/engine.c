@@ -88,13 +88,19 @@ static bool update_cflags(PMUEngine *e)
     return true;
 }
 
+static bool alarm_due(const CPUState *cpu, const PMUCounter *counter)
+{
+    return counter->alarm_set && ((counter->alarm_at_halt && cpu->halted) ||
+                                  !pmu_counter_remaining(counter));
+}
+
 void pmu_engine_sync(CPUState *cpu)
 {
     PMUEngine *e = cpu->pmu.engine;
     PMUCounter *counter = QLIST_FIRST(&e->running);
 
     while (counter) {
-        if (counter->alarm_set && !pmu_counter_remaining(counter)) {
+        if (alarm_due(cpu, counter)) {
             trace_pmu_alarm(cpu->cpu_index, counter->sources, counter->levels);
             counter->alarm_set = false;
             pmu_engine_mark_stale(e);
@@ -151,7 +157,7 @@ bool pmu_engine_poll(CPUState *cpu)
 void pmu_engine_leave(CPUState *cpu)
 {
     pmu_branch_log_drain(cpu);
-    if (needs_attention(cpu->pmu.engine)) {
+    if (cpu->halted || needs_attention(cpu->pmu.engine)) {
         pmu_engine_sync(cpu);
     }
 }
@@ -171,18 +177,26 @@ void pmu_engine_block_refused(CPUState *cpu, const TranslationBlock *tb)
     }
 }
 
-void pmu_engine_add(CPUState *cpu, PMUSource source, uint32_t n)
+void pmu_engine_add_at(CPUState *cpu, unsigned level, PMUSource source,
+                       uint32_t n)
 {
-    PMUEngine *e = cpu->pmu.engine;
     int32_t *cell;
 
-    if (!(cpu->tcg_cflags & CF_PMU_COUNT)) {
+    /* Keep a total from growing while translated code doesn't add to it. */
+    if (pmu_cflags_for(BIT_ULL(source)) & ~cpu->tcg_cflags) {
         return;
     }
-    cell = pmu_cell(e, source, e->target->level(cpu));
+    cell = pmu_cell(cpu->pmu.engine, source, level);
     *cell -= n;
     if (*cell < 0) {
-        pmu_engine_mark_stale(e);
+        pmu_engine_mark_stale(cpu->pmu.engine);
+    }
+}
+
+void pmu_engine_add(CPUState *cpu, PMUSource source, uint32_t n)
+{
+    if (cpu->tcg_cflags & CF_PMU_COUNT) {
+        pmu_engine_add_at(cpu, cpu->pmu.engine->target->level(cpu), source, n);
     }
 }
 

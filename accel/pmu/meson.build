@@ -10,6 +10,7 @@ common_ss.add(when: 'CONFIG_TCG', if_true: files(
 ))
 
 system_ss.add(when: 'CONFIG_TCG', if_true: files(
+  'delay.c',
   'migration.c',
   'monitor.c',
   'realize.c',

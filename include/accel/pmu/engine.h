@@ -68,6 +68,8 @@ bool pmu_engine_realize(CPUState *cpu, const PMUTarget *target, Error **errp);
 
 /* Count @n events that translated code doesn't see, at the current level. */
 void pmu_engine_add(CPUState *cpu, PMUSource source, uint32_t n);
+void pmu_engine_add_at(CPUState *cpu, unsigned level, PMUSource source,
+                       uint32_t n);
 
 /*
  * Uncount the instruction at host address @retaddr and the rest of its block.
@@ -103,6 +105,7 @@ struct PMUCounter {
     unsigned levels;
     uint64_t offset;        /* the value, less the engine's tallies */
     bool alarm_set;
+    bool alarm_at_halt;     /* the alarm also sounds when the vCPU halts */
     uint64_t alarm_base;    /* the value at which the alarm was set */
     uint64_t alarm_delay;
     PMUAlarmFn *alarm_fn;
