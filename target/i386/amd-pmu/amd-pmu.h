@@ -1,0 +1,79 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/*
+ * AMD's core PMU under TCG, as the rest of the x86 target sees it.
+ * Every function may be called for a CPU that has none.
+ */
+
+#ifndef I386_AMD_PMU_H
+#define I386_AMD_PMU_H
+
+#include "accel/pmu/engine.h"
+#include "qapi/error.h"
+#include "cpu.h"
+
+/* Where an interrupt or exception came from. */
+typedef struct AMDPMUOrigin {
+    uint64_t eip;
+    unsigned level;
+} AMDPMUOrigin;
+
+#if defined(CONFIG_TCG) && !defined(CONFIG_USER_ONLY)
+bool amd_pmu_realize(X86CPU *cpu, Error **errp);
+void amd_pmu_unrealize(X86CPU *cpu);
+
+/* For a machine reset. INIT leaves the PMU alone. */
+void amd_pmu_reset(X86CPU *cpu);
+
+/* Fill in leaf 0x80000022. */
+void amd_pmu_cpuid(X86CPU *cpu, uint32_t *eax, uint32_t *ebx);
+
+/* These return false for a register that is not the PMU's, and may fault. */
+bool amd_pmu_rdmsr(CPUX86State *env, uint64_t *value, uintptr_t retaddr);
+bool amd_pmu_wrmsr(CPUX86State *env, uint64_t value, uintptr_t retaddr);
+bool amd_pmu_rdpmc(CPUX86State *env, uintptr_t retaddr);
+
+/* Around the delivery of an interrupt or exception, which may itself fault. */
+AMDPMUOrigin amd_pmu_delivery_begin(X86CPU *cpu);
+void amd_pmu_delivery_end(X86CPU *cpu, AMDPMUOrigin origin,
+                          bool is_int, bool is_hw);
+#else
+static inline bool amd_pmu_realize(X86CPU *cpu, Error **errp)
+{
+    const char *generation = cpu->amd_pmu_config.generation;
+
+    if (generation && *generation && strcmp(generation, "off")) {
+        error_setg(errp, "amd-pmu needs system emulation with TCG");
+        return false;
+    }
+    return true;
+}
+
+static inline void amd_pmu_unrealize(X86CPU *cpu)
+{
+}
+
+static inline void amd_pmu_reset(X86CPU *cpu)
+{
+}
+
+static inline void amd_pmu_cpuid(X86CPU *cpu, uint32_t *eax, uint32_t *ebx)
+{
+}
+
+static inline bool amd_pmu_rdpmc(CPUX86State *env, uintptr_t retaddr)
+{
+    return false;
+}
+
+static inline AMDPMUOrigin amd_pmu_delivery_begin(X86CPU *cpu)
+{
+    return (AMDPMUOrigin) { };
+}
+
+static inline void amd_pmu_delivery_end(X86CPU *cpu, AMDPMUOrigin origin,
+                                        bool is_int, bool is_hw)
+{
+}
+#endif
+
+#endif

@@ -1,0 +1,227 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/*
+ * AMD's core PMU as a part of the CPU: set-up, CPUID, reset and migration.
+ */
+
+#include "qemu/osdep.h"
+#include "migration/vmstate.h"
+#include "internal.h"
+
+#define CPUID_PERFMON_LEAF 0x80000022
+
+FIELD(PERFMON_EAX, V2, 0, 1)
+FIELD(PERFMON_EAX, LBR, 1, 1)
+FIELD(PERFMON_EAX, LBR_FREEZE, 2, 1)
+FIELD(PERFMON_EBX, COUNTERS, 0, 4)
+FIELD(PERFMON_EBX, LBR_DEPTH, 4, 6)
+
+static const char *const generation_names[] = {
+    [AMD_PMU_LEGACY] = "legacy",
+    [AMD_PMU_CORE] = "core",
+    [AMD_PMU_V2] = "v2",
+};
+
+void amd_pmu_cpuid(X86CPU *cpu, uint32_t *eax, uint32_t *ebx)
+{
+    const AMDPMU *pmu = cpu->amd_pmu;
+
+    if (!pmu || pmu->generation != AMD_PMU_V2) {
+        return;
+    }
+    *eax = R_PERFMON_EAX_V2_MASK;
+    *ebx = FIELD_DP32(0, PERFMON_EBX, COUNTERS, pmu->num_counters);
+    if (pmu->has_lbr) {
+        *eax |= R_PERFMON_EAX_LBR_MASK | R_PERFMON_EAX_LBR_FREEZE_MASK;
+        *ebx = FIELD_DP32(*ebx, PERFMON_EBX, LBR_DEPTH, AMD_LBR_DEPTH);
+    }
+}
+
+AMDPMUOrigin amd_pmu_delivery_begin(X86CPU *cpu)
+{
+    if (cpu->amd_pmu) {
+        /* An overflow before a trap freezes the branch records before it. */
+        pmu_engine_sync(CPU(cpu));
+    }
+    return (AMDPMUOrigin) { cpu->env.eip, amd_pmu_level(CPU(cpu)) };
+}
+
+void amd_pmu_delivery_end(X86CPU *cpu, AMDPMUOrigin origin,
+                          bool is_int, bool is_hw)
+{
+    CPUState *cs = CPU(cpu);
+
+    if (!cpu->amd_pmu) {
+        return;
+    }
+    if (is_int) {
+        /* INT was refunded, as it retires only once it is through the gate. */
+        pmu_engine_add_at(cs, origin.level, PMU_SRC_INSN, 1);
+        pmu_engine_add_at(cs, origin.level, PMU_SRC_FAR, 1);
+    } else if (is_hw) {
+        pmu_engine_add_at(cs, origin.level, PMU_SRC_INTERRUPT, 1);
+    }
+    amd_lbr_far_branch(cpu->amd_pmu, origin.eip);
+}
+
+void amd_pmu_reset(X86CPU *cpu)
+{
+    if (cpu->amd_pmu) {
+        amd_lbr_reset(cpu->amd_pmu);
+        amd_counters_reset(cpu->amd_pmu);
+    }
+}
+
+static int amd_pmu_post_load(void *opaque, int version_id)
+{
+    AMDPMU *pmu = opaque;
+
+    pmu->lbr.newest %= AMD_LBR_DEPTH;
+    amd_counters_update(pmu);
+    amd_lbr_update(pmu);
+    return 0;
+}
+
+static const VMStateDescription vmstate_amd_counter = {
+    .name = "amd-pmu/counter",
+    .version_id = 1,
+    .minimum_version_id = 1,
+    .fields = (const VMStateField[]) {
+        VMSTATE_UINT64(control, AMDCounter),
+        VMSTATE_PMU_COUNTER(included, AMDCounter),
+        VMSTATE_PMU_COUNTER(excluded, AMDCounter),
+        VMSTATE_END_OF_LIST()
+    },
+};
+
+static const VMStateDescription vmstate_amd_pmu = {
+    .name = "amd-pmu",
+    .version_id = 1,
+    .minimum_version_id = 1,
+    .post_load = amd_pmu_post_load,
+    .fields = (const VMStateField[]) {
+        VMSTATE_UINT8_EQUAL(generation, AMDPMU,
+                            "amd-pmu must be the same on both sides"),
+        VMSTATE_UINT8_EQUAL(num_counters, AMDPMU,
+                            "pmu-counters must be the same on both sides"),
+        VMSTATE_UINT8_EQUAL(has_lbr, AMDPMU,
+                            "pmu-lbr must be the same on both sides"),
+        VMSTATE_STRUCT_ARRAY(counter, AMDPMU, AMD_MAX_COUNTERS, 1,
+                             vmstate_amd_counter, AMDCounter),
+        VMSTATE_UINT64(global_control, AMDPMU),
+        VMSTATE_UINT64(global_status, AMDPMU),
+        VMSTATE_PMU_DELAY(interrupt, AMDPMU),
+        VMSTATE_UINT64(lbr.debug_control, AMDPMU),
+        VMSTATE_UINT64(lbr.extension_config, AMDPMU),
+        VMSTATE_UINT64(lbr.select, AMDPMU),
+        VMSTATE_UINT8(lbr.newest, AMDPMU),
+        VMSTATE_UINT64_ARRAY(lbr.from, AMDPMU, AMD_LBR_DEPTH),
+        VMSTATE_UINT64_ARRAY(lbr.to, AMDPMU, AMD_LBR_DEPTH),
+        VMSTATE_END_OF_LIST()
+    },
+};
+
+static void query_counters(CPUState *cs, PmuInfo *info)
+{
+    const AMDPMU *pmu = X86_CPU(cs)->amd_pmu;
+
+    for (int n = 0; n < pmu->num_counters; n++) {
+        const AMDCounter *counter = &pmu->counter[n];
+        g_autofree char *name = g_strdup_printf("PERF_CTR%d", n);
+
+        pmu_info_add_counter(info, name, counter->control,
+                             amd_counter_read(counter),
+                             pmu_counter_running(&counter->included));
+    }
+}
+
+static const PMUTarget amd_pmu_target = {
+    .level_names = {
+        [0] = "kernel",
+        [AMD_LEVEL_USER] = "user",
+        [AMD_LEVEL_GUEST] = "guest-kernel",
+        [AMD_LEVEL_GUEST | AMD_LEVEL_USER] = "guest-user",
+    },
+    .level = amd_pmu_level,
+    .query = query_counters,
+};
+
+static bool configure(AMDPMU *pmu, const AMDPMUConfig *config, Error **errp)
+{
+    unsigned most, least;
+
+    while (strcmp(config->generation, generation_names[pmu->generation])) {
+        if (++pmu->generation == ARRAY_SIZE(generation_names)) {
+            error_setg(errp, "amd-pmu must be off, legacy, core or v2, "
+                       "not '%s'", config->generation);
+            return false;
+        }
+    }
+    if (!IS_AMD_CPU(&pmu->cpu->env)) {
+        error_setg(errp, "amd-pmu needs a CPU whose vendor is "
+                   CPUID_VENDOR_AMD);
+        return false;
+    }
+
+    /* Only PerfMonV2 can tell the guest how many counters there are. */
+    most = pmu->generation == AMD_PMU_LEGACY ? AMD_LEGACY_COUNTERS
+                                             : AMD_MAX_COUNTERS;
+    least = pmu->generation == AMD_PMU_V2 ? 1 : most;
+    if (config->counters &&
+        (config->counters < least || config->counters > most)) {
+        error_setg(errp, "pmu-counters must be %s%u with amd-pmu=%s",
+                   least < most ? "from 1 to " : "", most, config->generation);
+        return false;
+    }
+    pmu->num_counters = config->counters ?: most;
+
+    if (config->lbr == ON_OFF_AUTO_ON && pmu->generation != AMD_PMU_V2) {
+        error_setg(errp, "pmu-lbr needs amd-pmu=v2");
+        return false;
+    }
+    pmu->has_lbr = pmu->generation == AMD_PMU_V2 &&
+                   config->lbr != ON_OFF_AUTO_OFF;
+    return true;
+}
+
+bool amd_pmu_realize(X86CPU *cpu, Error **errp)
+{
+    const AMDPMUConfig *config = &cpu->amd_pmu_config;
+    CPUX86State *env = &cpu->env;
+    g_autofree AMDPMU *pmu = NULL;
+
+    /* QMP gives a string property that was never set as "". */
+    if (!config->generation || !*config->generation ||
+        !strcmp(config->generation, "off")) {
+        return true;
+    }
+
+    pmu = g_new0(AMDPMU, 1);
+    pmu->cpu = cpu;
+    if (!configure(pmu, config, errp) ||
+        !pmu_engine_realize(CPU(cpu), &amd_pmu_target, errp)) {
+        return false;
+    }
+
+    /* After TCG's filter, which must go on hiding these from other CPUs. */
+    if (pmu->generation >= AMD_PMU_CORE) {
+        env->features[FEAT_8000_0001_ECX] |= CPUID_EXT3_PERFCORE;
+    }
+    if (pmu->generation == AMD_PMU_V2) {
+        env->cpuid_xlevel = MAX(env->cpuid_xlevel, CPUID_PERFMON_LEAF);
+    }
+
+    amd_counters_init(pmu);
+    vmstate_register(NULL, cpu->apic_id, &vmstate_amd_pmu, pmu);
+    cpu->amd_pmu = g_steal_pointer(&pmu);
+    amd_pmu_reset(cpu);
+    return true;
+}
+
+void amd_pmu_unrealize(X86CPU *cpu)
+{
+    if (cpu->amd_pmu) {
+        amd_pmu_reset(cpu);
+        vmstate_unregister(NULL, &vmstate_amd_pmu, cpu->amd_pmu);
+        g_clear_pointer(&cpu->amd_pmu, g_free);
+    }
+}
