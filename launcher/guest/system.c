@@ -223,11 +223,12 @@ void system_mount_share(const char *path)
 {
     /*
      * Uncached, 9p pins the pages that it writes from, and those of perf's
-     * ring buffer can't be pinned. This mode keeps nothing of a closed file,
-     * so the host's changes show.
+     * ring buffer can't be pinned. With cache=mmap, a stat() takes the host's
+     * size for a file that is being written, which loses data. A name that is
+     * missing is looked up again, so the host's new files show.
      */
-    const char *options = "trans=virtio,version=9p2000.L,cache=mmap,"
-                          "msize=512000";
+    const char *options = "trans=virtio,version=9p2000.L,cache=loose,"
+                          "negtimeout=0,msize=512000";
 
     require_driver("/sys/bus/virtio/drivers/9pnet_virtio",
                    "CONFIG_NET_9P_VIRTIO");

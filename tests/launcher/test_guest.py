@@ -50,11 +50,22 @@ def test_file_systems_and_modules(guests, arch):
 @on_each_arch
 def test_share_follows_both_sides(guests, arch):
     guest = guests(arch)
-    for text in 'a longer first text\n', 'second\n', 'latest\n':
-        (guest.dir / 'note').write_text(text)
-        assert guest.run('cat note; echo 1 >>note; echo 2 >>note'
-                         ).stdout == text
-        assert (guest.dir / 'note').read_text() == text + '1\n2\n'
+    note = guest.dir / 'note'
+    guest.run('test ! -e note')
+    note.write_text('new\n')
+    assert guest.run('cat note; echo 1 >>note; echo 2 >>note'
+                     ).stdout == 'new\n'
+    assert note.read_text() == 'new\n1\n2\n'
+    note.write_text('changed on the host\n')
+    assert guest.run('echo 3 >/proc/sys/vm/drop_caches; cat note'
+                     ).stdout == 'changed on the host\n'
+
+
+def test_looking_at_a_file_that_is_being_written_loses_nothing(guests):
+    guest = guests('x86_64')
+    guest.run('''yes | dd of=growing bs=4k count=5000 iflag=fullblock &
+                 while kill -0 $! 2>/dev/null; do test -s growing; done; :''')
+    assert (guest.dir / 'growing').read_bytes() == b'y\n' * 2048 * 5000
 
 
 @on_each_arch
