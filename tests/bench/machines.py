@@ -1,0 +1,83 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+"""The virtual machines that the benchmarks time."""
+
+import os
+import shlex
+import stat
+import subprocess
+import time
+
+from harness import PERFVM, compile_program, perfvm
+from provisioning import initramfs, qemu
+from provisioning.architectures import ARCHITECTURES
+
+from .setups import OUR_PROPERTIES
+
+WRAPPER = '''#!/usr/bin/python3
+import os, re, sys
+words = [re.sub({pattern!r}, '', word) for word in sys.argv[1:]]
+os.execv({program!r}, [{program!r}, *words])
+'''
+
+
+def unmodified_qemu(arch, directory):
+    """Unmodified QEMU, behind a script that drops the properties it lacks."""
+    program = qemu.emulator(ARCHITECTURES[arch], modified=False)
+    names = '|'.join([*OUR_PROPERTIES[arch], 'owner_is_root'])
+    wrapper = directory / 'unmodified-qemu'
+    wrapper.write_text(WRAPPER.format(pattern=f',({names})=[^,]*',
+                                      program=str(program)))
+    wrapper.chmod(0o755)
+    return wrapper, program.parent
+
+
+class Worker:
+    """A booted guest that runs a workload when told, and else is idle."""
+
+    def __init__(self, arch, setup, directory, *options):
+        environment = dict(os.environ)
+        plugins = qemu.emulator(ARCHITECTURES[arch]).parent
+        if setup.unmodified:
+            environment['PERFVM_QEMU'], plugins = unmodified_qemu(arch,
+                                                                  directory)
+        if not (directory / 'workloads').exists():
+            compile_program(arch, 'workloads.c', directory / 'workloads')
+        self.process = subprocess.Popen(
+            [PERFVM, 'run', '--arch', arch, '--boot-limit', '0', *options,
+             *(word.format(plugins=plugins) for word in setup.options),
+             '--', *shlex.split(setup.command), './workloads'],
+            cwd=directory, env=environment, text=True, bufsize=1,
+            stdin=subprocess.PIPE, stdout=subprocess.PIPE)
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *exception):
+        # QEMU dies with the launcher.
+        with self.process:
+            self.process.kill()
+
+    def seconds(self, workload, threads=1):
+        start = time.perf_counter()
+        self.process.stdin.write(f'{workload} {threads}\n')
+        assert self.process.stdout.readline() == 'done\n', 'the guest failed'
+        return time.perf_counter() - start
+
+
+def bare_boot_command(arch, directory):
+    """The launcher's machine and kernel, with no devices and no work to do."""
+    init = compile_program(arch, 'bare-init.c', directory / 'init', '-static',
+                           '-s')
+    (directory / 'initramfs').write_bytes(initramfs.cpio(
+        [('init', stat.S_IFREG | 0o755, init.read_bytes())]))
+    words = shlex.split(perfvm('run', '--arch', arch, '--dry-run', 'true',
+                               check=True).stdout)
+    words[0] = unmodified_qemu(arch, directory)[0]
+    words[words.index('-initrd') + 1] = directory / 'initramfs'
+    return [*words[:words.index('-chardev')], '-serial', 'null']
+
+
+def seconds_of(*command):
+    start = time.perf_counter()
+    subprocess.run(command, stdin=subprocess.DEVNULL, check=True)
+    return time.perf_counter() - start

@@ -1,0 +1,59 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+"""What is measured against unmodified QEMU, and the ratio to stay within."""
+
+from typing import NamedTuple, Optional
+
+STAT = 'perf stat -o /dev/null -e '
+RECORD = 'perf record -q -N -B --no-bpf-event -o /dev/null '
+
+
+class Setup(NamedTuple):
+    name: str
+    # The guest's command, to which the workloads' program is appended.
+    command: str = ''
+    limit: Optional[float] = None
+    unmodified: bool = False
+    # The launcher's options. {plugins} is the directory of QEMU's plugins.
+    options: tuple = ()
+    workloads: tuple = ('branchy', 'memory', 'syscalls')
+
+
+def qemu_args(*words):
+    return tuple(part for word in words for part in ('--qemu-arg', word))
+
+
+BASELINE = Setup('unmodified', unmodified=True)
+
+COMMON = [
+    Setup('unmodified again (the noise)', unmodified=True),
+    Setup('PMU idle', limit=1.01),
+    Setup('instructions, cycles', STAT + 'instructions,cycles', 1.05),
+    Setup('with branches', STAT + 'instructions,cycles,branches', 1.10),
+    Setup('a sample per million instructions',
+          RECORD + '-e instructions -c 1000000', 1.15),
+]
+
+PEERS = [
+    Setup('peer: -icount', unmodified=True,
+          options=qemu_args('-icount', 'shift=2,sleep=on')),
+    Setup('peer: insn plugin, inline', unmodified=True,
+          options=qemu_args('-plugin', '{plugins}/libinsn.so,inline=on')),
+]
+
+SETUPS = {
+    'x86_64': [
+        *COMMON,
+        Setup('branch records', RECORD + '-b -e instructions -c 1000000', 1.5),
+        *PEERS],
+    'loongarch64': [*COMMON, *PEERS],
+    'aarch64': [*COMMON],
+    'ppc64le': [*COMMON],
+}
+
+# Properties of -cpu and -machine that the launcher sets and only we have.
+OUR_PROPERTIES = {
+    'x86_64': ['amd-pmu'],
+    'loongarch64': ['pmu'],
+    'aarch64': [],
+    'ppc64le': [],
+}
