@@ -16,7 +16,7 @@ static const Arch arches[] = {
         .machine = "q35",
         .machine_options = "sata=off,smbus=off,i8042=off,smm=off",
         .cpu = "EPYC-Genoa",
-        .cpu_options = "check=off,la57=off",
+        .cpu_options = "amd-pmu=v2,check=off,la57=off",
         .console = "ttyS0",
         /* The watchdog would take a counter. */
         .kernel_options = "earlycon=uart8250,io,0x3f8 nmi_watchdog=0 "

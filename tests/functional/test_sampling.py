@@ -112,7 +112,8 @@ def test_report_and_annotate_show_where_instructions_went(guest):
 
 def test_default_record(guest):
     program = guest.compile('profile.c', *FRAME_POINTERS)
-    guest.run(f'perf record {program} 50000000')
+    # To a pipe, perf would write its data instead.
+    guest.run(f'perf record {program} 50000000 >/dev/null')
     assert 'cycles' in guest.run('perf evlist').stdout
     shares = percentages(guest.run('perf report --stdio').stdout)
     assert shares['three_quarters'] > 2 * shares['one_quarter'] > 0

@@ -35,12 +35,23 @@ class Pmu(NamedTuple):
     sample_offset: int = 1
 
 
+X86_32_BIT = '-m32', '-I=/usr/include/x86_64-linux-gnu'
+
 PMUS = {
+    'x86_64': Pmu(
+        announcement=r'16-deep LBR, core perfctr, AMD PMU driver',
+        counters=6, user_level='user', taken_branches='ex_ret_brn_tkn',
+        system_call_branches=1, signal_trampoline=Cost(2, 1),
+        laps_register='bx',
+        bare_machine='q35', bare_cpu='EPYC-Genoa,check=off,amd-pmu=v2',
+        bare_loader=('-bios', '{}'),
+        bare_flags=(*X86_32_BIT, '-Wl,--oformat=binary,--build-id=none',
+                    '-Wl,-Ttext=0xf0000,--section-start=.reset=0xffff0')),
     'loongarch64': Pmu(
         announcement=r'PMU enabled, 4 64-bit counters',
         counters=4, user_level='plv3', taken_branches='r3f0',
         system_call_branches=0, signal_trampoline=Cost(2, 0),
-        laps_register='r23',
+        laps_register='%r23',
         bare_machine='virt', bare_cpu='la464,pmu=on',
         bare_loader=('-kernel', '{}'), bare_flags=('-Wl,--image-base=0x400000',)),
 }
