@@ -93,8 +93,4 @@ void pmu_branch_log_init(PMUEngine *e);
 /* migration.c */
 extern const VMStateDescription vmstate_pmu_engine;
 
-/* translate.c: emit code that takes @n from a cell at the block's level. */
-struct DisasContextBase;
-void pmu_gen_count(struct DisasContextBase *db, PMUSource source, int32_t n);
-
 #endif

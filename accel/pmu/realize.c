@@ -32,13 +32,21 @@ void pmu_add_accel_properties(ObjectClass *oc)
         "Keep query-pmu's totals counting even while the guest's PMU is idle");
 }
 
+bool pmu_engine_available(Error **errp)
+{
+    if (!tcg_enabled() && !qtest_enabled()) {
+        error_setg(errp, "an emulated PMU or trace unit needs the TCG "
+                   "accelerator, not %s", current_accel_name());
+        return false;
+    }
+    return true;
+}
+
 bool pmu_engine_realize(CPUState *cpu, const PMUTarget *target, Error **errp)
 {
     PMUEngine *e;
 
-    if (!tcg_enabled() && !qtest_enabled()) {
-        error_setg(errp, "an emulated PMU or trace unit needs the TCG "
-                   "accelerator, not %s", current_accel_name());
+    if (!pmu_engine_available(errp)) {
         return false;
     }
     if (cpu->pmu.engine) {

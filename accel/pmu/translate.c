@@ -74,7 +74,7 @@ TCGOp *pmu_gen_block_start(DisasContextBase *db, TCGv_i32 *exit)
 
     if (!block_has(db, CF_NOIRQ)) {
         tcg_gen_or_i32(budget, budget, *exit);
-        if (block_has(db, CF_PMU_BRANCH | CF_PMU_LOG | CF_PMU_MEMORY)) {
+        if (block_has(db, CF_PMU_BRANCH | CF_PMU_LOG)) {
             tcg_gen_or_i32(budget, budget, gen_load(CPU_FIELD(neg.pmu.trip)));
         }
         *exit = budget;
@@ -90,16 +90,10 @@ void pmu_gen_block_end(DisasContextBase *db, TCGOp *charge)
     }
 }
 
-void pmu_gen_count(DisasContextBase *db, PMUSource source, int32_t n)
-{
-    gen_trip(gen_take(cell_of(db, source), n), false);
-}
-
 void pmu_gen_branch(DisasContextBase *db, PMUSource source)
 {
     if (block_has(db, CF_PMU_BRANCH)) {
-        gen_trip(gen_take(cell_of(db, source), 1),
-                 !block_has(db, CF_PMU_MEMORY));
+        gen_trip(gen_take(cell_of(db, source), 1), true);
     }
 }
 
@@ -134,7 +128,7 @@ void pmu_gen_log_branch(DisasContextBase *db, PMUSource source, uint16_t tag,
 
     tcg_gen_subi_i32(left, left, sizeof(PMUBranch));
     tcg_gen_st_i32(left, tcg_env, CPU_FIELD(pmu.log_left));
-    gen_trip(left, !block_has(db, CF_PMU_BRANCH | CF_PMU_MEMORY));
+    gen_trip(left, !block_has(db, CF_PMU_BRANCH));
 }
 
 void HELPER(pmu_refund)(CPUArchState *env)

@@ -66,6 +66,9 @@ typedef struct PMUTarget {
  */
 bool pmu_engine_realize(CPUState *cpu, const PMUTarget *target, Error **errp);
 
+/* Whether pmu_engine_realize() would succeed. */
+bool pmu_engine_available(Error **errp);
+
 /* Count @n events that translated code doesn't see, at the current level. */
 void pmu_engine_add(CPUState *cpu, PMUSource source, uint32_t n);
 void pmu_engine_add_at(CPUState *cpu, unsigned level, PMUSource source,
@@ -136,8 +139,8 @@ void pmu_counter_write(PMUCounter *counter, uint64_t value);
 /*
  * Sound the alarm after @events more events: once the instruction that causes
  * the last of them has retired, before another one starts and before the vCPU
- * chooses an interrupt or halts. Events that come several at a time (bytes)
- * can overshoot.
+ * chooses an interrupt or halts. An alarm on bytes is late, by up to some
+ * millions of instructions: translated code doesn't test those countdowns.
  */
 void pmu_counter_set_alarm(PMUCounter *counter, uint64_t events);
 
