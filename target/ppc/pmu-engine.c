@@ -73,7 +73,7 @@ void ppc_pmu_class_init(ObjectClass *oc)
         "Count cycles, instructions and branches exactly (POWER9 and later)");
 }
 
-bool ppc_pmu_realize(PowerPCCPU *cpu, Error **errp)
+bool ppc_pmu_check(PowerPCCPU *cpu, Error **errp)
 {
     if (!cpu->want_exact_pmu) {
         return true;
@@ -82,11 +82,15 @@ bool ppc_pmu_realize(PowerPCCPU *cpu, Error **errp)
         error_setg(errp, "exact-pmu needs a POWER9 or later CPU");
         return false;
     }
-    if (!pmu_engine_realize(CPU(cpu), &ppc_pmu_target, errp)) {
-        return false;
+    return pmu_engine_available(errp);
+}
+
+void ppc_pmu_realize(PowerPCCPU *cpu)
+{
+    if (cpu->want_exact_pmu) {
+        pmu_engine_realize(CPU(cpu), &ppc_pmu_target, &error_abort);
+        cpu->exact_pmu = exact_pmu_new(cpu);
     }
-    cpu->exact_pmu = exact_pmu_new(cpu);
-    return true;
 }
 
 void ppc_pmu_unrealize(PowerPCCPU *cpu)

@@ -45,7 +45,9 @@ bool ppc_pmu_attach_monitor(PowerPCCPU *cpu, PPCThreadMonitor *monitor,
 
 /* For the CPU's class. */
 void ppc_pmu_class_init(ObjectClass *oc);
-bool ppc_pmu_realize(PowerPCCPU *cpu, Error **errp);
+/* Apart from realizing, since a POWER CPU can't back out of that. */
+bool ppc_pmu_check(PowerPCCPU *cpu, Error **errp);
+void ppc_pmu_realize(PowerPCCPU *cpu);
 void ppc_pmu_unrealize(PowerPCCPU *cpu);
 void ppc_pmu_reset(PowerPCCPU *cpu);
 void ppc_pmu_exec_enter(PowerPCCPU *cpu);
@@ -60,9 +62,13 @@ static inline void ppc_pmu_class_init(ObjectClass *oc)
 {
 }
 
-static inline bool ppc_pmu_realize(PowerPCCPU *cpu, Error **errp)
+static inline bool ppc_pmu_check(PowerPCCPU *cpu, Error **errp)
 {
     return true;
+}
+
+static inline void ppc_pmu_realize(PowerPCCPU *cpu)
+{
 }
 
 static inline void ppc_pmu_unrealize(PowerPCCPU *cpu)
