@@ -38,6 +38,7 @@ static const Arch arches[] = {
         .machine_options = "imc=on",
         .cpu = "power9",
         .cpu_options = "exact-pmu=on",
+        .pairs = { { "powernv10", "power10" }, { "powernv", "power10" } },
         .console = "hvc0",
         /* The BMC, which holds the flash, is a default device. */
         .needs_default_devices = true,

@@ -23,6 +23,11 @@ typedef struct Arch {
     const char *cpu;
     const char *console;
     const char *aliases[4];
+    /* Where a machine takes one CPU only: choosing either chooses both. */
+    struct {
+        const char *machine;
+        const char *cpu;
+    } pairs[3];
     const char *machine_options;
     const char *cpu_options;
     const char *kernel_options;

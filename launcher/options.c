@@ -121,6 +121,21 @@ static void set_arch(Options *options, const char *name)
     }
 }
 
+static void complete_pair(Options *options)
+{
+    const Arch *arch = options->arch;
+
+    for (int i = 0; arch->pairs[i].machine; i++) {
+        if (!options->cpu &&
+            !g_strcmp0(options->machine, arch->pairs[i].machine)) {
+            options->cpu = g_strdup(arch->pairs[i].cpu);
+        } else if (!options->machine &&
+                   !g_strcmp0(options->cpu, arch->pairs[i].cpu)) {
+            options->machine = g_strdup(arch->pairs[i].machine);
+        }
+    }
+}
+
 static void fill_absent_lists(const GOptionEntry *entry)
 {
     for (; entry->long_name; entry++) {
@@ -190,6 +205,7 @@ void options_parse(Options *options, char **arguments)
     }
     fill_absent_lists(entries);
     set_arch(options, arch ?: DEFAULT_ARCH);
+    complete_pair(options);
     set_command(options, words + 1, is_shell);
     options->smp = options->smp ?: g_strdup(DEFAULT_SMP);
     options->memory = options->memory ?: g_strdup(DEFAULT_MEMORY);
