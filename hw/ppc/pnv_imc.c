@@ -26,6 +26,13 @@ OBJECT_DECLARE_SIMPLE_TYPE(PnvImc, PNV_IMC)
 
 #define DEFAULT_INTERVAL 4000000
 
+/*
+ * OPAL asks for a trace record every 251 ticks, and Linux spends about 1000
+ * instructions on each: this keeps that below 1% of a profile. It is prime so
+ * that no loop falls in step with it.
+ */
+#define DEFAULT_TRACE_TICK 509
+
 struct PnvImc {
     DeviceState parent_obj;
 
@@ -55,7 +62,6 @@ static bool check_machine(PnvMachineState *pnv, Error **errp)
 static bool fit_chip(PnvImc *imc, PnvChip *chip, Error **errp)
 {
     PnvImcNest *nest = pnv_imc_nest_new(OBJECT(imc), chip);
-    uint64_t interval = imc->machine->imc_interval;
     PnvImcCore *core = NULL;
 
     imc->nests = g_slist_prepend(imc->nests, nest);
@@ -73,8 +79,9 @@ static bool fit_chip(PnvImc *imc, PnvChip *chip, Error **errp)
         pnv_imc_core_map_scoms(core, OBJECT(imc), pc);
 
         for (int t = 0; t < CPU_CORE(pc)->nr_threads; t++) {
-            PnvImcThread *thread = pnv_imc_thread_new(pc->threads[t], core,
-                                                      nest, interval, errp);
+            PnvImcThread *thread = pnv_imc_thread_new(imc->machine,
+                                                      pc->threads[t], core,
+                                                      nest, errp);
 
             if (!thread) {
                 return false;
@@ -183,39 +190,52 @@ static void set_imc(Object *obj, bool value, Error **errp)
     }
 }
 
-static void get_interval(Object *obj, Visitor *v, const char *name,
-                         void *opaque, Error **errp)
+/* @opaque is the field's offset in the machine. */
+static uint32_t *cycles_field(Object *obj, void *opaque)
 {
-    visit_type_uint32(v, name, &PNV_MACHINE(obj)->imc_interval, errp);
+    return (void *)PNV_MACHINE(obj) + (uintptr_t)opaque;
 }
 
-static void set_interval(Object *obj, Visitor *v, const char *name,
-                         void *opaque, Error **errp)
+static void get_cycles(Object *obj, Visitor *v, const char *name, void *opaque,
+                       Error **errp)
 {
-    uint32_t cycles;
+    visit_type_uint32(v, name, cycles_field(obj, opaque), errp);
+}
 
-    if (!may_set(name, errp) || !visit_type_uint32(v, name, &cycles, errp)) {
+static void set_cycles(Object *obj, Visitor *v, const char *name, void *opaque,
+                       Error **errp)
+{
+    int64_t cycles;
+
+    if (!may_set(name, errp) || !visit_type_int(v, name, &cycles, errp)) {
         return;
     }
-    if (!cycles) {
-        error_setg(errp, "%s must be at least one cycle", name);
+    if (cycles < 1 || cycles > INT32_MAX) {
+        error_setg(errp, "%s must be from 1 to %d cycles", name, INT32_MAX);
         return;
     }
-    PNV_MACHINE(obj)->imc_interval = cycles;
+    *cycles_field(obj, opaque) = cycles;
+}
+
+static void add_cycles_property(ObjectClass *oc, const char *name,
+                                uintptr_t offset, uint32_t initial,
+                                const char *description)
+{
+    object_property_set_default_uint(
+        object_class_property_add(oc, name, "uint32", get_cycles, set_cycles,
+                                  NULL, (void *)offset), initial);
+    object_class_property_set_description(oc, name, description);
 }
 
 void pnv_imc_add_machine_properties(ObjectClass *oc)
 {
-    ObjectProperty *interval;
-
     object_class_property_add_bool(oc, "imc", get_imc, set_imc);
     object_class_property_set_description(oc, "imc",
         "Add In-Memory Collection counters (POWER9 and later)");
-
-    interval = object_class_property_add(oc, "imc-interval", "uint32",
-                                         get_interval, set_interval,
-                                         NULL, NULL);
-    object_property_set_default_uint(interval, DEFAULT_INTERVAL);
-    object_class_property_set_description(oc, "imc-interval",
+    add_cycles_property(oc, "imc-interval",
+        offsetof(PnvMachineState, imc_interval), DEFAULT_INTERVAL,
         "Cycles that a thread runs between periodic IMC postings");
+    add_cycles_property(oc, "imc-trace-tick",
+        offsetof(PnvMachineState, imc_trace_tick), DEFAULT_TRACE_TICK,
+        "Cycles in a tick of the clock that paces IMC trace records");
 }

@@ -138,7 +138,8 @@ void pnv_imc_nest_reset(PnvImcNest *nest);
 
 typedef struct PnvImcTracer PnvImcTracer;
 
-PnvImcTracer *pnv_imc_tracer_new(PowerPCCPU *cpu, PnvImcCore *core);
+PnvImcTracer *pnv_imc_tracer_new(PowerPCCPU *cpu, PnvImcCore *core,
+                                 uint32_t cycles_per_tick);
 /* Start a trace at the beginning of the buffer at @base. */
 void pnv_imc_tracer_open(PnvImcTracer *tracer, hwaddr base);
 void pnv_imc_tracer_close(PnvImcTracer *tracer);
@@ -149,9 +150,8 @@ void pnv_imc_tracer_reset(PnvImcTracer *tracer);
 
 typedef struct PnvImcThread PnvImcThread;
 
-/* The thread posts at least once in @interval of its cycles. */
-PnvImcThread *pnv_imc_thread_new(PowerPCCPU *cpu, PnvImcCore *core,
-                                 PnvImcNest *nest, uint64_t interval,
+PnvImcThread *pnv_imc_thread_new(const PnvMachineState *pnv, PowerPCCPU *cpu,
+                                 PnvImcCore *core, PnvImcNest *nest,
                                  Error **errp);
 void pnv_imc_thread_reset(PnvImcThread *thread);
 

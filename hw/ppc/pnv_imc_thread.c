@@ -184,8 +184,8 @@ void pnv_imc_thread_reset(PnvImcThread *thread)
     pmu_counter_set_alarm(&thread->posting_clock, thread->interval);
 }
 
-PnvImcThread *pnv_imc_thread_new(PowerPCCPU *cpu, PnvImcCore *core,
-                                 PnvImcNest *nest, uint64_t interval,
+PnvImcThread *pnv_imc_thread_new(const PnvMachineState *pnv, PowerPCCPU *cpu,
+                                 PnvImcCore *core, PnvImcNest *nest,
                                  Error **errp)
 {
     g_autofree PnvImcThread *thread = g_new0(PnvImcThread, 1);
@@ -195,8 +195,8 @@ PnvImcThread *pnv_imc_thread_new(PowerPCCPU *cpu, PnvImcCore *core,
         return NULL;
     }
     thread->cpu = cpu;
-    thread->interval = interval;
-    thread->tracer = pnv_imc_tracer_new(cpu, core);
+    thread->interval = pnv->imc_interval;
+    thread->tracer = pnv_imc_tracer_new(cpu, core, pnv->imc_trace_tick);
     share_init(&thread->core, cpu, &core->collector);
     share_init(&thread->nest, cpu, &nest->collector);
     pmu_counter_init(&thread->posting_clock, CPU(cpu), interval_ended, thread);

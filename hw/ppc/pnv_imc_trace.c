@@ -16,13 +16,6 @@
 FIELD(TRACE, RELOAD, 30, 32)
 FIELD(TRACE, BUFFER_SHIFT, 13, 3)
 
-/* The sampled counter ticks at 32 MHz, and the machine claims 1 GHz. */
-#define TICK_MHZ    32
-#define CYCLE_MHZ   1000
-
-/* Linux leaves LDBAR in trace mode, so a buffer may stay full for ever. */
-#define FULL_BACKOFF 64
-
 enum {
     RECORD_TIMEBASE,
     RECORD_ADDRESS,
@@ -39,6 +32,7 @@ struct PnvImcTracer {
     PowerPCCPU *cpu;
     PnvImcCore *core;
     PMUCounter clock;
+    uint32_t cycles_per_tick;
     uint64_t period;
     PnvImcArea buffer;
     hwaddr next;
@@ -72,23 +66,20 @@ static void period_ended(PMUCounter *clock, void *opaque)
     }
     if (tracer->next + RECORD_SIZE <= tracer->buffer.size) {
         write_record(tracer);
-        pmu_counter_set_alarm(clock, tracer->period);
-    } else {
-        pmu_counter_set_alarm(clock, tracer->period * FULL_BACKOFF);
     }
+    pmu_counter_set_alarm(clock, tracer->period);
 }
 
 void pnv_imc_tracer_open(PnvImcTracer *tracer, hwaddr base)
 {
     static const uint64_t no_record;
     uint64_t control = pnv_imc_core_trace_control(tracer->core);
-    uint32_t ticks = UINT32_MAX - FIELD_EX64(control, TRACE, RELOAD);
-    uint64_t period = DIV_ROUND_UP((uint64_t)MAX(ticks, 1) * CYCLE_MHZ,
-                                   TICK_MHZ);
-    bool was_full = tracer->next + RECORD_SIZE > tracer->buffer.size;
+    /* A 32-bit counter runs from the reload value until it wraps. */
+    uint64_t ticks = BIT_ULL(32) - FIELD_EX64(control, TRACE, RELOAD);
+    uint64_t period = ticks * tracer->cycles_per_tick;
 
     /* Otherwise the period goes on, so that short time slices get records. */
-    if (period != tracer->period || was_full) {
+    if (period != tracer->period) {
         tracer->period = period;
         pmu_counter_set_alarm(&tracer->clock, period);
     }
@@ -115,15 +106,18 @@ void pnv_imc_tracer_set_running(PnvImcTracer *tracer, bool running)
 void pnv_imc_tracer_reset(PnvImcTracer *tracer)
 {
     pnv_imc_tracer_close(tracer);
+    tracer->period = 0;
     tracer->last_timebase = 0;
 }
 
-PnvImcTracer *pnv_imc_tracer_new(PowerPCCPU *cpu, PnvImcCore *core)
+PnvImcTracer *pnv_imc_tracer_new(PowerPCCPU *cpu, PnvImcCore *core,
+                                 uint32_t cycles_per_tick)
 {
     PnvImcTracer *tracer = g_new0(PnvImcTracer, 1);
 
     tracer->cpu = cpu;
     tracer->core = core;
+    tracer->cycles_per_tick = cycles_per_tick;
     pmu_counter_init(&tracer->clock, CPU(cpu), period_ended, tracer);
     return tracer;
 }
