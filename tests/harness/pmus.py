@@ -54,4 +54,13 @@ PMUS = {
         laps_register='%r23',
         bare_machine='virt', bare_cpu='la464,pmu=on',
         bare_loader=('-kernel', '{}'), bare_flags=('-Wl,--image-base=0x400000',)),
+    'ppc64le': Pmu(
+        announcement=r'POWER(9|10) performance monitor hardware support',
+        counters=1, user_level='user', taken_branches='r200fa',
+        system_call_branches=0, signal_trampoline=Cost(4, 1),
+        laps_register='r14',
+        bare_machine='powernv9', bare_cpu='power9,exact-pmu=on',
+        bare_loader=('-bios', '{}'),
+        bare_flags=('-Wl,--oformat=binary,--image-base=0,-Ttext=0',
+                    '-Wl,--build-id=none')),
 }
