@@ -21,7 +21,8 @@ static const struct {
     { "/proc/sys/kernel/perf_event_paranoid", "-1" },
     { "/proc/sys/kernel/kptr_restrict", "0" },
     { "/proc/sys/kernel/dmesg_restrict", "0" },
-    { "/proc/sys/kernel/perf_event_mlock_kb", "1048576" },
+    /* Not only a limit: perf makes its buffer for each CPU this large. */
+    { "/proc/sys/kernel/perf_event_mlock_kb", "8256" },
     /* The rate can't be changed once the time limit is off. */
     { "/proc/sys/kernel/perf_event_max_sample_rate", "100000000" },
     { "/proc/sys/kernel/perf_cpu_time_max_percent", "0" },
