@@ -26,6 +26,8 @@ static const struct {
     /* The rate can't be changed once the time limit is off. */
     { "/proc/sys/kernel/perf_event_max_sample_rate", "100000000" },
     { "/proc/sys/kernel/perf_cpu_time_max_percent", "0" },
+    /* An NMI takes as long as the host lets it, which isn't worth a notice. */
+    { "/sys/kernel/debug/x86/nmi_longest_ns", "60000000000" },
 };
 
 /* A kernel that lacks a setting lacks the limit too, so errors are fine. */
