@@ -2,66 +2,20 @@
 """Every core PMU counts exactly, under the unmodified kernel and perf."""
 
 import re
-from typing import NamedTuple
 
 import pytest
 
-from harness.perf import kernel_complaints, known_program, stat, stat_runs
+from harness.known_counts import EVENTS, LAPS, check_laps
+from harness.perf import kernel_complaints, known_program, stat
 from harness.pmus import PMUS
 
 pytestmark = pytest.mark.parametrize('arch', PMUS)
-
-EVENTS = 'instructions:u,branches:u'
-
-
-class Lap(NamedTuple):
-    """The macros of one lap in known-counts.S, added up by isa.h's table."""
-    instructions: int
-    branches: int
-    system_calls: int = 0
-    signals: int = 0
-    # Enough laps for timer interrupts, where laps are cheap.
-    few: int = 20
-    many: int = 300
-
-    def counts(self, pmu, laps):
-        trampoline = pmu.signal_trampoline
-        return (laps * (self.instructions +
-                        self.signals * trampoline.instructions),
-                laps * (self.branches + self.signals * trampoline.branches +
-                        self.system_calls * pmu.system_call_branches))
-
-
-PROTECT = 1 + 2 + 2 + 2
-LAPS = {
-    'straight': Lap(11 + 2, 1, few=300_000, many=30_000_001),
-    'calls': Lap(1 + 2 + 2 * 2 + 1 + 2, 6, few=50_000, many=2_000_003),
-    'page_faults': Lap(5 + 2, 1, many=1000),
-    'system_calls': Lap(2 + 2, 1, system_calls=1, few=1000, many=20_001),
-    'segv_signals': Lap(PROTECT + 2 + 2 + PROTECT + 1, 2, system_calls=2,
-                        signals=1),
-    'illegal_signals': Lap(1 + 2 + 3 + 1, 2, signals=1),
-    'self_modifying': Lap(4 + 2, 1, many=1000),
-    'atomics': Lap(1 + 1 + 2 + 2, 1, few=200, many=3000),
-    # The parent, then the child.
-    'forks': Lap((6 + 2 + 10 + 2) + (2 + 4), 3, system_calls=3, few=2,
-                 many=30),
-    'threads': Lap(4 * (2 + 2), 4, few=30_000, many=1_000_003),
-    'migrations': Lap(7 + 1 + 2, 1, system_calls=1, many=200),
-}
 
 
 @pytest.mark.parametrize('name', LAPS)
 @pytest.mark.parametrize('vcpus', [1, 2, 4])
 def test_laps_add_what_the_source_says(guests, arch, vcpus, name):
-    guest = guests(arch, '--smp', vcpus)
-    lap = LAPS[name]
-    few = stat_runs(guest, EVENTS, known_program(guest, name, lap.few), 20)
-    many = stat(guest, EVENTS, known_program(guest, name, lap.many))
-
-    assert len(set(few)) == 1
-    added = tuple(after - before for before, after in zip(few[0], many))
-    assert added == lap.counts(PMUS[arch], lap.many - lap.few)
+    check_laps(guests(arch, '--smp', vcpus), name)
 
 
 @pytest.fixture

@@ -6,7 +6,7 @@ import re
 import pytest
 
 from harness.perf import (analyse, instruction_addresses, kernel_complaints,
-                          known_program, percentages, record)
+                          known_program, percentages, record, sample_addresses)
 from harness.pmus import PMUS
 
 pytestmark = pytest.mark.parametrize('arch', PMUS)
@@ -18,10 +18,6 @@ SET_LAPS, LAP, FINISH = 2, 13, 4
 @pytest.fixture
 def guest(guests, arch):
     return guests(arch, '--smp', 2)
-
-
-def sample_addresses(guest):
-    return [int(line, 16) for line in analyse(guest, 'script -F ip').split()]
 
 
 def address_in_straight(addresses, laps, n):
@@ -144,7 +140,7 @@ def test_user_call_graph(guest, method, flags):
               if chain[0] == 'three_quarters']
     assert len(chains) > 30
     # A sample in a prologue, before its frame is there, may miss a caller.
-    assert sum(chain[1:3] != ['outer', 'main'] for chain in chains) <= 1
+    assert sum(chain[1:3] != ['outer', 'main'] for chain in chains) <= 1, chains
 
 
 def test_kernel_call_graph_reaches_user_code(guest):
@@ -170,12 +166,15 @@ def test_a_sampled_group_reads_exact_members(guest):
 
 def test_top(guest):
     program = guest.compile('profile.c', *FRAME_POINTERS)
+    # A screen is flushed when a later one fills the buffer.
     screen = guest.run(f'''
         {program} 1000000000000 & spinner=$!
-        rm -f /tmp/top
-        (for i in $(seq 600); do
-            grep -qs three_quarters /tmp/top && break; sleep 0.2
-         done; echo q) | perf top --stdio -d 1 -F 500 >/tmp/top
-        kill $spinner; cat /tmp/top''').stdout
+        mkfifo /tmp/keys; : >/tmp/top
+        perf top --stdio -d 1 -F 200 <>/tmp/keys >/tmp/top & top=$!
+        for i in $(seq 200); do
+            grep -q three_quarters /tmp/top && break; sleep 1
+        done
+        kill $spinner; kill -INT $top; wait; rm /tmp/keys; cat /tmp/top
+        ''').stdout
     assert re.search(r'\d% +profile\S* +\[\.\] three_quarters', screen)
     assert kernel_complaints(guest) == []

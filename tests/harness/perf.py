@@ -42,6 +42,10 @@ def analyse(guest, command):
     return guest.run(f'perf {command} -i /tmp/perf.data').stdout
 
 
+def sample_addresses(guest):
+    return [int(line, 16) for line in analyse(guest, 'script -F ip').split()]
+
+
 def percentages(report):
     """Map each symbol of `perf report --stdio` to its first percentage."""
     rows = re.findall(r'^ +([\d.]+)%.*\[[.k]\] (\S+)', report, re.M)
@@ -56,6 +60,13 @@ def instruction_addresses(program, symbol):
         capture_output=True, text=True, check=True).stdout
     return [int(address, 16)
             for address in re.findall(r'^ *([0-9a-f]+): ', listing, re.M)]
+
+
+def symbol_addresses(program):
+    listing = subprocess.run([toolchain.llvm_tool('llvm-nm'), program],
+                             capture_output=True, text=True, check=True).stdout
+    return {name: int(address, 16) for address, name in
+            re.findall(r'^([0-9a-f]+) . (\S+)$', listing, re.M)}
 
 
 def kernel_complaints(guest):

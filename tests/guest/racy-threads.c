@@ -1,0 +1,38 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/*
+ * Threads race on one word, so the result depends on just where each was
+ * preempted. Only an exact replay prints the same again.
+ */
+
+#include <pthread.h>
+#include <stdio.h>
+
+#define THREADS 3
+
+static volatile unsigned long shared, switches, last;
+
+static void *race(void *id)
+{
+    for (int i = 0; i < 2000000; i++) {
+        shared = shared * 31 + (unsigned long)id;
+        if (last != (unsigned long)id) {
+            last = (unsigned long)id;
+            switches++;
+        }
+    }
+    return NULL;
+}
+
+int main(void)
+{
+    pthread_t threads[THREADS];
+
+    for (long i = 0; i < THREADS; i++) {
+        pthread_create(&threads[i], NULL, race, (void *)(i + 1));
+    }
+    for (int i = 0; i < THREADS; i++) {
+        pthread_join(threads[i], NULL);
+    }
+    printf("%lu %lx\n", switches, shared);
+    return 0;
+}
