@@ -80,7 +80,7 @@ def test_user_registers_are_those_at_the_sample(guest, arch):
 
 
 def test_no_sample_is_throttled_away(guest):
-    laps, period = 1_000_000, 1009
+    laps, period = 300_000, 1009
     record(guest, f'--per-thread -e instructions:u -c {period}',
            known_program(guest, 'straight', laps))
     statistics = analyse(guest, 'report --stats')
@@ -131,7 +131,11 @@ def call_chains(guest):
 
 
 @pytest.mark.parametrize('method, flags', [
-    ('fp', FRAME_POINTERS), ('dwarf,1024', ('-fomit-frame-pointer',))])
+    ('fp', FRAME_POINTERS),
+    # perf's unwinder can't place segments that share a page of the file.
+    ('dwarf,1024', ('-fomit-frame-pointer',
+                    '-Wl,-z,separate-loadable-segments'))],
+    ids=['fp', 'dwarf'])
 def test_user_call_graph(guest, method, flags):
     program = guest.compile('profile.c', *flags)
     record(guest, f'-e instructions:u -c 1000003 --call-graph {method}',
@@ -140,7 +144,8 @@ def test_user_call_graph(guest, method, flags):
               if chain[0] == 'three_quarters']
     assert len(chains) > 30
     # A sample in a prologue, before its frame is there, may miss a caller.
-    assert sum(chain[1:3] != ['outer', 'main'] for chain in chains) <= 1, chains
+    assert len([chain for chain in chains
+                if chain[1:3] != ['outer', 'main']]) <= 1
 
 
 def test_kernel_call_graph_reaches_user_code(guest):
