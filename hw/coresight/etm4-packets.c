@@ -1,0 +1,217 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/*
+ * The packets of ETMv4 (Arm IHI 0064) and ETE instruction trace. Nothing is
+ * speculative, so no packet commits or cancels another.
+ */
+
+#include "qemu/osdep.h"
+#include "qemu/bitops.h"
+#include "qemu/bswap.h"
+#include "hw/coresight/etm4-packets.h"
+
+enum {
+    TRACE_INFO = 0x01,
+    TIMESTAMP = 0x02,
+    TRACE_ON = 0x04,
+    EXCEPTION = 0x06,
+    EXCEPTION_RETURN = 0x07,
+    IGNORE = 0x70,
+    EVENT_0 = 0x71,
+    ADDRESS_64_CONTEXT = 0x85,
+    ADDRESS_MATCH = 0x90,
+    ADDRESS_SHORT = 0x95,
+    ADDRESS_32 = 0x9a,
+    ADDRESS_64 = 0x9d,
+    ATOMS_TAKEN = 0xc0,             /* + n: n + 4 taken */
+    ATOMS_2 = 0xd8,
+    ATOMS_TAKEN_THEN_NOT = 0xe0,    /* + n: n + 3 taken, then one not */
+    ATOMS_1 = 0xf6,
+    ATOMS_3 = 0xf8,
+};
+
+#define ASYNC_ZEROS         11
+#define MAX_TAKEN_IN_PACKET 24
+#define MORE_FOLLOWS        0x80
+#define NO_TIMESTAMP        0
+
+#define CONTEXT_AARCH64     BIT(4)
+#define CONTEXT_NONSECURE   BIT(5)
+#define CONTEXT_HAS_VMID    BIT(6)
+#define CONTEXT_HAS_ID      BIT(7)
+
+static void put_byte(ETM4Encoder *e, uint8_t byte)
+{
+    e->bytes[e->size++] = byte;
+}
+
+static void put_repeated(ETM4Encoder *e, uint8_t byte, size_t n)
+{
+    memset(e->bytes + e->size, byte, n);
+    e->size += n;
+}
+
+static void put_word(ETM4Encoder *e, uint32_t word)
+{
+    stl_le_p(e->bytes + e->size, word);
+    e->size += 4;
+}
+
+void etm4_put_atoms(ETM4Encoder *e)
+{
+    static const uint8_t by_count[] = { 0, ATOMS_1, ATOMS_2, ATOMS_3 };
+    uint8_t *out = e->bytes + e->size;
+    uint64_t atoms = e->atoms;
+    unsigned left = e->num_atoms;
+
+    while (left) {
+        unsigned taken = cto64(atoms);
+        unsigned used;
+
+        if (taken < 3 || left == 3) {
+            used = MIN(left, 3);
+            *out++ = by_count[used] + (atoms & 7);
+        } else if (taken < left && taken < MAX_TAKEN_IN_PACKET) {
+            used = taken + 1;
+            *out++ = ATOMS_TAKEN_THEN_NOT + taken - 3;
+        } else {
+            used = MIN(taken, MAX_TAKEN_IN_PACKET);
+            *out++ = ATOMS_TAKEN + used - 4;
+        }
+        atoms >>= used;
+        left -= used;
+    }
+    e->size = out - e->bytes;
+    e->atoms = 0;
+    e->num_atoms = 0;
+}
+
+static void put_header(ETM4Encoder *e, uint8_t header)
+{
+    etm4_put_atoms(e);
+    put_byte(e, header);
+}
+
+void etm4_put_sync(ETM4Encoder *e)
+{
+    etm4_put_atoms(e);
+    put_repeated(e, 0, ASYNC_ZEROS);
+    put_byte(e, 0x80);
+
+    /* One section, INFO, which says that no optional trace is on. */
+    put_byte(e, TRACE_INFO);
+    put_byte(e, 0x01);
+    put_byte(e, 0x00);
+    memset(e->addresses, 0, sizeof(e->addresses));
+    e->timestamp = NO_TIMESTAMP;
+}
+
+void etm4_put_trace_on(ETM4Encoder *e)
+{
+    put_header(e, TRACE_ON);
+}
+
+static void remember_address(ETM4Encoder *e, uint64_t address)
+{
+    e->addresses[2] = e->addresses[1];
+    e->addresses[1] = e->addresses[0];
+    e->addresses[0] = address;
+}
+
+static void put_long_address(ETM4Encoder *e, uint8_t header, uint64_t address)
+{
+    put_byte(e, header);
+    put_word(e, extract64(address, 2, 7) | extract64(address, 9, 7) << 8 |
+                (address & 0xffff0000));
+    if (header != ADDRESS_32) {
+        put_word(e, address >> 32);
+    }
+}
+
+void etm4_put_address(ETM4Encoder *e, uint64_t address)
+{
+    uint64_t changed;
+
+    address &= ~3ULL;
+    changed = address ^ e->addresses[0];
+    etm4_put_atoms(e);
+
+    if (!changed) {
+        put_byte(e, ADDRESS_MATCH);
+    } else if (address == e->addresses[1]) {
+        put_byte(e, ADDRESS_MATCH + 1);
+    } else if (address == e->addresses[2]) {
+        put_byte(e, ADDRESS_MATCH + 2);
+    } else if (!(changed >> 9)) {
+        put_byte(e, ADDRESS_SHORT);
+        put_byte(e, extract64(address, 2, 7));
+    } else if (!(changed >> 17)) {
+        put_byte(e, ADDRESS_SHORT);
+        put_byte(e, extract64(address, 2, 7) | MORE_FOLLOWS);
+        put_byte(e, address >> 9);
+    } else {
+        put_long_address(e, changed >> 32 ? ADDRESS_64 : ADDRESS_32, address);
+    }
+    remember_address(e, address);
+}
+
+void etm4_put_address_and_context(ETM4Encoder *e, uint64_t address, unsigned el,
+                                  const uint32_t *vmid,
+                                  const uint32_t *context_id)
+{
+    etm4_put_atoms(e);
+    put_long_address(e, ADDRESS_64_CONTEXT, address);
+    remember_address(e, address & ~3ULL);
+
+    put_byte(e, el | CONTEXT_AARCH64 | CONTEXT_NONSECURE |
+                (vmid ? CONTEXT_HAS_VMID : 0) |
+                (context_id ? CONTEXT_HAS_ID : 0));
+    if (vmid) {
+        put_word(e, *vmid);
+    }
+    if (context_id) {
+        put_word(e, *context_id);
+    }
+}
+
+void etm4_put_exception(ETM4Encoder *e, ETM4Exception type,
+                        uint64_t return_address)
+{
+    put_header(e, EXCEPTION);
+    put_byte(e, type << 1 | 1);
+    etm4_put_address(e, return_address);
+}
+
+void etm4_put_exception_return(ETM4Encoder *e)
+{
+    put_header(e, EXCEPTION_RETURN);
+}
+
+void etm4_put_timestamp(ETM4Encoder *e, uint64_t timestamp)
+{
+    /* High bits that are left out keep their last value. */
+    uint64_t changed = e->timestamp == NO_TIMESTAMP ? UINT64_MAX
+                                                    : timestamp ^ e->timestamp;
+
+    e->timestamp = timestamp;
+    put_header(e, TIMESTAMP);
+    for (int i = 0; i < 8; i++) {
+        changed >>= 7;
+        put_byte(e, (timestamp & 0x7f) | (changed ? MORE_FOLLOWS : 0));
+        if (!changed) {
+            return;
+        }
+        timestamp >>= 7;
+    }
+    put_byte(e, timestamp);
+}
+
+void etm4_put_event(ETM4Encoder *e)
+{
+    put_header(e, EVENT_0);
+}
+
+void etm4_put_padding(ETM4Encoder *e, size_t size)
+{
+    etm4_put_atoms(e);
+    put_repeated(e, IGNORE, size);
+}

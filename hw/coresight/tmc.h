@@ -1,0 +1,75 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* The Trace Memory Controller, as its two configurations see it. */
+
+#ifndef HW_CORESIGHT_TMC_H
+#define HW_CORESIGHT_TMC_H
+
+#include "hw/coresight/component.h"
+#include "hw/registerfields.h"
+#include "formatter.h"
+
+#define TYPE_CORESIGHT_TMC "coresight-tmc"
+OBJECT_DECLARE_TYPE(CoreSightTMC, CoreSightTMCClass, CORESIGHT_TMC)
+
+REG32(TMC_RSZ, 0x004)
+REG32(TMC_RRP, 0x014)
+
+FIELD(TMC_DEVID, CONFIGTYPE, 6, 2)
+FIELD(TMC_DEVID, MEMWIDTH, 8, 3)
+
+#define TMC_MEMWIDTH_64 3
+
+/* A place in the buffer. */
+typedef struct TMCPointer {
+    uint64_t address;   /* what RRP or RWP shows */
+    uint64_t run;       /* how many bytes are contiguous from there */
+    uint64_t offset;    /* from the buffer's start */
+    uint64_t entry;     /* in a scatter-gather table, the next one to read */
+} TMCPointer;
+
+struct CoreSightTMC {
+    CoreSightComponent parent_obj;
+
+    bool strict;
+
+    uint8_t state;
+    uint8_t mode;
+    uint32_t ffcr;
+    uint32_t trigger_count;
+    uint32_t watermark;
+    uint32_t sync_period;
+    bool full;
+    bool memory_error;
+    bool unread_lap;    /* equal pointers mean all unread, not all read */
+    TMCPointer read;
+    TMCPointer write;
+    CoreSightFormatter formatter;
+};
+
+struct CoreSightTMCClass {
+    CoreSightComponentClass parent_class;
+
+    /* These return false on a memory error. */
+    bool (*rewind)(CoreSightTMC *s, TMCPointer *p);
+    /* Called when @p's run is used up. Going round sets its offset to 0. */
+    bool (*next_run)(CoreSightTMC *s, TMCPointer *p);
+    bool (*access)(CoreSightTMC *s, uint64_t address, void *data, size_t size,
+                   bool is_write);
+};
+
+/* The registers and the reset that both configurations have. */
+bool coresight_tmc_read(CoreSightComponent *c, hwaddr offset, uint32_t *value);
+bool coresight_tmc_write(CoreSightComponent *c, hwaddr offset, uint32_t value);
+void coresight_tmc_reset(CoreSightComponent *c);
+
+/* Whether the buffer may be reprogrammed now. Logs a guest error if not. */
+bool coresight_tmc_programmable(CoreSightTMC *s);
+
+bool coresight_tmc_running(CoreSightTMC *s);
+
+extern const VMStateDescription vmstate_coresight_tmc;
+
+#define VMSTATE_CORESIGHT_TMC(_field, _state) \
+    VMSTATE_STRUCT(_field, _state, 0, vmstate_coresight_tmc, CoreSightTMC)
+
+#endif

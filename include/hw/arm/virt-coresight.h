@@ -1,0 +1,36 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* The virt machine's option "coresight". A build without TCG lacks it. */
+
+#ifndef HW_ARM_VIRT_CORESIGHT_H
+#define HW_ARM_VIRT_CORESIGHT_H
+
+#include "hw/arm/virt.h"
+
+#ifdef CONFIG_TCG
+
+void virt_coresight_add_properties(ObjectClass *oc);
+
+/* Before @cpu is realized. */
+void virt_coresight_prepare_cpu(VirtMachineState *vms, CPUState *cpu);
+
+/* After the CPUs, the GIC and their nodes in the device tree are made. */
+void virt_coresight_create(VirtMachineState *vms);
+
+#else
+
+static inline void virt_coresight_add_properties(ObjectClass *oc)
+{
+}
+
+static inline void virt_coresight_prepare_cpu(VirtMachineState *vms,
+                                              CPUState *cpu)
+{
+}
+
+static inline void virt_coresight_create(VirtMachineState *vms)
+{
+}
+
+#endif
+
+#endif

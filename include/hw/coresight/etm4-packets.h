@@ -1,0 +1,58 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* The packets of ETMv4 and ETE instruction trace, for non-secure AArch64. */
+
+#ifndef HW_CORESIGHT_ETM4_PACKETS_H
+#define HW_CORESIGHT_ETM4_PACKETS_H
+
+#define ETM4_ENCODER_SIZE   8192
+#define ETM4_MAX_ATOMS      64
+
+typedef enum ETM4Exception {
+    ETM4_EXCEPTION_CALL = 2,
+    ETM4_EXCEPTION_TRAP = 3,
+    ETM4_EXCEPTION_SERROR = 4,
+    ETM4_EXCEPTION_INSN_DEBUG = 6,
+    ETM4_EXCEPTION_DATA_DEBUG = 7,
+    ETM4_EXCEPTION_ALIGNMENT = 10,
+    ETM4_EXCEPTION_INSN_FAULT = 11,
+    ETM4_EXCEPTION_DATA_FAULT = 12,
+    ETM4_EXCEPTION_IRQ = 14,
+    ETM4_EXCEPTION_FIQ = 15,
+} ETM4Exception;
+
+/* The caller sees to it that @bytes has room. */
+typedef struct ETM4Encoder {
+    /* Atoms not yet in a packet. Bit 0 is the oldest, and 1 means taken. */
+    uint64_t atoms;
+    unsigned num_atoms;
+
+    /* What the decoder remembers, to compress against. */
+    uint64_t addresses[3];
+    uint64_t timestamp;
+
+    size_t size;
+    uint8_t bytes[ETM4_ENCODER_SIZE];
+} ETM4Encoder;
+
+/* Each of the other functions does this first. */
+void etm4_put_atoms(ETM4Encoder *e);
+
+/* A-sync and Trace Info. An address with context must follow. */
+void etm4_put_sync(ETM4Encoder *e);
+
+void etm4_put_trace_on(ETM4Encoder *e);
+void etm4_put_address(ETM4Encoder *e, uint64_t address);
+
+/* An ID that is NULL is left out. */
+void etm4_put_address_and_context(ETM4Encoder *e, uint64_t address, unsigned el,
+                                  const uint32_t *vmid,
+                                  const uint32_t *context_id);
+
+void etm4_put_exception(ETM4Encoder *e, ETM4Exception type,
+                        uint64_t return_address);
+void etm4_put_exception_return(ETM4Encoder *e);
+void etm4_put_timestamp(ETM4Encoder *e, uint64_t timestamp);
+void etm4_put_event(ETM4Encoder *e);
+void etm4_put_padding(ETM4Encoder *e, size_t size);
+
+#endif

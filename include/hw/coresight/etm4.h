@@ -1,0 +1,113 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/*
+ * A CPU's trace unit. ETMv4 and ETE are one design here: the first has its
+ * registers in memory and sends to the trace bus, the second has system
+ * registers and sends to the TRBE.
+ *
+ * Registers are accessed under the BQL, from any thread. All else belongs to
+ * the CPU's own thread. That needs no lock, because the registers it reads
+ * can't be written while the unit runs.
+ */
+
+#ifndef HW_CORESIGHT_ETM4_H
+#define HW_CORESIGHT_ETM4_H
+
+#include "hw/coresight/etm4-packets.h"
+
+#define ETM4_REGISTERS_SIZE 0x500
+
+typedef struct ETM4Context {
+    uint32_t context_id;
+    uint32_t vmid;
+    uint8_t el;
+    bool prohibited;
+} ETM4Context;
+
+typedef struct ETM4CPUOps {
+    ETM4Context (*context)(CPUState *cpu);
+    uint64_t (*timestamp)(CPUState *cpu);
+} ETM4CPUOps;
+
+/* These are called with or without the BQL. */
+typedef struct ETM4SinkOps {
+    void (*write)(void *opaque, const uint8_t *data, size_t size);
+    /*
+     * Optional: how many bytes, above 0, until the sink starts a new buffer.
+     * No packet will cross that point, and a sync will follow it.
+     */
+    size_t (*room)(void *opaque);
+    /* Optional: trace event 0 has occurred. */
+    void (*trigger)(void *opaque);
+} ETM4SinkOps;
+
+typedef struct ETM4 {
+    CPUState *cpu;
+    const ETM4CPUOps *cpu_ops;
+    const ETM4SinkOps *sink;
+    void *sink_opaque;
+    bool is_ete;
+    bool has_el2;
+
+    uint32_t regs[ETM4_REGISTERS_SIZE / 4];
+    uint8_t claim_tags;         /* an ETMv4's are in its register page */
+    bool os_locked;
+    bool running;
+
+    /* Where the CPU is, as far as the branch log has told. */
+    uint64_t pc;                /* after the last waypoint */
+    bool pc_known;
+    ETM4Context context;
+    ETM4Context next_context;   /* holds from the next waypoint */
+    uint64_t cycles;            /* that the counter has yet to see */
+    uint64_t time;              /* at the end of the last batch */
+
+    /* What the decoder has been told, and what it is owed. */
+    bool tracing;
+    uint8_t owed;
+    uint32_t bytes_since_sync;
+
+    /* Follows from the registers: no resource looks at addresses. */
+    bool plain;
+    ETM4Encoder encoder;
+} ETM4;
+
+/* For iterating over the registers: @count of them, each @size bytes. */
+typedef struct ETM4RegisterInfo {
+    const char *name;
+    uint16_t offset;
+    bool read_only;
+    uint32_t writable;
+    uint8_t count;
+    uint8_t size;
+    uint8_t first_number;
+} ETM4RegisterInfo;
+
+/* The registers that ETMv4 and ETE share. A NULL name ends the list. */
+extern const ETM4RegisterInfo etm4_registers[];
+
+void etm4_reset(ETM4 *t);
+
+/* These return false for an offset that has no such register. */
+bool etm4_read(ETM4 *t, unsigned offset, uint32_t *value);
+bool etm4_write(ETM4 *t, unsigned offset, uint32_t value);
+
+void etm4_set_os_lock(ETM4 *t, bool locked);
+uint8_t etm4_trace_id(const ETM4 *t);
+
+/* The CPU calls these three only while the unit is running. */
+
+/* An exception is about to be taken. */
+void etm4_take_exception(ETM4 *t, ETM4Exception type, uint64_t return_address);
+
+/* An exception or a return from one has led to @pc. */
+void etm4_enter(ETM4 *t, uint64_t pc);
+
+/* A register that the context depends on has been written. */
+void etm4_update_context(ETM4 *t);
+
+/* Start afresh, for a decoder that has seen nothing so far. */
+void etm4_restart(ETM4 *t);
+
+extern const VMStateDescription vmstate_etm4;
+
+#endif

@@ -1,0 +1,47 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/*
+ * How an Arm CPU calls the clients of its counting engine: the exact PMU and
+ * the trace unit. A CPU that has neither has no engine.
+ */
+
+#ifndef TARGET_ARM_ENGINE_H
+#define TARGET_ARM_ENGINE_H
+
+#include "accel/pmu/engine.h"
+#include "cpu.h"
+
+void arm_engine_add_properties(ARMCPU *cpu);
+
+/* After the ID registers are final, before system registers are defined. */
+bool arm_engine_realize(ARMCPU *cpu, Error **errp);
+
+void arm_engine_reset(ARMCPU *cpu);
+
+/* Before anything has changed for the exception. */
+void arm_engine_take_exception(ARMCPU *cpu);
+
+/* For a fault without unwinding, in an instruction that ends its block. */
+void arm_engine_refund_last(CPUARMState *env);
+
+/* CONTEXTIDR_ELx or OSLAR_EL1 has been written. */
+void arm_trace_register_written(CPUARMState *env);
+
+/*
+ * With cpu->exact_pmu, these stand in for the two halves of pmu_op_start() and
+ * pmu_op_finish(). Between them, env holds the counter's value.
+ */
+#define ARM_CYCLE_COUNTER 31
+void arm_exact_pmu_op_start(CPUARMState *env, unsigned counter);
+void arm_exact_pmu_op_finish(CPUARMState *env, unsigned counter);
+
+/* Count the overflow of @counter in the next one, if that selects CHAIN. */
+void arm_exact_pmu_chain(CPUARMState *env, unsigned counter);
+
+/* What the exact PMU uses of the PMU in helper.c. */
+bool pmu_counter_enabled_at(CPUARMState *env, uint8_t counter, int el,
+                            bool secure);
+bool pmccntr_clockdiv_enabled(CPUARMState *env);
+bool pmevcntr_is_64_bit(CPUARMState *env, int counter);
+void pmu_update_irq(CPUARMState *env);
+
+#endif

@@ -1,0 +1,61 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* What the Arm clients of the counting engine share. */
+
+#ifndef TARGET_ARM_TCG_ENGINE_CLIENTS_H
+#define TARGET_ARM_TCG_ENGINE_CLIENTS_H
+
+#include "qemu/units.h"
+#include "target/arm/engine.h"
+#include "target/arm/trace-unit.h"
+
+/* exact-pmu.c */
+
+bool arm_exact_pmu_realize(ARMCPU *cpu, Error **errp);
+void arm_exact_pmu_reset(ARMCPU *cpu);
+void arm_exact_pmu_query(ARMCPU *cpu, PmuInfo *info);
+
+/* trbe.c */
+
+#define TRBE_BACKLOG_SIZE (32 * KiB)
+
+/* In the order of their encodings. */
+enum { TRBLIMITR, TRBPTR, TRBBASER, TRBSR, TRBMAR, TRBTRG = 6, TRBIDR };
+
+typedef struct TRBE {
+    ARMCPU *cpu;
+    ETM4 *source;
+    qemu_irq irq;
+    uint64_t regs[TRBIDR];
+
+    bool holding;   /* the buffer has filled, and trace goes to the backlog */
+    uint32_t backlog_size;
+    uint8_t backlog[TRBE_BACKLOG_SIZE];
+} TRBE;
+
+void trbe_realize(TRBE *s, ARMCPU *cpu, ETM4 *source);
+void trbe_reset(TRBE *s);
+void trbe_drop_backlog(TRBE *s);
+
+/* Whether the enabled buffer belongs to a level that may not see this one. */
+bool trbe_prohibits_trace(TRBE *s);
+
+extern const VMStateDescription vmstate_trbe;
+
+/* ete.c */
+
+void ete_define_registers(ARMCPU *cpu);
+
+/* trace-unit.c */
+
+typedef struct ARMTraceUnit {
+    ETM4 etm4;
+    uint64_t trfcr_el1;
+    uint64_t trfcr_el2;
+    TRBE trbe;      /* with ETE only */
+} ARMTraceUnit;
+
+bool arm_trace_realize(ARMCPU *cpu, Error **errp);
+void arm_trace_reset(ARMCPU *cpu);
+void arm_trace_take_exception(ARMCPU *cpu);
+
+#endif

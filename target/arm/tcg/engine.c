@@ -1,0 +1,81 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* An Arm CPU's counting engine, whose levels are the exception levels. */
+
+#include "qemu/osdep.h"
+#include "hw/qdev-properties.h"
+#include "engine-clients.h"
+#include "internals.h"
+
+static unsigned current_el(CPUState *cs)
+{
+    return arm_current_el(cpu_env(cs));
+}
+
+static void query_counters(CPUState *cs, PmuInfo *info)
+{
+    if (ARM_CPU(cs)->exact_pmu) {
+        arm_exact_pmu_query(ARM_CPU(cs), info);
+    }
+}
+
+static const PMUTarget arm_target = {
+    .level_names = { "el0", "el1", "el2", "el3" },
+    .level = current_el,
+    .query = query_counters,
+};
+
+void arm_engine_add_properties(ARMCPU *cpu)
+{
+    static const Property exact_pmu =
+        DEFINE_PROP_BOOL("exact-pmu", ARMCPU, has_exact_pmu, false);
+
+    if (arm_feature(&cpu->env, ARM_FEATURE_AARCH64)) {
+        qdev_property_add_static(DEVICE(cpu), &exact_pmu);
+        object_property_set_description(OBJECT(cpu), exact_pmu.name,
+            "Count cycles, instructions and branches from the code that runs");
+    }
+}
+
+bool arm_engine_realize(ARMCPU *cpu, Error **errp)
+{
+    if (!cpu->has_exact_pmu && !cpu->trace_unit) {
+        return true;
+    }
+    return pmu_engine_realize(CPU(cpu), &arm_target, errp) &&
+           (!cpu->has_exact_pmu || arm_exact_pmu_realize(cpu, errp)) &&
+           (!cpu->trace_unit || arm_trace_realize(cpu, errp));
+}
+
+void arm_engine_reset(ARMCPU *cpu)
+{
+    if (cpu->exact_pmu) {
+        arm_exact_pmu_reset(cpu);
+    }
+    if (cpu->trace_unit) {
+        arm_trace_reset(cpu);
+    }
+}
+
+void arm_engine_take_exception(ARMCPU *cpu)
+{
+    switch (CPU(cpu)->exception_index) {
+    case EXCP_IRQ:
+    case EXCP_VIRQ:
+    case EXCP_NMI:
+    case EXCP_VINMI:
+    case EXCP_FIQ:
+    case EXCP_VFIQ:
+    case EXCP_VFNMI:
+        pmu_engine_add(CPU(cpu), PMU_SRC_INTERRUPT, 1);
+        break;
+    }
+    if (cpu->trace_unit) {
+        arm_trace_take_exception(cpu);
+    }
+}
+
+void arm_engine_refund_last(CPUARMState *env)
+{
+    /* The engine's countdowns are modulo 2^32. */
+    pmu_engine_add(env_cpu(env), PMU_SRC_INSN, -1);
+}

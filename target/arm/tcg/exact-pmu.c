@@ -1,0 +1,239 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/*
+ * PMUv3's counters on the counting engine.
+ *
+ * The registers, their traps and their migration stay with helper.c, which
+ * brackets every use of a counter with a start and a finish. The engine counts
+ * what has happened since the last finish, and a start adds that to the value.
+ */
+
+#include "qemu/osdep.h"
+#include "qemu/main-loop.h"
+#include "qapi/error.h"
+#include "migration/vmstate.h"
+#include "cpu.h"
+#include "cpu-features.h"
+#include "engine-clients.h"
+#include "internals.h"
+
+#define EVENT_SW_INCR   0x00
+#define EVENT_CHAIN     0x1e
+#define CLOCK_DIVISOR   64
+
+static const uint64_t event_sources[64] = {
+    [0x08] = PMU_EVENT_INSNS,                       /* INST_RETIRED */
+    [0x0a] = BIT(PMU_SRC_FAR),                      /* EXC_RETURN */
+    [0x0c] = PMU_EVENT_TAKEN,                       /* PC_WRITE_RETIRED */
+    [0x0d] = BIT(PMU_SRC_COND_SKIPPED) | BIT(PMU_SRC_COND_TAKEN) |
+             BIT(PMU_SRC_JUMP) | BIT(PMU_SRC_CALL), /* BR_IMMED_RETIRED */
+    [0x0e] = BIT(PMU_SRC_RETURN),                   /* BR_RETURN_RETIRED */
+    [0x11] = PMU_EVENT_CYCLES,                      /* CPU_CYCLES */
+    [0x21] = PMU_EVENT_BRANCHES,                    /* BR_RETIRED */
+};
+
+typedef struct ARMExactPMU {
+    ARMCPU *cpu;
+    PMUCounter elapsed[ARM_CYCLE_COUNTER + 1];
+    uint8_t divider;    /* cycles that have yet to make a tick, with PMCR.D */
+} ARMExactPMU;
+
+static PMUCounter *elapsed(CPUARMState *env, unsigned n)
+{
+    return &env_archcpu(env)->exact_pmu->elapsed[n];
+}
+
+static uint64_t *value_of(CPUARMState *env, unsigned n)
+{
+    return n == ARM_CYCLE_COUNTER ? &env->cp15.c15_ccnt
+                                  : &env->cp15.c14_pmevcntr[n];
+}
+
+static unsigned event_of(CPUARMState *env, unsigned n)
+{
+    return env->cp15.c14_pmevtyper[n] & PMXEVTYPER_EVTCOUNT;
+}
+
+static uint64_t sources_of(CPUARMState *env, unsigned n)
+{
+    if (n == ARM_CYCLE_COUNTER) {
+        return PMU_EVENT_CYCLES;
+    }
+    return event_of(env, n) < ARRAY_SIZE(event_sources)
+           ? event_sources[event_of(env, n)] : 0;
+}
+
+/* The security state changes only through EL3, and we are called then. */
+static unsigned levels_of(CPUARMState *env, unsigned n)
+{
+    bool has_el3 = arm_feature(env, ARM_FEATURE_EL3);
+    int highest = has_el3 ? 3 : arm_feature(env, ARM_FEATURE_EL2) ? 2 : 1;
+    bool secure = arm_is_secure_below_el3(env);
+    unsigned levels = 0;
+
+    if (env->cp15.c9_pmcnten & BIT(n)) {
+        for (int el = 0; el <= highest; el++) {
+            levels |= pmu_counter_enabled_at(env, n, el, secure || el == 3)
+                      << el;
+        }
+    }
+    return levels;
+}
+
+static bool is_divided(CPUARMState *env, unsigned n)
+{
+    return n == ARM_CYCLE_COUNTER && pmccntr_clockdiv_enabled(env);
+}
+
+/* How many increments the counter can take without overflowing. */
+static uint64_t headroom(CPUARMState *env, unsigned n)
+{
+    bool is_long = n == ARM_CYCLE_COUNTER ? env->cp15.c9_pmcr & PMCRLC
+                                          : pmevcntr_is_64_bit(env, n);
+
+    return ~*value_of(env, n) & (is_long ? UINT64_MAX : UINT32_MAX);
+}
+
+static void add(CPUARMState *env, unsigned n, uint64_t increments)
+{
+    bool overflows = increments > headroom(env, n);
+
+    *value_of(env, n) += increments;
+    if (overflows) {
+        BQL_LOCK_GUARD();
+        env->cp15.c9_pmovsr |= BIT(n);
+        arm_exact_pmu_chain(env, n);
+        pmu_update_irq(env);
+    }
+}
+
+void arm_exact_pmu_chain(CPUARMState *env, unsigned n)
+{
+    if (env_archcpu(env)->exact_pmu && !(n & 1) &&
+        n + 1 < pmu_num_counters(env) && event_of(env, n + 1) == EVENT_CHAIN &&
+        !pmevcntr_is_64_bit(env, n) && levels_of(env, n + 1)) {
+        add(env, n + 1, 1);
+    }
+}
+
+static void settle(CPUARMState *env, unsigned n)
+{
+    ARMExactPMU *pmu = env_archcpu(env)->exact_pmu;
+    uint64_t events = pmu_counter_read(elapsed(env, n));
+
+    pmu_counter_write(elapsed(env, n), 0);
+    if (is_divided(env, n)) {
+        events += pmu->divider;
+        pmu->divider = events % CLOCK_DIVISOR;
+        events /= CLOCK_DIVISOR;
+    }
+    add(env, n, events);
+}
+
+void arm_exact_pmu_op_start(CPUARMState *env, unsigned n)
+{
+    /* The counter below may overflow into this one. */
+    if (n != ARM_CYCLE_COUNTER && event_of(env, n) == EVENT_CHAIN) {
+        pmu_engine_sync(env_cpu(env));
+    }
+    if (pmu_counter_running(elapsed(env, n))) {
+        settle(env, n);
+    }
+}
+
+void arm_exact_pmu_op_finish(CPUARMState *env, unsigned n)
+{
+    PMUCounter *counter = elapsed(env, n);
+    uint64_t left = MIN(headroom(env, n), INT64_MAX) + 1;
+
+    if (is_divided(env, n)) {
+        left = left * CLOCK_DIVISOR -
+               env_archcpu(env)->exact_pmu->divider % CLOCK_DIVISOR;
+    }
+    pmu_counter_select(counter, sources_of(env, n), levels_of(env, n));
+    if (pmu_counter_running(counter)) {
+        pmu_counter_write(counter, 0);
+        pmu_counter_set_alarm(counter, left);
+    }
+}
+
+static void on_alarm(PMUCounter *counter, void *opaque)
+{
+    ARMCPU *cpu = opaque;
+    unsigned n = counter - cpu->exact_pmu->elapsed;
+
+    settle(&cpu->env, n);
+    arm_exact_pmu_op_finish(&cpu->env, n);
+}
+
+static void query_counter(ARMCPU *cpu, PmuInfo *info, unsigned n,
+                          const char *name, uint64_t control)
+{
+    CPUARMState *env = &cpu->env;
+
+    arm_exact_pmu_op_start(env, n);
+    pmu_info_add_counter(info, name, control, *value_of(env, n),
+                         levels_of(env, n));
+    arm_exact_pmu_op_finish(env, n);
+}
+
+void arm_exact_pmu_query(ARMCPU *cpu, PmuInfo *info)
+{
+    for (unsigned n = 0; n < pmu_num_counters(&cpu->env); n++) {
+        g_autofree char *name = g_strdup_printf("PMEVCNTR%u_EL0", n);
+
+        query_counter(cpu, info, n, name, cpu->env.cp15.c14_pmevtyper[n]);
+    }
+    query_counter(cpu, info, ARM_CYCLE_COUNTER, "PMCCNTR_EL0",
+                  cpu->env.cp15.pmccfiltr_el0);
+}
+
+void arm_exact_pmu_reset(ARMCPU *cpu)
+{
+    cpu->exact_pmu->divider = 0;
+    pmu_op_finish(&cpu->env);
+}
+
+/* The CPU's registers and the engine's tallies have been loaded by now. */
+static int exact_pmu_post_load(void *opaque, int version_id)
+{
+    ARMExactPMU *pmu = opaque;
+
+    pmu_op_finish(&pmu->cpu->env);
+    return 0;
+}
+
+static const VMStateDescription vmstate_exact_pmu = {
+    .name = "arm-exact-pmu",
+    .version_id = 1,
+    .minimum_version_id = 1,
+    .post_load = exact_pmu_post_load,
+    .fields = (const VMStateField[]) {
+        VMSTATE_UINT8(divider, ARMExactPMU),
+        VMSTATE_END_OF_LIST()
+    }
+};
+
+bool arm_exact_pmu_realize(ARMCPU *cpu, Error **errp)
+{
+    uint64_t events = BIT_ULL(EVENT_SW_INCR) | BIT_ULL(EVENT_CHAIN);
+    ARMExactPMU *pmu;
+
+    if (!arm_feature(&cpu->env, ARM_FEATURE_PMU)) {
+        error_setg(errp, "exact-pmu=on needs pmu=on");
+        return false;
+    }
+
+    for (unsigned event = 0; event < ARRAY_SIZE(event_sources); event++) {
+        events |= event_sources[event] ? BIT_ULL(event) : 0;
+    }
+    cpu->pmceid0 = extract64(events, 0, 32);
+    cpu->pmceid1 = extract64(events, 32, 32);
+
+    cpu->exact_pmu = pmu = g_new0(ARMExactPMU, 1);
+    pmu->cpu = cpu;
+    for (unsigned n = 0; n < ARRAY_SIZE(pmu->elapsed); n++) {
+        pmu_counter_init(&pmu->elapsed[n], CPU(cpu), on_alarm, cpu);
+    }
+    vmstate_register(NULL, CPU(cpu)->cpu_index, &vmstate_exact_pmu, pmu);
+    return true;
+}

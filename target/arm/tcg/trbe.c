@@ -1,0 +1,367 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/*
+ * The Trace Buffer Extension (FEAT_TRBE): writes one CPU's trace to a range of
+ * virtual addresses, in RAM.
+ *
+ * Hardware loses the trace between a full buffer and its handler. Our trace
+ * comes in batches, which would make that gap much longer. So what follows a
+ * full buffer waits in a backlog of fixed size, and opens the next buffer if
+ * the trace unit has stayed enabled.
+ */
+
+#include "qemu/osdep.h"
+#include "qemu/log.h"
+#include "qemu/main-loop.h"
+#include "qemu/rcu.h"
+#include "accel/pmu/branch-log.h"
+#include "hw/irq.h"
+#include "migration/vmstate.h"
+#include "engine-clients.h"
+#include "internals.h"
+#include "cpregs.h"
+#include "trace/trace-hw_coresight.h"
+
+FIELD(TRBLIMITR, E, 0, 1)
+FIELD(TRBLIMITR, FM, 1, 2)
+FIELD(TRBLIMITR, TM, 3, 2)
+FIELD(TRBLIMITR, NVM, 5, 1)
+
+FIELD(TRBSR, MSS, 0, 16)
+FIELD(TRBSR, S, 17, 1)
+FIELD(TRBSR, EA, 18, 1)
+FIELD(TRBSR, WRAP, 20, 1)
+FIELD(TRBSR, TRG, 21, 1)
+FIELD(TRBSR, IRQ, 22, 1)
+FIELD(TRBSR, EC, 26, 6)
+
+FIELD(TRBIDR, F, 5, 1)
+
+FIELD(MDCR_EL2, E2TB, 24, 2)
+
+enum { FM_FILL, FM_WRAP, FM_CIRCULAR = 3 };
+enum { TM_STOP, TM_IRQ, TM_IGNORE = 3 };
+enum { E2TB_EL2_OWNS, E2TB_EL1_HAS_ACCESS = 3 };
+enum { CLASS_BUFFER, CLASS_STAGE1_ABORT = 0x24, CLASS_STAGE2_ABORT };
+enum { BUFFER_FILLED = 1, BUFFER_TRIGGERED };
+enum { FAULT_ADDRESS_SIZE, FAULT_EXTERNAL = 0x10 };
+
+/* Of the base and the limit, and the least that a page can be. */
+#define GRANULE 4096ULL
+
+#define TRBE_FIELD(s, reg, field) FIELD_EX64((s)->regs[reg], reg, field)
+
+static const struct {
+    const char *name;
+    uint64_t writable;
+    unsigned trap_bit;  /* in HDFGRTR_EL2 and HDFGWTR_EL2 */
+} registers[] = {
+    [TRBLIMITR] = { "TRBLIMITR_EL1", -GRANULE | 0x3f,
+                    R_HDFGRTR_EL2_TRBLIMITR_EL1_SHIFT },
+    [TRBPTR] = { "TRBPTR_EL1", UINT64_MAX, R_HDFGRTR_EL2_TRBPTR_EL1_SHIFT },
+    [TRBBASER] = { "TRBBASER_EL1", -GRANULE, R_HDFGRTR_EL2_TRBBASER_EL1_SHIFT },
+    [TRBSR] = { "TRBSR_EL1", 0xfc76ffff, R_HDFGRTR_EL2_TRBSR_EL1_SHIFT },
+    [TRBMAR] = { "TRBMAR_EL1", 0x3ff, R_HDFGRTR_EL2_TRBMAR_EL1_SHIFT },
+    [TRBTRG] = { "TRBTRG_EL1", UINT32_MAX, R_HDFGRTR_EL2_TRBTRG_EL1_SHIFT },
+    [TRBIDR] = { "TRBIDR_EL1", 0, R_HDFGRTR_EL2_TRBIDR_EL1_SHIFT },
+};
+
+static bool is_collecting(const TRBE *s)
+{
+    return TRBE_FIELD(s, TRBLIMITR, E) && !TRBE_FIELD(s, TRBSR, S);
+}
+
+static bool el2_owns(CPUARMState *env)
+{
+    return arm_is_el2_enabled(env) &&
+           FIELD_EX64(env->cp15.mdcr_el2, MDCR_EL2, E2TB) == E2TB_EL2_OWNS;
+}
+
+bool trbe_prohibits_trace(TRBE *s)
+{
+    CPUARMState *env = &s->cpu->env;
+
+    return TRBE_FIELD(s, TRBLIMITR, E) && !el2_owns(env) &&
+           (arm_current_el(env) == 2 || (arm_hcr_el2_eff(env) & HCR_TGE));
+}
+
+/* Bytes from the pointer to the limit, or 0 if it is outside the buffer. */
+static uint64_t space(const TRBE *s)
+{
+    uint64_t limit = s->regs[TRBLIMITR] & -GRANULE;
+    uint64_t pointer = s->regs[TRBPTR];
+
+    return pointer >= s->regs[TRBBASER] && pointer < limit ? limit - pointer
+                                                           : 0;
+}
+
+static void update_irq(TRBE *s)
+{
+    BQL_LOCK_GUARD();
+    qemu_set_irq(s->irq, TRBE_FIELD(s, TRBSR, IRQ));
+}
+
+static void interrupt(TRBE *s)
+{
+    s->regs[TRBSR] |= R_TRBSR_IRQ_MASK;
+    trace_coresight_trbe_interrupt(CPU(s->cpu)->cpu_index, s->regs[TRBSR],
+                                   s->regs[TRBPTR]);
+    update_irq(s);
+}
+
+static void stop(TRBE *s, unsigned class, unsigned code)
+{
+    s->regs[TRBSR] = FIELD_DP64(s->regs[TRBSR], TRBSR, EC, class);
+    s->regs[TRBSR] = FIELD_DP64(s->regs[TRBSR], TRBSR, MSS, code);
+    s->regs[TRBSR] |= R_TRBSR_S_MASK;
+    interrupt(s);
+}
+
+static bool fault(TRBE *s, unsigned class, unsigned code, const char *why)
+{
+    qemu_log_mask(LOG_GUEST_ERROR, "trbe: the pointer 0x%" PRIx64 " %s\n",
+                  s->regs[TRBPTR], why);
+    stop(s, class, code);
+    return false;
+}
+
+static ARMMMUIdx owner_regime(TRBE *s)
+{
+    CPUARMState *env = &s->cpu->env;
+
+    if (TRBE_FIELD(s, TRBLIMITR, NVM)) {
+        return arm_is_el2_enabled(env) && !el2_owns(env) ? ARMMMUIdx_Stage2
+                                                         : ARMMMUIdx_Phys_NS;
+    }
+    if (!el2_owns(env)) {
+        return ARMMMUIdx_E10_1;
+    }
+    return arm_hcr_el2_eff(env) & HCR_E2H ? ARMMMUIdx_E20_2 : ARMMMUIdx_E2;
+}
+
+/* Store at the pointer, within one granule. */
+static bool store(TRBE *s, const uint8_t *data, size_t size)
+{
+    GetPhysAddrResult page = {};
+    ARMMMUFaultInfo info = {};
+
+    RCU_READ_LOCK_GUARD();
+    if (!size) {
+        /* The architecture leaves this open. An abort stops any driver. */
+        return fault(s, CLASS_STAGE1_ABORT, FAULT_ADDRESS_SIZE,
+                     "is outside the buffer");
+    }
+    if (get_phys_addr(&s->cpu->env, s->regs[TRBPTR], MMU_DATA_STORE, 0,
+                      owner_regime(s), &page, &info)) {
+        return fault(s, info.stage2 ? CLASS_STAGE2_ABORT : CLASS_STAGE1_ABORT,
+                     extract32(arm_fi_to_lfsc(&info), 0, 6), "is not writable");
+    }
+    page.f.attrs.memory = true;
+    if (address_space_write(arm_addressspace(CPU(s->cpu), page.f.attrs),
+                            page.f.phys_addr, page.f.attrs, data, size)) {
+        s->regs[TRBSR] |= R_TRBSR_EA_MASK;
+        return fault(s, CLASS_STAGE1_ABORT, FAULT_EXTERNAL, "is not in RAM");
+    }
+    s->regs[TRBPTR] += size;
+    return true;
+}
+
+static void wrap(TRBE *s)
+{
+    s->regs[TRBPTR] = s->regs[TRBBASER];
+    s->regs[TRBSR] |= R_TRBSR_WRAP_MASK;
+
+    switch (TRBE_FIELD(s, TRBLIMITR, FM)) {
+    case FM_FILL:
+        s->holding = true;
+        stop(s, CLASS_BUFFER, BUFFER_FILLED);
+        break;
+    case FM_WRAP:
+        interrupt(s);
+        break;
+    }
+}
+
+static void trigger_event(TRBE *s)
+{
+    switch (TRBE_FIELD(s, TRBLIMITR, TM)) {
+    case TM_STOP:
+        stop(s, CLASS_BUFFER, BUFFER_TRIGGERED);
+        break;
+    case TM_IRQ:
+        interrupt(s);
+        break;
+    }
+}
+
+static void trbe_trigger(void *opaque)
+{
+    TRBE *s = opaque;
+
+    if (is_collecting(s) && !TRBE_FIELD(s, TRBSR, TRG)) {
+        s->regs[TRBSR] |= R_TRBSR_TRG_MASK;
+        if (!s->regs[TRBTRG]) {
+            trigger_event(s);
+        }
+    }
+}
+
+static void hold(TRBE *s, const uint8_t *data, size_t size)
+{
+    size = MIN(size, TRBE_BACKLOG_SIZE - s->backlog_size);
+    memcpy(s->backlog + s->backlog_size, data, size);
+    s->backlog_size += size;
+    s->holding = s->backlog_size < TRBE_BACKLOG_SIZE;
+}
+
+static void trbe_write(void *opaque, const uint8_t *data, size_t size)
+{
+    TRBE *s = opaque;
+
+    while (size && is_collecting(s)) {
+        uint64_t countdown = TRBE_FIELD(s, TRBSR, TRG) ? s->regs[TRBTRG] : 0;
+        size_t n = MIN(MIN(size, space(s)),
+                       GRANULE - s->regs[TRBPTR] % GRANULE);
+
+        if (countdown) {
+            n = MIN(n, countdown);
+        }
+        if (!store(s, data, n)) {
+            return;
+        }
+        if (countdown) {
+            s->regs[TRBTRG] -= n;
+            if (!s->regs[TRBTRG]) {
+                trigger_event(s);
+            }
+        }
+        if (!space(s)) {
+            wrap(s);
+        }
+        data += n;
+        size -= n;
+    }
+    if (s->holding) {
+        hold(s, data, size);
+    }
+}
+
+static size_t trbe_room(void *opaque)
+{
+    TRBE *s = opaque;
+
+    if (s->holding) {
+        return TRBE_BACKLOG_SIZE - s->backlog_size;
+    }
+    if (is_collecting(s) && TRBE_FIELD(s, TRBLIMITR, FM) == FM_FILL) {
+        return MIN(space(s), SIZE_MAX) ?: SIZE_MAX;
+    }
+    return SIZE_MAX;
+}
+
+static const ETM4SinkOps trbe_sink_ops = {
+    .write = trbe_write,
+    .room = trbe_room,
+    .trigger = trbe_trigger,
+};
+
+void trbe_drop_backlog(TRBE *s)
+{
+    s->holding = false;
+    s->backlog_size = 0;
+}
+
+static void start(TRBE *s)
+{
+    size_t size = s->backlog_size;
+    g_autofree uint8_t *backlog = g_memdup2(s->backlog, size);
+
+    trbe_drop_backlog(s);
+    trbe_write(s, backlog, size);
+    etm4_restart(s->source);
+}
+
+static CPAccessResult trbe_access(CPUARMState *env, const ARMCPRegInfo *ri,
+                                  bool isread)
+{
+    if (ri->opc2 != TRBIDR && arm_current_el(env) == 1 &&
+        arm_is_el2_enabled(env) &&
+        FIELD_EX64(env->cp15.mdcr_el2, MDCR_EL2, E2TB) != E2TB_EL1_HAS_ACCESS) {
+        return CP_ACCESS_TRAP_EL2;
+    }
+    return CP_ACCESS_OK;
+}
+
+static uint64_t trbe_read_register(CPUARMState *env, const ARMCPRegInfo *ri)
+{
+    TRBE *s = ri->opaque;
+
+    pmu_branch_log_drain(env_cpu(env));
+    return ri->opc2 == TRBIDR ? R_TRBIDR_F_MASK : s->regs[ri->opc2];
+}
+
+static void trbe_write_register(CPUARMState *env, const ARMCPRegInfo *ri,
+                                uint64_t value)
+{
+    TRBE *s = ri->opaque;
+    bool was_collecting;
+
+    pmu_branch_log_drain(env_cpu(env));
+    was_collecting = is_collecting(s);
+    s->regs[ri->opc2] = value & registers[ri->opc2].writable;
+    if (is_collecting(s) && !was_collecting) {
+        start(s);
+    }
+    update_irq(s);
+    arm_trace_register_written(env);
+}
+
+void trbe_reset(TRBE *s)
+{
+    memset(s->regs, 0, sizeof(s->regs));
+    trbe_drop_backlog(s);
+    update_irq(s);
+}
+
+void trbe_realize(TRBE *s, ARMCPU *cpu, ETM4 *source)
+{
+    s->cpu = cpu;
+    s->source = source;
+    source->sink = &trbe_sink_ops;
+    source->sink_opaque = s;
+
+    for (unsigned n = 0; n < ARRAY_SIZE(registers); n++) {
+        ARMCPRegInfo reg = {
+            .name = registers[n].name, .state = ARM_CP_STATE_AA64,
+            .opc0 = 3, .opc1 = 0, .crn = 9, .crm = 11, .opc2 = n,
+            .access = n == TRBIDR ? PL1_R : PL1_RW, .accessfn = trbe_access,
+            .fgt = FGT_HDFGRTR | registers[n].trap_bit,
+            .type = ARM_CP_NO_RAW | ARM_CP_IO, .opaque = s,
+            .readfn = trbe_read_register, .writefn = trbe_write_register,
+        };
+
+        if (reg.name) {
+            define_one_arm_cp_reg(cpu, &reg);
+        }
+    }
+}
+
+static bool backlog_valid(void *opaque, int version_id)
+{
+    TRBE *s = opaque;
+
+    return s->backlog_size <= TRBE_BACKLOG_SIZE - s->holding;
+}
+
+const VMStateDescription vmstate_trbe = {
+    .name = "trbe",
+    .version_id = 1,
+    .minimum_version_id = 1,
+    .fields = (const VMStateField[]) {
+        VMSTATE_UINT64_ARRAY(regs, TRBE, TRBIDR),
+        VMSTATE_BOOL(holding, TRBE),
+        VMSTATE_UINT32(backlog_size, TRBE),
+        VMSTATE_VALIDATE("size of the backlog", backlog_valid),
+        VMSTATE_BUFFER(backlog, TRBE),
+        VMSTATE_END_OF_LIST()
+    }
+};
