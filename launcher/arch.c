@@ -8,6 +8,19 @@
 
 #include "arch.h"
 
+/*
+ * Address randomization would force KPTI on. The TRBE driver refuses that, and
+ * kernel trace would lead through a trampoline that no decoder can read.
+ */
+#define AARCH64(kind)                                       \
+    .name = "aarch64",                                      \
+    .aliases = { "arm64" },                                 \
+    .machine = "virt",                                      \
+    .machine_options = "gic-version=3,coresight=" kind,     \
+    .console = "ttyAMA0",                                   \
+    .kernel_options = "earlycon kpti=0",                    \
+    .coresight = kind
+
 /* scripts/provisioning/architectures.py says what each is built from. */
 static const Arch arches[] = {
     {
@@ -23,13 +36,11 @@ static const Arch arches[] = {
                           "no_timer_check",
     },
     {
-        .name = "aarch64",
-        .aliases = { "arm64" },
-        .machine = "virt",
-        .machine_options = "gic-version=3",
+        AARCH64("etm"),
         .cpu = "neoverse-n1",
-        .console = "ttyAMA0",
-        .kernel_options = "earlycon",
+        .cpu_options = "exact-pmu=on",
+        .modules = { "coresight-etm4x", "coresight-funnel",
+                     "coresight-replicator", "coresight-tmc" },
     },
     {
         .name = "ppc64le",
@@ -57,6 +68,31 @@ static const Arch arches[] = {
         .firmware_gave_up = "No bootable option or device was found",
     },
 };
+
+static const Arch other_coresight_arches[] = {
+    {
+        /* On QEMU's other Armv9 CPUs, Linux works around errata of TRBE. */
+        AARCH64("ete"),
+        .cpu = "max",
+        .cpu_options = "exact-pmu=on",
+        .modules = { "coresight-etm4x", "coresight-trbe" },
+    },
+    {
+        AARCH64("off"),
+        .cpu = "neoverse-n1",
+        .cpu_options = "exact-pmu=on",
+    },
+};
+
+const Arch *arch_with_coresight(const Arch *arch, const char *kind)
+{
+    for (size_t i = 0; i < G_N_ELEMENTS(other_coresight_arches); i++) {
+        if (g_str_equal(other_coresight_arches[i].coresight, kind)) {
+            return &other_coresight_arches[i];
+        }
+    }
+    return arch;
+}
 
 const Arch *arch_find(const char *name)
 {

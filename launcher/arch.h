@@ -33,6 +33,7 @@ typedef struct Arch {
     const char *kernel_options;
     const char *firmware;           /* for -bios */
     const char *firmware_gave_up;   /* what it prints if it can't boot */
+    const char *coresight;          /* the value of --coresight */
     bool needs_default_devices;
     const char *buses[VIRTIO_DEVICE_COUNT];
     const char *modules[16];        /* loaded before the command starts */
@@ -40,6 +41,9 @@ typedef struct Arch {
 
 /* Takes an alias too. Returns NULL if there is no such architecture. */
 const Arch *arch_find(const char *name);
+
+/* @arch has CoreSight, and @kind is a valid value of --coresight. */
+const Arch *arch_with_coresight(const Arch *arch, const char *kind);
 
 /* The names, for messages. */
 char *arch_list(void);

@@ -136,6 +136,15 @@ static void complete_pair(Options *options)
     }
 }
 
+static void set_coresight(Options *options, const char *kind)
+{
+    if (!options->arch->coresight) {
+        die("--coresight needs --arch aarch64");
+    }
+    require_form("--coresight", kind, "^(etm|ete|off)$", "etm, ete or off");
+    options->arch = arch_with_coresight(options->arch, kind);
+}
+
 static void fill_absent_lists(const GOptionEntry *entry)
 {
     for (; entry->long_name; entry++) {
@@ -155,6 +164,7 @@ void options_parse(Options *options, char **arguments)
     g_autofree char *arch_help =
         g_strdup_printf("%s (default: " DEFAULT_ARCH ")", arches);
     g_autofree char *arch = NULL, *timeout = NULL, *boot_limit = NULL;
+    g_autofree char *coresight = NULL;
     const GOptionEntry entries[] = {
         { "arch", 0, 0, TEXT, &arch, arch_help, "ARCH" },
         { "smp", 0, 0, TEXT, &options->smp,
@@ -176,6 +186,8 @@ void options_parse(Options *options, char **arguments)
         { "boot-limit", 0, 0, TEXT, &boot_limit,
           "CPU time that booting may take (default: "
           G_STRINGIFY(DEFAULT_BOOT_LIMIT) "; 0: any)", "SECONDS" },
+        { "coresight", 0, 0, TEXT, &coresight,
+          "Trace hardware of aarch64: etm (default), ete or off", "KIND" },
         { "cpu", 0, 0, TEXT, &options->cpu, "Use another CPU model", "MODEL" },
         { "cpu-option", 0, 0, TEXTS, &options->cpu_options,
           "Set a property of the CPU", "KEY=VALUE" },
@@ -206,6 +218,9 @@ void options_parse(Options *options, char **arguments)
     fill_absent_lists(entries);
     set_arch(options, arch ?: DEFAULT_ARCH);
     complete_pair(options);
+    if (coresight) {
+        set_coresight(options, coresight);
+    }
     set_command(options, words + 1, is_shell);
     options->smp = options->smp ?: g_strdup(DEFAULT_SMP);
     options->memory = options->memory ?: g_strdup(DEFAULT_MEMORY);
