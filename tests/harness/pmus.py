@@ -54,6 +54,13 @@ PMUS = {
         laps_register='%r23',
         bare_machine='virt', bare_cpu='la464,pmu=on',
         bare_loader=('-kernel', '{}'), bare_flags=('-Wl,--image-base=0x400000',)),
+    'aarch64': Pmu(
+        announcement=r'armv8_pmuv3 PMU driver, 7 .*counters available',
+        counters=6, user_level='el0', taken_branches='pc_write_retired',
+        system_call_branches=0, signal_trampoline=Cost(2, 0),
+        laps_register='x19',
+        bare_machine='virt', bare_cpu='neoverse-n1,exact-pmu=on',
+        bare_loader=('-kernel', '{}'), bare_flags=('-Wl,-Ttext=0x40400000',)),
     'ppc64le': Pmu(
         announcement=r'POWER(9|10) performance monitor hardware support',
         counters=1, user_level='user', taken_branches='r200fa',
