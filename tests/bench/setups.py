@@ -46,7 +46,16 @@ SETUPS = {
         Setup('branch records', RECORD + '-b -e instructions -c 1000000', 1.5),
         *PEERS],
     'loongarch64': [*COMMON, *PEERS],
-    'aarch64': [*COMMON],
+    'aarch64': [
+        *COMMON,
+        # In snapshot mode, a full buffer doesn't stop the trace.
+        Setup('trace to ETR', RECORD + '-S -e cs_etm//', 2),
+        Setup('trace to TRBE', RECORD + '-S -e cs_etm//', 2,
+              options=('--coresight', 'ete', '--cpu', 'neoverse-n1')),
+        *PEERS,
+        Setup('peer: execlog plugin, writing nothing', unmodified=True,
+              options=qemu_args('-plugin', '{plugins}/libexeclog.so'),
+              workloads=('branchy',))],
     'ppc64le': [*COMMON],
 }
 
@@ -54,6 +63,6 @@ SETUPS = {
 OUR_PROPERTIES = {
     'x86_64': ['amd-pmu'],
     'loongarch64': ['pmu'],
-    'aarch64': [],
+    'aarch64': ['exact-pmu', 'coresight'],
     'ppc64le': [],
 }
