@@ -107,26 +107,27 @@ def test_a_minute_of_sampling_on_four_cpus(guests, arch):
 
 
 def test_hotplugged_cpus_count(arch):
-    with Guest(arch, '--smp', '1,maxcpus=2') as guest:
+    # Under TCG the kernel makes room only for CPUs that it saw at boot.
+    with Guest(arch, '--smp', 2) as guest:
         slot, = [slot for slot in guest.qmp('query-hotpluggable-cpus')
-                 if 'qom-path' not in slot]
+                 if slot['props']['core-id'] == 1]
         program = known_program(guest, 'straight', 1000)
-        cpu = '/sys/devices/system/cpu/cpu1'
+        online = '/sys/devices/system/cpu/cpu1/online'
 
-        def bring_up_and_count():
-            guest.run(f'until [ -e {cpu}/online ]; do sleep 0.1; done; '
-                      f'echo 1 >{cpu}/online')
+        def bring_up_and_sample():
+            guest.run(f'echo 1 >{online}')
             guest.run(f'taskset 2 perf record -o /tmp/perf.data -N -B '
                       f'--per-thread -e branches:u -c 99 {program}')
             assert len(sample_addresses(guest)) == 1000 // 99
 
-        guest.qmp('device_add', driver=slot['type'], id='new', **slot['props'])
-        bring_up_and_count()
-        guest.run(f'echo 0 >{cpu}/online')
-        bring_up_and_count()
-        guest.qmp('device_del', id='new')
+        guest.run(f'echo 0 >{online}')
+        bring_up_and_sample()
+        guest.qmp('device_del', id=slot['qom-path'])
         wait_until(lambda: len(guest.qmp('query-pmu')) == 1)
         assert stat(guest, 'branches:u', program) == [1001]
+        guest.qmp('device_add', driver=slot['type'], **slot['props'])
+        wait_until(lambda: guest.run(f'cat {online}', check=False).stdout)
+        bring_up_and_sample()
         assert kernel_complaints(guest) == []
 
 
