@@ -107,8 +107,9 @@ def test_a_minute_of_sampling_on_four_cpus(guests, arch):
 
 
 def test_hotplugged_cpus_count(arch):
-    # Under TCG the kernel makes room only for CPUs that it saw at boot.
-    with Guest(arch, '--smp', 2) as guest:
+    # Under TCG the kernel makes room only for CPUs that it saw at boot, and
+    # QEMU starts no more than maxcpus vCPU threads in its life.
+    with Guest(arch, '--smp', '2,maxcpus=3') as guest:
         slot, = [slot for slot in guest.qmp('query-hotpluggable-cpus')
                  if slot['props']['core-id'] == 1]
         program = known_program(guest, 'straight', 1000)
