@@ -56,7 +56,12 @@ SETUPS = {
         Setup('peer: execlog plugin, writing nothing', unmodified=True,
               options=qemu_args('-plugin', '{plugins}/libexeclog.so'),
               workloads=('branchy',))],
-    'ppc64le': [*COMMON],
+    'ppc64le': [
+        *COMMON,
+        Setup('thread IMC', STAT + 'thread_imc/CPM_CS_INST/', 1.05),
+        Setup('core IMC', STAT + 'core_imc/CPM_CS_INST/ -a', 1.05),
+        Setup('nest IMC', STAT + 'nest_mcs01_imc/PM_MCS01_RW_MIB/ -a', 1.25),
+        Setup('trace IMC', RECORD + '-e trace_imc/trace_cycles/')],
 }
 
 # Properties of -cpu and -machine that the launcher sets and only we have.
@@ -64,5 +69,5 @@ OUR_PROPERTIES = {
     'x86_64': ['amd-pmu'],
     'loongarch64': ['pmu'],
     'aarch64': ['exact-pmu', 'coresight'],
-    'ppc64le': [],
+    'ppc64le': ['exact-pmu', 'imc'],
 }

@@ -5,8 +5,11 @@ import functools
 import lzma
 import operator
 import random
+import re
 import struct
 import subprocess
+import time
+from pathlib import Path
 
 import pytest
 
@@ -328,6 +331,22 @@ def test_query_pmu_shows_each_threads_share(power9):
                     'query-pmu')[0]['counters']
         with pytest.raises(Exception, match='non-migratable'):
             machine.qmp('migrate', uri=f'file:{machine.dir}/state')
+
+
+def test_a_sleeping_thread_leaves_the_host_idle(power9):
+    def wake_ups(thread):
+        status = Path(f'/proc/{thread}/status').read_text()
+        return int(re.search(r'\nvoluntary_ctxt_switches:\s+(\d+)', status)[1])
+
+    with power9.machine(ldbar(ACCUMULATE | THREAD_PAGE) + power9.start +
+                        f'poke {COMMAND}, {RESUME}',
+                        options=',imc-interval=1000') as machine:
+        machine.results()
+        thread = machine.qmp('query-cpus-fast')[0]['thread-id']
+        before = wake_ups(thread)
+        time.sleep(1)
+        # It may not have been quite asleep yet.
+        assert wake_ups(thread) - before < 10
 
 
 def test_without_imc_ldbar_is_plain_storage(power9):
