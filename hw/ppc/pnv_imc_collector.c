@@ -19,19 +19,26 @@ void pnv_imc_collector_reset(PnvImcCollector *collector)
 {
     QEMU_LOCK_GUARD(&collector->lock);
     qatomic_set(&collector->running, false);
+    collector->base = IMC_NOWHERE;
     pnv_imc_area_unmap(&collector->area);
 }
 
 /*
- * Only a thread itself can start or stop its counters. It does so whenever it
- * enters the execution loop, so make it leave; that wakes none that sleeps.
+ * Only a thread itself can act on a change. It looks whenever it enters the
+ * execution loop, so make it leave; that wakes none that sleeps.
  */
+static void announce_change(PnvImcCollector *collector)
+{
+    qatomic_inc(&collector->changes);
+    for (unsigned i = 0; i < collector->cpus->len; i++) {
+        cpu_exit(g_ptr_array_index(collector->cpus, i));
+    }
+}
+
 void pnv_imc_collector_set_running(PnvImcCollector *collector, bool running)
 {
     if (qatomic_xchg(&collector->running, running) != running) {
-        for (unsigned i = 0; i < collector->cpus->len; i++) {
-            cpu_exit(g_ptr_array_index(collector->cpus, i));
-        }
+        announce_change(collector);
     }
 }
 
@@ -39,7 +46,15 @@ void pnv_imc_collector_set_base(PnvImcCollector *collector, const char *reg,
                                 hwaddr base)
 {
     QEMU_LOCK_GUARD(&collector->lock);
+    collector->base = base;
     pnv_imc_area_map_events(&collector->area, reg, base, collector->list);
+    announce_change(collector);
+}
+
+hwaddr pnv_imc_collector_base(PnvImcCollector *collector)
+{
+    QEMU_LOCK_GUARD(&collector->lock);
+    return collector->base;
 }
 
 void pnv_imc_collector_add(PnvImcCollector *collector, const uint64_t *deltas)

@@ -16,6 +16,8 @@
 /* In LDBAR and PDBAR. */
 #define IMC_ADDRESS_MASK        PPC_BITMASK(14, 50)
 
+#define IMC_NOWHERE             ((hwaddr)-1)
+
 /* Where the nest's counters and control block are in HOMER. */
 #define IMC_NEST_OFFSET         0x180000
 #define IMC_NEST_CONTROL_OFFSET 0x3fc00
@@ -84,7 +86,9 @@ typedef struct PnvImcCollector {
     const PnvImcEventList *list;
     GPtrArray *cpus;
     bool running;       /* atomic */
-    QemuMutex lock;     /* for @area and what it holds */
+    unsigned changes;   /* to @running and @base; atomic */
+    QemuMutex lock;     /* for what follows, and the counts in memory */
+    hwaddr base;        /* or IMC_NOWHERE */
     PnvImcArea area;
 } PnvImcCollector;
 
@@ -94,6 +98,7 @@ void pnv_imc_collector_reset(PnvImcCollector *collector);
 void pnv_imc_collector_set_running(PnvImcCollector *collector, bool running);
 void pnv_imc_collector_set_base(PnvImcCollector *collector, const char *reg,
                                 hwaddr base);
+hwaddr pnv_imc_collector_base(PnvImcCollector *collector);
 void pnv_imc_collector_add(PnvImcCollector *collector, const uint64_t *deltas);
 void pnv_imc_collector_clear(PnvImcCollector *collector);
 

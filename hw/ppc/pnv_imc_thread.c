@@ -3,23 +3,32 @@
  * PowerNV In-Memory Collection: what a hardware thread counts and posts, to
  * its own page, its core's and its chip's. All of this runs on that thread.
  *
- * The driver reads counters with plain loads, which we can't see. But it runs
- * in the kernel, after an interrupt or an LDBAR write, so a thread posts at
- * those, when it sleeps, and periodically as hardware does.
+ * A thread posts periodically, as hardware does, and before it sleeps. The
+ * driver reads with plain loads, so to make those exact a thread keeps the
+ * counters' pages out of its TLB and posts at each miss.
+ *
+ * Linux's priority hints make a thread leave the execution loop at every
+ * system call, so leaving and entering it must stay cheap.
  */
 
 #include "qemu/osdep.h"
+#include "qemu/main-loop.h"
 #include "pnv_imc_internal.h"
+#include "exec/cputlb.h"
 #include "target/ppc/pmu-engine.h"
 #include "trace.h"
 
 #define LDBAR_ACCUMULATE    PPC_BIT(0)
 #define LDBAR_TRACE         PPC_BIT(1)
 
+#define SIBLING_POLL_US     20
+
 /* A thread's part of what a collector sums. */
 typedef struct Share {
     PnvImcCollector *collector;
+    unsigned changes_seen;
     bool running;
+    hwaddr watched;
     PMUCounter counters[IMC_MAX_EVENTS];
     uint64_t posted[IMC_MAX_EVENTS];
 } Share;
@@ -30,6 +39,10 @@ struct PnvImcThread {
     Share core;
     Share nest;
     PnvImcArea page;
+    hwaddr watched;
+    /* For siblings, so atomic. A settled thread has nothing to post. */
+    bool settled;
+    bool post_requested;
     PnvImcTracer *tracer;
     PMUCounter posting_clock;
     uint64_t interval;
@@ -85,6 +98,7 @@ static void share_post(Share *share, PnvImcArea *own_page)
 static void share_reset(Share *share)
 {
     share_set_running(share, false);
+    share->watched = IMC_NOWHERE;
     for (unsigned i = 0; i < share->collector->list->count; i++) {
         pmu_counter_write(&share->counters[i], 0);
         share->posted[i] = 0;
@@ -105,10 +119,8 @@ static void share_query(const Share *share, uint64_t control, PmuInfo *info)
     }
 }
 
-static void post(PPCThreadMonitor *monitor)
+static void post(PnvImcThread *thread)
 {
-    PnvImcThread *thread = thread_of(monitor);
-
     share_post(&thread->core, &thread->page);
     share_post(&thread->nest, NULL);
 }
@@ -117,7 +129,7 @@ static void interval_ended(PMUCounter *clock, void *opaque)
 {
     PnvImcThread *thread = opaque;
 
-    post(&thread->monitor);
+    post(thread);
     pmu_counter_set_alarm(clock, thread->interval);
 }
 
@@ -131,12 +143,112 @@ static void set_running(PnvImcThread *thread, bool core, bool nest)
                        core || nest ? PMU_EVENT_CYCLES : 0, PMU_ALL_LEVELS);
 }
 
-static void follow_collectors(PPCThreadMonitor *monitor)
+static void follow_collectors(PnvImcThread *thread)
+{
+    set_running(thread, qatomic_read(&thread->core.collector->running),
+                qatomic_read(&thread->nest.collector->running));
+}
+
+static void watch(PnvImcThread *thread, hwaddr *watched, hwaddr page)
+{
+    if (*watched != page) {
+        *watched = page;
+        tlb_flush(CPU(thread->cpu));
+    }
+}
+
+static void suspend(PPCThreadMonitor *monitor)
 {
     PnvImcThread *thread = thread_of(monitor);
 
-    set_running(thread, qatomic_read(&thread->core.collector->running),
-                qatomic_read(&thread->nest.collector->running));
+    if (CPU(thread->cpu)->halted) {
+        post(thread);
+        qatomic_store_release(&thread->settled, true);
+    }
+}
+
+static bool share_changed(Share *share)
+{
+    unsigned seen = share->changes_seen;
+
+    share->changes_seen = qatomic_load_acquire(&share->collector->changes);
+    return share->changes_seen != seen;
+}
+
+static void resume(PPCThreadMonitor *monitor)
+{
+    PnvImcThread *thread = thread_of(monitor);
+    bool core_changed = share_changed(&thread->core);
+    bool nest_changed = share_changed(&thread->nest);
+
+    qatomic_set(&thread->settled, false);
+    if (qatomic_read(&thread->post_requested)) {
+        post(thread);
+        qatomic_store_release(&thread->post_requested, false);
+    }
+    if (core_changed || nest_changed) {
+        post(thread);
+        follow_collectors(thread);
+        watch(thread, &thread->core.watched,
+              pnv_imc_collector_base(thread->core.collector));
+        watch(thread, &thread->nest.watched,
+              pnv_imc_collector_base(thread->nest.collector));
+    }
+}
+
+/* Whether @sibling can't run, or could be waiting for @self to stop. */
+static bool must_not_wait(CPUState *self, CPUState *sibling)
+{
+    return qatomic_read(&sibling->stopped) || qatomic_read(&self->stop) ||
+           qatomic_read(&self->has_waiter) || cpu_in_exclusive_context(self) ||
+           bql_locked();
+}
+
+static void have_sibling_post(PnvImcThread *thread, PnvImcThread *sibling)
+{
+    if (qemu_cpu_is_self(CPU(sibling->cpu))) {
+        /* Without multi-threaded TCG it takes turns with us. */
+        post(sibling);
+        return;
+    }
+    qatomic_set_mb(&sibling->post_requested, true);
+    cpu_exit(CPU(sibling->cpu));
+    while (qatomic_load_acquire(&sibling->post_requested) &&
+           !qatomic_load_acquire(&sibling->settled) &&
+           !must_not_wait(CPU(thread->cpu), CPU(sibling->cpu))) {
+        g_usleep(SIBLING_POLL_US);
+    }
+}
+
+static void gather(PnvImcThread *thread, PnvImcCollector *collector)
+{
+    /* Settled meanwhile, so that two readers don't wait for each other. */
+    qatomic_store_release(&thread->settled, true);
+    for (unsigned i = 0; i < collector->cpus->len; i++) {
+        PowerPCCPU *cpu = g_ptr_array_index(collector->cpus, i);
+        PnvImcThread *sibling = thread_of(cpu->monitor);
+
+        if (!qatomic_load_acquire(&sibling->settled)) {
+            have_sibling_post(thread, sibling);
+        }
+    }
+    qatomic_set(&thread->settled, false);
+}
+
+static bool watches(PPCThreadMonitor *monitor, hwaddr page, bool load)
+{
+    PnvImcThread *thread = thread_of(monitor);
+    Share *share = page == thread->core.watched ? &thread->core :
+                   page == thread->nest.watched ? &thread->nest : NULL;
+
+    if (!share && page != thread->watched) {
+        return false;
+    }
+    post(thread);
+    if (load && share && share->running) {
+        gather(thread, share->collector);
+    }
+    return true;
 }
 
 static void store_ldbar(PPCThreadMonitor *monitor, uint64_t value)
@@ -145,7 +257,7 @@ static void store_ldbar(PPCThreadMonitor *monitor, uint64_t value)
     hwaddr base = value & IMC_ADDRESS_MASK;
 
     trace_pnv_imc_ldbar(CPU(thread->cpu)->cpu_index, value);
-    post(monitor);
+    post(thread);
     pnv_imc_area_unmap(&thread->page);
     if (value & LDBAR_TRACE) {
         pnv_imc_tracer_open(thread->tracer, base);
@@ -154,9 +266,11 @@ static void store_ldbar(PPCThreadMonitor *monitor, uint64_t value)
         if (value & LDBAR_ACCUMULATE) {
             pnv_imc_area_map_events(&thread->page, "LDBAR", base,
                                     &pnv_imc_core_events);
+            /* It stays watched, so that a context switch flushes nothing. */
+            watch(thread, &thread->watched, base);
         }
     }
-    follow_collectors(monitor);
+    follow_collectors(thread);
 }
 
 static void query(PPCThreadMonitor *monitor, PmuInfo *info)
@@ -169,8 +283,9 @@ static void query(PPCThreadMonitor *monitor, PmuInfo *info)
 
 static const PPCThreadMonitorOps monitor_ops = {
     .store_ldbar = store_ldbar,
-    .resume = follow_collectors,
-    .post = post,
+    .resume = resume,
+    .suspend = suspend,
+    .watches = watches,
     .query = query,
 };
 
@@ -180,6 +295,8 @@ void pnv_imc_thread_reset(PnvImcThread *thread)
     share_reset(&thread->core);
     share_reset(&thread->nest);
     pnv_imc_area_unmap(&thread->page);
+    thread->watched = IMC_NOWHERE;
+    qatomic_set(&thread->settled, true);
     pnv_imc_tracer_reset(thread->tracer);
     pmu_counter_set_alarm(&thread->posting_clock, thread->interval);
 }

@@ -5,6 +5,7 @@
 
 #include "qemu/osdep.h"
 #include "qapi/error.h"
+#include "accel/pmu/exec.h"
 #include "cpu.h"
 #include "exec/helper-proto.h"
 #include "exact-pmu.h"
@@ -115,16 +116,15 @@ void ppc_pmu_exec_enter(PowerPCCPU *cpu)
 void ppc_pmu_exec_exit(PowerPCCPU *cpu)
 {
     if (cpu->monitor) {
-        cpu->monitor->ops->post(cpu->monitor);
+        cpu->monitor->ops->suspend(cpu->monitor);
     }
 }
 
 void ppc_pmu_interrupt(PowerPCCPU *cpu)
 {
-    if (cpu->exact_pmu || cpu->monitor) {
-        /* A sample that sc completes belongs to its caller. */
-        pmu_engine_sync(CPU(cpu));
-        ppc_pmu_exec_exit(cpu);
+    /* A sample that sc completes belongs to its caller. */
+    if (CPU(cpu)->pmu.active) {
+        pmu_engine_leave(CPU(cpu));
     }
 }
 

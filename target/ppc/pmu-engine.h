@@ -31,8 +31,10 @@ typedef struct PPCThreadMonitorOps {
     void (*store_ldbar)(PPCThreadMonitor *monitor, uint64_t value);
     /* The thread enters the execution loop. */
     void (*resume)(PPCThreadMonitor *monitor);
-    /* The thread takes an interrupt, or leaves the execution loop. */
-    void (*post)(PPCThreadMonitor *monitor);
+    /* The thread leaves it, perhaps to sleep. Both are frequent. */
+    void (*suspend)(PPCThreadMonitor *monitor);
+    /* A TLB miss. Return true to see every access to the real @page. */
+    bool (*watches)(PPCThreadMonitor *monitor, hwaddr page, bool load);
     void (*query)(PPCThreadMonitor *monitor, PmuInfo *info);
 } PPCThreadMonitorOps;
 
@@ -55,6 +57,15 @@ void ppc_pmu_exec_exit(PowerPCCPU *cpu);
 
 /* Call this before an interrupt changes any state. */
 void ppc_pmu_interrupt(PowerPCCPU *cpu);
+
+/* For a TLB miss: whether the monitor wants the next access to miss too. */
+static inline bool ppc_pmu_watches(PowerPCCPU *cpu, hwaddr raddr,
+                                   MMUAccessType access_type)
+{
+    return cpu->monitor &&
+           cpu->monitor->ops->watches(cpu->monitor, raddr & TARGET_PAGE_MASK,
+                                      access_type == MMU_DATA_LOAD);
+}
 
 #else
 
@@ -89,6 +100,12 @@ static inline void ppc_pmu_exec_exit(PowerPCCPU *cpu)
 
 static inline void ppc_pmu_interrupt(PowerPCCPU *cpu)
 {
+}
+
+static inline bool ppc_pmu_watches(PowerPCCPU *cpu, hwaddr raddr,
+                                   MMUAccessType access_type)
+{
+    return false;
 }
 
 #endif

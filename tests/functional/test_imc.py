@@ -185,7 +185,8 @@ def test_thread_counts_survive_cpu_hotplug(guest):
     assert kernel_complaints(guest) == []
     # The core's engine is as good as before.
     program, instructions = straight(guest, 1_000_000)
-    assert stat(guest, THREAD_USER, f'taskset -c 2 {program}')[0] > instructions
+    count, = stat(guest, THREAD_USER, f'taskset -c 2 {program}')
+    assert count > instructions
 
 
 def test_trace_profiles(guest):

@@ -133,27 +133,48 @@ def test_an_ldbar_write_posts_up_to_itself(power9):
 @pytest.mark.parametrize('options, interval', [
     ('', 4_000_000), (',imc-interval=1000', 1000)])
 def test_posting_is_periodic(power9, options, interval):
-    # Nothing but the interval makes a thread post, but for the host's
-    # requests: take the commonest step.
-    steps = power9.results(
-        ldbar(ACCUMULATE | THREAD_PAGE) + power9.start + f'''
-        set_laps 12
-        set_pointer {THREAD_PAGE + PCYC}
-        li 4, 0
-        set 5, {BUFFER}
-    1:  ldbrx 3, 0, POINTER
+    # Another core's loads make nobody post, so they see only whole intervals.
+    counts = power9.results(f'''
+        set_laps 12; li 4, 0
+    1:  peek 3, {THREAD_PAGE + PCYC}
         cmpd 3, 4
         beq 1b
-        sub 6, 3, 4
         mr 4, 3
-        stdu 6, 8(5)
+        report 3
         lap 1b
-        set 5, {BUFFER}
-        .rept 12
-        ldu 6, 8(5)
-        report 6
-        .endr''', options=options)
-    assert max(steps) == interval == max(steps, key=steps.count)
+        poke {BUFFER}, 1
+        done
+    secondary:
+        poke {power9.second_mode}, {RUN}
+        {ldbar(ACCUMULATE | THREAD_PAGE)}
+    1:  peek 3, {BUFFER}
+        cmpdi 3, 0
+        beq 1b
+        halt''', '-smp', '2,cores=2', options=options)
+    # Before its first interval ends, the thread may not have set LDBAR.
+    assert len({count % interval for count in counts[1:]}) == 1
+
+
+@pytest.mark.parametrize('threads', ['multi', 'single'])
+def test_a_read_of_the_cores_page_includes_a_running_sibling(power9, threads):
+    flag = BUFFER
+    assert power9.results(
+        f'poke {power9.pdbar}, {CORE_PAGE}\n' + power9.start +
+        f'poke {flag}, 1; 9: peek 3, {flag}; cmpdi 3, 2; bne 9b\n' +
+        report(CORE_PAGE + INST_USER) + f'poke {flag}, 3; done\n'
+        f'secondary: 9: peek 3, {flag}; cmpdi 3, 1; bne 9b\n' + user(3000) +
+        f'poke {flag}, 2; 9: peek 3, {flag}; cmpdi 3, 3; bne 9b; halt',
+        '-smp', '2,threads=2', '-accel', f'tcg,thread={threads}',
+        options=',imc-interval=2000000000') == [6002]
+
+
+def test_siblings_that_read_at_once_do_not_wait_for_each_other(power9):
+    reads = f'set_laps 2000; 1: peek 3, {CORE_PAGE + INST}; lap 1b\n'
+    assert power9.results(
+        f'poke {power9.pdbar}, {CORE_PAGE}\n' + power9.start +
+        f'poke {BUFFER}, 1\n' + reads + 'li 3, 42; report 3; done\n'
+        f'secondary: 9: peek 3, {BUFFER}; cmpdi 3, 1; bne 9b\n' + reads +
+        'halt', '-smp', '4,threads=4') == [42]
 
 
 @pytest.mark.parametrize('smp, options', [
@@ -205,8 +226,8 @@ def test_an_address_outside_ram_harms_nothing(power, address):
     source = (
         f'poke {power.pdbar}, {address}\n' + power.trace_every(1) +
         ldbar(ACCUMULATE | address) + power.start + user(1000) +
-        ldbar(TRACE | address) + user(1000) +
-        f'poke {power.pdbar}, {CORE_PAGE}\n' +
+        ldbar(TRACE | address) + user(1000) + power.stop +
+        f'poke {power.pdbar}, {CORE_PAGE}\n' + power.start +
         ldbar(ACCUMULATE | THREAD_PAGE) + user(10) +
         report(THREAD_PAGE + INST_USER, CORE_PAGE + INST_USER))
     with power.machine(source, '-d', 'guest_errors,unimp') as machine:
@@ -399,7 +420,7 @@ def test_the_catalog_joins_any_flash(power, tmp_path, names):
                    for n in range(int.from_bytes(table[16:20], 'big'))]
         places = {name.rstrip(b'\0').decode(): (4096 * base, 4096 * blocks)
                   for name, base, blocks in (
-                      struct.unpack_from('>16s2I', entry) for entry in entries)}
+                      struct.unpack_from('>16s2I', row) for row in entries)}
         partition = read_flash(machine, *places['IMA_CATALOG'])
         if names:
             assert read_flash(machine, *places['NVRAM']) == b'\x5a' * 4096
