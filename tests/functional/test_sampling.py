@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 """Every core PMU samples without skid, and perf's tools work on it."""
 
+import itertools
 import re
 
 import pytest
@@ -126,8 +127,12 @@ def test_system_wide_record_sees_every_cpu(guest):
 
 def call_chains(guest):
     samples = analyse(guest, 'script -F ip,sym --no-inline').split('\n\n')
-    return [[line.split()[-1] for line in sample.splitlines() if line.strip()]
-            for sample in samples if sample.strip()]
+    chains = [re.findall(r'(\S+)$', sample, re.M)
+              for sample in samples if sample.strip()]
+    # On POWER, Linux adds the link register, which may be of a call that has
+    # returned to the sampled function.
+    return [[symbol for symbol, _ in itertools.groupby(chain)]
+            for chain in chains]
 
 
 @pytest.mark.parametrize('method, flags', [
