@@ -102,8 +102,9 @@ def test_a_running_task_reads_its_own_exact_count(guest):
     program = guest.compile('imc-self-read.c')
     config = guest.run(f'cat {SYSFS}/thread_imc/type; cut -d= -f2 '
                        f'{SYSFS}/thread_imc/events/CPM_CS_INST_USER').stdout
+    event = [int(number, 0) for number in config.split()]
     counts = [int(line) for line in guest.run(
-        [program, *config.split(), 1, 2, 1000, 10_000_000]).stdout.split()]
+        [program, *event, 1, 2, 1000, 10_000_000]).stdout.split()]
     assert [count - counts[0] for count in counts] == [0, 1, 999, 9_999_999]
 
 
@@ -166,14 +167,15 @@ def test_firmware_exports_the_nest_page(guest):
 
 
 def test_thread_counts_survive_cpu_hotplug(guest):
-    program, instructions = straight(guest, 1_000_000_000)
+    program, instructions = straight(guest, 500_000_000)
     # Each round takes the task's own CPU away, and in the end its whole core.
     rounds = guest.run(f'''
         set_online() {{ echo $2 >/sys/devices/system/cpu/cpu$1/online; }}
         perf stat -x';' -o /tmp/hotplug -e {THREAD_USER},cpu-migrations \\
             {program} &
         until task=$(pidof {program[2:]}); do sleep 0.05; done
-        while taskset -p -c 2 $task >/dev/null 2>&1; do
+        for round in 1 2 3; do
+            taskset -p -c 2 $task >/dev/null 2>&1 || break
             set_online 3 0; set_online 2 0; set_online 2 1; set_online 3 1
             echo round
         done

@@ -29,9 +29,9 @@ static __attribute__((noinline)) long measure(int fd, unsigned long laps)
 int main(int argc, char **argv)
 {
     struct perf_event_attr attr = {
-        .type = strtoul(argv[1], NULL, 0),
+        .type = atol(argv[1]),
         .size = sizeof(attr),
-        .config = strtoul(argv[2], NULL, 0),
+        .config = atol(argv[2]),
     };
     int fd = syscall(SYS_perf_event_open, &attr, 0, -1, -1, 0);
 
@@ -39,7 +39,7 @@ int main(int argc, char **argv)
         err(1, "perf_event_open");
     }
     for (int i = 3; i < argc; i++) {
-        printf("%ld\n", measure(fd, strtoul(argv[i], NULL, 0)));
+        printf("%ld\n", measure(fd, atol(argv[i])));
     }
     return 0;
 }
