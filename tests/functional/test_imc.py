@@ -201,10 +201,10 @@ def test_trace_profiles(guest):
     assert shares['one_quarter'] == pytest.approx(25, abs=0.5)
 
     # But its share must not come from reading the records.
-    shares = percentages(analyse(guest, 'report --stdio'))
-    assert sum(share for symbol, share in shares.items()
+    report = analyse(guest, 'report --stdio')
+    assert sum(share for symbol, share in percentages(report).items()
                if re.search('output|trace_imc', symbol)) < 1.5
-    assert '[k]' in analyse(guest, 'report --stdio')
+    assert '[k]' in report
 
 
 def test_nothing_was_wrong(guest):

@@ -6,6 +6,7 @@ import pytest
 import test_counting as counting
 import test_sampling as sampling
 from harness import Guest
+from harness.perf import known_program, stat
 
 
 @pytest.fixture
@@ -26,8 +27,13 @@ def test_laps_add_what_the_source_says(guest, arch, name):
                                                 name)
 
 
+def test_taken_branches(guest):
+    # Here `branches` would need the same counter as the taken ones.
+    assert stat(guest, 'r4d05e:u,r200fa:u',
+                known_program(guest, 'calls', 1000)) == [6000, 5999]
+
+
 test_whole_program = counting.test_a_whole_program_is_counted
-test_taken_branches = counting.test_taken_branches
 test_user_and_kernel = counting.test_user_and_kernel_make_up_the_whole
 test_no_option = counting.test_the_pmu_needs_no_option
 test_each_sample = sampling.test_each_sample_is_where_its_period_ends
