@@ -50,6 +50,8 @@ NOINLINE void in_kernel(unsigned long laps)
 {
     while (laps--) {
         sink += getppid();
+        /* Laps of one length can fall in step with the sampling period. */
+        spin(laps * laps % 211);
     }
 }
 
