@@ -13,7 +13,12 @@ static volatile unsigned long shared, switches, last;
 
 static void *race(void *id)
 {
-    for (int i = 0; i < 2000000; i++) {
+    /*
+     * rr finds a preemption with a breakpoint, from 10000 branches before it.
+     * In a short loop it would stop there thousands of times.
+     */
+#pragma clang loop unroll_count(1000)
+    for (int i = 0; i < 500000; i++) {
         shared = shared * 31 + (unsigned long)id;
         if (last != (unsigned long)id) {
             last = (unsigned long)id;
