@@ -44,6 +44,8 @@ class Worker:
             compile_program(arch, 'workloads.c', directory / 'workloads')
         self.process = subprocess.Popen(
             [PERFVM, 'run', '--arch', arch, '--boot-limit', '0', *options,
+             # Addresses decide the conflicts in QEMU's jump cache.
+             '--append', 'norandmaps',
              *(word.format(plugins=plugins) for word in setup.options),
              '--', *shlex.split(setup.command), './workloads'],
             cwd=directory, env=environment, text=True, bufsize=1,
