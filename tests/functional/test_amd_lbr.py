@@ -53,7 +53,7 @@ def test_each_stack_is_the_newest_true_branches(guest, option, kinds):
         into_lap = (number * period - BEFORE_THE_LOOP) % PER_LAP
         run = LAP * DEPTH + [branch for branch in LAP if branch[3] <= into_lap]
         newest = [(address[source], address[target])
-                  for source, target, kind, _ in reversed(run) if kind in kinds]
+                  for source, target, kind, _ in run[::-1] if kind in kinds]
         assert stack == newest[:len(stack)]
     # An interrupt takes a slot, and a context switch empties the stack.
     assert sum(len(stack) == DEPTH for stack in stacks) > 0.8 * len(stacks)

@@ -152,7 +152,8 @@ def test_the_nmi_watchdog_catches_only_a_stuck_cpu(arch, tmp_path):
                '--qemu-arg', '-gdb',
                '--qemu-arg', f'unix:{stub},server=on,wait=off') as guest:
         def nmis():
-            return int(guest.run('grep NMI /proc/interrupts').stdout.split()[1])
+            line = guest.run('grep NMI /proc/interrupts').stdout
+            return int(line.split()[1])
 
         healthy = known_program(guest, 'straight', 200_000_000)
         start = nmis()
@@ -222,7 +223,7 @@ def test_the_driver_waits_for_a_late_nmi(arch, generation, tmp_path):
         guest.qmp('trace-event-set-state', name='amd_pmu_*', enable=True)
         record(guest, "--per-thread -e '{instructions/period=20011/,"
                "branches/period=1000000000/,cycles/period=1000000000/}'",
-               "bash -c 'for i in {1..600}; do read -t 0.001 <> <(:); done; :'")
+               "bash -c 'for i in {1..600}; do read -t .001 <> <(:); done; :'")
         guest.qmp('trace-event-set-state', name='amd_pmu_*', enable=False)
         assert kernel_complaints(guest) == []
 

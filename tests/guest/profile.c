@@ -9,6 +9,7 @@
 
 #define NOINLINE __attribute__((noinline))
 
+/* volatile, so that the loops survive the optimizer. */
 static volatile unsigned long sink;
 
 static inline __attribute__((always_inline)) void spin(unsigned long laps)
@@ -57,7 +58,7 @@ NOINLINE void in_kernel(unsigned long laps)
 
 int main(int argc, char **argv)
 {
-    unsigned long laps = strtoul(argv[1], NULL, 0);
+    unsigned long laps = atol(argv[1]);
 
     if (argc > 2) {
         in_kernel(laps);

@@ -9,6 +9,7 @@
 
 #define THREADS 3
 
+/* volatile, so that each access really happens. */
 static volatile unsigned long shared, switches, last;
 
 static void *race(void *id)

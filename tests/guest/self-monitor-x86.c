@@ -46,7 +46,7 @@ int main(int argc, char **argv)
     };
     int fd = syscall(SYS_perf_event_open, &attr, 0, -1, -1, 0);
     struct perf_event_mmap_page *page =
-        mmap(NULL, getpagesize(), PROT_READ, MAP_SHARED, fd, 0);
+        mmap(NULL, sizeof(*page), PROT_READ, MAP_SHARED, fd, 0);
 
     if (page == MAP_FAILED || !page->cap_user_rdpmc || !page->index) {
         fputs("RDPMC is not offered\n", stderr);

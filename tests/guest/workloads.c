@@ -18,6 +18,7 @@
 #define TABLE_WORDS (2 << 20)
 
 static uint64_t table[TABLE_WORDS];
+/* volatile, so that the work survives the optimizer. */
 static volatile uint64_t sink;
 
 static uint32_t next_random(uint32_t *state)
@@ -58,7 +59,7 @@ static void *branchy(void *unused)
         }
         for (int size = KEYS; --size;) {
             snprintf(text, sizeof(text), "%u", keys[0]);
-            sum += strtoul(text, NULL, 10);
+            sum += atol(text);
             keys[0] = keys[size];
             sift_down(keys, 0, size);
         }

@@ -53,7 +53,8 @@ PMUS = {
         system_call_branches=0, signal_trampoline=Cost(2, 0),
         laps_register='%r23',
         bare_machine='virt', bare_cpu='la464,pmu=on',
-        bare_loader=('-kernel', '{}'), bare_flags=('-Wl,--image-base=0x400000',)),
+        bare_loader=('-kernel', '{}'),
+        bare_flags=('-Wl,--image-base=0x400000',)),
     'aarch64': Pmu(
         announcement=r'armv8_pmuv3 PMU driver, 7 .*counters available',
         counters=6, user_level='el0', taken_branches='pc_write_retired',

@@ -106,11 +106,12 @@ def test_an_overflow_freezes_the_stack_before_its_nmi(freeze):
 def test_migration_keeps_the_stack_and_goes_on_recording():
     branches = [('b0', 'b1'), ('b2', 't2')]
     # The checkpoint's own branches are conditional.
-    with machine_with(f'write_msr {SELECT}, 4\n' + START + '''
-        b0: jmp b1
-        b1: checkpoint
-        b2: jmp t2
-        t2: ''' + READ_STACK + report_labels(branches)) as machine:
+    source = f'write_msr {SELECT}, 4\n' + START + '''
+    b0: jmp b1
+    b1: checkpoint
+    b2: jmp t2
+    t2: ''' + READ_STACK + report_labels(branches)
+    with machine_with(source) as machine:
         machine.results()
         machine.migrate()
         check_stack(machine.results(), 2)

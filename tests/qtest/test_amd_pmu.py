@@ -292,8 +292,8 @@ def test_a_fixed_vector_waits_for_sti_and_counts_as_an_interrupt():
                    program_counter(0, INSTRUCTIONS | EN | OS | INT, -1) + '''
         nop; nop; sti; nop; nop
         done
-    1:  ''' + report_msrs(ctr(0), ctr(1), ctr(2)) + 'report APIC_LVTPC'
-    ) == [3 + 2, 1, 0, 0x40]
+    1:  ''' + report_msrs(ctr(0), ctr(1), ctr(2)) + 'report APIC_LVTPC') == [
+        3 + 2, 1, 0, 0x40]
 
 
 @pytest.mark.parametrize('control, entry', [(0, 0x400), (INT, 0x10400)])

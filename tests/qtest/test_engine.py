@@ -2,11 +2,14 @@
 """The engine's totals on bare metal, on every architecture."""
 
 import re
+import time
+from pathlib import Path
 
 import pytest
 
 from harness.bare_metal import BareMetal, qemu_command
 from harness.pmus import PMUS
+from harness.processes import wait_until
 
 pytestmark = pytest.mark.parametrize('arch', PMUS)
 
@@ -33,9 +36,18 @@ def totals(machine):
         return {event: sum(level[event] for level in levels) for event in
                 ('instructions', 'branches', 'taken-branches')}
 
-    # The last few instructions lead to the halt.
-    while (first := sums()) != sums():
-        pass
+    thread = machine.qmp('query-cpus-fast')[0]['thread-id']
+
+    def asleep_soon():
+        time.sleep(0.01)
+        return ') S ' in Path(f'/proc/{thread}/stat').read_text()
+
+    # A few more instructions lead to the halt, when the host gets to them.
+    def halted():
+        first = sums()
+        return all(asleep_soon() and sums() == first for _ in range(3))
+
+    wait_until(halted)
     machine.qmp('stop')
     return sums()
 
