@@ -65,7 +65,7 @@ static const Arch arches[] = {
         .kernel_options = "earlycon=uart,mmio,0x1fe001e0 perfvm_hold_event=1 "
                           "swiotlb=noforce",
         .firmware = "QEMU_EFI.fd",
-        .firmware_gave_up = "No bootable option or device was found",
+        .firmware_gave_up = "UEFI Interactive Shell",
     },
 };
 
