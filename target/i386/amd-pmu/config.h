@@ -16,10 +16,4 @@ typedef struct AMDPMUConfig {
     uint32_t irq_latency;
 } AMDPMUConfig;
 
-#define DEFINE_AMD_PMU_PROPERTIES(_state, _config) \
-    DEFINE_PROP_STRING("amd-pmu", _state, _config.generation), \
-    DEFINE_PROP_UINT32("pmu-counters", _state, _config.counters, 0), \
-    DEFINE_PROP_ON_OFF_AUTO("pmu-lbr", _state, _config.lbr, ON_OFF_AUTO_AUTO), \
-    DEFINE_PROP_UINT32("pmu-irq-latency", _state, _config.irq_latency, 0)
-
 #endif
