@@ -1,0 +1,174 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+"""perf decodes the very instructions that QEMU's own logs say have run."""
+
+import re
+import time
+
+import pytest
+
+from harness.launcher import TIMEOUT
+from harness.perf import kernel_complaints
+from harness.traced_guest import (
+    ARCH, FIRST, PAUSED, SECOND, SINKS, TRIGGERS, Program, decoded, event,
+    kind_of, logging_options, record, record_command)
+
+MODES = {'per-thread': '--per-thread', 'per-process': '', 'system-wide': '-a'}
+
+
+class LoggedGuest:
+    def __init__(self, guests, directory, sink, vcpus):
+        self.sink, self.vcpus = sink, vcpus
+        self.log = directory / f'execlog-{kind_of(sink)}-{vcpus}'
+        self.guest = guests(ARCH, '--coresight', kind_of(sink), '--smp', vcpus,
+                            *logging_options(self.log))
+        self.first = Program(self.guest, FIRST)
+        self.second = Program(self.guest, SECOND)
+
+    def forget(self):
+        self._flush_plugin()
+        self._offset = self.log.stat().st_size
+
+    def new_log(self):
+        with self.log.open() as file:
+            file.seek(self._offset)
+            return file.read()
+
+    def _flush_plugin(self):
+        """It prints an instruction when the same vCPU runs the next."""
+        self.guest.run(f'for ((n = 0; n < {self.vcpus}; n++)); do '
+                       f'taskset -c $n {self.first} idle; done')
+
+    def executed(self):
+        self._flush_plugin()
+        log = self.new_log()
+        assert re.findall(r'^(?:etm|etf|etr|trbe|funnel|repl).*', log,
+                          re.M) == []
+        # Lines of different vCPUs can run together.
+        return [int(address, 16)
+                for address in re.findall(r', (0x\w+), 0x\w+, "', log)]
+
+
+@pytest.fixture(scope='module', ids=lambda param: '{}-{}'.format(*param),
+                params=[(sink, vcpus) for vcpus in (1, 4) for sink in SINKS])
+def vm(request, guests, tmp_path_factory):
+    return LoggedGuest(guests, tmp_path_factory.getbasetemp(), *request.param)
+
+
+def only(addresses, *ranges):
+    return [address for address in addresses
+            if any(address in each for each in ranges)]
+
+
+@pytest.mark.parametrize('mode', ['per-thread', 'system-wide'])
+def test_loops_calls_faults_signals_and_exec(vm, mode):
+    first, second = vm.first, vm.second
+    code = first.between('tour', 'after_exec'), second.between('after_exec',
+                                                               'threads')
+    vm.forget()
+    record(vm.guest, f'{MODES[mode]} -e {event(vm.sink)}',
+           f'{first} tour {second} e', cpu=vm.vcpus - 1)
+    traced, executed = only(decoded(vm.guest), *code), only(vm.executed(),
+                                                            *code)
+
+    # The plugin logs attempts, and trace only those that succeed.
+    retries = {first.symbols[f'faults_{how}']: count for how, count in
+               [('once', 10), ('by_signal', 10), ('for_good', 0)]}
+    assert {address: traced.count(address) for address in retries} == retries
+    assert len(executed) > 25_000
+    assert ([address for address in traced if address not in retries] ==
+            [address for address in executed if address not in retries])
+
+
+@pytest.mark.parametrize('mode', ['per-process', 'system-wide'])
+def test_threads(vm, mode):
+    vm.forget()
+    # A process lasts until its last thread has ended.
+    record(vm.guest, f'{MODES[mode]} -e {event(vm.sink)}', f'{vm.first} m')
+    traced, executed = decoded(vm.guest), vm.executed()
+    for n in 1, 2, 3:
+        code = vm.first.between(f'thread{n}', f'thread{n}_end')
+        assert len(only(executed, code)) > 8000
+        assert only(traced, code) == only(executed, code)
+
+
+def wait_for(condition):
+    deadline = time.monotonic() + TIMEOUT
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.02)
+
+
+def set_log(guest, items):
+    guest.qmp('human-monitor-command', **{'command-line': f'log {items}'})
+
+
+def blocks_entered(log, cpu):
+    """What `-d exec` logged, less the blocks that an interrupt kept out."""
+    blocks = []
+    for number, block, address in re.findall(
+            r'^(?:Trace (\d+):|Stopped .* before) (\w+) \[(?:\w+/)?(\w+)', log,
+            re.M):
+        if number == str(cpu):
+            blocks.append((block, int(address, 16)))
+        elif not number and blocks and blocks[-1][0] == block:
+            blocks.pop()
+    return [address for _, address in blocks]
+
+
+def assert_same_path(instructions, blocks, vectors):
+    """Trace may jump only to the next block, and must visit every block."""
+    # A loop's head can be passed before it begins a block, so keep every
+    # number of blocks that may have been entered so far.
+    entered, previous = {0}, 0
+    for address in instructions:
+        following = set(entered) if address == previous + 4 else set()
+        for n in entered:
+            # A block may be entered again to retry an instruction.
+            while blocks[n:n + 1] == [previous] != [address]:
+                n += 1
+            # One whose first instruction faults runs nothing.
+            if address in vectors and blocks[n:n + 1] != [address]:
+                n += 1
+            if blocks[n:n + 1] == [address]:
+                following.add(n + 1)
+        assert following, (f'{previous:#x} -> {address:#x}, not',
+                           [hex(block) for block in blocks[max(entered):][:3]])
+        entered, previous = following, address
+    assert len(blocks) in entered
+
+
+def stretch(addresses, program):
+    start = addresses.index(program.symbols['kernel_begin'])
+    end = addresses.index(program.symbols['kernel_end'])
+    return addresses[start:end + 1]
+
+
+def test_user_and_kernel_together(vm):
+    guest, cpu = vm.guest, vm.vcpus - 1
+    if vm.vcpus == 1:
+        program, mode = vm.first, '--per-thread'
+    else:
+        program, mode = Program(guest, FIRST, '-DNAP'), '-a'
+    ready = guest.dir / 'ready'
+    vectors = int(guest.run("grep -m1 ' vectors$' /proc/kallsyms")
+                  .stdout.split()[0], 16)
+    vm.forget()
+
+    # The log is long, so it runs only between the program's two reads.
+    both = event(vm.sink, PAUSED, 'contextid', levels='')
+    guest.start(record_command(f'{mode} --kcore -e {both} {TRIGGERS}',
+                               f'{program} k </proc/$$/fd/0', cpu))
+    wait_for(ready.exists)
+    ready.rmdir()
+    set_log(guest, 'exec,nochain')
+    guest.process.stdin.write(b'.')
+    wait_for(lambda: f'/{program.symbols["kernel_end"]:016x}/' in vm.new_log())
+    set_log(guest, 'plugin,guest_errors')
+    guest.process.stdin.write(b'.')
+    guest.finish()
+
+    blocks = stretch(blocks_entered(vm.new_log(), cpu), program)
+    traced = stretch(decoded(guest), program)
+    assert sum(address >> 63 for address in traced) > 5000
+    assert_same_path(traced, blocks, range(vectors, vectors + 2048, 128))
+    assert kernel_complaints(guest) == []

@@ -1,0 +1,162 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+"""The ways in which people use CoreSight trace, under the stock kernel."""
+
+import re
+from pathlib import Path
+
+import pytest
+
+from harness import opencsd
+from harness.perf import analyse, kernel_complaints, percentages
+from harness.traced_guest import (ARCH, FIRST, Program, aux_records, decoded,
+                                  event, kind_of, record)
+
+DEVICES = '/sys/bus/coresight/devices'
+
+
+@pytest.fixture(scope='module', params=['tmc_etr0', 'trbe'])
+def sink(request):
+    return request.param
+
+
+def guest_for(guests, sink):
+    return guests(ARCH, '--coresight', kind_of(sink), '--smp', 2)
+
+
+@pytest.fixture
+def guest(guests, sink):
+    return guest_for(guests, sink)
+
+
+def test_a_plain_record_and_report_show_samples(guests):
+    guest = guest_for(guests, 'tmc_etr0')
+    # Loading it from the share would make most of the trace.
+    guest.run(f'cp {guest.compile("profile.c", "-static")} /tmp/profile')
+    shares = percentages(guest.run(
+        'cd /tmp; perf record -e cs_etm// ./profile 20000 >/dev/null && '
+        'perf report --stdio').stdout)
+    assert shares['three_quarters'] > shares['one_quarter'] > 0
+    assert kernel_complaints(guest) == []
+
+
+def test_report_and_inject_make_the_same_profile(guest, sink):
+    program = guest.compile('profile.c')
+    record(guest, f'--per-thread -e {event(sink)}', f'{program} 50000')
+    shares = percentages(analyse(guest, 'report --stdio --itrace=i1009i'))
+    assert shares['three_quarters'] == pytest.approx(
+        3 * shares['one_quarter'], rel=0.05)
+
+    analyse(guest, 'inject --itrace=i1009il --strip -o /tmp/injected')
+    injected = percentages(guest.run(
+        'perf report --stdio --no-branch-stack -i /tmp/injected').stdout)
+    for name in 'three_quarters', 'one_quarter':
+        assert injected[name] == pytest.approx(shares[name], abs=2)
+    stack = guest.run('perf script -i /tmp/injected -F brstack | tail -1')
+    assert len(stack.stdout.split()) == 64
+
+
+FUNCTIONS = 'before', 'opening', 'between', 'closing', 'after'
+
+
+@pytest.mark.parametrize('filters, expected', [
+    ('filter between @ {0}', ['between']),
+    ('filter before @ {0}, filter closing @ {0}', ['before', 'closing']),
+    ('start opening @ {0}, stop closing @ {0}',
+     ['opening', 'between', 'closing']),
+], ids=['one', 'two', 'start-stop'])
+def test_address_filters(guest, sink, filters, expected):
+    program = Program(guest, FIRST)
+    record(guest, f"--per-thread -e {event(sink)} "
+           f"--filter '{filters.format(program)}'", f'{program} filters')
+    traced = decoded(guest)
+    names = {program.symbols[name]: name for name in FUNCTIONS}
+    assert [names[address] for address in traced
+            if address in names] == expected * 20
+    if 'start' not in filters:
+        assert len(traced) == len(expected) * (10 * 3 + 10 * 4)
+
+
+def test_branch_broadcast_decodes_alike(guest, sink):
+    program = Program(guest, FIRST)
+    traces, sizes = [], []
+    for terms in (), ('branch_broadcast',):
+        record(guest, f'--per-thread -e {event(sink, *terms)}', f'{program} l')
+        traces.append(decoded(guest))
+        sizes.append(sum(size for size, _ in aux_records(guest)))
+    assert traces[0] == traces[1] and len(traces[0]) > 10_000
+    assert sizes[1] > 1.2 * sizes[0]
+
+
+def test_a_snapshot_decodes_alike(guest, sink):
+    program = Program(guest, FIRST)
+    traces = []
+    for mode in '', '-Se -m ,128K':
+        record(guest, f'--per-thread {mode} -e {event(sink)}', f'{program} l')
+        traces.append(decoded(guest))
+    assert traces[0] == traces[1] and len(traces[0]) > 10_000
+
+
+def test_a_cpu_traces_again_after_hotplug(guest, sink):
+    program = Program(guest, FIRST)
+    traces = []
+    for _ in range(2):
+        record(guest, f'--per-thread -e {event(sink)}', f'{program} l', cpu=1)
+        traces.append(decoded(guest))
+        # And the CPU goes away while it is being traced.
+        record(guest, f'-a -e {event(sink)}', "sh -c 'for n in 0 1; do "
+               "echo $n >/sys/devices/system/cpu/cpu1/online; done'")
+    assert traces[0] == traces[1] and len(traces[0]) > 10_000
+    assert kernel_complaints(guest) == []
+
+
+def resident_kib(guest):
+    """Of QEMU, which is the launcher's child."""
+    pid = guest.process.pid
+    child = Path(f'/proc/{pid}/task/{pid}/children').read_text().split()[0]
+    return int(re.search(r'RssAnon:\s+(\d+)',
+                         Path(f'/proc/{child}/status').read_text())[1])
+
+
+def test_host_memory_does_not_grow_with_the_trace(guest, sink):
+    def run(laps):
+        program = Program(guest, FIRST, f'-DLONG_LAPS={laps}')
+        record(guest, f'--per-thread -Se -m ,128K -e {event(sink)}',
+               f'{program} l')
+        return resident_kib(guest)
+
+    # The guest touches new pages whatever it does; this trace is 150 MB.
+    short = run(1_000_000)
+    assert run(30_000_000) - short < 50_000
+
+
+@pytest.mark.parametrize('sink, buffer_mode', [
+    ('tmc_etr0', 'flat'), ('tmc_etr0', 'tmc-sg'), ('tmc_etf0', None)])
+def test_sysfs_capture_decodes_with_the_packet_lister(guests, sink,
+                                                      buffer_mode):
+    guest = guest_for(guests, sink)
+    program = Program(guest, FIRST)
+    record(guest, f'--per-thread -e {event(sink)}', f'{program} l')
+    expected = decoded(guest)
+
+    preference = f'{DEVICES}/tmc_etr0/buf_mode_preferred'
+    trace_id, axictl = guest.run(f'''set -e; cd {DEVICES}
+        echo {buffer_mode or 'auto'} >{preference}
+        echo 1 >etm1/reset
+        echo 0 >etm1/addr_idx
+        echo {FIRST:#x} {program.symbols['logged_end']:#x} >etm1/addr_range
+        echo 1 >{sink}/enable_sink
+        echo 1 >etm1/enable_source
+        cat etm1/mgmt/trctraceid tmc_etr0/mgmt/axictl
+        cd - >/dev/null
+        taskset -c 1 {program} l
+        echo 0 >{DEVICES}/etm1/enable_source
+        cat /dev/{sink} >capture
+        echo 0 >{DEVICES}/{sink}/enable_sink
+        echo auto >{preference}
+    ''').stdout.split()
+    if buffer_mode:
+        assert bool(int(axictl, 16) & 0x80) == (buffer_mode == 'tmc-sg')
+    listing = opencsd.decode((guest.dir / 'capture').read_bytes(),
+                             guest.dir / program.path,
+                             TRCTRACEIDR=int(trace_id, 16))
+    assert listing.instructions == expected
