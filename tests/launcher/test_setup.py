@@ -139,3 +139,23 @@ def test_editing_init_rebuilds_only_the_initramfs(warm_home):
         source.write('\n')
     status, _, errors = warm_home.run('shell', '--dry-run')
     assert (status, errors) == (0, 'perfvm: making the initramfs for x86_64\n')
+
+
+def test_missing_packages_are_named_and_installed_with_sudo(shared_home):
+    mocks = shared_home.path / 'mocks'
+    mocks.mkdir()
+    for name, script in {
+        'dpkg-query': 'case "$*" in *" bison") ;; *) echo installed;; esac',
+        'sudo': 'echo "sudo $*"',
+    }.items():
+        (mocks / name).write_text(f'#!/bin/sh\n{script}\n')
+        (mocks / name).chmod(0o755)
+    result = subprocess.run(
+        [shared_home.checkout / 'scripts/install-packages', 'run'], text=True,
+        env={'PATH': f'{mocks}:/usr/bin:/bin'}, capture_output=True,
+        check=True, **shared_home.identity)
+    first, *commands = result.stderr.splitlines()
+    assert result.stdout == ''
+    assert first == 'perfvm: installing with sudo: bison'
+    assert all(command.startswith('sudo ') for command in commands)
+    assert commands[-1].endswith('install -y --no-install-recommends bison')
