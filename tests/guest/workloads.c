@@ -1,7 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
  * The benchmarks' workloads. For each line of input, "NAME THREADS", run that
- * one on that many threads, and answer with a line.
+ * one on that many threads, and answer with a line. Each is short, so that
+ * the turns of a pair meet the same noise.
  */
 
 #define _GNU_SOURCE
@@ -50,19 +51,17 @@ static void *branchy(void *unused)
     uint64_t sum = 0;
     char text[32];
 
-    for (int round = 0; round < 4; round++) {
-        for (int i = 0; i < KEYS; i++) {
-            keys[i] = next_random(&state);
-        }
-        for (int i = KEYS / 2; i--;) {
-            sift_down(keys, i, KEYS);
-        }
-        for (int size = KEYS; --size;) {
-            snprintf(text, sizeof(text), "%u", keys[0]);
-            sum += atol(text);
-            keys[0] = keys[size];
-            sift_down(keys, 0, size);
-        }
+    for (int i = 0; i < KEYS; i++) {
+        keys[i] = next_random(&state);
+    }
+    for (int i = KEYS / 2; i--;) {
+        sift_down(keys, i, KEYS);
+    }
+    for (int size = KEYS; --size;) {
+        snprintf(text, sizeof(text), "%u", keys[0]);
+        sum += atol(text);
+        keys[0] = keys[size];
+        sift_down(keys, 0, size);
     }
     sink = sum;
     return NULL;
@@ -73,13 +72,11 @@ static void *memory(void *unused)
 {
     uint32_t state = 1;
 
-    for (int round = 0; round < 4; round++) {
-        for (int i = 1; i < TABLE_WORDS; i++) {
-            table[i] += table[i - 1];
-        }
-        for (int i = 0; i < 20000; i++) {
-            table[next_random(&state) % TABLE_WORDS] ^= i;
-        }
+    for (int i = 1; i < TABLE_WORDS; i++) {
+        table[i] += table[i - 1];
+    }
+    for (int i = 0; i < 20000; i++) {
+        table[next_random(&state) % TABLE_WORDS] ^= i;
     }
     sink = table[TABLE_WORDS - 1];
     return NULL;
@@ -91,7 +88,7 @@ static void *syscalls(void *unused)
     int zero = open("/dev/zero", O_RDWR);
     char byte;
 
-    for (int i = 0; i < 30000; i++) {
+    for (int i = 0; i < 10000; i++) {
         if (read(zero, &byte, 1) != 1 || write(zero, &byte, 1) != 1) {
             abort();
         }
