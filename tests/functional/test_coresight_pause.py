@@ -67,6 +67,10 @@ def test_windows_that_together_exceed_the_etr_all_survive(guests):
     assert not any(flags & 0xff for _, flags in records)
     assert sum(size for size, _ in records) > MIB
 
+    inside = program.between('inside', 'ballast')
+    assert decoded(guest, '-S inside,outside') == [
+        address for address in all_windows(program) if address in inside]
+
 
 def test_a_strict_sink_stops_at_the_stock_drivers_first_drain(guests):
     guest = guest_for(guests, 'tmc_etr0', '--qemu-arg=-global',

@@ -2,16 +2,18 @@
 """The ways in which people use CoreSight trace, under the stock kernel."""
 
 import re
+import time
 from pathlib import Path
 
 import pytest
 
-from harness import opencsd
+from harness import Guest, opencsd, perfvm
 from harness.perf import analyse, kernel_complaints, percentages
 from harness.traced_guest import (ARCH, FIRST, Program, aux_records, decoded,
                                   event, kind_of, record)
 
 DEVICES = '/sys/bus/coresight/devices'
+TRUNCATED = 1
 
 
 @pytest.fixture(scope='module', params=['tmc_etr0', 'trbe'])
@@ -96,6 +98,21 @@ def test_a_snapshot_decodes_alike(guest, sink):
     assert traces[0] == traces[1] and len(traces[0]) > 10_000
 
 
+def test_trace_times_lie_between_those_of_other_events(guest, sink):
+    program = Program(guest, FIRST)
+    record(guest, f'-T -e {event(sink)} -e syscalls:sys_enter_getppid',
+           f'{program} windows')
+    rows = [line.split() for line in analyse(
+        guest, 'script --ns --itrace=b -F time,event,ip').splitlines()]
+    calls = [float(row[0][:-1]) for row in rows if 'getppid' in row[1]]
+    branches = [float(row[0][:-1]) for row in rows if 'branch' in row[1]
+                and int(row[-1], 16) == program.symbols['window']]
+    assert len(calls) == len(branches) == 100
+    # perf estimates the time of a branch from that of a timestamp nearby.
+    assert all(call - 1e-5 < branch < later
+               for call, branch, later in zip(calls, branches, calls[1:]))
+
+
 def test_a_cpu_traces_again_after_hotplug(guest, sink):
     program = Program(guest, FIRST)
     traces = []
@@ -129,6 +146,49 @@ def test_host_memory_does_not_grow_with_the_trace(guest, sink):
     assert run(30_000_000) - short < 50_000
 
 
+def test_a_trace_survives_live_migration(sink, tmp_path):
+    options = ('--coresight', kind_of(sink), '--memory', '512M', '--smp', 2,
+               '--append', 'isolcpus=1')
+    state = f'file:{tmp_path}/state'
+    # The program makes the directory, and then waits for two bytes.
+    start = f'''cd /tmp; rm -rf ready finished; exec 3<>input
+        (perf record -N -B --no-bpf-event -C 1 -e {event(sink)} \\
+            taskset -c 1 ./program k <&3
+         touch finished) &>/dev/null &
+        until [ -d ready ]; do sleep 0.1; done'''
+    finish = '''cd /tmp; echo . >input
+        until [ -e finished ]; do sleep 0.1; done'''
+
+    with Guest(ARCH, *options) as source:
+        program = Program(source, FIRST)
+        source.run(f'cp {program} /tmp/program; cd /; umount {source.dir}; '
+                   'mkfifo /tmp/input')
+        source.run(start)
+        source.qmp('migrate-set-parameters', **{'max-bandwidth': 1 << 40})
+        source.qmp('migrate', uri=state)
+        while (status := source.qmp('query-migrate')['status']) != 'completed':
+            assert status != 'failed'
+            time.sleep(0.05)
+
+    with Guest(ARCH, *options, '--qemu-arg=-incoming',
+               f'--qemu-arg={state}') as target:
+        traces = []
+        for commands in [finish], [start, finish]:
+            for command in commands:
+                target.run(command)
+            traces.append(decoded(target, '--comms program'))
+    migrated, undisturbed = traces
+    assert migrated == undisturbed and migrated[0] == FIRST
+    assert program.symbols['kernel_end'] in migrated
+
+
+def test_a_trace_that_overflows_its_sink_is_marked(guests):
+    guest = guest_for(guests, 'tmc_etf0')
+    record(guest, f'--per-thread -e {event("tmc_etf0")}',
+           f'{Program(guest, FIRST, "-DLONG_LAPS=3000000")} l')
+    assert any(flags & TRUNCATED for _, flags in aux_records(guest))
+
+
 @pytest.mark.parametrize('sink, buffer_mode', [
     ('tmc_etr0', 'flat'), ('tmc_etr0', 'tmc-sg'), ('tmc_etf0', None)])
 def test_sysfs_capture_decodes_with_the_packet_lister(guests, sink,
@@ -160,3 +220,31 @@ def test_sysfs_capture_decodes_with_the_packet_lister(guests, sink,
                              guest.dir / program.path,
                              TRCTRACEIDR=int(trace_id, 16))
     assert listing.instructions == expected
+
+
+def test_every_sysfs_file_can_be_read(guest):
+    guest.run(f'cat {DEVICES}/*/mgmt/* {DEVICES}/*/trcidr/* >/dev/null')
+    assert kernel_complaints(guest) == []
+
+
+def test_funnels_cascade_for_many_cpus(guests):
+    guest = guests(ARCH, '--smp', 9)
+    assert len(guest.run(f'ls -d {DEVICES}/funnel*').stdout.split()) == 3
+    program = Program(guest, FIRST)
+    for cpu in 7, 8:
+        record(guest, '--per-thread -e cs_etm//u', f'{program} l', cpu)
+        assert program.symbols['logged_end'] - 4 in decoded(guest)
+
+
+def test_the_launcher_can_leave_it_out():
+    listing = perfvm('run', '--arch', ARCH, '--coresight', 'off', '--', 'ls',
+                     '/sys/bus/event_source/devices', check=True).stdout
+    assert 'cs_etm' not in listing and 'armv8_pmuv3' in listing
+
+
+@pytest.mark.parametrize('arguments, complaint', [
+    (('--arch', ARCH, '--coresight', 'on'), 'etm, ete or off'),
+    (('--arch', 'x86_64', '--coresight', 'etm'), 'needs --arch aarch64')])
+def test_the_launcher_refuses_a_bad_choice(arguments, complaint):
+    result = perfvm('run', *arguments, '--', 'true')
+    assert result.returncode and complaint in result.stderr
