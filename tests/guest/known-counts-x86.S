@@ -4,7 +4,7 @@
  * tests/functional/test_amd_pmu.py adds up each lap.
  */
 
-#include "isa.h"
+#include "isa.inc"
 
 #define PAGE 4096
 

@@ -4,7 +4,7 @@
  * one. tests/functional/test_counting.py adds up each lap's macros.
  */
 
-#include "isa.h"
+#include "isa.inc"
 
 #define SIGILL      4
 #define SIGSEGV     11

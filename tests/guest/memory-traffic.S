@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* For POWER: each of N laps loads 256 bytes and stores 128. */
 
-#include "isa.h"
+#include "isa.inc"
 
 program traffic
     set_laps N

@@ -5,7 +5,7 @@
  * labels that begin with "faults".
  */
 
-#include "isa.h"
+#include "isa.inc"
 
 #define SIGILL      4
 #define SIGSEGV     11

@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 """Run a few lines of assembly on a machine with no kernel.
 
-tests/guest/bare/ARCH.h supplies the start-up code and these macros:
+tests/guest/bare/ARCH.inc supplies the start-up code and these macros:
 `report REGISTER` sends a value, `checkpoint` waits for the test to read on,
 and `done`, which follows the test's lines, halts for good.
 """
@@ -44,7 +44,7 @@ class BareMetal:
         self._scratch = tempfile.TemporaryDirectory(prefix='perfvm-')
         self.dir = Path(self._scratch.name)
         source = self.dir / 'test.S'
-        source.write_text(f'#include "bare/{arch}.h"\n{assembly}\ndone\n')
+        source.write_text(f'#include "bare/{arch}.inc"\n{assembly}\ndone\n')
         program = compile_program(arch, source, self.dir / 'test',
                                   *FREESTANDING, *PMUS[arch].bare_flags)
         self._command = qemu_command(

@@ -10,7 +10,7 @@ EVENTS = 'instructions:u,branches:u'
 
 
 class Lap(NamedTuple):
-    """The macros of one lap in known-counts.S, added up by isa.h's table."""
+    """The macros of one lap in known-counts.S, added up by isa.inc's table."""
     instructions: int
     branches: int
     system_calls: int = 0

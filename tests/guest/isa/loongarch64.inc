@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* The portable instructions of ../isa.h, for LoongArch. */
+/* The portable instructions of ../isa.inc, for LoongArch. */
 
 #define LAPS    $s0
 #define POINTER $s1

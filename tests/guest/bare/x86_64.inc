@@ -4,7 +4,7 @@
  * the test in flat 32-bit mode. The macros use EAX, ECX and EDX.
  */
 
-#include "isa.h"
+#include "isa.inc"
 
 #define ROM         0xf0000
 #define UART        0x3f8

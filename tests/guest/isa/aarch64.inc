@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* The portable instructions of ../isa.h, for AArch64. */
+/* The portable instructions of ../isa.inc, for AArch64. */
 
 #define LAPS        x19
 #define POINTER     x20

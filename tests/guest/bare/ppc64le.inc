@@ -6,7 +6,7 @@
  * first to `secondary`, if the test has those.
  */
 
-#include "isa.h"
+#include "isa.inc"
 
 #define UART        0x60300d00103f8
 #define UART_LSR    5

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* The portable instructions of ../isa.h, for 64-bit little-endian POWER. */
+/* The portable instructions of ../isa.inc, for 64-bit little-endian POWER. */
 
 #define LAPS    14
 #define POINTER 15

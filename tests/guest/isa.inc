@@ -31,13 +31,13 @@
 #define SA_SIGINFO 4
 
 #if defined(__loongarch64)
-#include "isa/loongarch64.h"
+#include "isa/loongarch64.inc"
 #elif defined(__x86_64__) || defined(__i386__)
-#include "isa/x86.h"
+#include "isa/x86.inc"
 #elif defined(__aarch64__)
-#include "isa/aarch64.h"
+#include "isa/aarch64.inc"
 #elif defined(__powerpc64__)
-#include "isa/ppc64le.h"
+#include "isa/ppc64le.inc"
 #endif
 
 .macro program name

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* The portable instructions of ../isa.h, for 64-bit and 32-bit x86. */
+/* The portable instructions of ../isa.inc, for 64-bit and 32-bit x86. */
 
 #define SA_RESTORER 0x04000000
 #define SCRATCH     %eax

@@ -4,7 +4,7 @@
  * x14 to x17. Exceptions and interrupts go to `trap`, if the test has one.
  */
 
-#include "isa.h"
+#include "isa.inc"
 
 #define UART            0x09000000
 #define UART_FLAGS      0x18

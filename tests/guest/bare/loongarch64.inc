@@ -4,7 +4,7 @@
  * $t5 to $t8. Exceptions and interrupts go to `trap`, if the test has one.
  */
 
-#include "isa.h"
+#include "isa.inc"
 
 #define UART        0x1fe001e0
 #define UART_LSR    5
