@@ -150,6 +150,7 @@ def test_user_and_kernel_together(vm):
     else:
         program, mode = Program(guest, FIRST, '-DNAP'), '-a'
     ready = guest.dir / 'ready'
+    guest.run('rm -rf ready')
     vectors = int(guest.run("grep -m1 ' vectors$' /proc/kallsyms")
                   .stdout.split()[0], 16)
     vm.forget()
@@ -159,7 +160,6 @@ def test_user_and_kernel_together(vm):
     guest.start(record_command(f'{mode} --kcore -e {both} {TRIGGERS}',
                                f'{program} k </proc/$$/fd/0', cpu))
     wait_for(ready.exists)
-    ready.rmdir()
     set_log(guest, 'exec,nochain')
     guest.process.stdin.write(b'.')
     wait_for(lambda: f'/{program.symbols["kernel_end"]:016x}/' in vm.new_log())
