@@ -33,7 +33,7 @@ def all_windows(program):
 @pytest.mark.parametrize('sink, mode, flags', [
     ('tmc_etr0', '--per-thread', ()),
     # The stock driver puts a second drain of a time slice over the first.
-    ('tmc_etf0', '--per-thread', ('-DNAP',)),
+    ('tmc_etf0', '--per-thread', ('-DSWITCH',)),
     ('tmc_etr0', '-a', ()),
     ('tmc_etf0', '-a', ()),
     ('trbe', '--per-thread', ()),

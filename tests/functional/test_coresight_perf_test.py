@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
-"""perf's own CoreSight tests. `deterministic` needs debug symbols."""
+"""perf's own CoreSight tests, but for those that need its symbols."""
 
 import pytest
 
@@ -9,9 +9,9 @@ SCRIPTS = '/usr/lib/perf-core/tests/shell/coresight'
 
 
 @pytest.mark.parametrize('name', [
-    'concurrent_threads', 'context_switch_thread', 'raw_dump_stress',
-    'test_arm_coresight_disasm', 'test_arm_coresight'])
+    'raw_dump_stress', 'test_arm_coresight_disasm', 'test_arm_coresight'])
 def test_script_passes(guests, name):
-    # They need more of taskset than busybox has.
-    guest = guests(ARCH, '--smp', 2, '--package', 'util-linux')
+    # They need more of mktemp and taskset than busybox has.
+    guest = guests(ARCH, '--smp', 2, '--package', 'coreutils',
+                   '--package', 'util-linux')
     guest.run(f'cd /tmp; bash {SCRIPTS}/{name}.sh')

@@ -98,6 +98,19 @@ def test_a_snapshot_decodes_alike(guest, sink):
     assert traces[0] == traces[1] and len(traces[0]) > 10_000
 
 
+def test_context_ids_name_each_thread(guest, sink):
+    program = Program(guest, FIRST)
+    record(guest, f'-C 0 -e {event(sink, "timestamp=0")}', f'{program} m',
+           cpu=0)
+    rows = [line.split() for line in analyse(
+        guest, 'script --itrace=b -F tid,ip').splitlines()]
+    owners = [{tid for tid, address in rows if int(address, 16) in
+               program.between(f'thread{n}', f'thread{n}_end')}
+              for n in (1, 2, 3)]
+    assert [len(tids) for tids in owners] == [1, 1, 1]
+    assert len(set.union(*owners)) == 3
+
+
 def test_trace_times_lie_between_those_of_other_events(guest, sink):
     program = Program(guest, FIRST)
     record(guest, f'-T -e {event(sink)} -e syscalls:sys_enter_getppid',

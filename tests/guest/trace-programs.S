@@ -89,6 +89,18 @@
 #endif
 .endm
 
+.macro maybe_switch
+#ifdef SWITCH
+    /* A nap can be over before it begins, but vfork must let the child run. */
+    argument 0, 0x4100          /* CLONE_VM | CLONE_VFORK */
+    argument 1, 0
+    system_call __NR_clone
+    cbnz x0, .Lparent\@
+    finish
+.Lparent\@:
+#endif
+.endm
+
 .macro choose letter, target
     cmp w9, \letter
     b.eq \target
@@ -209,6 +221,7 @@ window:
     system_call __NR_getpgid
 window_end:
     maybe_nap
+    maybe_switch
     subs WINDOWS, WINDOWS, 1
     b.ne 1b
     finish
