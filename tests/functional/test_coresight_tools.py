@@ -53,8 +53,10 @@ def test_report_and_inject_make_the_same_profile(guest, sink):
         'perf report --stdio --no-branch-stack -i /tmp/injected').stdout)
     for name in 'three_quarters', 'one_quarter':
         assert injected[name] == pytest.approx(shares[name], abs=2)
-    stack = guest.run('perf script -i /tmp/injected -F brstack | tail -1')
-    assert len(stack.stdout.split()) == 64
+    stacks = guest.run('perf script -i /tmp/injected -F brstack').stdout
+    depths = [len(stack.split()) for stack in stacks.splitlines()]
+    # A stack starts afresh after each gap in the trace.
+    assert depths.count(64) > 0.8 * len(depths)
 
 
 FUNCTIONS = 'before', 'opening', 'between', 'closing', 'after'
