@@ -102,8 +102,7 @@ def test_a_snapshot_decodes_alike(guest, sink):
 
 def test_context_ids_name_each_thread(guest, sink):
     program = Program(guest, FIRST)
-    record(guest, f'-C 0 -e {event(sink, "timestamp=0")}', f'{program} m',
-           cpu=0)
+    record(guest, f'-a -e {event(sink, "timestamp=0")}', f'{program} m')
     rows = [line.split() for line in analyse(
         guest, 'script --itrace=b -F tid,ip').splitlines()]
     owners = [{tid for tid, address in rows if int(address, 16) in

@@ -86,6 +86,6 @@ def test_model_keeps_our_options_and_the_users_win():
                     '--cpu-option', 'model-id=a,b', '--machine', 'pc-q35-9.2',
                     '--machine-option', 'hpet=off')
     cpu, machine = value_of('-cpu', words), value_of('-machine', words)
-    assert cpu.startswith('max,check=off,') and 'la57=off' not in cpu
+    assert cpu.startswith('max,amd-pmu=v2,') and 'la57=off' not in cpu
     assert cpu.endswith(',la57=on,model-id=a,,b')
     assert machine.startswith('pc-q35-9.2,') and machine.endswith(',hpet=off')
