@@ -33,19 +33,20 @@ COMMON = [
           RECORD + '-e instructions -c 1000000', 1.15),
 ]
 
-PEERS = [
-    Setup('peer: -icount', unmodified=True,
-          options=qemu_args('-icount', 'shift=2,sleep=on')),
-    Setup('peer: insn plugin, inline', unmodified=True,
-          options=qemu_args('-plugin', '{plugins}/libinsn.so,inline=on')),
-]
+ICOUNT = Setup('peer: -icount', unmodified=True,
+               options=qemu_args('-icount', 'shift=2,sleep=on'))
+INSN_PLUGIN = Setup(
+    'peer: insn plugin, inline', unmodified=True,
+    options=qemu_args('-plugin', '{plugins}/libinsn.so,inline=on'))
+PEERS = [ICOUNT, INSN_PLUGIN]
 
 SETUPS = {
     'x86_64': [
         *COMMON,
         Setup('branch records', RECORD + '-b -e instructions -c 1000000', 1.5),
         *PEERS],
-    'loongarch64': [*COMMON, *PEERS],
+    # Unmodified QEMU aborts when this kernel boots under -icount.
+    'loongarch64': [*COMMON, INSN_PLUGIN],
     'aarch64': [
         *COMMON,
         # In snapshot mode, a full buffer doesn't stop the trace.
