@@ -2,12 +2,11 @@
 """perf decodes the very instructions that QEMU's own logs say have run."""
 
 import re
-import time
 
 import pytest
 
-from harness.launcher import TIMEOUT
 from harness.perf import kernel_complaints
+from harness.processes import wait_until
 from harness.traced_guest import (
     ARCH, FIRST, PAUSED, SECOND, SINKS, TRIGGERS, Program, decoded, event,
     kind_of, logging_options, record, record_command)
@@ -91,13 +90,6 @@ def test_threads(vm, mode):
         assert only(traced, code) == only(executed, code)
 
 
-def wait_for(condition):
-    deadline = time.monotonic() + TIMEOUT
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.02)
-
-
 def set_log(guest, items):
     guest.qmp('human-monitor-command', **{'command-line': f'log {items}'})
 
@@ -159,10 +151,11 @@ def test_user_and_kernel_together(vm):
     both = event(vm.sink, PAUSED, 'contextid', levels='')
     guest.start(record_command(f'{mode} --kcore -e {both} {TRIGGERS}',
                                f'{program} k </proc/$$/fd/0', cpu))
-    wait_for(ready.exists)
+    wait_until(ready.exists)
     set_log(guest, 'exec,nochain')
     guest.process.stdin.write(b'.')
-    wait_for(lambda: f'/{program.symbols["kernel_end"]:016x}/' in vm.new_log())
+    last_block = f'/{program.symbols["kernel_end"]:016x}/'
+    wait_until(lambda: last_block in vm.new_log())
     set_log(guest, 'plugin,guest_errors')
     guest.process.stdin.write(b'.')
     guest.finish()

@@ -5,16 +5,9 @@
  * labels that begin with "faults".
  */
 
-#include "isa.inc"
+#include "linux.inc"
 
-#define SIGILL      4
-#define SIGSEGV     11
-#define PROT_NONE   0
-#define PROT_RW     3
 #define SCHED_FIFO  1
-#define PAGE        65536
-/* CLONE_VM | CLONE_SIGHAND | CLONE_THREAD */
-#define NEW_THREAD  0x10900
 #define RANDOM      x21
 #define ARGUMENTS   x22
 #define WINDOWS     x23
@@ -62,22 +55,6 @@
     filler
     ret
 .Lend\@:
-.endm
-
-.macro handle signal, action
-    set_pointer \action
-    argument 0, \signal
-    argument_pointer 1
-    argument 2, 0
-    argument 3, 8
-    system_call __NR_rt_sigaction
-.endm
-
-.macro protect protection
-    argument_pointer 0
-    argument 1, PAGE
-    argument 2, \protection
-    system_call __NR_mprotect
 .endm
 
 .macro maybe_nap
