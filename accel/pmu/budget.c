@@ -12,14 +12,15 @@
 #include "internal.h"
 
 typedef struct Shares {
-    int32_t limit[PMU_SOURCES][PMU_LEVELS];
+    int32_t limit[PMU_EXACT_SOURCES][PMU_LEVELS];
     /* Per source, the levels that have counted since the last sharing. */
-    uint8_t busy[PMU_SOURCES];
+    uint8_t busy[PMU_EXACT_SOURCES];
 } Shares;
 
 static void share_alarm(Shares *shares, const PMUCounter *counter,
                         unsigned level, int32_t block_insns)
 {
+    uint64_t sources = counter->sources & ~PMU_ALL_MODELLED;
     uint64_t pool = pmu_counter_remaining(counter);
     uint64_t reserved = 0, busy_share, idle_share;
     unsigned busy_cells = 0, idle_cells = 0;
@@ -34,8 +35,12 @@ static void share_alarm(Shares *shares, const PMUCounter *counter,
     } else {
         pool -= 1;
     }
+    if (sources != counter->sources) {
+        /* Leave the model some, or each of its events would mean sharing. */
+        pool /= 2;
+    }
 
-    FOR_EACH_BIT(source, counter->sources) {
+    FOR_EACH_BIT(source, sources) {
         busy_cells += ctpop8(counter->levels & shares->busy[source]);
         idle_cells += ctpop8(counter->levels & ~shares->busy[source]);
     }
@@ -43,7 +48,7 @@ static void share_alarm(Shares *shares, const PMUCounter *counter,
     idle_share = idle_cells ? (busy_cells ? pool / 8 : pool) / idle_cells : 0;
     busy_share = busy_cells ? (pool - idle_share * idle_cells) / busy_cells : 0;
 
-    FOR_EACH_BIT(source, counter->sources) {
+    FOR_EACH_BIT(source, sources) {
         FOR_EACH_BIT(l, counter->levels) {
             uint64_t share = shares->busy[source] & BIT(l) ? busy_share
                                                            : idle_share;
@@ -58,12 +63,24 @@ static void share_alarm(Shares *shares, const PMUCounter *counter,
     }
 }
 
+bool pmu_shares_hold(const PMUCounter *counter)
+{
+    int64_t shares = 0;
+
+    FOR_EACH_BIT(source, counter->sources & ~PMU_ALL_MODELLED) {
+        FOR_EACH_BIT(level, counter->levels) {
+            shares += *pmu_cell(counter->engine, source, level);
+        }
+    }
+    return pmu_counter_remaining(counter) >= MAX(shares, 1);
+}
+
 void pmu_share_budgets(PMUEngine *e, unsigned level, int32_t block_insns)
 {
     Shares shares;
     PMUCounter *counter;
 
-    for (int source = 0; source < PMU_SOURCES; source++) {
+    for (int source = 0; source < PMU_EXACT_SOURCES; source++) {
         shares.busy[source] = 0;
         for (int l = 0; l < PMU_LEVELS; l++) {
             bool busy = *pmu_cell(e, source, l) != e->granted[source][l];
@@ -80,7 +97,7 @@ void pmu_share_budgets(PMUEngine *e, unsigned level, int32_t block_insns)
         }
     }
 
-    for (int source = 0; source < PMU_SOURCES; source++) {
+    for (int source = 0; source < PMU_EXACT_SOURCES; source++) {
         for (int l = 0; l < PMU_LEVELS; l++) {
             int32_t *cell = pmu_cell(e, source, l);
 

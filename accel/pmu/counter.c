@@ -6,6 +6,9 @@
 #include "qemu/osdep.h"
 #include "internal.h"
 
+/* More than the model counts for two full logs. */
+#define MAX_BATCH_EVENTS (1 << 23)
+
 void pmu_counter_init(PMUCounter *counter, CPUState *cpu,
                       PMUAlarmFn *alarm_fn, void *opaque)
 {
@@ -16,10 +19,18 @@ void pmu_counter_init(PMUCounter *counter, CPUState *cpu,
     };
 }
 
-uint64_t pmu_counter_read(const PMUCounter *counter)
+static uint64_t known_value(const PMUCounter *counter)
 {
     return counter->offset +
            pmu_tally(counter->engine, counter->sources, counter->levels);
+}
+
+uint64_t pmu_counter_read(const PMUCounter *counter)
+{
+    if (counter->sources & PMU_ALL_MODELLED) {
+        pmu_model_catch_up(counter->engine);
+    }
+    return known_value(counter);
 }
 
 static void set_value(PMUCounter *counter, uint64_t value)
@@ -35,18 +46,20 @@ void pmu_counter_write(PMUCounter *counter, uint64_t value)
 
 uint64_t pmu_counter_remaining(const PMUCounter *counter)
 {
-    uint64_t elapsed = pmu_counter_read(counter) - counter->alarm_base;
+    uint64_t elapsed = known_value(counter) - counter->alarm_base;
 
     return counter->alarm_delay - MIN(elapsed, counter->alarm_delay);
 }
 
-/* Whether the alarm could come before one of the counter's cells runs out. */
+/* Whether the alarm could come before a cell runs out or a batch is done. */
 bool pmu_counter_alarm_near(const PMUCounter *counter)
 {
-    uint64_t cells = ctpop64(counter->sources) * ctpop8(counter->levels);
+    uint64_t cells = ctpop64(counter->sources & ~PMU_ALL_MODELLED) *
+                     ctpop8(counter->levels);
+    uint64_t batch = counter->sources & PMU_ALL_MODELLED ? MAX_BATCH_EVENTS : 0;
 
-    return cells && counter->alarm_set &&
-           pmu_counter_remaining(counter) <= cells * PMU_CELL_MAX;
+    return counter->sources && counter->alarm_set &&
+           pmu_counter_remaining(counter) <= cells * PMU_CELL_MAX + batch;
 }
 
 static void announce_alarm(PMUCounter *counter)
@@ -61,6 +74,7 @@ void pmu_counter_select(PMUCounter *counter, uint64_t sources, unsigned levels)
     PMUEngine *e = counter->engine;
     uint64_t value;
 
+    sources = pmu_available(sources);
     if (!sources || !levels) {
         sources = levels = 0;
     }
@@ -77,7 +91,7 @@ void pmu_counter_select(PMUCounter *counter, uint64_t sources, unsigned levels)
     set_value(counter, value);
     if (pmu_counter_running(counter)) {
         QLIST_INSERT_HEAD(&e->running, counter, running);
-        pmu_engine_need_cflags(e, pmu_cflags_for(sources));
+        pmu_engine_need(e, pmu_features_for(sources));
         announce_alarm(counter);
     }
 }

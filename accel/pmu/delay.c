@@ -30,7 +30,8 @@ void pmu_delay_start(PMUDelay *delay, uint64_t cycles)
         return;
     }
     if (cycles) {
-        pmu_counter_select(&delay->cycles, PMU_EVENT_CYCLES, PMU_ALL_LEVELS);
+        pmu_counter_select(&delay->cycles, PMU_EVENT_RUN_CYCLES,
+                           PMU_ALL_LEVELS);
         pmu_counter_set_alarm(&delay->cycles, cycles);
     } else {
         delay->fn(delay->opaque);
@@ -48,7 +49,8 @@ static int delay_post_load(void *opaque, int version_id)
     PMUDelay *delay = opaque;
 
     if (delay->cycles.alarm_set) {
-        pmu_counter_select(&delay->cycles, PMU_EVENT_CYCLES, PMU_ALL_LEVELS);
+        pmu_counter_select(&delay->cycles, PMU_EVENT_RUN_CYCLES,
+                           PMU_ALL_LEVELS);
     }
     return 0;
 }

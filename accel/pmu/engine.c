@@ -9,31 +9,45 @@
 #include "internal.h"
 #include "trace.h"
 
-/*
- * Drivers stop and start counters at every context switch, so a translation
- * flag is dropped only after this many instructions without a use.
- */
-#define IDLE_SPELL (1 << 26)
-
 bool pmu_totals_always;
 
 uint64_t pmu_tally(const PMUEngine *e, uint64_t sources, unsigned levels)
 {
     uint64_t sum = 0;
 
-    FOR_EACH_BIT(source, sources) {
-        FOR_EACH_BIT(level, levels) {
+    FOR_EACH_BIT(level, levels) {
+        FOR_EACH_BIT(source, sources & ~PMU_ALL_MODELLED) {
             sum += e->base[source][level] - *pmu_cell(e, source, level);
+        }
+        FOR_EACH_BIT(event, sources >> PMU_SRC_MODELLED) {
+            sum += e->modelled.at[level][event];
         }
     }
     return sum;
 }
 
-uint32_t pmu_cflags_for(uint64_t sources)
+uint64_t pmu_engine_total(CPUState *cpu, uint64_t sources, unsigned levels)
 {
-    return CF_PMU_COUNT |
-           (sources & PMU_EVENT_BRANCHES ? CF_PMU_BRANCH : 0) |
-           (sources & PMU_EVENT_BYTES ? CF_PMU_MEMORY : 0);
+    PMUEngine *e = cpu->pmu.engine;
+    uint64_t sum = 0;
+
+    pmu_model_catch_up(e);
+    FOR_EACH_BIT(level, levels) {
+        FOR_EACH_BIT(source, sources) {
+            sum += e->carried[source][level];
+        }
+    }
+    return sum + pmu_tally(e, sources, levels);
+}
+
+unsigned pmu_engine_user_levels(CPUState *cpu)
+{
+    return cpu->pmu.engine->target->user_levels;
+}
+
+static void request_exit(CPUState *cpu)
+{
+    qatomic_set(&cpu->neg.icount_decr.u16.high, -1);
 }
 
 /* Have the next block's entry return to the loop, and so to the engine. */
@@ -41,51 +55,7 @@ void pmu_engine_mark_stale(PMUEngine *e)
 {
     e->stale = true;
     e->cpu->pmu.active = true;
-    qatomic_set(&e->cpu->neg.icount_decr.u16.high, -1);
-}
-
-void pmu_engine_need_cflags(PMUEngine *e, uint32_t cflags)
-{
-    e->spell_cflags |= cflags;
-    if (cflags & ~e->cpu->tcg_cflags) {
-        pmu_engine_mark_stale(e);
-    }
-}
-
-static uint32_t cflags_in_use(const PMUEngine *e)
-{
-    uint32_t cflags = pmu_totals_always ? CF_PMU_COUNT | CF_PMU_BRANCH : 0;
-    PMUCounter *counter;
-
-    QLIST_FOREACH(counter, &e->running, running) {
-        cflags |= pmu_cflags_for(counter->sources);
-    }
-    return cflags | (e->log_consumer ? CF_PMU_COUNT | CF_PMU_LOG : 0);
-}
-
-static bool update_cflags(PMUEngine *e)
-{
-    CPUState *cpu = e->cpu;
-    uint64_t now = pmu_tally(e, PMU_EVENT_INSNS, PMU_ALL_LEVELS);
-    uint32_t old = cpu->tcg_cflags & CF_PMU_MASK;
-    uint32_t new = old | e->spell_cflags;
-
-    if (now - e->spell_start >= IDLE_SPELL) {
-        new = e->spell_cflags;
-        e->spell_cflags = cflags_in_use(e);
-        e->spell_start = now;
-    }
-    cpu->pmu.active = new;
-    if (new == old) {
-        return false;
-    }
-
-    trace_pmu_cflags(cpu->cpu_index, old, new);
-    cpu->tcg_cflags ^= old ^ new;
-    if (cpu->cflags_next_tb != -1) {
-        cpu->cflags_next_tb ^= old ^ new;
-    }
-    return true;
+    request_exit(e->cpu);
 }
 
 static bool alarm_due(const CPUState *cpu, const PMUCounter *counter)
@@ -99,6 +69,7 @@ void pmu_engine_sync(CPUState *cpu)
     PMUEngine *e = cpu->pmu.engine;
     PMUCounter *counter = QLIST_FIRST(&e->running);
 
+    pmu_model_catch_up(e);
     while (counter) {
         if (alarm_due(cpu, counter)) {
             trace_pmu_alarm(cpu->cpu_index, counter->sources, counter->levels);
@@ -111,6 +82,18 @@ void pmu_engine_sync(CPUState *cpu)
             counter = QLIST_NEXT(counter, running);
         }
     }
+}
+
+static bool a_log_is_full(const CPUState *cpu)
+{
+    return pmu_log_is_full(cpu->pmu.next_branch) ||
+           pmu_log_is_full(cpu->pmu.next_access);
+}
+
+static void drain_logs(CPUState *cpu)
+{
+    pmu_model_drain(cpu->pmu.engine);
+    pmu_branch_log_drain(cpu);
 }
 
 static bool needs_attention(const PMUEngine *e)
@@ -131,14 +114,15 @@ static bool __attribute__((noinline)) attend(PMUEngine *e)
     unsigned level = e->target->level(cpu);
     bool cflags_changed;
 
-    if (cpu->pmu.log_left < 0) {
-        pmu_branch_log_drain(cpu);
-    }
     pmu_engine_sync(cpu);
 
     e->stale = false;
     e->refused_insns = 0;
-    cflags_changed = update_cflags(e);
+    cflags_changed = pmu_update_features(e);
+    if (cflags_changed) {
+        /* No record may wait in a log that no block is going to fill. */
+        drain_logs(cpu);
+    }
     pmu_share_budgets(e, level, block_insns);
 
     if (cpu->neg.pmu.insns[level] < block_insns) {
@@ -151,13 +135,24 @@ static bool __attribute__((noinline)) attend(PMUEngine *e)
 
 bool pmu_engine_poll(CPUState *cpu)
 {
-    return needs_attention(cpu->pmu.engine) && attend(cpu->pmu.engine);
+    PMUEngine *e = cpu->pmu.engine;
+
+    if (a_log_is_full(cpu)) {
+        drain_logs(cpu);
+    } else if (e->features & CF_PMU_ALERT) {
+        pmu_model_drain(e);
+    }
+    return needs_attention(e) && attend(e);
 }
 
 void pmu_engine_leave(CPUState *cpu)
 {
-    pmu_branch_log_drain(cpu);
-    if (cpu->halted || needs_attention(cpu->pmu.engine)) {
+    PMUEngine *e = cpu->pmu.engine;
+
+    if (e->features & (CF_PMU_LOG | CF_PMU_MODEL)) {
+        drain_logs(cpu);
+    }
+    if (cpu->halted || needs_attention(e)) {
         pmu_engine_sync(cpu);
     }
 }
@@ -171,9 +166,11 @@ void pmu_engine_block_refused(CPUState *cpu, const TranslationBlock *tb)
     if (short_of_budget) {
         e->refused_insns = tb->icount;
     }
-    /* This also tells the loop that it wasn't icount that ran out. */
+    /* Either also tells the loop that it wasn't icount that ran out. */
     if (short_of_budget || cpu->neg.pmu.trip < 0) {
         pmu_engine_mark_stale(e);
+    } else if (a_log_is_full(cpu)) {
+        request_exit(cpu);
     }
 }
 
@@ -183,7 +180,7 @@ void pmu_engine_add_at(CPUState *cpu, unsigned level, PMUSource source,
     int32_t *cell;
 
     /* Keep a total from growing while translated code doesn't add to it. */
-    if (pmu_cflags_for(BIT_ULL(source)) & ~cpu->tcg_cflags) {
+    if (pmu_features_for(BIT_ULL(source)) & ~cpu->tcg_cflags) {
         return;
     }
     cell = pmu_cell(cpu->pmu.engine, source, level);

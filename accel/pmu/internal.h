@@ -6,7 +6,7 @@
  * translated code decrements. A block's level is known when it is translated,
  * so a change of privilege needs no work. An alarm is met by sharing the
  * events that remain among its cells; whenever a cell runs out, what still
- * remains is shared anew.
+ * remains is shared anew. The model's sources have plain counts instead.
  */
 
 #ifndef ACCEL_PMU_INTERNAL_H
@@ -15,15 +15,29 @@
 #include "accel/pmu/branch-log.h"
 #include "accel/pmu/exec.h"
 #include "qemu/host-utils.h"
+#include "qemu/units.h"
 
-QEMU_BUILD_BUG_ON(PMU_SOURCES > PMU_MAX_SOURCES);
+QEMU_BUILD_BUG_ON(PMU_EXACT_SOURCES > PMU_MAX_CELLS);
 
-#define CF_PMU_MASK (CF_PMU_COUNT | CF_PMU_BRANCH | CF_PMU_LOG | CF_PMU_MEMORY)
+/* A feature is a translation flag, or the model's branch prediction. */
+#define CF_PMU_MASK (CF_PMU_COUNT | CF_PMU_BRANCH | CF_PMU_LOG | \
+                     CF_PMU_MEMORY | CF_PMU_MODEL | CF_PMU_ALERT)
+#define PMU_PREDICT 1
 
 /* The most that a cell is given, and so the engine's heartbeat. */
 #define PMU_CELL_MAX (1 << 24)
 
-#define PMU_LOG_RECORDS 1024
+/*
+ * A log's buffer is twice this large and aligned to its size, so that one bit
+ * of the pointer tells that it is full. The rest takes what a block adds.
+ */
+#define PMU_LOG_BYTES       (32 * KiB)
+#define PMU_BRANCH_RECORDS  1024
+
+static inline bool pmu_log_is_full(const void *next)
+{
+    return (uintptr_t)next & PMU_LOG_BYTES;
+}
 
 #define FOR_EACH_BIT(i, mask) \
     for (uint64_t i##_rest = (mask), i; \
@@ -35,9 +49,9 @@ struct PMUEngine {
     QLIST_HEAD(, PMUCounter) running;
 
     /* A cell's tally is its base less its countdown. */
-    uint64_t base[PMU_SOURCES][PMU_LEVELS];
+    uint64_t base[PMU_EXACT_SOURCES][PMU_LEVELS];
     /* What the countdown started from, to tell which cells are busy. */
-    int32_t granted[PMU_SOURCES][PMU_LEVELS];
+    int32_t granted[PMU_EXACT_SOURCES][PMU_LEVELS];
     /* An instruction budget at or below this may mean that an alarm is due. */
     int32_t floor[PMU_LEVELS];
     /* The countdowns or the translation flags are out of date. */
@@ -45,15 +59,24 @@ struct PMUEngine {
     /* The length of a block that its budget didn't cover, or 0. */
     int32_t refused_insns;
 
-    /* Translation flags that were needed since the spell began. */
-    uint32_t spell_cflags;
+    uint64_t held_sources;
+    /* The features that are on, and those needed since the spell began. */
+    uint32_t features;
+    uint32_t spell_features;
     uint64_t spell_start;
 
-    PMUBranch *log;
+    void *branch_buffer;
+    PMUBranch *branches;
     PMUBranchFn *log_consumer;
     void *log_opaque;
 
-    /* Added to the tallies for query-pmu: what ran before a migration. */
+    struct qemu_pmu_access *accesses;
+    struct qemu_pmu_access *first_undelivered;
+    bool model_created;
+    void *model_state;
+    struct qemu_pmu_counts modelled;
+
+    /* Added to the tallies for totals: what ran before a migration. */
     uint64_t carried[PMU_SOURCES][PMU_LEVELS];
 };
 
@@ -76,9 +99,14 @@ static inline int32_t *pmu_cell(const PMUEngine *e, PMUSource source,
 /* engine.c */
 extern bool pmu_totals_always;
 uint64_t pmu_tally(const PMUEngine *e, uint64_t sources, unsigned levels);
-uint32_t pmu_cflags_for(uint64_t sources);
-void pmu_engine_need_cflags(PMUEngine *e, uint32_t cflags);
 void pmu_engine_mark_stale(PMUEngine *e);
+
+/* features.c */
+uint32_t pmu_features_for(uint64_t sources);
+uint32_t pmu_features_in_use(const PMUEngine *e);
+void pmu_engine_need(PMUEngine *e, uint32_t features);
+/* Returns whether the translation flags changed. */
+bool pmu_update_features(PMUEngine *e);
 
 /* counter.c */
 uint64_t pmu_counter_remaining(const PMUCounter *counter);
@@ -86,9 +114,22 @@ bool pmu_counter_alarm_near(const PMUCounter *counter);
 
 /* budget.c */
 void pmu_share_budgets(PMUEngine *e, unsigned level, int32_t block_insns);
+/* Whether the counter's cells still keep it from passing its alarm. */
+bool pmu_shares_hold(const PMUCounter *counter);
 
 /* branch-log.c */
-void pmu_branch_log_init(PMUEngine *e);
+uint32_t pmu_branch_log_features(const PMUEngine *e);
+
+/* model.c */
+extern struct qemu_pmu_model pmu_model;     /* zeroed if there is none */
+void pmu_model_predict(PMUEngine *e, size_t records);
+void pmu_model_release(PMUEngine *e);
+/*
+ * Both bring the model's counts up to date. Only the second empties the log,
+ * so a load or store must not lead to it: its block may hold the log's pointer.
+ */
+void pmu_model_catch_up(PMUEngine *e);
+void pmu_model_drain(PMUEngine *e);
 
 /* migration.c */
 extern const VMStateDescription vmstate_pmu_engine;

@@ -1,34 +1,104 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
- * The code that counts a translated block's loads and stores.
+ * The code that counts and logs a translated block's fetches, loads and stores.
  */
 
 #include "qemu/osdep.h"
 #include "accel/pmu/memory.h"
-#include "tcg/tcg-op-common.h"
-#include "tcg/tcg-temp-internal.h"
-#include "internal.h"
+#include "gen.h"
 
-/*
- * Nothing tests the countdown, which halves the cost. It can't wrap either:
- * the instruction budget runs out first, and then every cell is refilled.
- */
-void pmu_gen_access(MemOpIdx oi, bool store)
+/* Of the load being translated, which may overwrite its own address. */
+static __thread TCGv_i64 kept_address;
+
+static void gen_log_access(TCGv_i64 address, uint16_t size,
+                           enum qemu_pmu_access_kind kind)
 {
-    const TranslationBlock *tb = tcg_ctx->gen_tb;
-    intptr_t cell;
-    TCGv_i32 left;
+    struct qemu_pmu_access record = {
+        .size = size, .kind = kind, .level = tcg_ctx->gen_tb->pmu_level,
+    };
+    TCGv_ptr slot = tcg_temp_ebb_new_ptr();
 
-    if (!(tb_cflags(tb) & CF_PMU_MEMORY)) {
+    tcg_gen_ld_ptr(slot, tcg_env, CPU_FIELD(pmu.next_access));
+    tcg_gen_st_i64(address, slot, offsetof(struct qemu_pmu_access, address));
+    gen_commit(CPU_FIELD(pmu.next_access), slot, &record,
+               offsetof(struct qemu_pmu_access, size), sizeof(record));
+    tcg_temp_free_ptr(slot);
+}
+
+void pmu_gen_forget_address(void)
+{
+    kept_address = NULL;
+}
+
+void pmu_gen_keep_address(TCGTemp *address)
+{
+    if (!block_has(CF_PMU_MODEL) || kept_address) {
         return;
     }
+    kept_address = tcg_temp_ebb_new_i64();
+    if (tcg_ctx->addr_type == TCG_TYPE_I32) {
+        tcg_gen_extu_i32_i64(kept_address, temp_tcgv_i32(address));
+    } else {
+        tcg_gen_mov_i64(kept_address, temp_tcgv_i64(address));
+    }
+}
 
-    /* env directly follows CPUState. */
-    cell = pmu_cell_offset(pmu_bytes_source(store), tb->pmu_level) -
-           sizeof(CPUState);
-    left = tcg_temp_ebb_new_i32();
-    tcg_gen_ld_i32(left, tcg_env, cell);
-    tcg_gen_subi_i32(left, left, memop_size(get_memop(oi)));
-    tcg_gen_st_i32(left, tcg_env, cell);
-    tcg_temp_free_i32(left);
+void pmu_gen_access(TCGTemp *address, MemOpIdx oi, bool store)
+{
+    unsigned size = memop_size(get_memop(oi));
+
+    /*
+     * Nothing tests the countdown, which halves the cost. It can't wrap either:
+     * the instruction budget runs out first, and then every cell is refilled.
+     */
+    if (block_has(CF_PMU_MEMORY)) {
+        TCGv_i32 left = tcg_temp_ebb_new_i32();
+
+        gen_take(left, pmu_bytes_source(store), size);
+        tcg_temp_free_i32(left);
+    }
+    if (block_has(CF_PMU_MODEL)) {
+        pmu_gen_keep_address(address);
+        gen_log_access(kept_address, size,
+                       store ? QEMU_PMU_STORE : QEMU_PMU_LOAD);
+        tcg_temp_free_i64(kept_address);
+        pmu_gen_forget_address();
+    }
+}
+
+static bool last_insn_may_access(const DisasContextBase *db)
+{
+    for (TCGOp *op = QTAILQ_PREV(db->insn_start, link);
+         op->opc != INDEX_op_insn_start; op = QTAILQ_PREV(op, link)) {
+        if (tcg_op_defs[op->opc].flags & TCG_OPF_CALL_CLOBBER) {
+            return true;
+        }
+    }
+    return false;
+}
+
+void pmu_gen_insn_start(DisasContextBase *db)
+{
+    vaddr piece = db->pc_next & -(vaddr)pmu_model.fetch_bytes;
+    bool first = db->num_insns == 1;
+    bool fetches;
+
+    /* A block that can't be stopped retries an instruction already fetched. */
+    if (!block_has(CF_PMU_MODEL | CF_PMU_LOG) || block_has(CF_NOIRQ)) {
+        return;
+    }
+    fetches = block_has(CF_PMU_MODEL) && (first || piece != db->pmu_fetched);
+    db->pmu_fetched = piece;
+
+    if (!block_has(CF_PMU_ALERT)) {
+        if (fetches) {
+            gen_log_access(pmu_gen_address(db, db->pc_next), 1, QEMU_PMU_FETCH);
+        }
+    } else if (fetches) {
+        gen_helper_pmu_step_and_fetch(tcg_env,
+                                      pmu_gen_address(db, db->pc_next));
+    } else if (first ? pmu_model.branches != NULL
+                     : block_has(CF_PMU_MODEL) && last_insn_may_access(db)) {
+        gen_helper_pmu_step(tcg_env);
+    }
 }

@@ -5,9 +5,18 @@ common_ss.add(when: 'CONFIG_TCG', if_true: files(
   'budget.c',
   'counter.c',
   'engine.c',
+  'events.c',
+  'features.c',
   'memory.c',
+  'model.c',
   'translate.c',
 ))
+specific_ss.add(when: 'CONFIG_TCG', if_true: files('dispatch.c'))
+
+if get_option('plugins')
+  emulator_link_args += cc.get_supported_link_arguments(
+    '-Wl,--export-dynamic-symbol=qemu_plugin_register_pmu_model')
+endif
 
 system_ss.add(when: 'CONFIG_TCG', if_true: files(
   'delay.c',

@@ -40,6 +40,11 @@ const VMStateInfo vmstate_info_pmu_counter = {
     .put = put_counter,
 };
 
+static uint64_t tally(const PMUEngine *e, PMUSource source, unsigned level)
+{
+    return pmu_tally(e, pmu_available(BIT_ULL(source)), BIT(level));
+}
+
 /* The number of sources comes first, so that later releases can add some. */
 static int put_totals(QEMUFile *f, void *pv, size_t size,
                       const VMStateField *field, JSONWriter *vmdesc)
@@ -50,7 +55,7 @@ static int put_totals(QEMUFile *f, void *pv, size_t size,
     for (int source = 0; source < PMU_SOURCES; source++) {
         for (int level = 0; level < PMU_LEVELS; level++) {
             qemu_put_be64(f, e->carried[source][level] +
-                             pmu_tally(e, BIT_ULL(source), BIT(level)));
+                             tally(e, source, level));
         }
     }
     return 0;
@@ -69,8 +74,7 @@ static int get_totals(QEMUFile *f, void *pv, size_t size,
         for (int level = 0; level < PMU_LEVELS; level++) {
             uint64_t total = source < stored ? qemu_get_be64(f) : 0;
 
-            e->carried[source][level] =
-                total - pmu_tally(e, BIT_ULL(source), BIT(level));
+            e->carried[source][level] = total - tally(e, source, level);
         }
     }
     return 0;

@@ -10,16 +10,6 @@
 #include "qapi/util.h"
 #include "internal.h"
 
-static uint64_t total(const PMUEngine *e, uint64_t sources, unsigned level)
-{
-    uint64_t sum = pmu_tally(e, sources, BIT(level));
-
-    FOR_EACH_BIT(source, sources) {
-        sum += e->carried[source][level];
-    }
-    return sum;
-}
-
 void pmu_info_add_counter(PmuInfo *info, const char *name, uint64_t control,
                           uint64_t value, bool running)
 {
@@ -47,12 +37,14 @@ static void query_on_vcpu(CPUState *cpu, run_on_cpu_data data)
     for (int level = 0; level < PMU_LEVELS; level++) {
         if (e->target->level_names[level]) {
             PmuTotals *totals = g_new0(PmuTotals, 1);
+            unsigned mask = BIT(level);
 
             totals->level = g_strdup(e->target->level_names[level]);
-            totals->cycles = total(e, PMU_EVENT_CYCLES, level);
-            totals->instructions = total(e, PMU_EVENT_INSNS, level);
-            totals->branches = total(e, PMU_EVENT_BRANCHES, level);
-            totals->taken_branches = total(e, PMU_EVENT_TAKEN, level);
+            totals->cycles = pmu_engine_total(cpu, PMU_EVENT_CYCLES, mask);
+            totals->instructions = pmu_engine_total(cpu, PMU_EVENT_INSNS, mask);
+            totals->branches = pmu_engine_total(cpu, PMU_EVENT_BRANCHES, mask);
+            totals->taken_branches = pmu_engine_total(cpu, PMU_EVENT_TAKEN,
+                                                      mask);
             QAPI_LIST_APPEND(tail, totals);
         }
     }

@@ -7,6 +7,7 @@
 #include "migration/vmstate.h"
 #include "qapi/error.h"
 #include "qemu/accel.h"
+#include "qemu/memalign.h"
 #include "system/qtest.h"
 #include "system/tcg.h"
 #include "internal.h"
@@ -42,6 +43,17 @@ bool pmu_engine_available(Error **errp)
     return true;
 }
 
+static void make_logs(PMUEngine *e)
+{
+    e->branch_buffer = qemu_memalign(2 * PMU_LOG_BYTES, 2 * PMU_LOG_BYTES);
+    e->branches = (PMUBranch *)(e->branch_buffer + PMU_LOG_BYTES) -
+                  PMU_BRANCH_RECORDS;
+    e->cpu->pmu.next_branch = e->branches;
+
+    e->accesses = qemu_memalign(2 * PMU_LOG_BYTES, 2 * PMU_LOG_BYTES);
+    e->cpu->pmu.next_access = e->first_undelivered = e->accesses;
+}
+
 bool pmu_engine_realize(CPUState *cpu, const PMUTarget *target, Error **errp)
 {
     PMUEngine *e;
@@ -57,10 +69,8 @@ bool pmu_engine_realize(CPUState *cpu, const PMUTarget *target, Error **errp)
     e->cpu = cpu;
     e->target = target;
     cpu->pmu.engine = e;
-    pmu_branch_log_init(e);
-    if (pmu_totals_always) {
-        pmu_engine_need_cflags(e, pmu_cflags_for(PMU_EVENT_BRANCHES));
-    }
+    make_logs(e);
+    pmu_engine_need(e, pmu_features_in_use(e));
     vmstate_register(NULL, cpu->cpu_index, &vmstate_pmu_engine, e);
     return true;
 }
@@ -73,7 +83,9 @@ void pmu_engine_unrealize(CPUState *cpu)
         vmstate_unregister(NULL, &vmstate_pmu_engine, e);
         cpu->tcg_cflags &= ~CF_PMU_MASK;
         memset(&cpu->pmu, 0, sizeof(cpu->pmu));
-        g_free(e->log);
+        pmu_model_release(e);
+        qemu_vfree(e->branch_buffer);
+        qemu_vfree(e->accesses);
         g_free(e);
     }
 }

@@ -1,29 +1,13 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
- * The code that the counting engine adds to translated blocks.
+ * The code that the counting engine adds to the entry and exits of a block.
  */
 
 #include "qemu/osdep.h"
-#include "accel/pmu/translate.h"
 #include "accel/tcg/getpc.h"
-#include "exec/helper-proto-common.h"
-#include "exec/helper-gen-common.h"
-#include "tcg/tcg-op-common.h"
-#include "internal.h"
-
-/* env directly follows CPUState. */
-#define FROM_ENV(offset)  ((intptr_t)(offset) - (intptr_t)sizeof(CPUState))
-#define CPU_FIELD(field)  FROM_ENV(offsetof(CPUState, field))
-
-static bool block_has(const DisasContextBase *db, uint32_t cflags)
-{
-    return tb_cflags(db->tb) & cflags;
-}
-
-static intptr_t cell_of(const DisasContextBase *db, PMUSource source)
-{
-    return FROM_ENV(pmu_cell_offset(source, db->tb->pmu_level));
-}
+#include "qemu/log.h"
+#include "gen.h"
+#include "tcg/tcg-internal.h"
 
 static TCGv_i32 gen_load(intptr_t offset)
 {
@@ -33,26 +17,58 @@ static TCGv_i32 gen_load(intptr_t offset)
     return value;
 }
 
-static TCGv_i32 gen_take(intptr_t countdown, int32_t n)
+/* Negative if the log whose pointer is at @next is full. */
+static TCGv_i32 gen_fullness(intptr_t next)
 {
-    TCGv_i32 left = gen_load(countdown);
+    TCGv_i32 low = gen_load(next + (HOST_BIG_ENDIAN ? sizeof(void *) - 4 : 0));
 
-    tcg_gen_subi_i32(left, left, n);
-    tcg_gen_st_i32(left, tcg_env, countdown);
-    return left;
+    tcg_gen_shli_i32(low, low, 31 - ctz32(PMU_LOG_BYTES));
+    return low;
 }
 
-/*
- * Leave a countdown's sign for the next block's entry to test, which spares
- * the edge a branch. The trip word was not negative when this block started,
- * so the block's first countdown can simply overwrite it.
- */
-static void gen_trip(TCGv_i32 left, bool first)
+/* The translation may run at other addresses, so note where it runs now. */
+static void gen_find_block(DisasContextBase *db, CPUState *cpu)
 {
-    if (!first) {
-        tcg_gen_or_i32(left, left, gen_load(CPU_FIELD(neg.pmu.trip)));
+    size_t size;
+    const void *reg = cpu->pmu.engine->target->pc_register(cpu, &size);
+    intptr_t offset = reg - (void *)cpu_env(cpu);
+    TCGv_i64 pc = tcg_temp_new_i64();
+
+    if (size == sizeof(uint32_t)) {
+        tcg_gen_ld32u_i64(pc, tcg_env, offset);
+    } else {
+        tcg_gen_ld_i64(pc, tcg_env, offset);
     }
-    tcg_gen_st_i32(left, tcg_env, CPU_FIELD(neg.pmu.trip));
+    db->pmu_entry_pc = pc;
+    db->pmu_translated_pc = ldn_he_p(reg, size);
+}
+
+TCGv_i64 pmu_gen_address(DisasContextBase *db, vaddr pc)
+{
+    TCGv_i64 address;
+
+    if (!db->pmu_entry_pc) {
+        return tcg_constant_i64(pc);
+    }
+    address = tcg_temp_new_i64();
+    tcg_gen_addi_i64(address, db->pmu_entry_pc, pc - db->pmu_translated_pc);
+    return address;
+}
+
+static void gen_entry_test(TCGv_i32 budget, TCGv_i32 exit)
+{
+    tcg_gen_or_i32(budget, budget, exit);
+    if (block_has(CF_PMU_BRANCH) && block_has(CF_PMU_ALERT)) {
+        tcg_gen_or_i32(budget, budget, gen_load(CPU_FIELD(neg.pmu.trip)));
+    }
+    if (block_has(CF_PMU_LOG)) {
+        tcg_gen_or_i32(budget, budget,
+                       gen_fullness(CPU_FIELD(pmu.next_branch)));
+    }
+    if (block_has(CF_PMU_MODEL)) {
+        tcg_gen_or_i32(budget, budget,
+                       gen_fullness(CPU_FIELD(pmu.next_access)));
+    }
 }
 
 TCGOp *pmu_gen_block_start(DisasContextBase *db, TCGv_i32 *exit)
@@ -61,25 +77,32 @@ TCGOp *pmu_gen_block_start(DisasContextBase *db, TCGv_i32 *exit)
     TCGv_i32 budget;
     TCGOp *charge;
 
-    if (!block_has(db, CF_PMU_COUNT)) {
+    db->pmu_near_branch = false;
+    db->pmu_entry_pc = NULL;
+    pmu_gen_forget_address();
+    if (!block_has(CF_PMU_COUNT)) {
         return NULL;
     }
     db->tb->pmu_level = cpu->pmu.engine->target->level(cpu);
 
     /* Stored before the test; pmu_engine_block_refused() gives it back. */
-    budget = gen_load(cell_of(db, PMU_SRC_INSN));
+    budget = gen_load(cell_of(PMU_SRC_INSN));
     tcg_gen_sub_i32(budget, budget, tcg_constant_i32(0));
     charge = tcg_last_op();
-    tcg_gen_st_i32(budget, tcg_env, cell_of(db, PMU_SRC_INSN));
+    tcg_gen_st_i32(budget, tcg_env, cell_of(PMU_SRC_INSN));
 
-    if (!block_has(db, CF_NOIRQ)) {
-        tcg_gen_or_i32(budget, budget, *exit);
-        if (block_has(db, CF_PMU_BRANCH | CF_PMU_LOG)) {
-            tcg_gen_or_i32(budget, budget, gen_load(CPU_FIELD(neg.pmu.trip)));
-        }
+    if (!block_has(CF_NOIRQ)) {
+        gen_entry_test(budget, *exit);
         *exit = budget;
     }
     return charge;
+}
+
+void pmu_gen_block_admitted(DisasContextBase *db)
+{
+    if (block_has(CF_PCREL) && block_has(CF_PMU_MODEL | CF_PMU_LOG)) {
+        gen_find_block(db, tcg_ctx->cpu);
+    }
 }
 
 void pmu_gen_block_end(DisasContextBase *db, TCGOp *charge)
@@ -92,43 +115,75 @@ void pmu_gen_block_end(DisasContextBase *db, TCGOp *charge)
 
 void pmu_gen_branch(DisasContextBase *db, PMUSource source)
 {
-    if (block_has(db, CF_PMU_BRANCH)) {
-        gen_trip(gen_take(cell_of(db, source), 1), true);
+    TCGv_i32 left;
+
+    db->pmu_near_branch = source != PMU_SRC_FAR;
+    if (!block_has(CF_PMU_BRANCH)) {
+        return;
+    }
+    left = tcg_temp_new_i32();
+    gen_take(left, source, 1);
+    /*
+     * Leave the sign for the next block's entry to test, which spares the edge
+     * a branch. The word was not negative when this block started. With no
+     * alarm near, the instruction budget has the cell refilled in time.
+     */
+    if (block_has(CF_PMU_ALERT)) {
+        tcg_gen_st_i32(left, tcg_env, CPU_FIELD(neg.pmu.trip));
     }
 }
 
-void pmu_gen_log_branch(DisasContextBase *db, PMUSource source, uint16_t tag,
+void pmu_gen_log_branch(DisasContextBase *db, PMUSource source,
                         TCGv_i64 from, TCGv_i64 to)
 {
-    PMUBranch record = {
-        .source = source, .level = db->tb->pmu_level, .tag = tag,
-    };
-    TCGv_ptr slot, below;
-    TCGv_i32 left, negated;
+    PMUBranch record = { .kind = source, .level = db->tb->pmu_level };
+    TCGv_ptr slot;
 
     if (!pmu_logs_branches(db)) {
         return;
     }
-
-    left = gen_load(CPU_FIELD(pmu.log_left));
-    negated = tcg_temp_new_i32();
     slot = tcg_temp_new_ptr();
-    below = tcg_temp_new_ptr();
-    tcg_gen_ld_ptr(slot, tcg_env, CPU_FIELD(pmu.log_last));
-    tcg_gen_neg_i32(negated, left);
-    tcg_gen_ext_i32_ptr(below, negated);
-    tcg_gen_add_ptr(slot, slot, below);
-
+    tcg_gen_ld_ptr(slot, tcg_env, CPU_FIELD(pmu.next_branch));
     tcg_gen_st_i64(from, slot, offsetof(PMUBranch, from));
     tcg_gen_st_i64(to, slot, offsetof(PMUBranch, to));
-    /* The three small fields in one store. */
-    tcg_gen_st_i32(tcg_constant_i32(ldl_he_p((void *)&record +
-                                             offsetof(PMUBranch, source))),
-                   slot, offsetof(PMUBranch, source));
+    gen_commit(CPU_FIELD(pmu.next_branch), slot, &record,
+               offsetof(PMUBranch, kind), sizeof(record));
+}
 
-    tcg_gen_subi_i32(left, left, sizeof(PMUBranch));
-    tcg_gen_st_i32(left, tcg_env, CPU_FIELD(pmu.log_left));
-    gen_trip(left, !block_has(db, CF_PMU_BRANCH));
+void pmu_gen_direct_branch(DisasContextBase *db, PMUSource source,
+                           vaddr from, vaddr to)
+{
+    pmu_gen_branch(db, source);
+    if (pmu_logs_branches(db)) {
+        pmu_gen_log_branch(db, source, pmu_gen_address(db, from),
+                           pmu_gen_address(db, to));
+    }
+}
+
+void pmu_gen_indirect_branch(DisasContextBase *db, PMUSource source,
+                             vaddr from, TCGv_i64 to)
+{
+    pmu_gen_branch(db, source);
+    if (pmu_logs_branches(db)) {
+        pmu_gen_log_branch(db, source, pmu_gen_address(db, from), to);
+    }
+}
+
+void pmu_gen_lookup_and_goto_ptr(DisasContextBase *db, TCGv_i64 pc)
+{
+    TCGv_ptr code;
+
+    if (!pc || !db->pmu_near_branch || !tcg_ctx->cpu->pmu.engine ||
+        db->plugin_enabled || block_has(CF_NO_GOTO_TB | CF_NO_GOTO_PTR) ||
+        qemu_loglevel_mask(CPU_LOG_TB_CPU | CPU_LOG_EXEC)) {
+        tcg_gen_lookup_and_goto_ptr();
+        return;
+    }
+    code = tcg_temp_new_ptr();
+    gen_helper_pmu_lookup_near(code, tcg_env, pc,
+                               tcg_constant_i32(db->tb->flags),
+                               tcg_constant_i64(db->tb->cs_base));
+    tcg_gen_op1(INDEX_op_goto_ptr, TCG_TYPE_PTR, tcgv_ptr_arg(code));
 }
 
 void HELPER(pmu_refund)(CPUArchState *env)
@@ -138,7 +193,7 @@ void HELPER(pmu_refund)(CPUArchState *env)
 
 void pmu_gen_refund(DisasContextBase *db)
 {
-    if (block_has(db, CF_PMU_COUNT)) {
+    if (block_has(CF_PMU_COUNT)) {
         gen_helper_pmu_refund(tcg_env);
     }
 }
@@ -148,26 +203,33 @@ void pmu_gen_repeat(DisasContextBase *db, TCGLabel *reenter)
     TCGLabel *within_budget;
     TCGv_i32 left;
 
-    if (!block_has(db, CF_PMU_COUNT)) {
+    if (!block_has(CF_PMU_COUNT)) {
         return;
     }
 
     within_budget = gen_new_label();
-    left = gen_take(cell_of(db, PMU_SRC_EXTRA_CYCLE), 1);
+    left = tcg_temp_new_i32();
+    gen_take(left, PMU_SRC_EXTRA_CYCLE, 1);
     tcg_gen_brcondi_i32(TCG_COND_GE, left, 0, within_budget);
     /* Not every block tests the trip word, so request an exit as well. */
-    gen_trip(left, true);
+    tcg_gen_st_i32(left, tcg_env, CPU_FIELD(neg.pmu.trip));
     tcg_gen_st16_i32(tcg_constant_i32(-1), tcg_env,
                      CPU_FIELD(neg.icount_decr.u16.high));
-    if (reenter) {
-        tcg_gen_br(reenter);
-    }
+    tcg_gen_br(reenter);
     gen_set_label(within_budget);
+
+    if (block_has(CF_PMU_MODEL) && block_has(CF_PMU_ALERT)) {
+        tcg_gen_br(reenter);
+    } else if (block_has(CF_PMU_MODEL)) {
+        tcg_gen_brcondi_i32(TCG_COND_LT,
+                            gen_fullness(CPU_FIELD(pmu.next_access)), 0,
+                            reenter);
+    }
 }
 
 void pmu_gen_reenter(DisasContextBase *db)
 {
-    if (block_has(db, CF_PMU_COUNT)) {
-        gen_take(cell_of(db, PMU_SRC_INSN), -1);
+    if (block_has(CF_PMU_COUNT)) {
+        gen_take(tcg_temp_new_i32(), PMU_SRC_INSN, -1);
     }
 }

@@ -177,17 +177,17 @@ static void adopt_next_context(ETM4 *t)
 static void trace_one_branch(ETM4 *t, const PMUBranch *branch)
 {
     ETM4Encoder *e = &t->encoder;
-    bool taken = branch->source != PMU_SRC_COND_SKIPPED;
+    bool taken = branch->kind != PMU_SRC_COND_SKIPPED;
 
     if (begin_run(t, branch->from)) {
         e->atoms |= (uint64_t)taken << e->num_atoms++;
-        if (branch->source == PMU_SRC_FAR) {
+        if (branch->kind == PMU_SRC_FAR) {
             /* The target goes out with its context, if that is traced. */
             if (!t->is_ete) {
                 etm4_put_exception_return(e);
             }
             t->owed |= OWES_ADDRESS;
-        } else if ((BIT(branch->source) & INDIRECT_BRANCHES) ||
+        } else if ((BIT(branch->kind) & INDIRECT_BRANCHES) ||
                    (taken && etm4_broadcasts(t, branch->from))) {
             etm4_put_address(e, branch->to);
         }
@@ -212,8 +212,8 @@ static size_t trace_plain_branches(ETM4 *t, const PMUBranch *branches, size_t n)
     for (i = 0; i < n; i++) {
         const PMUBranch *branch = &branches[i];
 
-        if (special & BIT(branch->source)) {
-            if (branch->source == PMU_SRC_FAR) {
+        if (special & BIT(branch->kind)) {
+            if (branch->kind == PMU_SRC_FAR) {
                 break;
             }
             e->atoms = atoms | 1ULL << num_atoms;
@@ -221,7 +221,7 @@ static size_t trace_plain_branches(ETM4 *t, const PMUBranch *branches, size_t n)
             etm4_put_address(e, branch->to);
             atoms = num_atoms = 0;
         } else {
-            atoms |= (uint64_t)(branch->source != PMU_SRC_COND_SKIPPED)
+            atoms |= (uint64_t)(branch->kind != PMU_SRC_COND_SKIPPED)
                      << num_atoms++;
         }
         code_bytes += branch->from - pc;
@@ -261,7 +261,7 @@ static void consume_branches(const PMUBranch *branches, size_t n, void *opaque)
         check_sync_period(t);
         if (t->plain && t->tracing && same_ids(t) &&
             !(t->owed & (OWES_SYNC | OWES_CONTEXT | OWES_ADDRESS)) &&
-            branches->source != PMU_SRC_FAR) {
+            branches->kind != PMU_SRC_FAR) {
             done = trace_plain_branches(t, branches, MIN(n, fits));
         } else {
             trace_one_branch(t, branches);

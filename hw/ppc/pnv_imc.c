@@ -18,6 +18,8 @@
 #include "hw/ppc/pnv_core.h"
 #include "hw/ppc/pnv_imc.h"
 
+#include <libfdt.h>
+
 #define TYPE_PNV_IMC "pnv-imc"
 OBJECT_DECLARE_SIMPLE_TYPE(PnvImc, PNV_IMC)
 
@@ -92,13 +94,32 @@ static bool fit_chip(PnvImc *imc, PnvChip *chip, Error **errp)
     return true;
 }
 
+static GByteArray *load_catalog(const char *path, Error **errp)
+{
+    g_autoptr(GError) error = NULL;
+    g_autofree char *tree = NULL;
+    size_t size;
+
+    if (!g_file_get_contents(path, &tree, &size, &error)) {
+        error_setg(errp, "imc-catalog: %s", error->message);
+        return NULL;
+    }
+    if (size > IMC_CATALOG_MAX_SIZE || fdt_check_full(tree, size)) {
+        error_setg(errp, "imc-catalog: %s is not a flat device tree of at most "
+                   "%d KiB", path, (int)(IMC_CATALOG_MAX_SIZE / KiB));
+        return NULL;
+    }
+    return g_byte_array_new_take((uint8_t *)g_steal_pointer(&tree), size);
+}
+
 static void pnv_imc_realize(DeviceState *dev, Error **errp)
 {
     PnvImc *imc = PNV_IMC(dev);
     PnvMachineState *pnv = imc->machine;
-    g_autoptr(GByteArray) catalog = pnv_imc_catalog_new();
+    g_autoptr(GByteArray) catalog = pnv->imc_catalog
+        ? load_catalog(pnv->imc_catalog, errp) : pnv_imc_catalog_new();
 
-    if (!check_machine(pnv, errp) ||
+    if (!catalog || !check_machine(pnv, errp) ||
         !pnv_imc_flash_add(pnv->pnor, OBJECT(imc), catalog,
                            POWERPC_CPU_GET_CLASS(first_cpu)->pvr, errp)) {
         return;
@@ -190,6 +211,19 @@ static void set_imc(Object *obj, bool value, Error **errp)
     }
 }
 
+static char *get_catalog(Object *obj, Error **errp)
+{
+    return g_strdup(PNV_MACHINE(obj)->imc_catalog);
+}
+
+static void set_catalog(Object *obj, const char *path, Error **errp)
+{
+    if (may_set("imc-catalog", errp)) {
+        g_free(PNV_MACHINE(obj)->imc_catalog);
+        PNV_MACHINE(obj)->imc_catalog = g_strdup(path);
+    }
+}
+
 /* @opaque is the field's offset in the machine. */
 static uint32_t *cycles_field(Object *obj, void *opaque)
 {
@@ -232,6 +266,9 @@ void pnv_imc_add_machine_properties(ObjectClass *oc)
     object_class_property_add_bool(oc, "imc", get_imc, set_imc);
     object_class_property_set_description(oc, "imc",
         "Add In-Memory Collection counters (POWER9 and later)");
+    object_class_property_add_str(oc, "imc-catalog", get_catalog, set_catalog);
+    object_class_property_set_description(oc, "imc-catalog",
+        "A flat device tree to show firmware in place of the IMC catalog");
     add_cycles_property(oc, "imc-interval",
         offsetof(PnvMachineState, imc_interval), DEFAULT_INTERVAL,
         "Cycles that a thread runs between periodic IMC postings");

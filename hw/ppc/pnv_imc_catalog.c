@@ -17,6 +17,10 @@
 #define SOURCES_READ        BIT(PMU_SRC_BYTES_READ)
 #define SOURCES_WRITTEN     BIT(PMU_SRC_BYTES_WRITTEN)
 #define SOURCES_BYTES       PMU_EVENT_BYTES
+#define SOURCES_L1D_MISSES  PMU_DATA_REACHED(L2)
+#define SOURCES_LLC_MISSES  PMU_ANY_REACHED(MEMORY)
+#define SOURCES_DTLB_WALKS  PMU_MODELLED(DTLB_WALK)
+#define SOURCES_BRANCH_MISSES PMU_EVENT_BRANCH_MISSES
 
 #define LEVELS_ALL          PMU_ALL_LEVELS
 #define LEVELS_USER         BIT(PPC_LEVEL_USER)
@@ -88,7 +92,12 @@ static const Unit units[] = {
     { "trace", TYPE_TRACE, IMC_TRACE_BUFFER_SIZE, &trace_events },
 };
 
-#define CATALOG_MAX_SIZE (64 * KiB)
+/* All events run at once, so only a model that is on anyway may feed one. */
+uint64_t pnv_imc_event_sources(const PnvImcEvent *event)
+{
+    return pmu_available(PMU_EVENT_STALLS) ? pmu_available(event->sources)
+                                           : event->sources & ~PMU_ALL_MODELLED;
+}
 
 static void add_cell_sizes(void *fdt)
 {
@@ -115,6 +124,9 @@ static void add_events(void *fdt, const Unit *unit, uint32_t phandle)
     for (unsigned i = 0; i < unit->list->count; i++) {
         const PnvImcEvent *event = &unit->list->events[i];
 
+        if (event->sources && !pnv_imc_event_sources(event)) {
+            continue;
+        }
         begin_counter_node(fdt, "event", i * sizeof(uint64_t));
         _FDT(fdt_property_string(fdt, "event-name", event->name));
         _FDT(fdt_property_string(fdt, "desc", event->description));
@@ -144,9 +156,9 @@ static void add_unit(void *fdt, const Unit *unit, uint32_t events_phandle)
 
 GByteArray *pnv_imc_catalog_new(void)
 {
-    void *fdt = g_malloc0(CATALOG_MAX_SIZE);
+    void *fdt = g_malloc0(IMC_CATALOG_MAX_SIZE);
 
-    _FDT(fdt_create(fdt, CATALOG_MAX_SIZE));
+    _FDT(fdt_create(fdt, IMC_CATALOG_MAX_SIZE));
     _FDT(fdt_finish_reservemap(fdt));
     _FDT(fdt_begin_node(fdt, ""));
     _FDT(fdt_property_string(fdt, "compatible", "ibm,opal-in-memory-counters"));

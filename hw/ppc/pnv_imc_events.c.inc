@@ -29,6 +29,14 @@ CORE_EVENT("CS_PCYC_GUEST_USER", CYCLES, GUEST_USER, "1", "cycles",
            "Cycles in a KVM guest's user mode")
 CORE_EVENT("CS_PCYC_GUEST_KERNEL", CYCLES, GUEST_KERNEL, "1", "cycles",
            "Cycles in a KVM guest's kernel")
+CORE_EVENT("CS_L1D_MISS", L1D_MISSES, ALL, "1", "misses",
+           "Loads and stores that missed the L1 (timing model only)")
+CORE_EVENT("CS_L3_MISS", LLC_MISSES, ALL, "1", "misses",
+           "Accesses that missed the last level (timing model only)")
+CORE_EVENT("CS_DTLB_MISS", DTLB_WALKS, ALL, "1", "misses",
+           "Loads and stores that missed both TLBs (timing model only)")
+CORE_EVENT("CS_BR_MPRED", BRANCH_MISSES, ALL, "1", "misses",
+           "Mispredicted branches (timing model only)")
 
 NEST_EVENT("RD_BYTES", READ, ALL, "1", "bytes",
            "Bytes that the chip's threads loaded")

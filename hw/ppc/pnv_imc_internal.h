@@ -45,9 +45,13 @@ typedef struct PnvImcEventList {
 } PnvImcEventList;
 
 #define IMC_MAX_EVENTS 16
+#define IMC_CATALOG_MAX_SIZE (64 * KiB)
 
 extern const PnvImcEventList pnv_imc_core_events;
 extern const PnvImcEventList pnv_imc_nest_events;
+
+/* What @event counts on this machine. If 0, the catalog leaves it out. */
+uint64_t pnv_imc_event_sources(const PnvImcEvent *event);
 
 /* The catalog, as a flat device tree. */
 GByteArray *pnv_imc_catalog_new(void);

@@ -72,7 +72,8 @@ static void share_set_running(Share *share, bool running)
     }
     share->running = running;
     for (unsigned i = 0; i < list->count; i++) {
-        pmu_counter_select(&share->counters[i], list->events[i].sources,
+        pmu_counter_select(&share->counters[i],
+                           pnv_imc_event_sources(&list->events[i]),
                            running ? list->events[i].levels : 0);
     }
 }
@@ -113,9 +114,11 @@ static void share_query(const Share *share, uint64_t control, PmuInfo *info)
         g_autofree char *name = g_strconcat(list->prefix, list->events[i].name,
                                             NULL);
 
-        pmu_info_add_counter(info, name, control,
-                             pmu_counter_read(&share->counters[i]),
-                             share->running);
+        if (pnv_imc_event_sources(&list->events[i])) {
+            pmu_info_add_counter(info, name, control,
+                                 pmu_counter_read(&share->counters[i]),
+                                 share->running);
+        }
     }
 }
 
@@ -140,7 +143,7 @@ static void set_running(PnvImcThread *thread, bool core, bool nest)
     share_set_running(&thread->nest, nest);
     pnv_imc_tracer_set_running(thread->tracer, core);
     pmu_counter_select(&thread->posting_clock,
-                       core || nest ? PMU_EVENT_CYCLES : 0, PMU_ALL_LEVELS);
+                       core || nest ? PMU_EVENT_RUN_CYCLES : 0, PMU_ALL_LEVELS);
 }
 
 static void follow_collectors(PnvImcThread *thread)

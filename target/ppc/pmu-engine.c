@@ -5,6 +5,7 @@
 
 #include "qemu/osdep.h"
 #include "qapi/error.h"
+#include "qemu/units.h"
 #include "accel/pmu/exec.h"
 #include "cpu.h"
 #include "exec/helper-proto.h"
@@ -31,6 +32,15 @@ static void query_counters(CPUState *cs, PmuInfo *info)
     }
 }
 
+/* The device tree has the sizes of the first level, and no more. */
+static void describe(CPUState *cs, struct qemu_pmu_cpu *info)
+{
+    info->l1i.bytes = POWERPC_CPU_GET_CLASS(cs)->l1_icache_size;
+    info->l1d.bytes = POWERPC_CPU_GET_CLASS(cs)->l1_dcache_size;
+    info->line_bytes = cpu_env(cs)->dcache_line_size;
+    info->page_bytes = 64 * KiB;
+}
+
 static const PMUTarget ppc_pmu_target = {
     .level_names = {
         [PPC_LEVEL_GUEST_KERNEL] = "guest-kernel",
@@ -39,6 +49,8 @@ static const PMUTarget ppc_pmu_target = {
         [PPC_LEVEL_USER] = "user",
     },
     .level = ppc_pmu_level,
+    .user_levels = BIT(PPC_LEVEL_USER) | BIT(PPC_LEVEL_GUEST_USER),
+    .describe = describe,
     .query = query_counters,
 };
 
@@ -120,11 +132,28 @@ void ppc_pmu_exec_exit(PowerPCCPU *cpu)
     }
 }
 
-void ppc_pmu_interrupt(PowerPCCPU *cpu)
+static bool is_asynchronous(int excp)
+{
+    switch (excp) {
+    case POWERPC_EXCP_EXTERNAL:
+    case POWERPC_EXCP_HVIRT:
+    case POWERPC_EXCP_DECR:
+    case POWERPC_EXCP_HDECR:
+    case POWERPC_EXCP_SDOOR:
+    case POWERPC_EXCP_SDOOR_HV:
+    case POWERPC_EXCP_PERFM:
+        return true;
+    default:
+        return false;
+    }
+}
+
+void ppc_pmu_interrupt(PowerPCCPU *cpu, int excp)
 {
     /* A sample that sc completes belongs to its caller. */
     if (CPU(cpu)->pmu.active) {
         pmu_engine_leave(CPU(cpu));
+        pmu_engine_add(CPU(cpu), PMU_SRC_INTERRUPT, is_asynchronous(excp));
     }
 }
 

@@ -56,7 +56,7 @@ void ppc_pmu_exec_enter(PowerPCCPU *cpu);
 void ppc_pmu_exec_exit(PowerPCCPU *cpu);
 
 /* Call this before an interrupt changes any state. */
-void ppc_pmu_interrupt(PowerPCCPU *cpu);
+void ppc_pmu_interrupt(PowerPCCPU *cpu, int excp);
 
 /* For a TLB miss: whether the monitor wants the next access to miss too. */
 static inline bool ppc_pmu_watches(PowerPCCPU *cpu, hwaddr raddr,
@@ -98,7 +98,7 @@ static inline void ppc_pmu_exec_exit(PowerPCCPU *cpu)
 {
 }
 
-static inline void ppc_pmu_interrupt(PowerPCCPU *cpu)
+static inline void ppc_pmu_interrupt(PowerPCCPU *cpu, int excp)
 {
 }
 

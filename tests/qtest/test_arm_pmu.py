@@ -9,6 +9,7 @@ ARCH = 'aarch64'
 SW_INCR, INSTRUCTIONS, EXCEPTION_RETURNS, TAKEN, IMMEDIATE, RETURNS = (
     0x00, 0x08, 0x0a, 0x0c, 0x0d, 0x0e)
 CYCLES, CHAIN, BRANCHES, CACHE_MISSES = 0x11, 0x1e, 0x21, 0x03
+PREDICTABLE, BUS_CYCLES = 0x12, 0x1d
 NOT_EL1, NOT_EL0, EL2_TOO = 1 << 31, 1 << 30, 1 << 27
 CYCLE_COUNTER = 1 << 31
 
@@ -25,7 +26,7 @@ def count(events, assembly, pmcr=1):
 
 def test_the_ids_list_the_events_that_count():
     events = [SW_INCR, INSTRUCTIONS, EXCEPTION_RETURNS, TAKEN, IMMEDIATE,
-              RETURNS, CYCLES, CHAIN, BRANCHES]
+              RETURNS, CYCLES, CHAIN, BRANCHES, PREDICTABLE, BUS_CYCLES]
     low, high = bare_results(ARCH, 'report_register pmceid0_el0\n'
                              'report_register pmceid1_el0')
     assert low | high << 32 == sum(1 << event for event in events)

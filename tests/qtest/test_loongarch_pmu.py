@@ -44,15 +44,16 @@ def report_registers(counters):
 
 
 @pytest.mark.parametrize('cpu, word', [
-    ('', 0x3f31), ('pmu-counters=1', 0x3f01), ('pmu=off', 0)])
+    ('', 0x3f31), ('pmu-counters=1', 0x3f01), ('pmu=off', 0),
+    ('pmu-counters=16,pmu-width=32', 0x1ff1)])
 def test_cpucfg(cpu, word):
     assert results('li.d $a0, 6; cpucfg $a0, $a0; report $a0',
                    cpu=cpu) == [word]
 
 
-@pytest.mark.parametrize('value', ['0', '5', '257', '-1'])
+@pytest.mark.parametrize('value', ['0', '17', '257', '-1'])
 def test_a_bad_counter_count_is_refused(value):
-    assert 'pmu-counters must be from 1 to 4' in refusal(
+    assert 'pmu-counters must be from 1 to 16' in refusal(
         'loongarch64', cpu=f'pmu-counters={value}')
 
 

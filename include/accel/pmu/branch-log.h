@@ -9,16 +9,11 @@
 
 #include "accel/pmu/engine.h"
 
-typedef struct PMUBranch {
-    uint64_t from;      /* the branch instruction's first byte */
-    uint64_t to;        /* the next instruction to run */
-    uint8_t source;     /* a PMUSource, or PMU_NOT_A_BRANCH */
-    uint8_t level;      /* at which the branch ran */
-    uint16_t tag;       /* the target's own */
-} PMUBranch;
+/* Its kind is a PMUSource, or PMU_NOT_A_BRANCH. */
+typedef struct qemu_pmu_branch PMUBranch;
 
 /* Logged but never counted, such as Arm's ISB. */
-#define PMU_NOT_A_BRANCH PMU_SOURCES
+#define PMU_NOT_A_BRANCH ((PMUSource)QEMU_PMU_NO_BRANCH)
 
 /* Receives @n records, oldest first, on the vCPU's thread. */
 typedef void PMUBranchFn(const PMUBranch *branches, size_t n, void *opaque);

@@ -9,43 +9,12 @@
 #ifndef ACCEL_PMU_ENGINE_H
 #define ACCEL_PMU_ENGINE_H
 
-#include "qemu/bitops.h"
 #include "qemu/queue.h"
 #include "qapi/qapi-types-pmu.h"
+#include "accel/pmu/events.h"
 #include "accel/pmu/inline-state.h"
 
 #define PMU_ALL_LEVELS MAKE_64BIT_MASK(0, PMU_LEVELS)
-
-/*
- * What the engine tallies. Sources never overlap, and an event is the sum of
- * some of them. Migration stores them by number, so only append.
- */
-typedef enum PMUSource {
-    PMU_SRC_INSN,           /* retired instructions */
-    PMU_SRC_EXTRA_CYCLE,    /* cycles beyond an instruction's first */
-    PMU_SRC_COND_SKIPPED,   /* conditional branches that fell through */
-    PMU_SRC_COND_TAKEN,
-    PMU_SRC_JUMP,
-    PMU_SRC_JUMP_INDIRECT,
-    PMU_SRC_CALL,
-    PMU_SRC_CALL_INDIRECT,
-    PMU_SRC_RETURN,
-    PMU_SRC_FAR,            /* branches that may change privilege or segment */
-    PMU_SRC_INTERRUPT,      /* interrupts taken */
-    PMU_SRC_BYTES_READ,
-    PMU_SRC_BYTES_WRITTEN,
-    PMU_SOURCES
-} PMUSource;
-
-#define PMU_EVENT_INSNS     BIT(PMU_SRC_INSN)
-#define PMU_EVENT_CYCLES    (BIT(PMU_SRC_INSN) | BIT(PMU_SRC_EXTRA_CYCLE))
-#define PMU_EVENT_TAKEN     (BIT(PMU_SRC_COND_TAKEN) | BIT(PMU_SRC_JUMP) | \
-                             BIT(PMU_SRC_JUMP_INDIRECT) | BIT(PMU_SRC_CALL) | \
-                             BIT(PMU_SRC_CALL_INDIRECT) | \
-                             BIT(PMU_SRC_RETURN) | BIT(PMU_SRC_FAR))
-#define PMU_EVENT_BRANCHES  (PMU_EVENT_TAKEN | BIT(PMU_SRC_COND_SKIPPED))
-#define PMU_EVENT_BYTES     (BIT(PMU_SRC_BYTES_READ) | \
-                             BIT(PMU_SRC_BYTES_WRITTEN))
 
 typedef struct PMUTarget {
     /* What query-pmu calls the privilege levels; NULL for an unused one. */
@@ -55,6 +24,14 @@ typedef struct PMUTarget {
      * it was translated, so the block's flags must determine the answer.
      */
     unsigned (*level)(CPUState *cpu);
+    /* The levels at which programs run, as a bit mask. */
+    unsigned user_levels;
+    /* For the model. @info starts out zeroed. */
+    void (*describe)(CPUState *cpu, struct qemu_pmu_cpu *info);
+    /* With CF_PCREL: the register that holds the PC as a block starts. */
+    const void *(*pc_register)(CPUState *cpu, size_t *size);
+    /* Whether the branch log's consumer needs the model's verdicts. */
+    bool records_mispredictions;
     /* Optional: add the guest-visible counters to query-pmu's answer. */
     void (*query)(CPUState *cpu, PmuInfo *info);
 } PMUTarget;
@@ -87,6 +64,14 @@ void pmu_engine_refund(CPUState *cpu, uintptr_t retaddr);
  * already counted and may itself have completed a period.
  */
 void pmu_engine_sync(CPUState *cpu);
+
+/* What has happened at @levels since the machine first started. */
+uint64_t pmu_engine_total(CPUState *cpu, uint64_t sources, unsigned levels);
+
+/* Keep the totals of @sources, and no others, growing without a counter. */
+void pmu_engine_hold(CPUState *cpu, uint64_t sources);
+
+unsigned pmu_engine_user_levels(CPUState *cpu);
 
 /* For PMUTarget.query. @control is the register that selects the event. */
 void pmu_info_add_counter(PmuInfo *info, const char *name, uint64_t control,
@@ -122,7 +107,8 @@ void pmu_counter_init(PMUCounter *counter, CPUState *cpu,
 
 /*
  * Count @sources at @levels (both are bit masks) from now on, keeping the
- * value and the alarm. If either is 0 the counter stops. This is cheap.
+ * value and the alarm. Sources that the machine lacks are left out. If either
+ * mask is 0 the counter stops. This is cheap.
  */
 void pmu_counter_select(PMUCounter *counter, uint64_t sources, unsigned levels);
 

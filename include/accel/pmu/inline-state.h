@@ -8,7 +8,7 @@
 #define ACCEL_PMU_INLINE_STATE_H
 
 #define PMU_LEVELS      4
-#define PMU_MAX_SOURCES 64
+#define PMU_MAX_CELLS   32
 
 typedef struct PMUEngine PMUEngine;
 
@@ -24,11 +24,13 @@ typedef struct PMUInlineState {
     PMUEngine *engine;
     /* Whether the execution loop must call the engine at all. */
     bool active;
-    /* The next branch record goes log_left bytes below log_last. */
-    int32_t log_left;
-    void *log_last;
+    /* Translated code is running, or a helper that it called. */
+    bool in_block;
+    /* Where each log's next record goes. */
+    struct qemu_pmu_branch *next_branch;
+    struct qemu_pmu_access *next_access;
     /* Countdowns of the sources other than instructions. */
-    int32_t left[PMU_MAX_SOURCES][PMU_LEVELS];
+    int32_t left[PMU_MAX_CELLS][PMU_LEVELS];
 } PMUInlineState;
 
 #endif

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
- * Count the bytes that guest instructions load and store. An access is
- * counted once it has succeeded.
+ * Count the bytes that guest instructions load and store, and log the accesses
+ * for the model. An access is counted once it has succeeded.
  */
 
 #ifndef ACCEL_PMU_MEMORY_H
@@ -12,26 +12,34 @@
 #include "exec/translation-block.h"
 #include "hw/core/cpu.h"
 
+struct TCGTemp;
+
 static inline PMUSource pmu_bytes_source(bool store)
 {
     return store ? PMU_SRC_BYTES_WRITTEN : PMU_SRC_BYTES_READ;
 }
 
-/* Emit this after a load or store of translated code. */
-void pmu_gen_access(MemOpIdx oi, bool store);
+/* Emit the first before a load, and the second after a load or store. */
+void pmu_gen_keep_address(struct TCGTemp *address);
+void pmu_gen_access(struct TCGTemp *address, MemOpIdx oi, bool store);
+
+void pmu_count_bytes_slow(CPUState *cpu, vaddr address, uint32_t bytes,
+                          bool store);
 
 /* For a helper that reaches guest memory through a host pointer. */
-static inline void pmu_count_bytes(CPUState *cpu, uint32_t bytes, bool store)
+static inline void pmu_count_bytes(CPUState *cpu, vaddr address, uint32_t bytes,
+                                   bool store)
 {
-    if (unlikely(cpu->tcg_cflags & CF_PMU_MEMORY)) {
-        pmu_engine_add(cpu, pmu_bytes_source(store), bytes);
+    if (unlikely(cpu->tcg_cflags & (CF_PMU_MEMORY | CF_PMU_MODEL))) {
+        pmu_count_bytes_slow(cpu, address, bytes, store);
     }
 }
 
 /* The functions of cpu_ldst.h and the atomic helpers call this themselves. */
-static inline void pmu_count_access(CPUState *cpu, MemOpIdx oi, bool store)
+static inline void pmu_count_access(CPUState *cpu, vaddr address, MemOpIdx oi,
+                                    bool store)
 {
-    pmu_count_bytes(cpu, memop_size(get_memop(oi)), store);
+    pmu_count_bytes(cpu, address, memop_size(get_memop(oi)), store);
 }
 
 #endif

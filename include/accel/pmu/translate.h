@@ -28,8 +28,23 @@ static inline bool pmu_logs_branches(const DisasContextBase *db)
  * Log a branch, after pmu_gen_branch() and at most once on a path through the
  * block. Under CF_PCREL the addresses must come from the run-time PC.
  */
-void pmu_gen_log_branch(DisasContextBase *db, PMUSource source, uint16_t tag,
+void pmu_gen_log_branch(DisasContextBase *db, PMUSource source,
                         TCGv_i64 from, TCGv_i64 to);
+
+/* These count and log. Addresses of type vaddr are those at translation. */
+void pmu_gen_direct_branch(DisasContextBase *db, PMUSource source,
+                           vaddr from, vaddr to);
+void pmu_gen_indirect_branch(DisasContextBase *db, PMUSource source,
+                             vaddr from, TCGv_i64 to);
+
+/* In a block that logs: the run-time address of what was translated at @pc. */
+TCGv_i64 pmu_gen_address(DisasContextBase *db, vaddr pc);
+
+/*
+ * Like tcg_gen_lookup_and_goto_ptr(), but faster after a near branch. @pc is
+ * the target, or NULL if the branch may have changed the block's flags.
+ */
+void pmu_gen_lookup_and_goto_ptr(DisasContextBase *db, TCGv_i64 pc);
 
 /*
  * Uncount the current instruction and the rest of the block. Emit this before
@@ -42,7 +57,7 @@ void pmu_gen_refund(DisasContextBase *db);
  * For an instruction that loops, as the last of its block.
  *
  * pmu_gen_repeat() charges a cycle for going round again. It branches to
- * @reenter, if given, when an alarm needs the block to end. Where the block
+ * @reenter when an alarm or a full log needs the block to end. Where the block
  * ends only to start the instruction anew, pmu_gen_reenter() uncounts it.
  */
 void pmu_gen_repeat(DisasContextBase *db, TCGLabel *reenter);
@@ -50,9 +65,11 @@ void pmu_gen_reenter(DisasContextBase *db);
 
 /*
  * For translator_loop(). The first charges the block and returns the op that
- * the second completes. It makes @exit negative if the block must not run.
+ * the last completes. It makes @exit negative if the block must not run.
  */
 TCGOp *pmu_gen_block_start(DisasContextBase *db, TCGv_i32 *exit);
+void pmu_gen_block_admitted(DisasContextBase *db);
+void pmu_gen_insn_start(DisasContextBase *db);
 void pmu_gen_block_end(DisasContextBase *db, TCGOp *charge);
 
 #endif

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* Tell the counting engine of A32 and T32 branches. None is logged. */
+/* Tell the counting engine of A32 and T32 branches. */
 
 static bool insn_is_call(DisasContext *s, bool direct)
 {
@@ -26,19 +26,27 @@ static bool insn_is_return(DisasContext *s)
     return s->insn == 0xf85dfb04 || (s->insn & 0xffff8000) == 0xe8bd8000;
 }
 
-/* A branch ends its block, so the flag needs no clearing. */
+/* To the PC. A branch ends its block, so the flag needs no clearing. */
 static void note_branch(DisasContext *s, PMUSource source)
 {
     if (!s->branch_noted) {
+        TCGv_i64 to = tcg_temp_new_i64();
+
         s->branch_noted = true;
-        pmu_gen_branch(&s->base, source);
+        tcg_gen_extu_i32_i64(to, cpu_R[15]);
+        pmu_gen_indirect_branch(&s->base, source, s->pc_curr, to);
     }
 }
 
-static void note_direct_branch(DisasContext *s)
+static void note_direct_branch(DisasContext *s, target_long diff)
 {
-    note_branch(s, insn_is_call(s, true) ? PMU_SRC_CALL :
-                   s->condjmp ? PMU_SRC_COND_TAKEN : PMU_SRC_JUMP);
+    PMUSource source = insn_is_call(s, true) ? PMU_SRC_CALL :
+                       s->condjmp ? PMU_SRC_COND_TAKEN : PMU_SRC_JUMP;
+
+    if (!s->branch_noted) {
+        s->branch_noted = true;
+        pmu_gen_direct_branch(&s->base, source, s->pc_curr, s->pc_curr + diff);
+    }
 }
 
 /* At the end of a block, as any instruction may have written to the PC. */
@@ -55,6 +63,7 @@ static void note_indirect_branch(DisasContext *s)
 static void note_skipped_branch(DisasContext *s)
 {
     if (s->branch_noted) {
-        pmu_gen_branch(&s->base, PMU_SRC_COND_SKIPPED);
+        pmu_gen_direct_branch(&s->base, PMU_SRC_COND_SKIPPED, s->pc_curr,
+                              s->base.pc_next);
     }
 }

@@ -18,7 +18,7 @@ static void note_branch(DisasContext *s, PMUSource source, TCGv_i64 from,
     if (source != PMU_NOT_A_BRANCH) {
         pmu_gen_branch(&s->base, source);
     }
-    pmu_gen_log_branch(&s->base, source, 0, from, to);
+    pmu_gen_log_branch(&s->base, source, from, to);
 }
 
 static void note_direct_branch(DisasContext *s, PMUSource source, int64_t diff)
@@ -37,4 +37,13 @@ static void gen_indirect_branch(DisasContext *s, PMUSource source, TCGv_i64 to)
 
     gen_a64_set_pc(s, to);
     note_branch(s, source, from, cpu_pc);
+}
+
+/* Branch target identification puts the last branch's type in the flags. */
+static void gen_lookup_and_goto_ptr(DisasContext *s)
+{
+    CPUARMTBFlags flags = arm_tbflags_from_tb(s->base.tb);
+    bool same_flags = !s->btype && !EX_TBFLAG_A64(flags, BTYPE);
+
+    pmu_gen_lookup_and_goto_ptr(&s->base, same_flags ? cpu_pc : NULL);
 }

@@ -4,6 +4,7 @@
 #include "qemu/osdep.h"
 #include "hw/qdev-properties.h"
 #include "engine-clients.h"
+#include "cpu-features.h"
 #include "internals.h"
 
 static unsigned current_el(CPUState *cs)
@@ -18,9 +19,46 @@ static void query_counters(CPUState *cs, PmuInfo *info)
     }
 }
 
+static struct qemu_pmu_cache decode_cache(ARMCPU *cpu, uint64_t ccsidr)
+{
+    bool wide = cpu_isar_feature(aa64_ccidx, cpu);
+    uint32_t ways = 1 + (wide ? FIELD_EX64(ccsidr, CCSIDR_EL1,
+                                           CCIDX_ASSOCIATIVITY)
+                              : FIELD_EX64(ccsidr, CCSIDR_EL1, ASSOCIATIVITY));
+    uint32_t sets = 1 + (wide ? FIELD_EX64(ccsidr, CCSIDR_EL1, CCIDX_NUMSETS)
+                              : FIELD_EX64(ccsidr, CCSIDR_EL1, NUMSETS));
+    uint32_t line = 16 << FIELD_EX64(ccsidr, CCSIDR_EL1, LINESIZE);
+
+    return (struct qemu_pmu_cache) { ccsidr ? ways * sets * line : 0, ways };
+}
+
+static void describe(CPUState *cs, struct qemu_pmu_cpu *info)
+{
+    ARMCPU *cpu = ARM_CPU(cs);
+
+    /* Indexed by CSSELR: twice the level from 0, plus 1 for instructions. */
+    info->l1d = decode_cache(cpu, cpu->ccsidr[0]);
+    info->l1i = decode_cache(cpu, cpu->ccsidr[1]);
+    info->l2 = decode_cache(cpu, cpu->ccsidr[2]);
+    info->llc = decode_cache(cpu, cpu->ccsidr[4]);
+    info->line_bytes = 4 << FIELD_EX64(cpu->ctr, CTR_EL0, DMINLINE);
+    info->page_bytes = 4 * KiB;
+}
+
+static const void *pc_register(CPUState *cs, size_t *size)
+{
+    CPUARMState *env = cpu_env(cs);
+
+    *size = is_a64(env) ? sizeof(env->pc) : sizeof(env->regs[15]);
+    return is_a64(env) ? (void *)&env->pc : &env->regs[15];
+}
+
 static const PMUTarget arm_target = {
     .level_names = { "el0", "el1", "el2", "el3" },
     .level = current_el,
+    .user_levels = BIT(0),
+    .describe = describe,
+    .pc_register = pc_register,
     .query = query_counters,
 };
 

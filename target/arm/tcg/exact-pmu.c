@@ -29,6 +29,31 @@ static const uint64_t event_sources[64] = {
     [0x0e] = BIT(PMU_SRC_RETURN),                   /* BR_RETURN_RETIRED */
     [0x11] = PMU_EVENT_CYCLES,                      /* CPU_CYCLES */
     [0x21] = PMU_EVENT_BRANCHES,                    /* BR_RETIRED */
+    [0x12] = PMU_EVENT_BRANCHES,                    /* BR_PRED */
+    [0x1d] = PMU_EVENT_CYCLES,                      /* BUS_CYCLES */
+
+    [0x01] = PMU_REACHED(FETCH, L2),                /* L1I_CACHE_REFILL */
+    [0x02] = PMU_EVENT_ITLB_MISSES,                 /* L1I_TLB_REFILL */
+    [0x03] = PMU_DATA_REACHED(L2),                  /* L1D_CACHE_REFILL */
+    [0x04] = PMU_DATA_REACHED(L1),                  /* L1D_CACHE */
+    [0x05] = PMU_EVENT_DTLB_MISSES,                 /* L1D_TLB_REFILL */
+    [0x10] = PMU_EVENT_BRANCH_MISSES,               /* BR_MIS_PRED */
+    [0x13] = PMU_DATA_REACHED(L1),                  /* MEM_ACCESS */
+    [0x14] = PMU_REACHED(FETCH, L1),                /* L1I_CACHE */
+    [0x16] = PMU_ANY_REACHED(L2),                   /* L2D_CACHE */
+    [0x17] = PMU_ANY_REACHED(LLC),                  /* L2D_CACHE_REFILL */
+    [0x22] = PMU_EVENT_BRANCH_MISSES,               /* BR_MIS_PRED_RETIRED */
+    [0x23] = PMU_MODELLED(FRONTEND_STALL),          /* STALL_FRONTEND */
+    [0x24] = PMU_MODELLED(BACKEND_STALL),           /* STALL_BACKEND */
+    [0x25] = PMU_DATA_REACHED(L1),                  /* L1D_TLB */
+    [0x26] = PMU_REACHED(FETCH, L1),                /* L1I_TLB */
+    [0x32] = PMU_ANY_REACHED(LLC),                  /* LL_CACHE */
+    [0x33] = PMU_ANY_REACHED(MEMORY),               /* LL_CACHE_MISS */
+    [0x34] = PMU_MODELLED(DTLB_WALK),               /* DTLB_WALK */
+    [0x35] = PMU_MODELLED(ITLB_WALK),               /* ITLB_WALK */
+    [0x36] = PMU_REACHED(LOAD, LLC),                /* LL_CACHE_RD */
+    [0x37] = PMU_REACHED(LOAD, MEMORY),             /* LL_CACHE_MISS_RD */
+    [0x3c] = PMU_EVENT_STALLS,                      /* STALL */
 };
 
 typedef struct ARMExactPMU {
@@ -144,12 +169,17 @@ void arm_exact_pmu_op_finish(CPUARMState *env, unsigned n)
 {
     PMUCounter *counter = elapsed(env, n);
     uint64_t left = MIN(headroom(env, n), INT64_MAX) + 1;
+    unsigned levels = levels_of(env, n);
 
+    if (levels && n != ARM_CYCLE_COUNTER && event_of(env, n) != EVENT_SW_INCR &&
+        event_of(env, n) != EVENT_CHAIN) {
+        pmu_check_event(event_of(env, n), sources_of(env, n));
+    }
     if (is_divided(env, n)) {
         left = left * CLOCK_DIVISOR -
                env_archcpu(env)->exact_pmu->divider % CLOCK_DIVISOR;
     }
-    pmu_counter_select(counter, sources_of(env, n), levels_of(env, n));
+    pmu_counter_select(counter, sources_of(env, n), levels);
     if (pmu_counter_running(counter)) {
         pmu_counter_write(counter, 0);
         pmu_counter_set_alarm(counter, left);
@@ -224,7 +254,7 @@ bool arm_exact_pmu_realize(ARMCPU *cpu, Error **errp)
     }
 
     for (unsigned event = 0; event < ARRAY_SIZE(event_sources); event++) {
-        events |= event_sources[event] ? BIT_ULL(event) : 0;
+        events |= pmu_available(event_sources[event]) ? BIT_ULL(event) : 0;
     }
     cpu->pmceid0 = extract64(events, 0, 32);
     cpu->pmceid1 = extract64(events, 32, 32);

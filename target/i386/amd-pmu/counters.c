@@ -73,15 +73,16 @@ static void write_counter(AMDCounter *counter, uint64_t value)
 static void update_counter(AMDCounter *counter)
 {
     const AMDPMU *pmu = counter->pmu;
-    AMDSelection selection = { };
+    AMDSelection *selection = &counter->selection;
+    unsigned levels;
 
-    if (pmu->global_control & counter_bit(counter)) {
-        selection = amd_pmu_decode_control(&pmu->cpu->env, counter->control);
+    if (counter->decoded_control != counter->control) {
+        counter->decoded_control = counter->control;
+        *selection = amd_pmu_decode_control(&pmu->cpu->env, counter->control);
     }
-    pmu_counter_select(&counter->included, selection.included,
-                       selection.levels);
-    pmu_counter_select(&counter->excluded, selection.excluded,
-                       selection.levels);
+    levels = pmu->global_control & counter_bit(counter) ? selection->levels : 0;
+    pmu_counter_select(&counter->included, selection->included, levels);
+    pmu_counter_select(&counter->excluded, selection->excluded, levels);
 }
 
 void amd_counters_update(AMDPMU *pmu)

@@ -5,9 +5,12 @@
 
 #include "qemu/osdep.h"
 #include "migration/vmstate.h"
+#include "qemu/units.h"
 #include "internal.h"
 
-#define CPUID_PERFMON_LEAF 0x80000022
+#define CPUID_L1_LEAF       0x80000005
+#define CPUID_L2_L3_LEAF    0x80000006
+#define CPUID_PERFMON_LEAF  0x80000022
 
 FIELD(PERFMON_EAX, V2, 0, 1)
 FIELD(PERFMON_EAX, LBR, 1, 1)
@@ -33,6 +36,9 @@ void amd_pmu_cpuid(X86CPU *cpu, uint32_t *eax, uint32_t *ebx)
     if (pmu->has_lbr) {
         *eax |= R_PERFMON_EAX_LBR_MASK | R_PERFMON_EAX_LBR_FREEZE_MASK;
         *ebx = FIELD_DP32(*ebx, PERFMON_EBX, LBR_DEPTH, AMD_LBR_DEPTH);
+    }
+    if (cpu->amd_pmu_config.false_cpuid != UINT32_MAX) {
+        *ebx = cpu->amd_pmu_config.false_cpuid;
     }
 }
 
@@ -134,6 +140,43 @@ static void query_counters(CPUState *cs, PmuInfo *info)
     }
 }
 
+/* CPUID's code for the ways of the L2 and L3. */
+static uint32_t decode_ways(uint32_t reg)
+{
+    static const uint8_t ways[16] = {
+        0, 1, 2, 3, 4, 6, 8, 0, 16, 0, 32, 48, 64, 96, 128
+    };
+
+    return ways[extract32(reg, 12, 4)];
+}
+
+static void describe(CPUState *cs, struct qemu_pmu_cpu *info)
+{
+    uint32_t eax, ebx, ecx, edx;
+
+    info->page_bytes = 4 * KiB;
+    if (cpu_env(cs)->cpuid_xlevel < CPUID_L2_L3_LEAF) {
+        return;
+    }
+    cpu_x86_cpuid(cpu_env(cs), CPUID_L1_LEAF, 0, &eax, &ebx, &ecx, &edx);
+    info->line_bytes = extract32(ecx, 0, 8);
+    info->l1d.bytes = extract32(ecx, 24, 8) * KiB;
+    info->l1d.ways = extract32(ecx, 16, 8);
+    info->l1i.bytes = extract32(edx, 24, 8) * KiB;
+    info->l1i.ways = extract32(edx, 16, 8);
+    cpu_x86_cpuid(cpu_env(cs), CPUID_L2_L3_LEAF, 0, &eax, &ebx, &ecx, &edx);
+    info->l2.bytes = extract32(ecx, 16, 16) * KiB;
+    info->l2.ways = decode_ways(ecx);
+    info->llc.bytes = extract32(edx, 18, 14) * 512 * KiB;
+    info->llc.ways = decode_ways(edx);
+}
+
+static const void *pc_register(CPUState *cs, size_t *size)
+{
+    *size = sizeof(target_ulong);
+    return &cpu_env(cs)->eip;
+}
+
 static const PMUTarget amd_pmu_target = {
     .level_names = {
         [0] = "kernel",
@@ -142,6 +185,10 @@ static const PMUTarget amd_pmu_target = {
         [AMD_LEVEL_GUEST | AMD_LEVEL_USER] = "guest-user",
     },
     .level = amd_pmu_level,
+    .user_levels = BIT(AMD_LEVEL_USER) | BIT(AMD_LEVEL_GUEST | AMD_LEVEL_USER),
+    .describe = describe,
+    .pc_register = pc_register,
+    .records_mispredictions = true,
     .query = query_counters,
 };
 

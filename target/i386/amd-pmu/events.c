@@ -4,7 +4,6 @@
  */
 
 #include "qemu/osdep.h"
-#include "qemu/log.h"
 #include "internal.h"
 
 #define FAMILY_ZEN 0x17
@@ -17,7 +16,7 @@ typedef struct Event {
     uint64_t sources;
     /* Zen gave some numbers a new meaning. */
     enum { ANY_FAMILY, SINCE_ZEN, BEFORE_ZEN } family;
-    /* A unit mask bit that it needs. */
+    /* The unit mask bit that adds these sources, or 0 if they need none. */
     uint8_t unit_mask;
 } Event;
 
@@ -36,6 +35,59 @@ static const Event events[] = {
     { 0x1c9, PMU_EVENT_TAKEN & ~BIT(PMU_SRC_COND_TAKEN), SINCE_ZEN },
     { 0x02c, BIT(PMU_SRC_INTERRUPT), SINCE_ZEN },
     { 0x0cf, BIT(PMU_SRC_INTERRUPT), BEFORE_ZEN },
+    /* These never happen: a speculative lock, and a request to another node. */
+    { 0x025, 0, SINCE_ZEN, 0x08 },
+    { 0x0e9, 0, BEFORE_ZEN, 0x10 },
+
+    { 0x040, PMU_DATA_REACHED(L1) },
+    { 0x080, PMU_REACHED(FETCH, L1) },
+    { 0x081, PMU_REACHED(FETCH, L2) },
+    { 0x082, PMU_SERVED(FETCH, L2) },
+    { 0x083, PMU_REACHED(FETCH, LLC) },
+    { 0x084, PMU_MODELLED(ITLB_REFILL) },
+    { 0x085, PMU_MODELLED(ITLB_WALK), ANY_FAMILY, 0x01 },
+    { 0x045, PMU_MODELLED(DTLB_REFILL), ANY_FAMILY, 0x01 },
+    { 0x0c3, PMU_EVENT_BRANCH_MISSES },
+    { 0x0c9, PMU_MODELLED(RETURN_MISS) },
+    { 0x0ca, PMU_MODELLED(TARGET_MISS) },
+
+    { 0x029, PMU_REACHED(LOAD, L1), SINCE_ZEN, 0x01 },
+    { 0x029, PMU_REACHED(STORE, L1), SINCE_ZEN, 0x02 },
+    { 0x043, PMU_DATA_SERVED(L2), SINCE_ZEN, 0x01 },
+    { 0x043, PMU_DATA_SERVED(LLC), SINCE_ZEN, 0x02 },
+    { 0x043, PMU_DATA_SERVED(MEMORY), SINCE_ZEN, 0x08 },
+    { 0x045, PMU_MODELLED(DTLB_WALK), SINCE_ZEN, 0x10 },
+    { 0x05a, PMU_SERVED(DATA_PREFETCH, L2), SINCE_ZEN, 0x01 },
+    { 0x05a, PMU_SERVED(DATA_PREFETCH, LLC), SINCE_ZEN, 0x02 },
+    { 0x05a, PMU_SERVED(DATA_PREFETCH, MEMORY), SINCE_ZEN, 0x08 },
+    { 0x060, PMU_REACHED(DATA_PREFETCH, L2), SINCE_ZEN, 0x02 },
+    { 0x060, PMU_REACHED(FETCH, L2), SINCE_ZEN, 0x10 },
+    { 0x060, PMU_REACHED(STORE, L2), SINCE_ZEN, 0x40 },
+    { 0x060, PMU_REACHED(LOAD, L2), SINCE_ZEN, 0x80 },
+    { 0x064, PMU_REACHED(FETCH, LLC), SINCE_ZEN, 0x01 },
+    { 0x064, PMU_SERVED(FETCH, L2), SINCE_ZEN, 0x02 },
+    { 0x064, PMU_DATA_REACHED(LLC), SINCE_ZEN, 0x08 },
+    { 0x064, PMU_SERVED(STORE, L2), SINCE_ZEN, 0x10 },
+    { 0x064, PMU_SERVED(LOAD, L2), SINCE_ZEN, 0x40 },
+    { 0x087, PMU_MODELLED(BACKEND_STALL), SINCE_ZEN, 0x01 },
+    { 0x087, PMU_MODELLED(FRONTEND_STALL), SINCE_ZEN, 0x02 },
+    { 0x0a9, PMU_MODELLED(FRONTEND_STALL), SINCE_ZEN },
+    { 0x18e, PMU_SERVED(FETCH, L1), SINCE_ZEN, 0x01 },
+    { 0x18e, PMU_REACHED(FETCH, L2), SINCE_ZEN, 0x08 },
+
+    { 0x041, PMU_DATA_REACHED(L2), BEFORE_ZEN },
+    { 0x046, PMU_MODELLED(DTLB_WALK), BEFORE_ZEN, 0x01 },
+    { 0x04b, PMU_REACHED(CODE_PREFETCH, L1), BEFORE_ZEN, 0x01 },
+    { 0x067, PMU_SERVED(DATA_PREFETCH, L1), BEFORE_ZEN, 0x01 },
+    { 0x067, PMU_REACHED(DATA_PREFETCH, L1), BEFORE_ZEN, 0x02 },
+    { 0x07d, PMU_REACHED(FETCH, L2), BEFORE_ZEN, 0x01 },
+    { 0x07d, PMU_DATA_REACHED(L2), BEFORE_ZEN, 0x02 },
+    { 0x07e, PMU_REACHED(FETCH, LLC), BEFORE_ZEN, 0x01 },
+    { 0x07e, PMU_DATA_REACHED(LLC), BEFORE_ZEN, 0x02 },
+    { 0x07f, PMU_ANY_REACHED(LLC), BEFORE_ZEN, 0x01 },
+    { 0x0d0, PMU_MODELLED(FRONTEND_STALL), BEFORE_ZEN },
+    { 0x0d1, PMU_MODELLED(BACKEND_STALL), BEFORE_ZEN },
+    { 0x0e9, PMU_ANY_REACHED(MEMORY), BEFORE_ZEN, 0x20 },
 };
 
 static bool is_zen(const CPUX86State *env)
@@ -45,23 +97,45 @@ static bool is_zen(const CPUX86State *env)
     return family + extract32(env->cpuid_version, 20, 8) >= FAMILY_ZEN;
 }
 
+/* The bits of a control that perf's raw events name. */
+static uint64_t raw_event(uint64_t control)
+{
+    return control & (R_PERF_CTL_EVENT_LOW_MASK | R_PERF_CTL_EVENT_HIGH_MASK |
+                      R_PERF_CTL_UNIT_MASK_MASK | R_PERF_CTL_EDGE_MASK |
+                      R_PERF_CTL_INV_MASK | R_PERF_CTL_CNT_MASK_MASK);
+}
+
+/* No cycle has two of an exact event. The model's events have no cycle. */
+static bool qualifiers_are_modelled(uint64_t control, uint64_t sources)
+{
+    return !FIELD_EX64(control, PERF_CTL, EDGE) &&
+           !(FIELD_EX64(control, PERF_CTL, CNT_MASK) &&
+             (sources & PMU_ALL_MODELLED & ~PMU_EVENT_STALLS));
+}
+
 static uint64_t event_sources(const CPUX86State *env, uint64_t control)
 {
     unsigned number = FIELD_EX64(control, PERF_CTL, EVENT_HIGH) << 8 |
                       FIELD_EX64(control, PERF_CTL, EVENT_LOW);
     unsigned unit_mask = FIELD_EX64(control, PERF_CTL, UNIT_MASK);
+    bool known = number == EVENT_MERGE;
+    uint64_t sources = 0;
 
     for (const Event *e = events; e < events + ARRAY_SIZE(events); e++) {
         if (e->number == number && !(e->unit_mask & ~unit_mask) &&
             e->family != (is_zen(env) ? BEFORE_ZEN : SINCE_ZEN)) {
-            return e->sources;
+            sources |= e->sources;
+            known = true;
         }
     }
-    if (number != EVENT_MERGE) {
-        qemu_log_mask(LOG_UNIMP, "PERF_CTL: event 0x%x with unit mask 0x%x "
-                      "is not modelled, and counts 0\n", number, unit_mask);
+    if (known && !sources) {
+        return 0;
     }
-    return 0;
+    if (!qualifiers_are_modelled(control, sources)) {
+        sources = 0;
+    }
+    pmu_check_event(raw_event(control), sources);
+    return pmu_available(sources);
 }
 
 static unsigned levels_of(uint64_t control)
@@ -77,7 +151,7 @@ static unsigned levels_of(uint64_t control)
 
 /*
  * With a count mask, a counter counts the cycles that have at least that many
- * events, or when inverted those that have fewer. Here no cycle has two.
+ * events, or when inverted those that have fewer.
  */
 static void apply_count_mask(AMDSelection *selection, uint64_t control)
 {
@@ -101,11 +175,6 @@ AMDSelection amd_pmu_decode_control(const CPUX86State *env, uint64_t control)
     AMDSelection selection = { };
 
     if (!FIELD_EX64(control, PERF_CTL, EN)) {
-        return selection;
-    }
-    if (FIELD_EX64(control, PERF_CTL, EDGE)) {
-        qemu_log_mask(LOG_UNIMP, "PERF_CTL: edge detection is not modelled, "
-                      "and counts 0\n");
         return selection;
     }
     selection.included = event_sources(env, control);

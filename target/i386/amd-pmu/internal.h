@@ -50,6 +50,9 @@ typedef struct AMDSelection {
 typedef struct AMDCounter {
     struct AMDPMU *pmu;
     uint64_t control;
+    /* What a value of the control means, since decoding one is slow. */
+    uint64_t decoded_control;
+    AMDSelection selection;
     PMUCounter included;
     PMUCounter excluded;
 } AMDCounter;

@@ -32,12 +32,12 @@ FIELD(LBR_SELECT, JUMP, 7, 1)
 FIELD(LBR_SELECT, FAR, 8, 1)
 #define LBR_SELECT_WRITABLE MAKE_64BIT_MASK(0, 9)
 
-FIELD(LBR_FROM, ADDRESS, 0, 63)
+FIELD(LBR_FROM, MISPREDICTED, 63, 1)
 FIELD(LBR_TO, ADDRESS, 0, 61)
 FIELD(LBR_TO, RESERVED, 61, 1)
 FIELD(LBR_TO, VALID, 63, 1)
 
-static const uint16_t suppressed_by[PMU_SOURCES] = {
+static const uint16_t suppressed_by[PMU_EXACT_SOURCES] = {
     [PMU_SRC_COND_TAKEN] = R_LBR_SELECT_CONDITIONAL_MASK,
     [PMU_SRC_CALL] = R_LBR_SELECT_CALL_MASK,
     [PMU_SRC_CALL_INDIRECT] = R_LBR_SELECT_CALL_INDIRECT_MASK,
@@ -52,7 +52,8 @@ static bool selected(const AMDLBR *lbr, const PMUBranch *branch)
     uint64_t level = branch->level & AMD_LEVEL_USER
         ? R_LBR_SELECT_TO_USER_MASK : R_LBR_SELECT_TO_KERNEL_MASK;
 
-    return !(lbr->select & (level | suppressed_by[branch->source]));
+    return branch->kind != PMU_SRC_COND_SKIPPED &&
+           !(lbr->select & (level | suppressed_by[branch->kind]));
 }
 
 static void record_branches(const PMUBranch *branches, size_t n, void *opaque)
@@ -69,7 +70,9 @@ static void record_branches(const PMUBranch *branches, size_t n, void *opaque)
     }
     while (count--) {
         lbr->newest = (lbr->newest + 1) % AMD_LBR_DEPTH;
-        lbr->from[lbr->newest] = kept[count]->from & R_LBR_FROM_ADDRESS_MASK;
+        lbr->from[lbr->newest] = FIELD_DP64(kept[count]->from, LBR_FROM,
+                                            MISPREDICTED,
+                                            kept[count]->mispredicted);
         lbr->to[lbr->newest] = (kept[count]->to & R_LBR_TO_ADDRESS_MASK) |
                                R_LBR_TO_VALID_MASK;
     }
@@ -108,7 +111,7 @@ void amd_lbr_far_branch(AMDPMU *pmu, uint64_t from)
     if (recording(pmu)) {
         PMUBranch branch = {
             .from = from, .to = pmu->cpu->env.eip,
-            .source = PMU_SRC_FAR, .level = amd_pmu_level(cs),
+            .kind = PMU_SRC_FAR, .level = amd_pmu_level(cs),
         };
 
         pmu_branch_log_drain(cs);

@@ -17,7 +17,7 @@ static void gen_pmu_direct_branch(DisasContext *s, PMUSource source, int diff)
         if (!CODE64(s)) {
             tcg_gen_ext_i64(to, to, s->dflag);
         }
-        pmu_gen_log_branch(&s->base, source, 0, from, to);
+        pmu_gen_log_branch(&s->base, source, from, to);
     }
 }
 
@@ -48,7 +48,7 @@ static PMUSource computed_branch_source(X86GenFunc gen)
  */
 static void gen_insn_with_pmu(DisasContext *s, X86DecodedInsn *decode)
 {
-    PMUSource source = tb_cflags(s->base.tb) & (CF_PMU_BRANCH | CF_PMU_LOG)
+    PMUSource source = tcg_ctx->cpu->pmu.engine
         ? computed_branch_source(decode->e.gen) : PMU_NOT_A_BRANCH;
     bool log = source != PMU_NOT_A_BRANCH && pmu_logs_branches(&s->base);
     TCGv from = log ? eip_cur_tl(s) : NULL;
@@ -68,8 +68,21 @@ static void gen_insn_with_pmu(DisasContext *s, X86DecodedInsn *decode)
 
         tcg_gen_extu_tl_i64(from64, from);
         tcg_gen_extu_tl_i64(to64, cpu_eip);
-        pmu_gen_log_branch(&s->base, source, 0, from64, to64);
+        pmu_gen_log_branch(&s->base, source, from64, to64);
     }
+}
+
+/* Outside 64-bit mode, EIP is not the PC. A branch clears RF and MPX state. */
+static void gen_pmu_lookup_and_goto_ptr(DisasContext *s)
+{
+    TCGv_i64 pc = NULL;
+
+#ifdef TARGET_X86_64
+    if (CODE64(s) && !(s->base.tb->flags & (HF_RF_MASK | HF_MPX_EN_MASK))) {
+        pc = cpu_eip;
+    }
+#endif
+    pmu_gen_lookup_and_goto_ptr(&s->base, pc);
 }
 
 /*

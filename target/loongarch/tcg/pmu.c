@@ -6,7 +6,7 @@
  * registers; Linux calls them PERFCTRL and PERFCNTR. There is no global
  * enable and no acknowledge. A counter runs at the privilege levels that its
  * control names, and the interrupt is high while any counter has both its
- * enable bit and bit 63 set.
+ * enable bit and its top bit set.
  */
 
 #include "qemu/osdep.h"
@@ -18,12 +18,16 @@
 #include "qapi/visitor.h"
 #include "qemu/log.h"
 #include "qemu/main-loop.h"
+#include "qemu/units.h"
 #include "internals.h"
 #include "pmu.h"
 #include "trace.h"
 
-/* Linux's driver reaches no more, whatever CPUCFG says. */
-#define MAX_COUNTERS 4
+/* CPUCFG can announce 16. Linux's driver reaches the first four. */
+#define MAX_COUNTERS        16
+#define DEFAULT_COUNTERS    4
+#define MIN_WIDTH           16
+#define MAX_WIDTH           64
 
 #define IRQ_PMU 10
 
@@ -33,19 +37,10 @@ FIELD(PERFCTRL, IE, 20, 1)
 #define PERFCTRL_WRITABLE \
     (R_PERFCTRL_EVENT_MASK | R_PERFCTRL_PLV_MASK | R_PERFCTRL_IE_MASK)
 
-#define PERFCNTR_OVERFLOW_BIT 63
-
-enum {
-    EVENT_CYCLES = 0x000,
-    EVENT_INSTRUCTIONS = 0x001,
-    EVENT_BRANCHES = 0x002,
-    /* The chip's number for this is not public, so it is our own. */
-    EVENT_TAKEN_BRANCHES = 0x3f0,
-};
-
 typedef struct LoongArchPMU {
     LoongArchCPU *cpu;
     uint8_t num_counters;
+    uint8_t width;
     uint64_t control[MAX_COUNTERS];
     PMUCounter counter[MAX_COUNTERS];
 } LoongArchPMU;
@@ -53,23 +48,51 @@ typedef struct LoongArchPMU {
 static uint64_t event_sources(unsigned event)
 {
     switch (event) {
-    case EVENT_CYCLES:
+    case 0x000:
         return PMU_EVENT_CYCLES;
-    case EVENT_INSTRUCTIONS:
+    case 0x001:
         return PMU_EVENT_INSNS;
-    case EVENT_BRANCHES:
+    case 0x002:
         return PMU_EVENT_BRANCHES;
-    case EVENT_TAKEN_BRANCHES:
+    case 0x003:
+        return PMU_EVENT_BRANCH_MISSES;
+    case 0x004:     /* the data TLB's look-ups */
+    case 0x008:
+        return PMU_DATA_REACHED(L1);
+    case 0x006:
+        return PMU_REACHED(FETCH, L1);
+    case 0x007:
+        return PMU_REACHED(FETCH, L2);
+    case 0x009:
+        return PMU_DATA_REACHED(L2);
+    case 0x00c:
+        return PMU_ANY_REACHED(LLC);
+    case 0x00d:
+        return PMU_ANY_REACHED(MEMORY);
+    case 0x03b:
+        return PMU_EVENT_ITLB_MISSES;
+    case 0x03c:
+        return PMU_EVENT_DTLB_MISSES;
+    case 0x0a9:
+        return PMU_REACHED(DATA_PREFETCH, L2);
+    case 0x0aa:
+        return PMU_REACHED(DATA_PREFETCH, L1);
+    case 0x3f0:     /* the chip's number is not public, so this is our own */
         return PMU_EVENT_TAKEN;
     default:
         return 0;
     }
 }
 
+static uint64_t read_counter(const LoongArchPMU *pmu, unsigned n)
+{
+    return extract64(pmu_counter_read(&pmu->counter[n]), 0, pmu->width);
+}
+
 static bool counter_interrupts(const LoongArchPMU *pmu, unsigned n)
 {
     return FIELD_EX64(pmu->control[n], PERFCTRL, IE) &&
-           pmu_counter_read(&pmu->counter[n]) >> PERFCNTR_OVERFLOW_BIT;
+           read_counter(pmu, n) >> (pmu->width - 1);
 }
 
 static void update_irq(LoongArchPMU *pmu)
@@ -87,11 +110,13 @@ static void update_irq(LoongArchPMU *pmu)
     }
 }
 
-/* The overflow bit sets at 2^63 and clears again at 2^64. */
+/* The overflow bit sets halfway, and clears again when the counter wraps. */
 static void overflow_bit_flipped(PMUCounter *counter, void *opaque)
 {
-    pmu_counter_set_wrap_alarm(counter, PERFCNTR_OVERFLOW_BIT);
-    update_irq(opaque);
+    LoongArchPMU *pmu = opaque;
+
+    pmu_counter_set_wrap_alarm(counter, pmu->width - 1);
+    update_irq(pmu);
 }
 
 static void write_control(LoongArchPMU *pmu, unsigned n, uint64_t value)
@@ -100,9 +125,8 @@ static void write_control(LoongArchPMU *pmu, unsigned n, uint64_t value)
     unsigned levels = FIELD_EX64(value, PERFCTRL, PLV);
     uint64_t sources = event_sources(event);
 
-    if (levels && !sources) {
-        qemu_log_mask(LOG_UNIMP, "PERFCTRL%u: event 0x%x is not modelled, "
-                      "and counts 0\n", n, event);
+    if (levels) {
+        pmu_check_event(event, sources);
     }
     pmu->control[n] = value & PERFCTRL_WRITABLE;
     pmu_counter_select(&pmu->counter[n], sources, levels);
@@ -111,7 +135,7 @@ static void write_control(LoongArchPMU *pmu, unsigned n, uint64_t value)
 static void write_counter(LoongArchPMU *pmu, unsigned n, uint64_t value)
 {
     pmu_counter_write(&pmu->counter[n], value);
-    pmu_counter_set_wrap_alarm(&pmu->counter[n], PERFCNTR_OVERFLOW_BIT);
+    pmu_counter_set_wrap_alarm(&pmu->counter[n], pmu->width - 1);
 }
 
 /* Like CSRXCHG: replace the bits in @mask, and return the old value. */
@@ -133,7 +157,7 @@ target_ulong helper_csrxchg_pmu(CPULoongArchState *env, uint32_t csr,
         return 0;
     }
 
-    old = is_counter ? pmu_counter_read(&pmu->counter[n]) : pmu->control[n];
+    old = is_counter ? read_counter(pmu, n) : pmu->control[n];
     if (mask) {
         value = (old & ~mask) | (value & mask);
         trace_loongarch_pmu_write(env_cpu(env)->cpu_index, csr, value);
@@ -154,6 +178,8 @@ void loongarch_pmu_exception(CPUState *cs)
     if (cs->exception_index == EXCCODE_SYS ||
         cs->exception_index == EXCCODE_BRK) {
         pmu_engine_add(cs, PMU_SRC_INSN, 1);
+    } else if (cs->exception_index == EXCCODE_INT) {
+        pmu_engine_add(cs, PMU_SRC_INTERRUPT, 1);
     }
 }
 
@@ -189,6 +215,8 @@ static const VMStateDescription vmstate_loongarch_pmu = {
     .fields = (const VMStateField[]) {
         VMSTATE_UINT8_EQUAL(num_counters, LoongArchPMU,
                             "pmu-counters must be the same on both sides"),
+        VMSTATE_UINT8_EQUAL(width, LoongArchPMU,
+                            "pmu-width must be the same on both sides"),
         VMSTATE_UINT64_ARRAY(control, LoongArchPMU, MAX_COUNTERS),
         VMSTATE_PMU_COUNTER_ARRAY(counter, LoongArchPMU, MAX_COUNTERS),
         VMSTATE_END_OF_LIST()
@@ -207,15 +235,40 @@ static void query_counters(CPUState *cs, PmuInfo *info)
     for (unsigned n = 0; n < pmu->num_counters; n++) {
         g_autofree char *name = g_strdup_printf("PERFCNTR%u", n);
 
-        pmu_info_add_counter(info, name, pmu->control[n],
-                             pmu_counter_read(&pmu->counter[n]),
+        pmu_info_add_counter(info, name, pmu->control[n], read_counter(pmu, n),
                              pmu_counter_running(&pmu->counter[n]));
     }
+}
+
+/* CPUCFG words 17 to 20 have one layout. */
+static struct qemu_pmu_cache decode_cache(uint32_t word)
+{
+    uint32_t ways = FIELD_EX32(word, CPUCFG17, L1IU_WAYS) + 1;
+    unsigned way_bits = FIELD_EX32(word, CPUCFG17, L1IU_SETS) +
+                        FIELD_EX32(word, CPUCFG17, L1IU_SIZE);
+
+    return (struct qemu_pmu_cache) { word ? ways << way_bits : 0, ways };
+}
+
+static void describe(CPUState *cs, struct qemu_pmu_cpu *info)
+{
+    const uint32_t *cpucfg = cpu_env(cs)->cpucfg;
+
+    info->l1i = decode_cache(cpucfg[17]);
+    info->l1d = decode_cache(cpucfg[18]);
+    info->l2 = decode_cache(cpucfg[19]);
+    info->llc = decode_cache(cpucfg[20]);
+    if (cpucfg[18]) {
+        info->line_bytes = 1 << FIELD_EX32(cpucfg[18], CPUCFG18, L1D_SIZE);
+    }
+    info->page_bytes = 16 * KiB;
 }
 
 static const PMUTarget loongarch_pmu_target = {
     .level_names = { "plv0", "plv1", "plv2", "plv3" },
     .level = current_plv,
+    .user_levels = BIT(2) | BIT(3),
+    .describe = describe,
     .query = query_counters,
 };
 
@@ -236,6 +289,7 @@ bool loongarch_pmu_realize(LoongArchCPU *cpu, Error **errp)
     pmu = g_new0(LoongArchPMU, 1);
     pmu->cpu = cpu;
     pmu->num_counters = cpu->tcg_pmu_counters;
+    pmu->width = cpu->tcg_pmu_width;
     for (unsigned n = 0; n < MAX_COUNTERS; n++) {
         pmu_counter_init(&pmu->counter[n], cs, overflow_bit_flipped, pmu);
     }
@@ -244,7 +298,7 @@ bool loongarch_pmu_realize(LoongArchCPU *cpu, Error **errp)
 
     cpucfg6 = FIELD_DP32(cpucfg6, CPUCFG6, PMP, 1);
     cpucfg6 = FIELD_DP32(cpucfg6, CPUCFG6, PMNUM, pmu->num_counters - 1);
-    cpucfg6 = FIELD_DP32(cpucfg6, CPUCFG6, PMBITS, 64 - 1);
+    cpucfg6 = FIELD_DP32(cpucfg6, CPUCFG6, PMBITS, pmu->width - 1);
     cpu->env.cpucfg[6] = cpucfg6;
     return true;
 }
@@ -278,39 +332,61 @@ static void set_pmu(Object *obj, bool value, Error **errp)
     }
 }
 
-static void get_counters(Object *obj, Visitor *v, const char *name,
+typedef struct RangeProperty {
+    size_t offset;
+    int min;
+    int max;
+} RangeProperty;
+
+static void get_in_range(Object *obj, Visitor *v, const char *name,
                          void *opaque, Error **errp)
 {
-    visit_type_uint8(v, name, &LOONGARCH_CPU(obj)->tcg_pmu_counters, errp);
+    const RangeProperty *property = opaque;
+
+    visit_type_uint8(v, name, (uint8_t *)obj + property->offset, errp);
 }
 
-static void set_counters(Object *obj, Visitor *v, const char *name,
+static void set_in_range(Object *obj, Visitor *v, const char *name,
                          void *opaque, Error **errp)
 {
+    const RangeProperty *property = opaque;
     int64_t value;
 
     if (!check_not_realized(obj, name, errp) ||
         !visit_type_int64(v, name, &value, errp)) {
         return;
     }
-    if (value < 1 || value > MAX_COUNTERS) {
-        error_setg(errp, "%s must be from 1 to %d", name, MAX_COUNTERS);
+    if (value < property->min || value > property->max) {
+        error_setg(errp, "%s must be from %d to %d", name, property->min,
+                   property->max);
         return;
     }
-    LOONGARCH_CPU(obj)->tcg_pmu_counters = value;
+    *((uint8_t *)obj + property->offset) = value;
 }
 
 void loongarch_pmu_add_properties(LoongArchCPU *cpu)
 {
+    static RangeProperty counters = {
+        offsetof(LoongArchCPU, tcg_pmu_counters), 1, MAX_COUNTERS
+    };
+    static RangeProperty width = {
+        offsetof(LoongArchCPU, tcg_pmu_width), MIN_WIDTH, MAX_WIDTH
+    };
     Object *obj = OBJECT(cpu);
 
     object_property_add_bool(obj, "pmu", get_pmu, set_pmu);
     object_property_set_description(obj, "pmu",
         "Set on to emulate the performance monitor unit.");
 
-    cpu->tcg_pmu_counters = MAX_COUNTERS;
+    cpu->tcg_pmu_counters = DEFAULT_COUNTERS;
     object_property_add(obj, "pmu-counters", "uint8",
-                        get_counters, set_counters, NULL, NULL);
+                        get_in_range, set_in_range, NULL, &counters);
     object_property_set_description(obj, "pmu-counters",
-        "Number of emulated performance counters, from 1 to 4.");
+        "Number of emulated performance counters, from 1 to 16.");
+
+    cpu->tcg_pmu_width = MAX_WIDTH;
+    object_property_add(obj, "pmu-width", "uint8",
+                        get_in_range, set_in_range, NULL, &width);
+    object_property_set_description(obj, "pmu-width",
+        "Bits in an emulated performance counter, from 16 to 64.");
 }

@@ -5,22 +5,38 @@
 
 typedef void SPRWriteFn(DisasContext *ctx, int sprn, int gprn);
 
-/* Count the taken edge of a b, bc, bclr, bcctr or bctar. */
-static void gen_pmu_branch_taken(DisasContext *ctx, bool conditional,
-                                 bool indirect, bool through_lr)
+/* The taken edge of a b or bc, which has @displacement. */
+static void gen_pmu_direct_branch(DisasContext *ctx, bool conditional,
+                                  target_long displacement)
 {
-    PMUSource source;
+    PMUSource source = conditional ? PMU_SRC_COND_TAKEN :
+                       LK(ctx->opcode) ? PMU_SRC_CALL : PMU_SRC_JUMP;
 
-    if (conditional) {
-        source = PMU_SRC_COND_TAKEN;
-    } else if (LK(ctx->opcode)) {
-        source = indirect ? PMU_SRC_CALL_INDIRECT : PMU_SRC_CALL;
-    } else if (through_lr) {
-        source = PMU_SRC_RETURN;
-    } else {
-        source = indirect ? PMU_SRC_JUMP_INDIRECT : PMU_SRC_JUMP;
-    }
-    pmu_gen_branch(&ctx->base, source);
+    pmu_gen_direct_branch(&ctx->base, source, ctx->cia,
+                          (AA(ctx->opcode) ? 0 : ctx->cia) + displacement);
+}
+
+/* The taken edge of a bclr, bcctr or bctar, once it has set the PC. */
+static void gen_pmu_indirect_branch(DisasContext *ctx, bool conditional,
+                                    bool through_lr)
+{
+    PMUSource source = conditional ? PMU_SRC_COND_TAKEN :
+                       LK(ctx->opcode) ? PMU_SRC_CALL_INDIRECT :
+                       through_lr ? PMU_SRC_RETURN : PMU_SRC_JUMP_INDIRECT;
+    TCGv_i64 to = tcg_temp_new_i64();
+
+    tcg_gen_extu_tl_i64(to, cpu_nip);
+    pmu_gen_indirect_branch(&ctx->base, source, ctx->cia, to);
+}
+
+static void gen_pmu_lookup_and_goto_ptr(DisasContext *ctx)
+{
+    TCGv_i64 pc = NULL;
+
+#ifdef TARGET_PPC64
+    pc = cpu_nip;
+#endif
+    pmu_gen_lookup_and_goto_ptr(&ctx->base, pc);
 }
 
 #if defined(TARGET_PPC64) && !defined(CONFIG_USER_ONLY)

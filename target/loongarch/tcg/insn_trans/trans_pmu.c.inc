@@ -3,13 +3,20 @@
  * LoongArch translation routines for the performance counters.
  */
 
+static void gen_pmu_branch(DisasContext *ctx, PMUSource source,
+                           target_long offset)
+{
+    pmu_gen_direct_branch(&ctx->base, source, ctx->base.pc_next,
+                          ctx->base.pc_next + offset);
+}
+
 static void gen_pmu_jirl(DisasContext *ctx, const arg_jirl *a)
 {
     const int ra = 1;
+    PMUSource source = a->rd ? PMU_SRC_CALL_INDIRECT :
+                       a->rj == ra ? PMU_SRC_RETURN : PMU_SRC_JUMP_INDIRECT;
 
-    pmu_gen_branch(&ctx->base, a->rd ? PMU_SRC_CALL_INDIRECT :
-                               a->rj == ra ? PMU_SRC_RETURN :
-                               PMU_SRC_JUMP_INDIRECT);
+    pmu_gen_indirect_branch(&ctx->base, source, ctx->base.pc_next, cpu_pc);
 }
 
 #ifndef CONFIG_USER_ONLY

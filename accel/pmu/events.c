@@ -1,0 +1,63 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/*
+ * Keep a zero from passing for a measurement.
+ */
+
+#include "qemu/osdep.h"
+#include "qemu/error-report.h"
+#include "qemu/lockable.h"
+#include "qemu/log.h"
+#include "internal.h"
+
+/* The guest must not be able to fill the host's log. */
+#define MAX_WARNINGS 32
+
+uint64_t pmu_available(uint64_t sources)
+{
+    return sources & (MAKE_64BIT_MASK(0, PMU_EXACT_SOURCES) |
+                      (uint64_t)pmu_model.events << PMU_SRC_MODELLED);
+}
+
+static bool is_news(uint64_t number)
+{
+    static GMutex lock;
+    static uint64_t told[MAX_WARNINGS];
+    static unsigned count;
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&lock);
+
+    for (unsigned i = 0; i < count; i++) {
+        if (told[i] == number) {
+            return false;
+        }
+    }
+    if (count == MAX_WARNINGS) {
+        return false;
+    }
+    told[count++] = number;
+    return true;
+}
+
+static const char *why_zero(uint64_t sources)
+{
+    if (!sources) {
+        return "is not modelled";
+    }
+    if (sources & PMU_EVENT_STALLS) {
+        return "needs a timing model (perfvm --model timing)";
+    }
+    return pmu_model.events ? "is not in the model that is loaded"
+                            : "needs a model (perfvm --model on)";
+}
+
+void pmu_check_event(uint64_t number, uint64_t sources)
+{
+    if (pmu_available(sources)) {
+        return;
+    }
+    qemu_log_mask(LOG_UNIMP, "PMU event 0x%" PRIx64 " %s\n", number,
+                  why_zero(sources));
+    if (is_news(number)) {
+        warn_report("PMU event 0x%" PRIx64 " counts 0: it %s", number,
+                    why_zero(sources));
+    }
+}

@@ -1,0 +1,53 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/*
+ * What the engine's code generators share.
+ */
+
+#ifndef ACCEL_PMU_GEN_H
+#define ACCEL_PMU_GEN_H
+
+#include "accel/pmu/translate.h"
+#include "exec/helper-proto-common.h"
+#include "exec/helper-gen-common.h"
+#include "tcg/tcg-op-common.h"
+#include "tcg/tcg-temp-internal.h"
+#include "internal.h"
+
+/* env directly follows CPUState. */
+#define FROM_ENV(offset)  ((intptr_t)(offset) - (intptr_t)sizeof(CPUState))
+#define CPU_FIELD(field)  FROM_ENV(offsetof(CPUState, field))
+
+static inline bool block_has(uint32_t cflags)
+{
+    return tb_cflags(tcg_ctx->gen_tb) & cflags;
+}
+
+static inline intptr_t cell_of(PMUSource source)
+{
+    return FROM_ENV(pmu_cell_offset(source, tcg_ctx->gen_tb->pmu_level));
+}
+
+/* Subtract @n from a cell, and leave the result in @left. */
+static inline void gen_take(TCGv_i32 left, PMUSource source, int32_t n)
+{
+    tcg_gen_ld_i32(left, tcg_env, cell_of(source));
+    tcg_gen_subi_i32(left, left, n);
+    tcg_gen_st_i32(left, tcg_env, cell_of(source));
+}
+
+/*
+ * Finish the record at @slot, of the log whose pointer is at @next. The small
+ * fields, from @offset on, are those of @record and take one store.
+ */
+static inline void gen_commit(intptr_t next, TCGv_ptr slot, const void *record,
+                              size_t offset, size_t size)
+{
+    tcg_gen_st_i32(tcg_constant_i32(ldl_he_p(record + offset)), slot, offset);
+    tcg_gen_addi_ptr(slot, slot, size);
+    tcg_gen_st_ptr(slot, tcg_env, next);
+}
+
+/* memory.c */
+void pmu_gen_forget_address(void);
+
+#endif

@@ -1,0 +1,120 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/*
+ * For a TCG plugin that feeds the emulated PMUs from a model of caches, TLBs
+ * and branch prediction. See docs/model.md.
+ *
+ * The engine hands the model each vCPU's accesses and branches in batches, and
+ * only while the guest counts one of the model's events. The model adds to the
+ * counts. Filters, overflows and exact samples are the engine's business.
+ */
+
+#ifndef QEMU_PMU_PLUGIN_H
+#define QEMU_PMU_PLUGIN_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#define QEMU_PMU_VERSION 1
+
+enum qemu_pmu_access_kind {
+    QEMU_PMU_FETCH,
+    QEMU_PMU_LOAD,
+    QEMU_PMU_STORE,
+    /* The engine logs none of these two: a model makes its own. */
+    QEMU_PMU_CODE_PREFETCH,
+    QEMU_PMU_DATA_PREFETCH,
+};
+
+/* Where the bytes were found. */
+enum qemu_pmu_tier { QEMU_PMU_L1, QEMU_PMU_L2, QEMU_PMU_LLC, QEMU_PMU_MEMORY };
+
+/* Events never overlap, so each access is exactly one of these. */
+#define QEMU_PMU_ACCESS(kind, tier) (4 * (kind) + (tier))
+
+enum qemu_pmu_event {
+    /* Misses of a first-level TLB, by whether the second level had the page. */
+    QEMU_PMU_ITLB_REFILL = QEMU_PMU_ACCESS(QEMU_PMU_DATA_PREFETCH + 1, 0),
+    QEMU_PMU_ITLB_WALK,
+    QEMU_PMU_DTLB_REFILL,
+    QEMU_PMU_DTLB_WALK,
+    /* Mispredicted conditional branches, indirect branches and returns. */
+    QEMU_PMU_DIRECTION_MISS,
+    QEMU_PMU_TARGET_MISS,
+    QEMU_PMU_RETURN_MISS,
+    /* Cycles, which add to the guest's. At most 1000 for one record. */
+    QEMU_PMU_FRONTEND_STALL,
+    QEMU_PMU_BACKEND_STALL,
+    QEMU_PMU_EVENTS
+};
+
+/* By privilege level, then by event. They only ever grow. */
+struct qemu_pmu_counts {
+    uint64_t at[4][32];
+};
+
+/*
+ * An access that succeeded, in program order. A fetch names an instruction's
+ * first byte. There is one wherever execution enters another piece of
+ * fetch_bytes, and there may be more for the same piece.
+ */
+struct qemu_pmu_access {
+    uint64_t address;       /* virtual */
+    uint16_t size;
+    uint8_t kind;
+    uint8_t level;
+};
+
+enum qemu_pmu_branch_kind {
+    QEMU_PMU_NO_BRANCH,     /* in the log for a trace unit's sake */
+    QEMU_PMU_NOT_TAKEN = 2,
+    QEMU_PMU_TAKEN,
+    QEMU_PMU_JUMP,
+    QEMU_PMU_JUMP_INDIRECT,
+    QEMU_PMU_CALL,
+    QEMU_PMU_CALL_INDIRECT,
+    QEMU_PMU_RETURN,
+    QEMU_PMU_FAR,           /* may change privilege, and may be missing */
+};
+
+struct qemu_pmu_branch {
+    uint64_t from;          /* the branch instruction's first byte */
+    uint64_t to;            /* the next instruction to run */
+    uint8_t kind;
+    uint8_t level;
+    bool mispredicted;      /* for the model to set; shows in branch records */
+};
+
+/* What the guest is told about its CPU, or 0 where it is told nothing. */
+struct qemu_pmu_cpu {
+    struct qemu_pmu_cache {
+        uint32_t bytes;
+        uint32_t ways;
+    } l1i, l1d, l2, llc;
+    uint32_t line_bytes;
+    uint32_t page_bytes;    /* the usual one for the architecture */
+};
+
+/* The callbacks are optional, and run on the vCPU's thread. */
+struct qemu_pmu_model {
+    int version;            /* QEMU_PMU_VERSION */
+    /* Bit n: the model counts event n. With a stall, it runs all the time. */
+    uint32_t events;
+    uint32_t fetch_bytes;   /* a power of two up to 1024; 0 means 64 */
+
+    /* Before a vCPU's first batch. The result is the others' @state. */
+    void *(*create)(const struct qemu_pmu_cpu *cpu);
+    void (*destroy)(void *state);
+    void (*accesses)(void *state, const struct qemu_pmu_access *accesses,
+                     size_t n, struct qemu_pmu_counts *counts);
+    void (*branches)(void *state, struct qemu_pmu_branch *branches, size_t n,
+                     struct qemu_pmu_counts *counts);
+};
+
+/*
+ * Call this from qemu_plugin_install(). A machine has one model, and its
+ * plugin must stay installed. Returns false after reporting an error.
+ */
+bool qemu_plugin_register_pmu_model(const struct qemu_pmu_model *model);
+
+#endif

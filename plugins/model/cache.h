@@ -1,0 +1,44 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/*
+ * A set-associative array of tags: a cache of lines, or a TLB of pages.
+ *
+ * Threads may share one without a lock. A race can lose or repeat a tag within
+ * a set, which costs a miss and harms nothing else.
+ */
+
+#ifndef PERFVM_MODEL_CACHE_H
+#define PERFVM_MODEL_CACHE_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+typedef enum Policy { POLICY_LRU, POLICY_FIFO, POLICY_RANDOM } Policy;
+
+typedef struct Cache {
+    /* Each set has its newest entry first. A tag is ~block, so 0 is empty. */
+    uint64_t *tags;
+    uint64_t set_mask;
+    uint64_t ways;
+    Policy policy;
+    uint32_t random;
+} Cache;
+
+/* @sets is a power of two. */
+void cache_init(Cache *cache, uint32_t sets, uint32_t ways, Policy policy);
+void cache_destroy(Cache *cache);
+
+static inline uint64_t *cache_set(const Cache *cache, uint64_t block)
+{
+    return cache->tags + (block & cache->set_mask) * cache->ways;
+}
+
+/* Whether an access would hit and change nothing, as most do. */
+static inline bool cache_is_newest(const Cache *cache, uint64_t block)
+{
+    return __atomic_load_n(cache_set(cache, block), __ATOMIC_RELAXED) == ~block;
+}
+
+/* Returns whether it hit. Either way, the cache has @block afterwards. */
+bool cache_access(Cache *cache, uint64_t block);
+
+#endif

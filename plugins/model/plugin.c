@@ -1,0 +1,88 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/*
+ * perfvm's model of caches, TLBs and branch prediction, as a TCG plugin.
+ * See docs/model.md.
+ */
+
+#include <qemu-plugin.h>
+
+#include "hierarchy.h"
+#include "predictor.h"
+
+QEMU_PLUGIN_EXPORT int qemu_plugin_version = QEMU_PLUGIN_VERSION;
+
+/* No CPU has a shorter line, unless the options say so. */
+#define FETCH_BYTES 64
+
+#define ALL_EVENTS  ((1u << QEMU_PMU_EVENTS) - 1)
+#define STALLS      (1u << QEMU_PMU_FRONTEND_STALL | \
+                     1u << QEMU_PMU_BACKEND_STALL)
+#define PREFETCHES  (0xffu << QEMU_PMU_ACCESS(QEMU_PMU_CODE_PREFETCH, 0))
+
+typedef struct Core {
+    Hierarchy hierarchy;
+    Predictor predictor;
+} Core;
+
+static Config options;
+static Cache llc;
+
+static void *create(const struct qemu_pmu_cpu *cpu)
+{
+    static gsize llc_exists;
+    Config config = options;
+    Core *core = g_new(Core, 1);
+
+    config_complete(&config, cpu);
+    if (g_once_init_enter(&llc_exists)) {
+        hierarchy_init_llc(&llc, &config);
+        g_once_init_leave(&llc_exists, true);
+    }
+    hierarchy_init(&core->hierarchy, &config, &llc);
+    predictor_init(&core->predictor, &config);
+    return core;
+}
+
+static void destroy(void *state)
+{
+    Core *core = state;
+
+    hierarchy_destroy(&core->hierarchy);
+    predictor_destroy(&core->predictor);
+    g_free(core);
+}
+
+static void run_accesses(void *state, const struct qemu_pmu_access *accesses,
+                         size_t n, struct qemu_pmu_counts *counts)
+{
+    hierarchy_run(&((Core *)state)->hierarchy, accesses, n, counts);
+}
+
+static void run_branches(void *state, struct qemu_pmu_branch *branches,
+                         size_t n, struct qemu_pmu_counts *counts)
+{
+    predictor_run(&((Core *)state)->predictor, branches, n, counts);
+}
+
+QEMU_PLUGIN_EXPORT int qemu_plugin_install(qemu_plugin_id_t id,
+                                           const qemu_info_t *info,
+                                           int argc, char **argv)
+{
+    g_autofree char *error = config_parse(&options, argc, argv);
+    const struct qemu_pmu_model model = {
+        .version = QEMU_PMU_VERSION,
+        .events = ALL_EVENTS & ~(options.timing ? 0 : STALLS) &
+                  ~(options.prefetch ? 0 : PREFETCHES),
+        .fetch_bytes = MIN(options.line_bytes ?: FETCH_BYTES, FETCH_BYTES),
+        .create = create,
+        .destroy = destroy,
+        .accesses = run_accesses,
+        .branches = run_branches,
+    };
+
+    if (error) {
+        g_printerr("perfvm's model: %s\n", error);
+        return -1;
+    }
+    return qemu_plugin_register_pmu_model(&model) ? 0 : -1;
+}

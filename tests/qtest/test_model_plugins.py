@@ -1,0 +1,105 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+"""The model beside QEMU's cache plugin, and a model of a user's own."""
+
+import re
+import shlex
+import subprocess
+
+import pytest
+
+from harness import CHECKOUT
+from harness.amd import (EN, INT, NMI_TO_HANDLER, OS, RANGE, ctr, machine_with,
+                         program_counter, report_msrs, results)
+from harness.bare_metal import qemu_command, refusal
+from provisioning import qemu_source
+
+L1D_ACCESSES, L1D_MISSES, BRANCH_MISSES = 0x40, 0xc860, 0xc3
+
+
+def plugin(name, *options):
+    path = qemu_command('x86_64')[0].with_name(f'lib{name}.so')
+    return '-plugin', ','.join([str(path), *options])
+
+
+def counting(event, assembly):
+    return program_counter(0, event | OS | EN) + assembly + report_msrs(ctr(0))
+
+
+# Seeded loads and stores all over 64 KiB, which is twice the cache.
+SCATTER = '''
+    mov $500000, %esi; mov $1, %edi
+1:  imul $1664525, %edi, %edi; add $1013904223, %edi
+    mov %edi, %eax; shr $18, %eax
+    mov SPARE(,%eax,4), %edx
+    xor $0x1555, %eax
+    mov %edx, SPARE(,%eax,4)
+    dec %esi; jnz 1b
+'''
+
+
+def test_l1d_misses_are_those_of_qemus_cache_plugin():
+    with machine_with(
+            counting(L1D_MISSES, SCATTER), '-d', 'plugin',
+            *plugin('perfvm-model', 'prefetch=off'),
+            *plugin('cache', 'dcachesize=32768', 'dassoc=8',
+                    'dblksize=64')) as machine:
+        ours, = machine.results()
+        theirs = re.search(r'^0 +\d+ +(\d+) ', machine.log(), re.M)
+    assert ours == pytest.approx(int(theirs[1]), rel=0.02) and ours > 400_000
+
+
+def copy(words):
+    return (f'mov $SPARE, %esi; mov $SPARE + 0x100000, %edi; '
+            f'mov ${words}, %ecx; rep movsl\n')
+
+
+def test_a_string_instruction_longer_than_the_log_is_exact():
+    assert results(counting(L1D_ACCESSES, copy(100_000)),
+                   *plugin('perfvm-model')) == [200_000]
+
+
+def test_an_overflow_stops_a_string_instruction_where_it_happens():
+    assert results(
+        NMI_TO_HANDLER +
+        program_counter(0, L1D_ACCESSES | OS | INT | EN, RANGE - 2 * 30_000) +
+        copy(100_000) + 'done\nnmi: mov %ecx, %ebx; report %ebx\n',
+        *plugin('perfvm-model')) == [70_000]
+
+
+def test_a_count_of_the_model_survives_migration():
+    source = (program_counter(0, L1D_ACCESSES | OS | EN) + copy(1000) +
+              'checkpoint\n' + copy(1000) + report_msrs(ctr(0)))
+    with machine_with(source, *plugin('perfvm-model')) as machine:
+        machine.results()
+        machine.migrate()
+        assert machine.results() == [4000]
+
+
+@pytest.fixture(scope='module')
+def example(tmp_path_factory):
+    """Built as docs/model.md says."""
+    library = tmp_path_factory.mktemp('example') / 'libexample.so'
+    glib = subprocess.check_output(['pkgconf', '--cflags', 'glib-2.0'],
+                                   text=True)
+    subprocess.run(['cc', '-O2', '-Wall', '-Werror', '-shared', '-fPIC',
+                    *shlex.split(glib), f'-I{CHECKOUT}/include/qemu',
+                    f'-I{qemu_source.pristine()}/include/qemu', '-o', library,
+                    CHECKOUT / 'plugins/example-model.c'], check=True)
+    return '-plugin', library
+
+
+def test_the_example_feeds_the_counters_that_it_has(example, capfd):
+    # Source and destination evict each other from a direct-mapped cache.
+    assert results(counting(L1D_MISSES, copy(1000)) +
+                   counting(BRANCH_MISSES, copy(1000)), *example) == [2000, 0]
+    assert 'is not in the model that is loaded' in capfd.readouterr().err
+
+
+def test_a_second_model_is_refused(example):
+    assert 'a machine has one PMU model' in refusal(
+        'x86_64', *plugin('perfvm-model'), *example)
+
+
+def test_a_bad_geometry_is_refused():
+    assert 'l1d=48K/8: l1d needs' in refusal(
+        'x86_64', *plugin('perfvm-model', 'l1d=48K/8'))
