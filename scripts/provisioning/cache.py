@@ -39,6 +39,12 @@ def digest(inputs: Iterable[Union[str, Path]]) -> str:
     return state.hexdigest()[:16]
 
 
+def stamp(path: Path) -> str:
+    """Stands for a user's file among the inputs, without reading it."""
+    status = path.stat()
+    return f'{path.absolute()} {status.st_size} {status.st_mtime_ns}'
+
+
 @contextlib.contextmanager
 def lock(name: str) -> Iterator[None]:
     path = root() / 'locks' / name

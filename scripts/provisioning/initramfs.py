@@ -1,15 +1,18 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 """The initramfs: our init, and the modules that it needs to go further."""
 
+import gzip
 import lzma
 import stat
+import subprocess
 from pathlib import Path
-from typing import List, Tuple
+from typing import List, Optional, Tuple
 
-from . import cache, kernel, toolchain
+from . import cache, toolchain
 from .architectures import Architecture
 from .cache import CHECKOUT
-from .process import SetupError, progress, run
+from .kernel import Kernel
+from .process import progress, run
 
 INIT_FLAGS = ('-static', '-O2', '-s', '-D_GNU_SOURCE',
               f'-I{CHECKOUT}/launcher')
@@ -38,26 +41,48 @@ def sources() -> List[Path]:
                   (CHECKOUT / 'launcher' / name).glob('[!.]*.[ch]'))
 
 
-def image(arch: Architecture) -> Path:
-    stock = kernel.stock(arch)
+def unpacked(module: Path) -> bytes:
+    """The host does this far faster than an emulated kernel would."""
+    if module.suffix == '.zst':
+        return subprocess.run(['zstd', '--decompress', '--stdout', module],
+                              stdout=subprocess.PIPE, check=True).stdout
+    if module.suffix == '.xz':
+        return lzma.decompress(module.read_bytes())
+    if module.suffix == '.gz':
+        return gzip.decompress(module.read_bytes())
+    return module.read_bytes()
+
+
+def init(arch: Architecture) -> Path:
+    def make(directory: Path) -> None:
+        progress(f"building the guest's init for {arch.name}")
+        run(*toolchain.compiler(arch), *INIT_FLAGS, '-o', directory / 'init',
+            *(path for path in sources() if path.suffix == '.c'))
+
+    return cache.entry(f'init-{arch.name}', [*INIT_FLAGS[:-1], *sources()],
+                       make) / 'init'
+
+
+def image(arch: Architecture, kernel: Kernel,
+          perf: Optional[Path] = None) -> Path:
+    """launcher/guest/system.c knows the names in it."""
+    program = init(arch)
 
     def make(directory: Path) -> None:
-        progress(f'making the initramfs for {arch.name}')
-        init = directory / 'init'
-        run(*toolchain.compiler(arch), *INIT_FLAGS, '-o', init,
-            *(path for path in sources() if path.suffix == '.c'))
-        modules = f'boot-modules-{stock.release}'
-        members = [('init', stat.S_IFREG | 0o755, init.read_bytes()),
+        modules = f'boot-modules-{kernel.release}'
+        members = [('init', stat.S_IFREG | 0o755, program.read_bytes()),
                    (modules, stat.S_IFDIR | 0o755, b'')]
-        # The host unpacks them far faster than an emulated kernel would.
-        for index, path in enumerate(stock.load_order(BOOT_MODULES)):
-            if path.suffix != '.xz':
-                raise SetupError(f'{path} is not compressed with xz')
-            members.append((f'{modules}/{index:02}-{path.stem}',
-                            stat.S_IFREG | 0o644,
-                            lzma.decompress(path.read_bytes())))
+        for index, path in enumerate(kernel.load_order(BOOT_MODULES)):
+            members.append((f'{modules}/{index:02}-{path.name.split(".")[0]}',
+                            stat.S_IFREG | 0o644, unpacked(path)))
+        if kernel.modules_image:
+            members.append(('.own-modules', stat.S_IFREG | 0o644, b''))
+        if perf:
+            members.append(('.own-perf', stat.S_IFREG | 0o755,
+                            perf.read_bytes()))
         (directory / 'initramfs').write_bytes(cpio(members))
 
-    return cache.entry(f'initramfs-{arch.name}',
-                       [stock.release, Path(__file__), *sources()],
+    inputs = [program.parent.name, kernel.release,
+              str(kernel.modules_image), cache.stamp(perf) if perf else '']
+    return cache.entry(f'initramfs-{arch.name}', [*inputs, Path(__file__)],
                        make) / 'initramfs'

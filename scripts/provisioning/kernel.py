@@ -17,10 +17,16 @@ ZSTD_MAGIC = b'\x28\xb5\x2f\xfd'
 class Kernel(NamedTuple):
     release: str
     image: Path
-    modules: Path
+    modules: Optional[Path] = None
+    # vmlinux, for a debugger.
+    symbols: Optional[Path] = None
+    # For a kernel whose modules are not in the root.
+    modules_image: Optional[Path] = None
 
     def load_order(self, names: Iterable[str]) -> List[Path]:
         """The files of those that are modules, each after what it needs."""
+        if not self.modules:
+            return []
         needs = {}
         for line in (self.modules / 'modules.dep').read_text().splitlines():
             files = line.replace(':', '').split()

@@ -1,12 +1,11 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 """Run build tools. Standard output is kept for results alone."""
 
-import re
 import shlex
 import subprocess
 import sys
 from pathlib import Path
-from typing import Mapping, Optional, Union
+from typing import Callable, List, Mapping, Optional, Union
 
 Argument = Union[str, Path]
 
@@ -35,23 +34,31 @@ def run(*command: Argument, cwd: Optional[Path] = None,
     return result.stdout
 
 
-def run_with_progress(label: str, marker: str, *command: Argument,
-                      env: Mapping[str, str]) -> None:
-    """Run a long command that prints `marker` and a percentage as it goes."""
+def run_aloud(*command: Argument) -> None:
+    """Run a command that explains itself on standard error."""
+    if subprocess.run(command, stdin=subprocess.DEVNULL, stdout=sys.stderr,
+                      check=False).returncode:
+        raise SetupError(f'{shlex.join(map(str, command))} failed')
+
+
+def run_with_progress(label: str, stage_of: Callable[[str], Optional[str]],
+                      *command: Argument,
+                      env: Optional[Mapping[str, str]] = None) -> List[str]:
+    """Run a long command, and return the lines that name no stage."""
     messages = []
-    shown = 0
+    shown = {'', '0%'}
     with subprocess.Popen(command, env=env, text=True, errors='replace',
                           stdin=subprocess.DEVNULL, stdout=subprocess.PIPE,
                           stderr=subprocess.STDOUT) as child:
         assert child.stdout
         try:
             for line in child.stdout:
-                percent = re.match(rf'{re.escape(marker)} *(\d+)%', line)
-                if not percent:
+                stage = stage_of(line)
+                if stage is None:
                     messages.append(line.rstrip())
-                elif int(percent[1]) >= shown + 10:
-                    shown = int(percent[1])
-                    progress(f'{label}: {shown}%')
+                elif stage not in shown:
+                    shown.add(stage)
+                    progress(f'{label}: {stage}')
         except KeyboardInterrupt:
             # Its lock is about to go, so it mustn't go on writing.
             child.terminate()
@@ -59,3 +66,4 @@ def run_with_progress(label: str, marker: str, *command: Argument,
             raise
     if child.returncode:
         raise SetupError('\n'.join([f'{label} failed:', *messages[-60:]]))
+    return messages

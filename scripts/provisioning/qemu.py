@@ -3,11 +3,12 @@
 
 import contextlib
 import os
+import re
 import shutil
 from pathlib import Path
-from typing import Dict, Iterator
+from typing import Dict, Iterator, Optional
 
-from . import cache, debian, qemu_source
+from . import cache, debian, overlay, qemu_source
 from .architectures import ARCHITECTURES, Architecture
 from .process import progress, run, run_with_progress
 
@@ -25,7 +26,9 @@ CONFIGURE_FLAGS = (
 
 # QEMU's own plugins, which tests and benchmarks hold us against.
 UPSTREAM_PLUGINS = ('tests/tcg/plugins/libinsn.so',
+                    'contrib/plugins/libcache.so',
                     'contrib/plugins/libexeclog.so')
+MODEL = 'plugins/model/libperfvm-model.so'
 
 
 def build_environment() -> Dict[str, str]:
@@ -52,8 +55,8 @@ def work_tree(modified: bool = True) -> Iterator[Path]:
             cache.remove(tree / 'build')
             shutil.copytree(source, tree / 'src', symlinks=True)
             (tree / 'build').mkdir()
-        qemu_source.lay_over(tree / 'src',
-                             qemu_source.overlay() if modified else {})
+        overlay.lay_over(tree / 'src', source,
+                         qemu_source.changed_files() if modified else {})
         if not configured.exists():
             run('../src/configure', *CONFIGURE_FLAGS, cwd=tree / 'build',
                 env=build_environment())
@@ -61,24 +64,30 @@ def work_tree(modified: bool = True) -> Iterator[Path]:
         yield tree / 'build'
 
 
+def percent_done(line: str) -> Optional[str]:
+    status = re.match(r'@ *(\d+)%', line)
+    return f'{int(status[1]) // 10 * 10}%' if status else None
+
+
 def ninja(label: str, build: Path, *targets: str) -> None:
-    run_with_progress(label, '@', 'ninja', '-C', build, *targets,
+    run_with_progress(label, percent_done, 'ninja', '-C', build, *targets,
                       env=build_environment())
 
 
 def emulator(arch: Architecture, modified: bool = True) -> Path:
     program = f'qemu-system-{arch.qemu_target}'
+    targets = [program, *UPSTREAM_PLUGINS, *[MODEL] * modified]
 
     def make(directory: Path) -> None:
         progress(f'building {program} (a few minutes the first time)')
         with work_tree(modified) as build:
-            ninja(f'building {program}', build, program, *UPSTREAM_PLUGINS)
-            for name in program, *UPSTREAM_PLUGINS:
+            ninja(f'building {program}', build, *targets)
+            for name in targets:
                 shutil.copy(build / name, directory)
 
     ours = qemu_source.own_files() + qemu_source.patches() if modified else []
     name = f'qemu-{arch.name}' + ('' if modified else '-unmodified')
-    inputs = [qemu_source.pristine().name, *CONFIGURE_FLAGS, *UPSTREAM_PLUGINS]
+    inputs = [qemu_source.pristine().name, *CONFIGURE_FLAGS, *targets]
     return cache.entry(name, [*inputs, *ours], make) / program
 
 

@@ -1,18 +1,16 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 """QEMU's source from Debian, and the files that perfvm lays over it."""
 
-import re
-import shutil
 import tempfile
 from pathlib import Path
 from typing import Dict, List
 
-from . import cache, debian
+from . import cache, debian, overlay
 from .cache import CHECKOUT
 from .process import progress, run
 
 # These directories of the checkout have the same place in QEMU's tree.
-OWN_DIRECTORIES = ('accel', 'hw', 'include', 'qapi', 'target')
+OWN_DIRECTORIES = ('accel', 'hw', 'include', 'plugins', 'qapi', 'target')
 PATCHES = CHECKOUT / 'qemu-patches'
 
 
@@ -45,36 +43,8 @@ def patches() -> List[Path]:
     return sorted(PATCHES.glob('*.patch'))
 
 
-def overlay() -> Dict[str, bytes]:
+def changed_files() -> Dict[str, bytes]:
     """Every file in which our tree differs from the pristine one."""
-    touched = {name for patch in patches() for name in
-               re.findall(r'^--- a/(\S+)$', patch.read_text(), re.M)}
-    source = pristine()
-    with tempfile.TemporaryDirectory() as scratch:
-        tree = Path(scratch)
-        for name in touched:
-            (tree / name).parent.mkdir(parents=True, exist_ok=True)
-            shutil.copyfile(source / name, tree / name)
-        for patch in patches():
-            run('patch', '-p1', '--force', '-i', patch, cwd=tree)
-        files = {name: (tree / name).read_bytes() for name in touched}
-    files.update((str(path.relative_to(CHECKOUT)), path.read_bytes())
-                 for path in own_files())
-    return files
-
-
-def lay_over(tree: Path, files: Dict[str, bytes]) -> None:
-    """Make `tree` pristine but for `files`, touching only what changes."""
-    record = tree / '.perfvm-overlay'
-    previous = record.read_text().splitlines() if record.exists() else []
-    # Record first: after an interruption, the next run undoes all of it.
-    cache.write_if_changed(record, '\n'.join({*previous, *files}).encode())
-    source = pristine()
-    for name in set(previous) - set(files):
-        if (source / name).exists():
-            cache.write_if_changed(tree / name, (source / name).read_bytes())
-        else:
-            (tree / name).unlink(missing_ok=True)
-    for name, content in files.items():
-        cache.write_if_changed(tree / name, content)
-    cache.write_if_changed(record, '\n'.join(files).encode())
+    return {**overlay.patched_files(pristine(), patches()),
+            **{str(path.relative_to(CHECKOUT)): path.read_bytes()
+               for path in own_files()}}

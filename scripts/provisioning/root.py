@@ -69,6 +69,7 @@ def image(arch: Architecture, extra: Sequence[str] = ()) -> Path:
             versions = suite.unpack(suite.with_dependencies(packages), root)
         (directory / 'versions').write_text('\n'.join(versions) + '\n')
         complete_root(root)
+        assert stock.modules
         shutil.copytree(stock.modules,
                         root / 'usr/lib/modules' / stock.release,
                         symlinks=True, copy_function=os.link)

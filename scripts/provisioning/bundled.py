@@ -1,0 +1,100 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+"""The bundled kernel: Debian's Linux 6.12 with guest-kernel-patches/."""
+
+import contextlib
+import os
+import shutil
+import tempfile
+from pathlib import Path
+from typing import Iterator, List
+
+from . import cache, debian, kbuild, overlay
+from .architectures import Architecture
+from .cache import CHECKOUT
+from .kernel import Kernel
+from .process import SetupError, progress, run
+
+PACKAGE = 'linux-source-6.12'
+SERIES = CHECKOUT / 'guest-kernel-patches'
+
+# What --kernel calls each, and the fragments that it adds.
+FLAVOURS = {'bundled': (), 'bundled-lockdep': ('lockdep',)}
+
+# Without these, every build differs and names the machine that made it.
+IDENTITY = ('KBUILD_BUILD_USER=perfvm', 'KBUILD_BUILD_HOST=perfvm',
+            'KBUILD_BUILD_VERSION=1', 'KBUILD_BUILD_TIMESTAMP=1970-01-01')
+
+
+def pristine() -> Path:
+    def make(directory: Path) -> None:
+        progress("fetching Linux's source")
+        with tempfile.TemporaryDirectory(dir=directory) as scratch:
+            with debian.archive(debian.STABLE_SUITE) as stable:
+                stable.unpack([PACKAGE], Path(scratch))
+            run('tar', '-xf', f'{scratch}/usr/src/{PACKAGE}.tar.xz',
+                '--use-compress-program=xz -T0', '--strip-components=1',
+                '--no-same-owner', cwd=directory)
+
+    return cache.entry('linux-source', [debian.STABLE_SUITE, PACKAGE], make)
+
+
+def patches() -> List[Path]:
+    return [SERIES / name for name in
+            (SERIES / 'series').read_text().splitlines()
+            if name and not name.startswith('#')]
+
+
+def fragments(arch: Architecture, flavour: str) -> List[Path]:
+    return [SERIES / f'config/{name}.config'
+            for name in ('common', arch.name, *FLAVOURS[flavour])]
+
+
+def configure(build: kbuild.Build, parts: List[Path]) -> None:
+    wanted = build.output / 'wanted.config'
+    cache.write_if_changed(wanted, b''.join(map(Path.read_bytes, parts)))
+    build.make(f'KCONFIG_ALLCONFIG={wanted}', 'allnoconfig')
+    # Kconfig drops an option whose dependencies are unmet, without a word.
+    dropped = kbuild.read_config(wanted).items() - build.config.items()
+    if dropped:
+        raise SetupError(f'the kernel for {build.arch.name} does not take ' +
+                         ', '.join(f'CONFIG_{name}={value}'
+                                   for name, value in sorted(dropped)))
+
+
+@contextlib.contextmanager
+def work_tree(arch: Architecture,
+              flavour: str = 'bundled') -> Iterator[kbuild.Build]:
+    """Hold a configured build whose source is up to date."""
+    kbuild.install_tools()
+    source = pristine()
+
+    def link_source(directory: Path) -> None:
+        # The overlay replaces files and never writes to one.
+        run('cp', '--archive', '--link', source, directory / 'src')
+
+    tree = cache.entry('linux-tree', [source.name], link_source)
+    with cache.lock('linux-tree'):
+        overlay.lay_over(tree / 'src', source,
+                         overlay.patched_files(source, patches()))
+        build = kbuild.Build(arch, tree / 'src',
+                             tree / f'{flavour}-{arch.name}',
+                             [kbuild.llvm_setting(), *IDENTITY])
+        configure(build, fragments(arch, flavour))
+        yield build
+
+
+def kernel(arch: Architecture, flavour: str = 'bundled') -> Kernel:
+    def make(directory: Path) -> None:
+        label = f'building the {flavour} kernel for {arch.name}'
+        progress(f'{label} (a few minutes the first time)')
+        with work_tree(arch, flavour) as build:
+            build.compile(label, os.path.basename(arch.direct_image))
+            shutil.copy(build.output / arch.direct_image, directory / 'image')
+            shutil.copy(build.output / 'vmlinux', directory)
+            (directory / 'release').write_text(build.release)
+
+    entry = cache.entry(f'kernel-{flavour}-{arch.name}',
+                        [pristine().name, arch.direct_image, *patches(),
+                         *fragments(arch, flavour)], make)
+    return Kernel((entry / 'release').read_text(), entry / 'image',
+                  symbols=entry / 'vmlinux')

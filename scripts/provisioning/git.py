@@ -1,0 +1,51 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+"""Git trees of upstream source, in which patches are edited as commits."""
+
+import re
+import shutil
+from pathlib import Path
+
+from .cache import write_if_changed
+from .process import SetupError, run
+
+# The tag of the commit that the patches apply to.
+BASE = 'pristine'
+
+
+def git(tree: Path, *arguments: str) -> str:
+    return run('git', '-c', 'user.name=perfvm',
+               '-c', 'user.email=perfvm@invalid', *arguments, cwd=tree)
+
+
+def start(tree: Path, source: Path) -> None:
+    if tree.exists():
+        raise SetupError(f'{tree} exists already')
+    shutil.copytree(source, tree, symlinks=True)
+    git(tree, 'init', '--quiet')
+    git(tree, 'config', 'gc.auto', '0')
+    git(tree, 'add', '--force', '.')
+    git(tree, 'commit', '--quiet', '--message=The source from Debian')
+    git(tree, 'tag', BASE)
+
+
+def check_out_base(tree: Path) -> None:
+    if git(tree, 'status', '--porcelain', '--untracked-files=no'):
+        raise SetupError(f'{tree} has changes that are not committed')
+    git(tree, 'checkout', '--quiet', '--detach', BASE)
+
+
+def patch_text(tree: Path, commit: str, *options: str) -> str:
+    text = git(tree, 'format-patch', '-1', '--stdout', '--zero-commit',
+               '--no-signature', *options, commit)
+    # Blob ids would change with every edit of an earlier patch.
+    return re.sub(r'^index \w+\.\.\w+.*\n', '', text, flags=re.M)
+
+
+def essence(patch: str) -> str:
+    """What stays when a patch merely moves, in its files or in time."""
+    return re.sub(r'^(@@|Date:) .*', '', patch, flags=re.M)
+
+
+def write_patch(path: Path, text: str) -> None:
+    if not path.exists() or essence(path.read_text()) != essence(text):
+        write_if_changed(path, text.encode())

@@ -1,0 +1,77 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+"""Drive a Linux tree's own build system."""
+
+import os
+import re
+import shutil
+import sys
+from pathlib import Path
+from typing import Dict, List, NamedTuple, Optional
+
+from .architectures import Architecture
+from .cache import CHECKOUT
+from .process import SetupError, run, run_aloud, run_with_progress
+
+
+def read_config(path: Path) -> Dict[str, str]:
+    """The options that are set, without their prefix."""
+    return dict(re.findall(r'^CONFIG_(\w+)=(.*)$', path.read_text(), re.M))
+
+
+def install_tools() -> None:
+    run_aloud(CHECKOUT / 'scripts/install-packages', 'kernel')
+
+
+def llvm_setting() -> str:
+    """Debian 12's default LLVM is too old for LoongArch."""
+    return 'LLVM=-19' if shutil.which('clang-19') else 'LLVM=1'
+
+
+def plain(path: Path) -> str:
+    """kbuild pastes paths into makefiles and shell commands, unquoted."""
+    if re.search(r'''[\s:#$%&;*?()<>|'"`\\]''', str(path)):
+        raise SetupError(f"Linux's makefiles cannot work in {path}, because "
+                         'of a character in that name')
+    return str(path)
+
+
+class Build(NamedTuple):
+    arch: Architecture
+    source: Path
+    output: Path
+    # Variables for make, such as the toolchain.
+    settings: List[str]
+
+    def command(self, *targets: str) -> List[str]:
+        separate = [f'O={plain(self.output)}'] * (self.output != self.source)
+        return ['make', '-C', plain(self.source), *separate,
+                f'-j{len(os.sched_getaffinity(0))}',
+                f'ARCH={self.arch.kbuild}', *self.settings, *targets]
+
+    def make(self, *targets: str) -> str:
+        return run(*self.command('-s', *targets))
+
+    @property
+    def config(self) -> Dict[str, str]:
+        return read_config(self.output / '.config')
+
+    @property
+    def release(self) -> str:
+        return (self.output /
+                'include/config/kernel.release').read_text().strip()
+
+    def compile(self, label: str, *targets: str) -> None:
+        """Build, showing progress and the compiler's warnings."""
+        compiled = 0
+
+        def stage_of(line: str) -> Optional[str]:
+            nonlocal compiled
+            if not re.match(r'  [A-Z][A-Z_0-9]+ |make(\[\d+\])?: [^*]', line):
+                return None
+            compiled += line.startswith('  CC ')
+            hundreds = compiled // 100
+            return f'{hundreds}00 files' if hundreds else ''
+
+        for line in run_with_progress(label, stage_of,
+                                      *self.command(*targets)):
+            print(line, file=sys.stderr)
