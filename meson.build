@@ -25,6 +25,7 @@ subdir('tests/unit')
 foreach arch : ['x86_64', 'aarch64', 'ppc64le', 'loongarch64']
   provision = [provisioner, '--arch', arch]
   run_target('qemu-' + arch, command: provision + ['qemu', 'firmware'])
-  run_target('guest-' + arch,
-             command: provision + ['kernel', 'initramfs', 'root'])
+  run_target('guest-' + arch, command: provision + ['guest'])
+  run_target('bundled-' + arch,
+             command: provision + ['--kernel=bundled', 'guest'])
 endforeach

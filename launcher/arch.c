@@ -53,7 +53,7 @@ static const Arch arches[] = {
         .console = "hvc0",
         /* The BMC, which holds the flash, is a default device. */
         .needs_default_devices = true,
-        .buses = { "pcie.0", "pcie.1", "pcie.2" },
+        .buses = { "pcie.0", "pcie.1", "pcie.2", "pcie.3", "pcie.4" },
     },
     {
         .name = "loongarch64",

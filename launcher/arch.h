@@ -9,12 +9,14 @@
 
 #include <stdbool.h>
 
-typedef enum VirtioDevice {
-    VIRTIO_CHANNEL,
-    VIRTIO_ROOT,
-    VIRTIO_SHARE,
-    VIRTIO_DEVICE_COUNT,
-} VirtioDevice;
+typedef enum PciDevice {
+    PCI_CHANNEL,
+    PCI_ROOT,
+    PCI_SHARE,
+    PCI_MODULES,
+    PCI_EXACT_COUNTERS,
+    PCI_DEVICE_COUNT,
+} PciDevice;
 
 /* Lists end with NULL; any string but the first four may be NULL. */
 typedef struct Arch {
@@ -31,11 +33,11 @@ typedef struct Arch {
     const char *machine_options;
     const char *cpu_options;
     const char *kernel_options;
-    const char *firmware;           /* for -bios */
+    const char *firmware;           /* for a kernel that is not an ELF file */
     const char *firmware_gave_up;   /* what it prints if it can't boot */
     const char *coresight;          /* the value of --coresight */
     bool needs_default_devices;
-    const char *buses[VIRTIO_DEVICE_COUNT];
+    const char *buses[PCI_DEVICE_COUNT];
     const char *modules[16];        /* loaded before the command starts */
 } Arch;
 

@@ -54,10 +54,11 @@ static bool sets_key(char **settings, const char *setting)
 }
 
 /* The user's settings replace ours of the same key. */
-static void add_model(GStrvBuilder *words, const char *option,
-                      const char *model, const char *defaults, char **settings)
+static void add_settings(GStrvBuilder *words, const char *option,
+                         const char *name, const char *defaults,
+                         char **settings)
 {
-    g_autoptr(GString) value = g_string_new(model);
+    g_autoptr(GString) value = g_string_new(name);
     g_auto(GStrv) ours = g_strsplit(defaults ?: "", ",", 0);
 
     for (char **setting = ours; *setting; setting++) {
@@ -83,14 +84,14 @@ static void add_machine(GStrvBuilder *words, const Options *options,
     if (!arch->needs_default_devices) {
         g_strv_builder_add(words, "-nodefaults");
     }
-    add_model(words, "-machine", options->machine ?: arch->machine,
-              arch->machine_options, options->machine_options);
-    add_model(words, "-cpu", options->cpu ?: arch->cpu,
-              arch->cpu_options, options->cpu_options);
+    add_settings(words, "-machine", options->machine ?: arch->machine,
+                 arch->machine_options, options->machine_options);
+    add_settings(words, "-cpu", options->cpu ?: arch->cpu,
+                 arch->cpu_options, options->cpu_options);
     add(words, "-smp", "%s", options->smp);
     add(words, "-m", "%s", options->memory);
     add(words, "-L", "%s", parts->firmware);
-    if (arch->firmware) {
+    if (arch->firmware && !parts->kernel_is_elf) {
         add(words, "-bios", "%s", arch->firmware);
     }
 }
@@ -120,15 +121,26 @@ static void add_socket(GStrvBuilder *words, const char *id, Socket socket)
     add(words, "-chardev", "socket,id=%s,fd=%d", id, FIRST_SOCKET_FD + socket);
 }
 
-static void add_virtio(GStrvBuilder *words, const char *bus, const char *device)
+static void add_pci(GStrvBuilder *words, const char *bus, const char *device)
 {
     add(words, "-device", "%s%s%s", device, bus ? ",bus=" : "", bus ?: "");
+}
+
+static void add_disk(GStrvBuilder *words, const char *bus, const char *name,
+                     const char *image)
+{
+    g_autofree char *path = escape_commas(image);
+    g_autofree char *device =
+        g_strdup_printf("virtio-blk-pci,drive=%s,num-queues=1", name);
+
+    add(words, "-blockdev",
+        "file,node-name=%s,read-only=on,locking=off,filename=%s", name, path);
+    add_pci(words, bus, device);
 }
 
 static void add_devices(GStrvBuilder *words, const Arch *arch,
                         const Parts *parts)
 {
-    g_autofree char *root = escape_commas(parts->root);
     g_autofree char *share = escape_commas(parts->share);
 
     add_socket(words, "perfvm-console", SOCKET_CONSOLE);
@@ -137,23 +149,44 @@ static void add_devices(GStrvBuilder *words, const Arch *arch,
     add(words, "-mon", "chardev=perfvm-monitor,mode=control");
 
     add_socket(words, "perfvm-channel", SOCKET_CHANNEL);
-    add_virtio(words, arch->buses[VIRTIO_CHANNEL],
-               "virtio-serial-pci,max_ports=2");
+    add_pci(words, arch->buses[PCI_CHANNEL],
+            "virtio-serial-pci,max_ports=2");
     add(words, "-device",
         "virtserialport,chardev=perfvm-channel,name=" CHANNEL_PORT_NAME);
 
-    add(words, "-blockdev",
-        "file,node-name=perfvm-root,read-only=on,locking=off,filename=%s",
-        root);
-    add_virtio(words, arch->buses[VIRTIO_ROOT],
-               "virtio-blk-pci,drive=perfvm-root,num-queues=1");
+    add_disk(words, arch->buses[PCI_ROOT], "perfvm-root", parts->root);
+    if (parts->modules) {
+        add_disk(words, arch->buses[PCI_MODULES], "perfvm-modules",
+                 parts->modules);
+    }
 
     /* perf won't read a perf.data that belongs to another user. */
     add(words, "-fsdev",
         "local,id=perfvm-share,security_model=none,multidevs=remap,path=%s%s",
         share, geteuid() && parts->qemu_is_ours ? ",owner_is_root=on" : "");
-    add_virtio(words, arch->buses[VIRTIO_SHARE],
-               "virtio-9p-pci,fsdev=perfvm-share,mount_tag=" SHARE_MOUNT_TAG);
+    add_pci(words, arch->buses[PCI_SHARE],
+            "virtio-9p-pci,fsdev=perfvm-share,mount_tag=" SHARE_MOUNT_TAG);
+    if (parts->qemu_is_ours) {
+        add_pci(words, arch->buses[PCI_EXACT_COUNTERS], "exact-counters");
+    }
+}
+
+static void add_plugin(GStrvBuilder *words, const Options *options,
+                       const Parts *parts)
+{
+    g_autofree char *path = escape_commas(parts->model);
+    g_autofree char *file = g_strconcat("file=", path, NULL);
+
+    add_settings(words, "-plugin", file,
+                 options->model == MODEL_TIMING ? "timing=on" : NULL,
+                 options->model_options);
+}
+
+static void add_debugger(GStrvBuilder *words)
+{
+    add(words, "-chardev", "socket,id=perfvm-gdb,fd=%d,server=on,wait=off",
+        DEBUGGER_FD);
+    g_strv_builder_add_many(words, "-gdb", "chardev:perfvm-gdb", "-S", NULL);
 }
 
 GStrv cmdline_build(const Options *options, const Parts *parts)
@@ -164,6 +197,12 @@ GStrv cmdline_build(const Options *options, const Parts *parts)
     add_machine(words, options, parts);
     add_kernel(words, options, parts);
     add_devices(words, options->arch, parts);
+    if (parts->model) {
+        add_plugin(words, options, parts);
+    }
+    if (options->gdb) {
+        add_debugger(words);
+    }
     g_strv_builder_addv(words, (const char **)options->qemu_arguments);
     return g_strv_builder_end(words);
 }

@@ -19,6 +19,9 @@ typedef enum Socket {
 
 #define FIRST_SOCKET_FD 3
 
+/* With --gdb, the socket that listens for the debugger follows them. */
+#define DEBUGGER_FD (FIRST_SOCKET_FD + SOCKET_COUNT)
+
 GStrv cmdline_build(const Options *options, const Parts *parts);
 
 /* One line that a shell splits into the same words. */

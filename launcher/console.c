@@ -1,5 +1,5 @@
 /*
- * The guest's console: keep its tail, and watch it for a death
+ * The guest's console: keep its tail, and watch it for warnings and a death
  *
  * SPDX-License-Identifier: GPL-2.0-or-later
  */
@@ -35,6 +35,38 @@ static void look_for_death(Console *console, const char *line)
     }
 }
 
+static bool starts_a_warning(const char *line)
+{
+    static const char *const marks[] = {
+        "WARNING: ", "BUG: ", "Oops", "Internal error: ", "kernel BUG at ",
+        "Unable to handle kernel ", "general protection fault", "UBSAN: ",
+        "------------[ cut here ]", "watchdog: BUG: ", "INFO: task ",
+        "rcu: INFO: ",
+    };
+
+    /* The time, and perhaps the caller. */
+    while (*line == '[' && strchr(line, ']')) {
+        line = strchr(line, ']') + 1;
+    }
+    line += *line == ' ';
+    for (size_t i = 0; i < G_N_ELEMENTS(marks); i++) {
+        if (g_str_has_prefix(line, marks[i])) {
+            return true;
+        }
+    }
+    return false;
+}
+
+static void look_for_warning(Console *console, const char *line)
+{
+    size_t used = strlen(console->warning);
+    size_t room = sizeof(console->warning) - used;
+
+    if ((used || starts_a_warning(line)) && strlen(line) + 3 < room) {
+        g_snprintf(console->warning + used, room, "  %s\n", line);
+    }
+}
+
 static void end_line(Console *console)
 {
     const char *line = console->lines[console->current];
@@ -49,6 +81,7 @@ static void end_line(Console *console)
     if (!*console->death) {
         look_for_death(console, line);
     }
+    look_for_warning(console, line);
     console->current = (console->current + 1) % CONSOLE_TAIL_LINES;
     console->column = 0;
     console->lines[console->current][0] = '\0';

@@ -1,5 +1,5 @@
 /*
- * The guest's console: keep its tail, and watch it for a death
+ * The guest's console: keep its tail, and watch it for warnings and a death
  *
  * SPDX-License-Identifier: GPL-2.0-or-later
  */
@@ -12,6 +12,7 @@
 
 #define CONSOLE_TAIL_LINES 60
 #define CONSOLE_LINE_LENGTH 512
+#define CONSOLE_REPORT_SIZE 8192
 
 typedef struct Console {
     const char *firmware_gave_up;
@@ -21,6 +22,7 @@ typedef struct Console {
     enum { ESCAPE_NONE, ESCAPE_STARTED, ESCAPE_PARAMETERS } escape;
     bool echo;
     char death[CONSOLE_LINE_LENGTH];    /* the cause; empty while it lives */
+    char warning[CONSOLE_REPORT_SIZE];  /* the first, and the lines after it */
 } Console;
 
 /* With echo, each line goes to standard error too. */

@@ -10,6 +10,7 @@ launcher_library = static_library(
     'channel/queue.c',
     'cmdline.c',
     'console.c',
+    'debugger.c',
     'options.c',
     'parts.c',
     'qemu.c',

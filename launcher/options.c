@@ -14,6 +14,7 @@
 #define DEFAULT_SMP "1"
 #define DEFAULT_MEMORY "2G"
 #define DEFAULT_BOOT_LIMIT 30
+#define TIMING_SLOWDOWN 4
 
 /* GLib passes file names on as they are, whatever the locale. */
 #define TEXT G_OPTION_ARG_FILENAME
@@ -68,11 +69,23 @@ static bool boot_may_stall(const Options *options)
             return true;
         }
     }
-    return false;
+    return options->gdb;
+}
+
+static void require_readable(const char *what, const char *path)
+{
+    if (access(path, R_OK)) {
+        die("cannot read %s %s: %s", what, path, g_strerror(errno));
+    }
+    if (!g_file_test(path, G_FILE_TEST_IS_REGULAR | G_FILE_TEST_IS_DIR)) {
+        die("%s %s is not a file", what, path);
+    }
 }
 
 static void check(const Options *options)
 {
+    static const char *const bundled[] = { "bundled", "bundled-lockdep", NULL };
+
     require_form("--smp", options->smp,
                  "^([a-z]+=)?[1-9][0-9]*(,[a-z]+=[0-9]+)*$",
                  "a number of CPUs, such as 4 or 4,sockets=2");
@@ -86,14 +99,16 @@ static void check(const Options *options)
                   "KEY=VALUE");
     require_forms("--package", options->packages, "^[a-z0-9][a-z0-9+.-]+$",
                   "the name of a Debian package");
-    if (options->kernel && access(options->kernel, R_OK)) {
-        die("cannot read the kernel %s: %s", options->kernel,
-            g_strerror(errno));
+    require_forms("--model-option", options->model_options, "^[^=,]+=",
+                  "KEY=VALUE");
+    if (options->model == MODEL_OFF && *options->model_options) {
+        die("--model-option has no effect with --model off");
     }
-    if (options->kernel &&
-        !g_file_test(options->kernel, G_FILE_TEST_IS_REGULAR)) {
-        die("--kernel takes a kernel image, and %s is not a file",
-            options->kernel);
+    if (options->kernel && !g_strv_contains(bundled, options->kernel)) {
+        require_readable("the kernel", options->kernel);
+    }
+    if (options->perf) {
+        require_readable("--perf's program", options->perf);
     }
 }
 
@@ -145,6 +160,13 @@ static void set_coresight(Options *options, const char *kind)
     options->arch = arch_with_coresight(options->arch, kind);
 }
 
+static void set_model(Options *options, const char *mode)
+{
+    require_form("--model", mode, "^(on|timing|off)$", "on, timing or off");
+    options->model = g_str_equal(mode, "timing") ? MODEL_TIMING :
+                     g_str_equal(mode, "off") ? MODEL_OFF : MODEL_ON;
+}
+
 static void fill_absent_lists(const GOptionEntry *entry)
 {
     for (; entry->long_name; entry++) {
@@ -164,7 +186,7 @@ void options_parse(Options *options, char **arguments)
     g_autofree char *arch_help =
         g_strdup_printf("%s (default: " DEFAULT_ARCH ")", arches);
     g_autofree char *arch = NULL, *timeout = NULL, *boot_limit = NULL;
-    g_autofree char *coresight = NULL;
+    g_autofree char *coresight = NULL, *model = NULL;
     const GOptionEntry entries[] = {
         { "arch", 0, 0, TEXT, &arch, arch_help, "ARCH" },
         { "smp", 0, 0, TEXT, &options->smp,
@@ -172,7 +194,10 @@ void options_parse(Options *options, char **arguments)
         { "memory", 0, 0, TEXT, &options->memory,
           "Size of memory (default: " DEFAULT_MEMORY ")", "SIZE" },
         { "kernel", 0, 0, TEXT, &options->kernel,
-          "Boot this kernel image instead of Debian's", "FILE" },
+          "stock (default), bundled, bundled-lockdep, a tree or an image",
+          "KERNEL" },
+        { "perf", 0, 0, TEXT, &options->perf,
+          "Run this perf instead of Debian's", "FILE" },
         { "append", 0, 0, TEXTS, &options->append,
           "Add to the kernel's command line", "TEXT" },
         { "env", 0, 0, TEXTS, &options->variables,
@@ -188,6 +213,10 @@ void options_parse(Options *options, char **arguments)
           G_STRINGIFY(DEFAULT_BOOT_LIMIT) "; 0: any)", "SECONDS" },
         { "coresight", 0, 0, TEXT, &coresight,
           "Trace hardware of aarch64: etm (default), ete or off", "KIND" },
+        { "model", 0, 0, TEXT, &model,
+          "Cache and branch model: on (default), timing or off", "MODE" },
+        { "model-option", 0, 0, TEXTS, &options->model_options,
+          "Set an option of the model, such as l1d=48K/12", "KEY=VALUE" },
         { "cpu", 0, 0, TEXT, &options->cpu, "Use another CPU model", "MODEL" },
         { "cpu-option", 0, 0, TEXTS, &options->cpu_options,
           "Set a property of the CPU", "KEY=VALUE" },
@@ -197,6 +226,10 @@ void options_parse(Options *options, char **arguments)
           "Set a property of the machine", "KEY=VALUE" },
         { "qemu-arg", 0, 0, TEXTS, &options->qemu_arguments,
           "Add one word to QEMU's command line", "WORD" },
+        { "fail-on-warning", 0, 0, G_OPTION_ARG_NONE, &options->fail_on_warning,
+          "Fail the run if the kernel logs a warning or an oops" },
+        { "gdb", 0, 0, G_OPTION_ARG_NONE, &options->gdb,
+          "Wait for a debugger, and print the line that attaches one" },
         { "verbose", 0, 0, G_OPTION_ARG_NONE, &options->verbose,
           "Show the kernel's console on standard error" },
         { "dry-run", 0, 0, G_OPTION_ARG_NONE, &options->dry_run,
@@ -221,6 +254,10 @@ void options_parse(Options *options, char **arguments)
     if (coresight) {
         set_coresight(options, coresight);
     }
+    set_model(options, model ?: "on");
+    if (!g_strcmp0(options->kernel, "stock")) {
+        g_clear_pointer(&options->kernel, g_free);
+    }
     set_command(options, words + 1, is_shell);
     options->smp = options->smp ?: g_strdup(DEFAULT_SMP);
     options->memory = options->memory ?: g_strdup(DEFAULT_MEMORY);
@@ -230,7 +267,8 @@ void options_parse(Options *options, char **arguments)
     if (boot_limit) {
         options->boot_limit = parse_seconds("--boot-limit", boot_limit);
     } else if (!boot_may_stall(options)) {
-        options->boot_limit = DEFAULT_BOOT_LIMIT;
+        options->boot_limit = DEFAULT_BOOT_LIMIT *
+            (options->model == MODEL_TIMING ? TIMING_SLOWDOWN : 1);
     }
     check(options);
 }

@@ -11,6 +11,8 @@
 
 #include "arch.h"
 
+typedef enum Model { MODEL_ON, MODEL_TIMING, MODEL_OFF } Model;
+
 /* Lists end with NULL, and are never NULL themselves. */
 typedef struct Options {
     const Arch *arch;
@@ -18,7 +20,10 @@ typedef struct Options {
     char *memory;
     char *cpu;
     char *machine;
-    char *kernel;
+    char *kernel;           /* NULL for the stock one */
+    char *perf;
+    Model model;
+    GStrv model_options;
     GStrv cpu_options;
     GStrv machine_options;
     GStrv append;
@@ -29,6 +34,8 @@ typedef struct Options {
     GStrv command;
     double timeout;         /* seconds; 0 for none */
     double boot_limit;      /* seconds of CPU time; 0 for none */
+    gboolean fail_on_warning;
+    gboolean gdb;
     gboolean verbose;
     gboolean dry_run;
 } Options;

@@ -4,7 +4,9 @@
  * SPDX-License-Identifier: GPL-2.0-or-later
  */
 
+#include <elf.h>
 #include <errno.h>
+#include <fcntl.h>
 #include <signal.h>
 #include <sys/prctl.h>
 #include <unistd.h>
@@ -12,9 +14,22 @@
 #include "parts.h"
 #include "report.h"
 
+#define MODEL_PLUGIN "libperfvm-model.so"
+
 static void end_with_parent(void *unused)
 {
     prctl(PR_SET_PDEATHSIG, SIGTERM);
+}
+
+/* In one word, since the value may start with a dash. */
+static void add_setting(GStrvBuilder *builder, const char *option,
+                        const char *value)
+{
+    g_autofree char *word = g_strconcat(option, value, NULL);
+
+    if (value) {
+        g_strv_builder_add(builder, word);
+    }
 }
 
 static GKeyFile *run_provisioner(const Options *options, bool with_qemu)
@@ -31,8 +46,10 @@ static GKeyFile *run_provisioner(const Options *options, bool with_qemu)
     for (char **package = options->packages; *package; package++) {
         g_strv_builder_add_many(builder, "--package", *package, NULL);
     }
+    add_setting(builder, "--kernel=", options->kernel);
+    add_setting(builder, "--perf=", options->perf);
     /* QEMU is last: a wrong package name shouldn't wait for its build. */
-    g_strv_builder_add_many(builder, "kernel", "root", "initramfs", "firmware",
+    g_strv_builder_add_many(builder, "guest", "firmware",
                             with_qemu ? "qemu" : NULL, NULL);
     command = g_strv_builder_end(builder);
     if (!g_spawn_sync(NULL, command, NULL, G_SPAWN_STDIN_FROM_DEV_NULL,
@@ -49,14 +66,50 @@ static GKeyFile *run_provisioner(const Options *options, bool with_qemu)
 }
 
 /* Not g_key_file_get_string(), since a path needn't be UTF-8. */
-static char *get_path(GKeyFile *paths, const char *part)
+static char *find_path(GKeyFile *paths, const char *part)
 {
     g_autofree char *value = g_key_file_get_value(paths, "parts", part, NULL);
 
-    if (!value) {
+    return value ? g_strcompress(value) : NULL;
+}
+
+static char *get_path(GKeyFile *paths, const char *part)
+{
+    char *path = find_path(paths, part);
+
+    if (!path) {
         die("set-up made no %s", part);
     }
-    return g_strcompress(value);
+    return path;
+}
+
+static bool is_elf(const char *path)
+{
+    char magic[SELFMAG] = "";
+    int fd = open(path, O_RDONLY | O_CLOEXEC);
+    bool whole = read(fd, magic, SELFMAG) == SELFMAG;
+
+    close(fd);
+    return whole && !memcmp(magic, ELFMAG, SELFMAG);
+}
+
+/* It lies beside the QEMU that it was built with. */
+static char *find_model(const Parts *parts, const Options *options)
+{
+    g_autofree char *directory = g_path_get_dirname(parts->qemu);
+    g_autofree char *path = g_build_filename(directory, MODEL_PLUGIN, NULL);
+    bool asked_for = options->model == MODEL_TIMING || *options->model_options;
+
+    if (options->model == MODEL_OFF) {
+        return NULL;
+    }
+    if (!access(path, F_OK)) {
+        return g_steal_pointer(&path);
+    }
+    if (asked_for) {
+        die("the model is missing: there is no %s", path);
+    }
+    return NULL;
 }
 
 void parts_provide(Parts *parts, const Options *options)
@@ -73,7 +126,14 @@ void parts_provide(Parts *parts, const Options *options)
     parts->qemu = parts->qemu_is_ours ? get_path(paths, "qemu")
                                       : g_strdup(qemu);
     parts->firmware = get_path(paths, "firmware");
-    parts->kernel = g_strdup(options->kernel) ?: get_path(paths, "kernel");
+    parts->model = find_model(parts, options);
+    parts->kernel = get_path(paths, "kernel");
+    parts->kernel_is_elf = is_elf(parts->kernel);
+    parts->symbols = find_path(paths, "symbols");
+    if (!parts->symbols && options->kernel && parts->kernel_is_elf) {
+        parts->symbols = g_strdup(parts->kernel);
+    }
+    parts->modules = find_path(paths, "modules");
     parts->initramfs = get_path(paths, "initramfs");
     parts->root = get_path(paths, "root");
 }

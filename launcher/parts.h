@@ -13,7 +13,11 @@ typedef struct Parts {
     char *qemu;
     bool qemu_is_ours;
     char *firmware;     /* a directory */
+    char *model;        /* the plugin, or NULL */
     char *kernel;
+    bool kernel_is_elf;
+    char *symbols;      /* the kernel's, or NULL */
+    char *modules;      /* an image, or NULL if they are in the root */
     char *initramfs;
     char *root;
     char *share;        /* the current directory */

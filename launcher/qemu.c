@@ -34,9 +34,11 @@ static void prepare_child(void *parent)
     sigprocmask(SIG_SETMASK, &none, NULL);
 }
 
-bool qemu_start(Emulator *qemu, char **command, GError **error)
+bool qemu_start(Emulator *qemu, char **command, int debugger, GError **error)
 {
-    int theirs[SOCKET_COUNT], numbers[SOCKET_COUNT];
+    int theirs[SOCKET_COUNT + 1] = { [SOCKET_COUNT] = debugger };
+    int numbers[SOCKET_COUNT + 1] = { [SOCKET_COUNT] = DEBUGGER_FD };
+    int count = SOCKET_COUNT + (debugger >= 0);
     bool started;
 
     for (int i = 0; i < SOCKET_COUNT; i++) {
@@ -55,8 +57,8 @@ bool qemu_start(Emulator *qemu, char **command, GError **error)
         G_SPAWN_DO_NOT_REAP_CHILD | G_SPAWN_SEARCH_PATH |
         G_SPAWN_STDIN_FROM_DEV_NULL,
         prepare_child, GINT_TO_POINTER(getpid()), -1, -1, -1,
-        theirs, numbers, SOCKET_COUNT, &qemu->pid, NULL, NULL, NULL, error);
-    for (int i = 0; i < SOCKET_COUNT; i++) {
+        theirs, numbers, count, &qemu->pid, NULL, NULL, NULL, error);
+    for (int i = 0; i < count; i++) {
         close(theirs[i]);
     }
     return started;

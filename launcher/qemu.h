@@ -15,8 +15,11 @@ typedef struct Emulator {
     int sockets[SOCKET_COUNT];  /* our ends, non-blocking */
 } Emulator;
 
-/* QEMU dies with this process, however that ends. */
-bool qemu_start(Emulator *qemu, char **command, GError **error);
+/*
+ * QEMU dies with this process, however that ends. It takes over @debugger, a
+ * listening socket, unless that is -1.
+ */
+bool qemu_start(Emulator *qemu, char **command, int debugger, GError **error);
 
 /* Reaps QEMU if it has ended. */
 bool qemu_has_ended(Emulator *qemu);

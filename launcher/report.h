@@ -11,6 +11,7 @@
 
 /* Any other status is the command's own. */
 enum {
+    STATUS_KERNEL_WARNED = 121,
     STATUS_QEMU_FAILED = 122,
     STATUS_GUEST_DIED = 123,
     STATUS_TIMEOUT = 124,

@@ -12,6 +12,7 @@
 #include <unistd.h>
 
 #include "console.h"
+#include "debugger.h"
 #include "qemu.h"
 #include "report.h"
 #include "request.h"
@@ -431,6 +432,10 @@ static void report_outcome(Session *s)
     }
     if (s->failure) {
         report("%s", s->failure);
+    } else if (s->options->fail_on_warning && *s->console.warning) {
+        report("the guest's kernel warned:");
+        fputs(s->console.warning, stderr);
+        s->status = STATUS_KERNEL_WARNED;
     }
 }
 
@@ -441,7 +446,9 @@ int session_run(const Options *options, const Parts *parts)
     Session s = { .options = options, .parts = parts, .status = -1 };
 
     s.signal_fd = open_signals();
-    if (!qemu_start(&s.qemu, command, &error)) {
+    if (!qemu_start(&s.qemu, command,
+                    options->gdb ? debugger_listen(parts->symbols) : -1,
+                    &error)) {
         report("cannot start QEMU: %s", error->message);
         return STATUS_QEMU_FAILED;
     }

@@ -23,8 +23,11 @@
 #include "guest/init.h"
 
 #define HOST_NAME "perfvm"
-#define ROOT_DEVICE "/dev/vda"
 #define FACTORY "/usr/share/factory"
+
+/* The initramfs has these for --kernel DIR and --perf. */
+#define OWN_MODULES "/.own-modules"
+#define OWN_PERF "/.own-perf"
 
 /* Devices appear a little after their drivers. */
 #define DEVICE_POLL_US 2000
@@ -95,15 +98,15 @@ static void load_module(const char *path)
     unlink(path);
 }
 
-/* Another kernel than ours finds no modules, and needs its own built in. */
-static void load_boot_modules(void)
+/* A bare image finds no modules under its release, and needs them built in. */
+static const char *with_release(const char *prefix)
 {
+    static char path[NAME_MAX];
     struct utsname kernel;
-    char path[NAME_MAX];
 
     uname(&kernel);
-    snprintf(path, sizeof(path), "/boot-modules-%s", kernel.release);
-    for_each_in(path, load_module);
+    snprintf(path, sizeof(path), "%s%s", prefix, kernel.release);
+    return path;
 }
 
 static void make_link(const char *path, const char *target)
@@ -132,7 +135,7 @@ void system_start(void)
     }
     chmod("/", 0755);
     chmod("/var/tmp", 01777);
-    load_boot_modules();
+    for_each_in(with_release("/boot-modules-"), load_module);
     for (const Mount *m = mounts; m < mounts + ARRAY_SIZE(mounts); m++) {
         mkdir(m->path, 0755);
         if (mount(m->type, m->path, m->type, 0, m->options) && m->required) {
@@ -195,17 +198,29 @@ static void link_from_factory(const char *path)
     make_link(path + strlen(FACTORY), path);
 }
 
+static void mount_disk(const char *device, const char *path)
+{
+    for (int i = 0; i < DEVICE_POLL_LIMIT && access(device, F_OK); i++) {
+        usleep(DEVICE_POLL_US);
+    }
+    if (mount(device, path, "ext4", MS_RDONLY, NULL)) {
+        fail("cannot mount %s: %s", path, errno == ENODEV ?
+             "the kernel needs CONFIG_EXT4_FS=y" : strerror(errno));
+    }
+}
+
 void system_mount_root(void)
 {
     require_driver("/sys/bus/virtio/drivers/virtio_blk", "CONFIG_VIRTIO_BLK");
-    for (int i = 0; i < DEVICE_POLL_LIMIT && access(ROOT_DEVICE, F_OK); i++) {
-        usleep(DEVICE_POLL_US);
-    }
-    if (mount(ROOT_DEVICE, "/usr", "ext4", MS_RDONLY, NULL)) {
-        fail("cannot mount the root image: %s", errno == ENODEV ?
-             "the kernel needs CONFIG_EXT4_FS=y" : strerror(errno));
-    }
+    mount_disk("/dev/vda", "/usr");
     for_each_in(FACTORY "/etc", link_from_factory);
+    if (!access(OWN_MODULES, F_OK)) {
+        mount_disk("/dev/vdb", "/usr/lib/modules");
+    }
+    if (!access(OWN_PERF, F_OK) &&
+        mount(OWN_PERF, "/usr/bin/perf", NULL, MS_BIND, NULL)) {
+        fail("cannot replace perf: %s", strerror(errno));
+    }
 }
 
 static void make_directories(const char *path)
@@ -242,8 +257,12 @@ void system_mount_share(const char *path)
 /* Complaints go to the console: another kernel may do without the module. */
 void system_modprobe(const char *module)
 {
-    pid_t pid = fork();
+    pid_t pid;
 
+    if (access(with_release("/lib/modules/"), F_OK)) {
+        return;
+    }
+    pid = fork();
     if (!pid) {
         execl("/sbin/modprobe", "modprobe", "--", module, NULL);
         _exit(1);

@@ -36,7 +36,12 @@ def value_of(option, words):
     ('run --cpu-option pmu ls', '--cpu-option takes'),
     ('run --package=-y ls', '--package takes'),
     ('run --kernel absent ls', 'absent: No such file'),
-    ('run --kernel . ls', 'not a file'),
+    ('run --kernel /dev/null ls', 'not a file'),
+    ('run --kernel . ls', 'neither a Linux source tree'),
+    ('run --perf absent ls', 'absent: No such file'),
+    ('run --model fast ls', 'on, timing or off'),
+    ('run --model-option lru ls', 'KEY=VALUE'),
+    ('run --model off --model-option line=64 ls', 'no effect'),
 ])
 def test_usage_error(arguments, cause):
     result = perfvm(*arguments.split())

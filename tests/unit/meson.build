@@ -4,3 +4,11 @@ foreach name : ['test-channel', 'test-console', 'test-frame']
   test(name, executable(name, name + '.c', dependencies: launcher),
        protocol: 'tap', timeout: 600)
 endforeach
+
+model = files('../../plugins/model/cache.c', '../../plugins/model/config.c',
+              '../../plugins/model/hierarchy.c')
+test('test-model',
+     executable('test-model', 'test-model.c', model, dependencies: glib,
+                include_directories: ['../../plugins/model',
+                                      '../../include/qemu']),
+     protocol: 'tap', timeout: 600)

@@ -16,6 +16,18 @@ static void feed_bytewise(const char *text)
     }
 }
 
+static void test_warnings(void)
+{
+    feed_bytewise("[    0.1] Speculative Return Stack Overflow: WARNING: no\n"
+                  "Command line: BUG: none\n");
+    g_assert_cmpstr(console.warning, ==, "");
+    feed_bytewise("before\n[ 1.0][  T1] WARNING: CPU: 0\r\n[ 1.1] trace\n");
+    g_assert_cmpstr(console.warning, ==,
+                    "  [ 1.0][  T1] WARNING: CPU: 0\n  [ 1.1] trace\n");
+    feed_bytewise("Oops[#1]:\n");
+    g_assert_cmpstr(console.warning, ==, "  Oops[#1]:\n");
+}
+
 static void test_deaths(void)
 {
     feed_bytewise("[ 1.0] Kernel panic - not syncing: no init\r\n"
@@ -72,6 +84,7 @@ int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
     g_test_add_func("/console/deaths", test_deaths);
+    g_test_add_func("/console/warnings", test_warnings);
     g_test_add_func("/console/tail", test_tail);
     g_test_add_func("/console/noise", test_noise);
     return g_test_run();

@@ -1,0 +1,58 @@
+/*
+ * The socket at which QEMU waits for a debugger
+ *
+ * SPDX-License-Identifier: GPL-2.0-or-later
+ */
+
+#include <errno.h>
+#include <fcntl.h>
+#include <sys/socket.h>
+#include <sys/un.h>
+#include <unistd.h>
+
+#include "cmdline.h"
+#include "debugger.h"
+#include "report.h"
+
+/*
+ * The socket loses its name at once, and is reached through our descriptor in
+ * /proc. So no other user can connect, and nothing can be left behind.
+ */
+static int listen_unnamed(int *handle)
+{
+    g_autoptr(GError) error = NULL;
+    g_autofree char *directory = g_dir_make_tmp("perfvm-XXXXXX", &error);
+    struct sockaddr_un address = { .sun_family = AF_UNIX };
+    int fd = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);
+    int parent, cause;
+
+    if (!directory) {
+        die("cannot listen for a debugger: %s", error->message);
+    }
+    /* The directory's own name may be too long for an address. */
+    parent = open(directory, O_PATH | O_CLOEXEC);
+    g_snprintf(address.sun_path, sizeof(address.sun_path),
+               "/proc/self/fd/%d/gdb", parent);
+    *handle = bind(fd, (struct sockaddr *)&address, sizeof(address)) ||
+              listen(fd, 1) ? -1 : open(address.sun_path, O_PATH | O_CLOEXEC);
+    cause = errno;
+    unlink(address.sun_path);
+    close(parent);
+    rmdir(directory);
+    if (*handle < 0) {
+        die("cannot listen for a debugger: %s", g_strerror(cause));
+    }
+    return fd;
+}
+
+int debugger_listen(const char *symbols)
+{
+    int handle, fd = listen_unnamed(&handle);
+    g_autofree char *attach = g_strdup_printf("target remote /proc/%d/fd/%d",
+                                              getpid(), handle);
+    char *words[] = { "gdb-multiarch", "-ex", attach, (char *)symbols, NULL };
+    g_autofree char *line = cmdline_quote(words);
+
+    report("waiting for a debugger; attach one with:\n  %s", line);
+    return fd;
+}

@@ -1,0 +1,16 @@
+/*
+ * The socket at which QEMU waits for a debugger
+ *
+ * SPDX-License-Identifier: GPL-2.0-or-later
+ */
+
+#ifndef PERFVM_DEBUGGER_H
+#define PERFVM_DEBUGGER_H
+
+/*
+ * Returns a listening socket, and prints the line that attaches to it.
+ * @symbols may be NULL. Exits on an error.
+ */
+int debugger_listen(const char *symbols);
+
+#endif
