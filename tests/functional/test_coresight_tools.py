@@ -2,13 +2,13 @@
 """The ways in which people use CoreSight trace, under the stock kernel."""
 
 import re
-import time
 from pathlib import Path
 
 import pytest
 
 from harness import Guest, opencsd, perfvm
 from harness.perf import analyse, kernel_complaints, percentages
+from harness.qmp import await_migration
 from harness.traced_guest import (ARCH, FIRST, Program, aux_records, decoded,
                                   event, kind_of, record)
 
@@ -164,25 +164,25 @@ def test_a_trace_survives_live_migration(sink, tmp_path):
     options = ('--coresight', kind_of(sink), '--memory', '512M', '--smp', 2,
                '--append', 'isolcpus=1')
     state = f'file:{tmp_path}/state'
-    # The program makes the directory, and then waits for two bytes.
-    start = f'''cd /tmp; rm -rf ready finished; exec 3<>input
+    # The program makes the directory, and then waits for a byte, twice. perf
+    # comes after it, as it would decode taskset with the program's mappings.
+    start = f'''cd /tmp; rm -rf ready finished; exec 3<>input 4<>ctl 5<>ack
+        (taskset -c 1 ./program k <&3; echo stop >&4) &>/dev/null &
+        until [ -d ready ]; do sleep 0.1; done
         (perf record -N -B --no-bpf-event -C 1 -e {event(sink)} \\
-            taskset -c 1 ./program k <&3
-         touch finished) &>/dev/null &
-        until [ -d ready ]; do sleep 0.1; done'''
-    finish = '''cd /tmp; echo . >input
+            --control fd:4,5; touch finished) &>/dev/null &
+        echo ping >&4; read <&5; printf . >&3'''
+    finish = '''cd /tmp; printf . >input
         until [ -e finished ]; do sleep 0.1; done'''
 
     with Guest(ARCH, *options) as source:
         program = Program(source, FIRST)
         source.run(f'cp {program} /tmp/program; cd /; umount {source.dir}; '
-                   'mkfifo /tmp/input')
+                   'mkfifo /tmp/{input,ctl,ack}')
         source.run(start)
         source.qmp('migrate-set-parameters', **{'max-bandwidth': 1 << 40})
         source.qmp('migrate', uri=state)
-        while (status := source.qmp('query-migrate')['status']) != 'completed':
-            assert status != 'failed'
-            time.sleep(0.05)
+        await_migration(source)
 
     with Guest(ARCH, *options, '--qemu-arg=-incoming',
                f'--qemu-arg={state}') as target:
@@ -192,8 +192,9 @@ def test_a_trace_survives_live_migration(sink, tmp_path):
                 target.run(command)
             traces.append(decoded(target, '--comms program'))
     migrated, undisturbed = traces
-    assert migrated == undisturbed and migrated[0] == FIRST
+    assert migrated == undisturbed
     assert program.symbols['kernel_end'] in migrated
+    assert migrated[-1] == program.symbols['read_byte'] - 4
 
 
 def test_a_trace_that_overflows_its_sink_is_marked(guests):
