@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 """The virtual machines that the benchmarks time."""
 
+import contextlib
 import os
 import shlex
 import stat
@@ -8,6 +9,7 @@ import subprocess
 import time
 
 from harness import PERFVM, compile_program, perfvm
+from harness.processes import qemu_of
 from provisioning import initramfs, qemu
 from provisioning.architectures import ARCHITECTURES
 
@@ -58,6 +60,13 @@ class Worker:
         # QEMU dies with the launcher.
         with self.process:
             self.process.kill()
+
+    def pin(self):
+        """Each of the host's CPUs has noise of its own, so all use one."""
+        for thread in os.listdir(f'/proc/{qemu_of(self.process)}/task'):
+            with contextlib.suppress(ProcessLookupError):
+                os.sched_setaffinity(int(thread),
+                                     [max(os.sched_getaffinity(0))])
 
     def seconds(self, workload, threads=1):
         start = time.perf_counter()

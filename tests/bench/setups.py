@@ -33,6 +33,20 @@ COMMON = [
           RECORD + '-e instructions -c 1000000', 1.15),
 ]
 
+# Few events, so that they needn't take turns on the counters.
+MODEL = [
+    Setup('model: branches', STAT + 'branch-misses', 1.5),
+    Setup('model: all', STAT + 'branch-misses,L1-dcache-load-misses', 4),
+    Setup('model: a sample per 10000 misses',
+          RECORD + '-e L1-dcache-load-misses -c 10000'),
+    Setup('peer: cache plugin', unmodified=True,
+          options=qemu_args('-plugin', '{plugins}/libcache.so')),
+]
+
+# Here a limit is the least throughput of two vCPUs over one.
+SCALING = [BASELINE, Setup('counting', STAT + 'instructions,cycles', 1.8),
+           MODEL[1]._replace(limit=1.7)]
+
 ICOUNT = Setup('peer: -icount', unmodified=True,
                options=qemu_args('-icount', 'shift=2,sleep=on'))
 INSN_PLUGIN = Setup(
@@ -44,11 +58,11 @@ SETUPS = {
     'x86_64': [
         *COMMON,
         Setup('branch records', RECORD + '-b -e instructions -c 1000000', 1.5),
-        *PEERS],
+        *MODEL, *PEERS],
     # Unmodified QEMU aborts when this kernel boots under -icount.
-    'loongarch64': [*COMMON, INSN_PLUGIN],
+    'loongarch64': [*COMMON, *MODEL, INSN_PLUGIN],
     'aarch64': [
-        *COMMON,
+        *COMMON, *MODEL,
         # In snapshot mode, a full buffer doesn't stop the trace.
         Setup('trace to ETR', RECORD + '-S -e cs_etm//', 2),
         Setup('trace to TRBE', RECORD + '-S -e cs_etm//', 2,
@@ -58,7 +72,7 @@ SETUPS = {
               options=qemu_args('-plugin', '{plugins}/libexeclog.so'),
               workloads=('branchy',))],
     'ppc64le': [
-        *COMMON,
+        *COMMON, *MODEL,
         Setup('thread IMC', STAT + 'thread_imc/CPM_CS_INST/', 1.05),
         Setup('core IMC', STAT + 'core_imc/CPM_CS_INST/ -a', 1.05),
         Setup('nest IMC', STAT + 'nest_mcs01_imc/PM_MCS01_RW_MIB/ -a', 1.25),

@@ -67,6 +67,15 @@ static void *branchy(void *unused)
     return NULL;
 }
 
+/* Long enough that starting a second thread is a small part of it. */
+static void *long_branchy(void *unused)
+{
+    for (int round = 0; round < 6; round++) {
+        branchy(NULL);
+    }
+    return NULL;
+}
+
 /* Sweeps and scattered updates over 16 MiB. */
 static void *memory(void *unused)
 {
@@ -117,6 +126,13 @@ static void run_on_two_cpus(void *(*workload)(void *))
 
 int main(void)
 {
+    static const struct {
+        const char *name;
+        void *(*run)(void *);
+    } workloads[] = {
+        { "branchy", branchy }, { "long", long_branchy },
+        { "memory", memory }, { "syscalls", syscalls },
+    };
     char name[16];
     cpu_set_t cpus;
     int threads;
@@ -126,13 +142,15 @@ int main(void)
     sched_setaffinity(0, sizeof(cpus), &cpus);
 
     while (scanf("%15s %d", name, &threads) == 2) {
-        void *(*workload)(void *) = !strcmp(name, "branchy") ? branchy :
-                                    !strcmp(name, "memory") ? memory : syscalls;
-
-        if (threads == 2) {
-            run_on_two_cpus(workload);
-        } else {
-            workload(NULL);
+        for (int i = 0; i < sizeof(workloads) / sizeof(*workloads); i++) {
+            if (strcmp(name, workloads[i].name)) {
+                continue;
+            }
+            if (threads == 2) {
+                run_on_two_cpus(workloads[i].run);
+            } else {
+                workloads[i].run(NULL);
+            }
         }
         puts("done");
         fflush(stdout);
