@@ -3,7 +3,22 @@
 
 import pytest
 
-from harness import ARCHES, GuestPool
+from harness import ARCHES, Guest, GuestPool
+
+# The bundled kernels that a default run has the time to build.
+DEFAULT_BUNDLED = 'aarch64',
+
+
+def pytest_addoption(parser):
+    parser.addoption('--kernel', help='boot this in all functional tests and '
+                     'in those of tests/kernel/, on every architecture')
+
+
+@pytest.fixture(scope='module', autouse=True)
+def default_kernel(request):
+    """tests/kernel/ is about the bundled one."""
+    usual = 'bundled' if request.path.parent.name == 'kernel' else 'stock'
+    Guest.default_kernel = request.config.getoption('kernel') or usual
 
 
 @pytest.fixture(scope='session')
@@ -23,8 +38,13 @@ def group_of(item):
 
 
 @pytest.hookimpl(tryfirst=True)
-def pytest_collection_modifyitems(items):
+def pytest_collection_modifyitems(config, items):
     """Keep tests that can share a guest together, and on one worker."""
+    if not config.getoption('kernel'):
+        unbuilt = [item for item in items if item.path.parent.name == 'kernel'
+                   and group_of(item) in set(ARCHES) - set(DEFAULT_BUNDLED)]
+        config.hook.pytest_deselected(items=unbuilt)
+        items[:] = [item for item in items if item not in unbuilt]
     items.sort(key=lambda item: (group_of(item) not in ARCHES, group_of(item)))
     for item in items:
         item.add_marker(pytest.mark.xdist_group(group_of(item)))

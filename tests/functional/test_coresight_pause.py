@@ -5,7 +5,8 @@ import pytest
 
 from harness.perf import kernel_complaints
 from harness.traced_guest import (ARCH, FIRST, PAUSED, TRIGGERS, Program,
-                                  aux_records, decoded, event, kind_of, record)
+                                  all_windows, aux_records, decoded, event,
+                                  kind_of, record, window)
 
 MIB = 1 << 20
 
@@ -16,18 +17,6 @@ def guest_for(guests, sink, *options):
 
 def paused(sink):
     return f'-e {event(sink, PAUSED)}'
-
-
-def window(program, laps):
-    """The instructions from one system call to the next."""
-    call, *rest = program.between('window', 'window_end')[::4]
-    start, *lap, leave = program.between('inside', 'ballast')[::4]
-    return [call, start, *lap * laps, leave, *rest]
-
-
-def all_windows(program):
-    return [address for laps in range(100, 0, -1)
-            for address in window(program, laps)]
 
 
 @pytest.mark.parametrize('sink, mode, flags', [
@@ -73,7 +62,8 @@ def test_windows_that_together_exceed_the_etr_all_survive(guests):
 
 
 def test_a_strict_sink_stops_at_the_stock_drivers_first_drain(guests):
-    guest = guest_for(guests, 'tmc_etr0', '--qemu-arg=-global',
+    guest = guest_for(guests, 'tmc_etr0', '--kernel', 'stock',
+                      '--qemu-arg=-global',
                       '--qemu-arg=coresight-tmc.strict=on')
     program = Program(guest, FIRST)
     record(guest, f'--per-thread {paused("tmc_etr0")} {TRIGGERS}',

@@ -6,10 +6,10 @@ import re
 import pytest
 
 from harness import CHECKOUT, Guest
+from harness.event_script import SYSFS, sysfs_event
 from harness.perf import (analyse, kernel_complaints, known_program,
                           percentages, record, stat)
 
-SYSFS = '/sys/bus/event_source/devices'
 THREAD_USER = 'thread_imc/CPM_CS_INST_USER/'
 CORE_USER = 'core_imc/CPM_CS_INST_USER/'
 NEST_BYTES = ('nest_mcs01_imc/PM_MCS01_RD_BYTES/',
@@ -44,7 +44,8 @@ def counts_by_cpu(guest, options, command):
 
 
 def test_perf_lists_the_events_that_the_manual_has(guest):
-    rows = re.findall(r'^\| (`.*_imc`) \| `(\w+)` \| (\S+) \| (\S+) \|',
+    rows = re.findall(r'^\| (`.*_imc`) \| `(\w+)` \| (\S+) \| (\S+) \|'
+                      r'(?!.*timing model)',
                       (CHECKOUT / 'docs/imc.md').read_text(), re.M)
     documented = {f'{pmu}/{event}/': (scale, unit)
                   for pmus, event, scale, unit in rows
@@ -100,9 +101,7 @@ def test_two_tasks_keep_their_thread_counts_apart(guest, cpus):
 
 def test_a_running_task_reads_its_own_exact_count(guest):
     program = guest.compile('imc-self-read.c')
-    config = guest.run(f'cat {SYSFS}/thread_imc/type; cut -d= -f2 '
-                       f'{SYSFS}/thread_imc/events/CPM_CS_INST_USER').stdout
-    event = [int(number, 0) for number in config.split()]
+    event = sysfs_event(guest, 'thread_imc', 'CPM_CS_INST_USER')
     counts = [int(line) for line in guest.run(
         [program, *event, 1, 2, 1000, 10_000_000]).stdout.split()]
     assert [count - counts[0] for count in counts] == [0, 1, 999, 9_999_999]

@@ -5,39 +5,25 @@
  * a loop of LAPS instructions between them.
  */
 
-#include <err.h>
-#include <linux/perf_event.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <sys/syscall.h>
-#include <unistd.h>
+
+#include "events.h"
 
 static __attribute__((noinline)) long measure(int fd, unsigned long laps)
 {
-    long before, after;
+    long before = read_count(fd);
 
-    if (read(fd, &before, sizeof(before)) != sizeof(before)) {
-        err(1, "read");
-    }
     asm volatile("mtctr %0; 1: bdnz 1b" : : "r"(laps) : "ctr");
-    if (read(fd, &after, sizeof(after)) != sizeof(after)) {
-        err(1, "read");
-    }
-    return after - before;
+    return read_count(fd) - before;
 }
 
 int main(int argc, char **argv)
 {
-    struct perf_event_attr attr = {
-        .type = atol(argv[1]),
-        .size = sizeof(attr),
-        .config = atol(argv[2]),
-    };
-    int fd = syscall(SYS_perf_event_open, &attr, 0, -1, -1, 0);
+    int fd = open_event((struct perf_event_attr) {
+        .type = atol(argv[1]), .config = atol(argv[2])
+    }, 0, -1);
 
-    if (fd < 0) {
-        err(1, "perf_event_open");
-    }
     for (int i = 3; i < argc; i++) {
         printf("%ld\n", measure(fd, atol(argv[i])));
     }

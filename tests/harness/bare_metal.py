@@ -18,7 +18,7 @@ from provisioning.architectures import ARCHITECTURES
 from .launcher import TIMEOUT, compile_program
 from .perf import FREESTANDING
 from .pmus import PMUS
-from .qmp import connect_qmp
+from .qmp import await_migration, connect_qmp
 
 
 def qemu_command(arch, *arguments, cpu=''):
@@ -120,17 +120,11 @@ class BareMetal:
         state = f'file:{self.dir}/state'
         self.qmp('stop')
         self.qmp('migrate', uri=state)
-        self._await_migration()
+        await_migration(self)
         self._stop()
         self._start('-incoming', state)
-        self._await_migration()
+        await_migration(self)
         self.qmp('cont')
-
-    def _await_migration(self):
-        while (status := self.qmp('query-migrate').get('status')) != \
-                'completed':
-            assert status != 'failed'
-            time.sleep(0.01)
 
     def log(self):
         """End QEMU and return what `-d` made it log."""

@@ -12,6 +12,7 @@ import time
 from pathlib import Path
 
 from .launcher import PERFVM, TIMEOUT, compile_program, describe, provision
+from .perf import kernel_complaints
 from .qmp import connect_qmp
 
 # Both streams end each command's output with this, and its status.
@@ -41,8 +42,14 @@ class Guest:
     With `wait=False` it returns before QEMU is up, as `-incoming` needs.
     """
 
+    # For guests whose options name none. {arch} stands for the architecture.
+    default_kernel = 'stock'
+
     def __init__(self, arch, *options, wait=True):
         options = tuple(map(str, options))
+        if '--kernel' not in options:
+            options += '--kernel', self.default_kernel.format(arch=arch)
+        self.kernel = options[options.index('--kernel') + 1]
         provision(arch, *options)
         self.arch = arch
         self._scratch = tempfile.TemporaryDirectory(prefix='perfvm-')
@@ -111,7 +118,7 @@ class Guest:
                         selector.unregister(key.fileobj)
             hangs = bool(selector.get_map())
         if complete < len(outputs):
-            self.close()
+            self._kill()
             raise GuestError(
                 f'the guest {"hangs" if hangs else "died"} in: '
                 f'{self._command}\n' +
@@ -140,6 +147,15 @@ class Guest:
         return self._programs[key]
 
     def close(self):
+        try:
+            if self.kernel == 'bundled-lockdep' and self.alive and (
+                    self.qmp('query-status')['running']):
+                complaints = kernel_complaints(self)
+                assert not complaints, self.run('dmesg').stdout
+        finally:
+            self._kill()
+
+    def _kill(self):
         if self._monitor:
             # It raises whatever ended the connection, such as QEMU's exit.
             with contextlib.suppress(Exception):
@@ -160,7 +176,7 @@ class GuestPool:
         self._guests = {}
 
     def __call__(self, arch, *options):
-        key = arch, *map(str, options)
+        key = Guest.default_kernel, arch, *map(str, options)
         guest = self._guests.pop(key, None)
         if guest and not guest.alive:
             guest.close()
@@ -168,7 +184,7 @@ class GuestPool:
         if not guest and len(self._guests) == self.LIMIT:
             least_recent = next(iter(self._guests))
             self._guests.pop(least_recent).close()
-        self._guests[key] = guest or Guest(*key)
+        self._guests[key] = guest or Guest(arch, *options)
         return self._guests[key]
 
     def close(self):

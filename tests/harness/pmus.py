@@ -9,6 +9,17 @@ class Cost(NamedTuple):
     branches: int = 0
 
 
+class Caches(NamedTuple):
+    """What the guest is told, or else the model's default. In bytes."""
+    line: int
+    l1d: int
+    l1d_ways: int
+    l2: int
+    page: int
+    # perf's name for the loads that miss the L2.
+    l2_misses: str = 'LLC-loads'
+
+
 class Pmu(NamedTuple):
     # A line of the kernel's log, as a regular expression.
     announcement: str
@@ -24,6 +35,7 @@ class Pmu(NamedTuple):
     signal_trampoline: Cost
     # A register that `perf record --user-regs` knows, which holds LAPS.
     laps_register: str
+    caches: Caches
     # For bare metal: QEMU's options, where {} is the program, and the flags
     # that link one.
     bare_machine: str
@@ -35,6 +47,7 @@ class Pmu(NamedTuple):
     sample_offset: int = 1
 
 
+KIB = 1024
 X86_32_BIT = '-m32', '-I=/usr/include/x86_64-linux-gnu'
 
 PMUS = {
@@ -43,6 +56,7 @@ PMUS = {
         counters=6, user_level='user', taken_branches='ex_ret_brn_tkn',
         system_call_branches=1, signal_trampoline=Cost(2, 1),
         laps_register='bx',
+        caches=Caches(64, 32 * KIB, 8, 1024 * KIB, 4 * KIB, 'cache-misses'),
         bare_machine='q35', bare_cpu='EPYC-Genoa,check=off,amd-pmu=v2',
         bare_loader=('-bios', '{}'),
         bare_flags=(*X86_32_BIT, '-Wl,--oformat=binary,--build-id=none',
@@ -52,6 +66,7 @@ PMUS = {
         counters=4, user_level='plv3', taken_branches='r3f0',
         system_call_branches=0, signal_trampoline=Cost(2, 0),
         laps_register='%r23',
+        caches=Caches(64, 64 * KIB, 4, 256 * KIB, 16 * KIB),
         bare_machine='virt', bare_cpu='la464,pmu=on',
         bare_loader=('-kernel', '{}'),
         bare_flags=('-Wl,--image-base=0x400000',)),
@@ -60,6 +75,7 @@ PMUS = {
         counters=6, user_level='el0', taken_branches='pc_write_retired',
         system_call_branches=0, signal_trampoline=Cost(2, 0),
         laps_register='x19',
+        caches=Caches(64, 64 * KIB, 4, 1024 * KIB, 4 * KIB),
         bare_machine='virt', bare_cpu='neoverse-n1,exact-pmu=on',
         bare_loader=('-kernel', '{}'), bare_flags=('-Wl,-Ttext=0x40400000',)),
     'ppc64le': Pmu(
@@ -67,6 +83,7 @@ PMUS = {
         counters=1, user_level='user', taken_branches='r200fa',
         system_call_branches=0, signal_trampoline=Cost(4, 1),
         laps_register='r14',
+        caches=Caches(128, 32 * KIB, 8, 1024 * KIB, 64 * KIB),
         bare_machine='powernv9', bare_cpu='power9,exact-pmu=on',
         bare_loader=('-bios', '{}'),
         bare_flags=('-Wl,--oformat=binary,--image-base=0,-Ttext=0',

@@ -6,6 +6,8 @@ import sys
 
 from provisioning import qemu_source
 
+from .processes import wait_until
+
 
 def connect_qmp(path):
     """Return a connected QEMUMonitorProtocol: see its cmd() and close()."""
@@ -16,3 +18,12 @@ def connect_qmp(path):
     monitor = legacy.QEMUMonitorProtocol(str(path))
     monitor.connect()
     return monitor
+
+
+def await_migration(machine):
+    def has_ended():
+        status = machine.qmp('query-migrate').get('status')
+        assert status != 'failed'
+        return status == 'completed'
+
+    wait_until(has_ended)

@@ -36,6 +36,18 @@ class Program:
         return range(self.symbols[first], self.symbols[end])
 
 
+def window(program, laps):
+    """The instructions from one system call to the next."""
+    call, *rest = program.between('window', 'window_end')[::4]
+    start, *lap, leave = program.between('inside', 'ballast')[::4]
+    return [call, start, *lap * laps, leave, *rest]
+
+
+def all_windows(program):
+    return [address for laps in range(100, 0, -1)
+            for address in window(program, laps)]
+
+
 def logging_options(log):
     """Have QEMU's execlog plugin record the programs, and nothing else."""
     plugin = qemu.emulator(ARCHITECTURES[ARCH]).with_name('libexeclog.so')
@@ -75,9 +87,10 @@ def decoded(guest, options=''):
     result = guest.run('perf script -i /tmp/perf.data --itrace=i1ie '
                        f'-F event,ip {options}')
     assert not result.stderr, result.stderr
+    rows = [line.split() for line in result.stdout.splitlines()]
+    assert [row for row in rows if len(row) != 2] == []
     # The events that pause and resume have samples too.
-    return [int(address, 16) for name, address in
-            map(str.split, result.stdout.splitlines())
+    return [int(address, 16) for name, address in rows
             if name.startswith('instructions:')]
 
 
