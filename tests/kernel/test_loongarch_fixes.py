@@ -80,3 +80,8 @@ def test_events_have_names_and_a_format(guests, arch):
     assert re.search(r'\binst_retired\b', listed) and 'l1d_miss' in listed
     assert stat(guest, 'cpu/event=1/u,cpu/inst_retired/u,cpu/event=0x3f0/u',
                 known_program(guest, 'straight', 1000)) == [13006, 13006, 999]
+
+
+def test_perf_finds_the_start_of_the_kernel(guests, arch):
+    result = guests(arch).run('perf record -o /dev/null true')
+    assert 'relocation symbol' not in result.stderr
