@@ -47,6 +47,9 @@ MODEL = [
 SCALING = [BASELINE, Setup('counting', STAT + 'instructions,cycles', 1.8),
            MODEL[1]._replace(limit=1.7)]
 
+BRANCH_RECORDS = Setup('branch records',
+                       RECORD + '-b -e instructions -c 1000000', 1.5)
+
 ICOUNT = Setup('peer: -icount', unmodified=True,
                options=qemu_args('-icount', 'shift=2,sleep=on'))
 INSN_PLUGIN = Setup(
@@ -57,7 +60,9 @@ PEERS = [ICOUNT, INSN_PLUGIN]
 SETUPS = {
     'x86_64': [
         *COMMON,
-        Setup('branch records', RECORD + '-b -e instructions -c 1000000', 1.5),
+        BRANCH_RECORDS,
+        BRANCH_RECORDS._replace(name='branch records, --model off',
+                                options=('--model', 'off')),
         *MODEL, *PEERS],
     # Unmodified QEMU aborts when this kernel boots under -icount.
     'loongarch64': [*COMMON, *MODEL, INSN_PLUGIN],
