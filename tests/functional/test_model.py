@@ -26,7 +26,7 @@ def guest(guests, arch):
 
 def count(guest, event, *arguments):
     program = guest.compile('misses.c', '-static')
-    return stat(guest, event, ' '.join(map(str, (program, *arguments))))[0]
+    return sum(stat(guest, event, ' '.join(map(str, (program, *arguments)))))
 
 
 def missed_share(guest, event, places, stride, loads=1_000_000):
@@ -37,8 +37,7 @@ def missed_share(guest, event, places, stride, loads=1_000_000):
 
 def test_a_sweep_misses_a_level_only_if_it_does_not_fit(guest, arch):
     caches = PMUS[arch].caches
-    for event, size in ((L1D_MISSES, caches.l1d),
-                        (f'{caches.l2_misses}:u', caches.l2)):
+    for event, size in (L1D_MISSES, caches.l1d), (caches.l2_misses, caches.l2):
         lines = size // caches.line
         fits = missed_share(guest, event, lines // 2, caches.line)
         cold = lines // 2 / 1_000_000

@@ -4,14 +4,35 @@
  * causes all of them, and print "NAME COUNT". One perf for each would be slow.
  */
 
+#define _GNU_SOURCE
 #include <stdio.h>
 #include <sys/mman.h>
 
 #include "events.h"
 
-#define BYTES (8 << 20)
+#define BYTES (4 << 20)
+#define LEAF_BYTES 32
 
-/* New pages for each event, and a new process, which has cold code. */
+static void leaf(void)
+{
+}
+
+static void call_a_cold_page(void)
+{
+    /* Far from the libraries, whose addresses other processes keep warm. */
+    static char *next = (char *)0x60000000;
+    int fd = memfd_create("code", 0);
+
+    /* A store to the page itself would bring it into the shared TLB. */
+    if (write(fd, (void *)leaf, LEAF_BYTES) == LEAF_BYTES) {
+        next += 1 << 16;
+        ((void (*)(void))mmap(next, LEAF_BYTES, PROT_READ | PROT_EXEC,
+                              MAP_SHARED, fd, 0))();
+    }
+    close(fd);
+}
+
+/* The mapping stays, so that each event gets addresses that are cold. */
 static void work(void)
 {
     char *bytes = mmap(NULL, BYTES, PROT_READ | PROT_WRITE,
@@ -23,7 +44,8 @@ static void work(void)
             asm volatile("" : : "r"(bytes) : "memory");
         }
     }
-    munmap(bytes, BYTES);
+    call_a_cold_page();
+    madvise(bytes, BYTES, MADV_DONTNEED);
     if (!fork()) {
         _exit(0);
     }

@@ -16,8 +16,8 @@ class Caches(NamedTuple):
     l1d_ways: int
     l2: int
     page: int
-    # perf's name for the loads that miss the L2.
-    l2_misses: str = 'LLC-loads'
+    # perf's events that add up to the loads that miss the L2.
+    l2_misses: str = 'LLC-loads:u'
 
 
 class Pmu(NamedTuple):
@@ -56,7 +56,7 @@ PMUS = {
         counters=6, user_level='user', taken_branches='ex_ret_brn_tkn',
         system_call_branches=1, signal_trampoline=Cost(2, 1),
         laps_register='bx',
-        caches=Caches(64, 32 * KIB, 8, 1024 * KIB, 4 * KIB, 'cache-misses'),
+        caches=Caches(64, 32 * KIB, 8, 1024 * KIB, 4 * KIB, 'cache-misses:u'),
         bare_machine='q35', bare_cpu='EPYC-Genoa,check=off,amd-pmu=v2',
         bare_loader=('-bios', '{}'),
         bare_flags=(*X86_32_BIT, '-Wl,--oformat=binary,--build-id=none',
@@ -83,7 +83,8 @@ PMUS = {
         counters=1, user_level='user', taken_branches='r200fa',
         system_call_branches=0, signal_trampoline=Cost(4, 1),
         laps_register='r14',
-        caches=Caches(128, 32 * KIB, 8, 1024 * KIB, 64 * KIB),
+        caches=Caches(128, 32 * KIB, 8, 1024 * KIB, 64 * KIB,
+                      'LLC-loads:u,LLC-load-misses:u'),
         bare_machine='powernv9', bare_cpu='power9,exact-pmu=on',
         bare_loader=('-bios', '{}'),
         bare_flags=('-Wl,--oformat=binary,--image-base=0,-Ttext=0',
