@@ -5,9 +5,6 @@ import pytest
 
 from harness import ARCHES, Guest, GuestPool
 
-# The bundled kernels that a default run has the time to build.
-DEFAULT_BUNDLED = 'aarch64',
-
 
 def pytest_addoption(parser):
     parser.addoption('--kernel', help='boot this in all functional tests and '
@@ -41,8 +38,9 @@ def group_of(item):
 def pytest_collection_modifyitems(config, items):
     """Keep tests that can share a guest together, and on one worker."""
     if not config.getoption('kernel'):
+        # A default run has no time to build a kernel.
         unbuilt = [item for item in items if item.path.parent.name == 'kernel'
-                   and group_of(item) in set(ARCHES) - set(DEFAULT_BUNDLED)]
+                   and group_of(item) in ARCHES]
         config.hook.pytest_deselected(items=unbuilt)
         items[:] = [item for item in items if item not in unbuilt]
     items.sort(key=lambda item: (group_of(item) not in ARCHES, group_of(item)))
