@@ -28,12 +28,14 @@ static const struct {
     { "/proc/sys/kernel/perf_cpu_time_max_percent", "0" },
     /* An NMI takes as long as the host lets it, which isn't worth a notice. */
     { "/sys/kernel/debug/x86/nmi_longest_ns", "60000000000" },
+    /* On a busy host, perf's half a second can't read a process's mappings. */
+    { "/etc/perfconfig", "[core]\nproc-map-timeout = 600000\n" },
 };
 
 /* A kernel that lacks a setting lacks the limit too, so errors are fine. */
 static void write_setting(const char *path, const char *value)
 {
-    int fd = open(path, O_WRONLY | O_CLOEXEC);
+    int fd = open(path, O_WRONLY | O_CREAT | O_CLOEXEC, 0644);
 
     if (fd >= 0) {
         (void)!write(fd, value, strlen(value));

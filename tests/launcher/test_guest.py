@@ -31,6 +31,8 @@ def test_nothing_is_throttled_or_hidden(guests, arch):
         'cd /proc/sys/kernel; ulimit -l; cat perf_event_paranoid '
         'kptr_restrict perf_cpu_time_max_percent perf_event_max_sample_rate'
     ).stdout.split() == ['unlimited', '-1', '0', '0', '100000000']
+    assert guest.run('perf config core.proc-map-timeout').stdout == (
+        'core.proc-map-timeout=600000\n')
 
 
 @on_each_arch
