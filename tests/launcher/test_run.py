@@ -111,7 +111,10 @@ def test_signals_pass_stalled_streams(spawn, tmp_path):
                 (trap '' HUP QUIT TERM; touch ready; exec yes) &
                 until [ -e TERM ]; do sleep 1; done 2>/dev/null; exit 7'''
     with open('/dev/zero') as endless:
-        launcher = spawn('run', 'sh', '-c', script, stdin=endless)
+        # The tests themselves may run under nohup.
+        launcher = spawn('run', 'sh', '-c', script, stdin=endless,
+                         preexec_fn=lambda: signal.signal(signal.SIGHUP,
+                                                          signal.SIG_DFL))
     wait_until((tmp_path / 'ready').exists)
     for name in 'HUP', 'QUIT', 'TERM':
         launcher.send_signal(signal.Signals[f'SIG{name}'])

@@ -16,6 +16,7 @@ from provisioning import cache, toolchain
 from provisioning.architectures import ARCHITECTURES
 
 NOBODY = 65534
+BUILDING_INIT = "building the guest's init"
 
 
 def link_or_copy(source, destination):
@@ -72,7 +73,7 @@ def shared_home():
 
 @pytest.fixture
 def cold_home(shared_home):
-    for name in 'launcher', 'initramfs-x86_64':
+    for name in 'launcher', 'init-x86_64':
         shutil.rmtree(shared_home.cache / name, ignore_errors=True)
     return shared_home
 
@@ -98,12 +99,12 @@ def test_unsupported_host(cold_home, release):
 
 
 def test_interrupted_and_then_twice_at_once(cold_home):
-    for step in 'building the launcher', 'making the initramfs':
+    for step in 'building the launcher', BUILDING_INIT:
         with cold_home.start('shell', '--dry-run') as process:
             assert any(step in line for line in process.stderr)
             os.killpg(process.pid, signal.SIGKILL)
     shutil.rmtree(cold_home.cache / 'launcher')
-    for entry in cold_home.cache.glob('initramfs-x86_64/[!.]*'):
+    for entry in cold_home.cache.glob('init-x86_64/[!.]*'):
         shutil.rmtree(entry)
     pair = [cold_home.start('shell', '--dry-run') for _ in range(2)]
     outputs, errors = zip(*(process.communicate(timeout=TIMEOUT)
@@ -111,7 +112,7 @@ def test_interrupted_and_then_twice_at_once(cold_home):
     assert [process.returncode for process in pair] == [0, 0], errors
     assert outputs[0] == outputs[1] != ''
     assert ''.join(errors).count('building the launcher') == 1
-    assert ''.join(errors).count('making the initramfs') == 1
+    assert ''.join(errors).count(BUILDING_INIT) == 1
 
 
 def test_locked_down_runner(warm_home):
@@ -134,11 +135,11 @@ def test_download_without_a_mirror(warm_home):
     assert 'cannot read Debian' in errors and 'PERFVM_MIRROR' in errors
 
 
-def test_editing_init_rebuilds_only_the_initramfs(warm_home):
+def test_editing_init_rebuilds_nothing_else(warm_home):
     with (warm_home.checkout / 'launcher/guest/init.c').open('a') as source:
         source.write('\n')
     status, _, errors = warm_home.run('shell', '--dry-run')
-    assert (status, errors) == (0, 'perfvm: making the initramfs for x86_64\n')
+    assert (status, errors) == (0, f'perfvm: {BUILDING_INIT} for x86_64\n')
 
 
 def test_missing_packages_are_named_and_installed_with_sudo(shared_home):

@@ -215,7 +215,7 @@ def test_reset_and_query(machine_with):
 
 
 def test_an_event_that_is_not_modelled_is_logged(machine_with):
-    with machine_with(select(0x400f8), '-d', 'unimp') as machine:
+    with machine_with(select(0x400f8) + counted(''), '-d', 'unimp') as machine:
         machine.results()
         assert 'event 0x400f8 is not modelled' in machine.log()
 
