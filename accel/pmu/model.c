@@ -121,9 +121,12 @@ static void log_access(PMUEngine *e, vaddr address, uint16_t size,
 void pmu_count_bytes_slow(CPUState *cpu, vaddr address, uint32_t bytes,
                           bool store)
 {
-    pmu_engine_add(cpu, pmu_bytes_source(store), bytes);
     /* An interrupt's frame must not be billed to the code that it stops. */
-    if ((cpu->tcg_cflags & CF_PMU_MODEL) && cpu->pmu.in_block && bytes) {
+    if (!cpu->pmu.in_block || !bytes) {
+        return;
+    }
+    pmu_engine_add(cpu, pmu_bytes_source(store), bytes);
+    if (cpu->tcg_cflags & CF_PMU_MODEL) {
         log_access(cpu->pmu.engine, address, bytes,
                    store ? QEMU_PMU_STORE : QEMU_PMU_LOAD);
     }
