@@ -81,7 +81,8 @@ def warnings(build, stage, name):
     command = record.read_text().split(':= ')[1].split(' -c -o ')[0]
     words = [word for word in command.split(' ') if '-Wp,-MMD' not in word]
     words[1:1] = ['-fsyntax-only', f'-I{stage}/include', '-Wunused',
-                  '-Wunused-but-set-variable', '-iquote', str(source.parent)]
+                  '-Wunused-but-set-variable', '-iquote', str(source.parent),
+                  '-iquote', str(source.parent.parent)]
     return subprocess.run(f'{" ".join(words)} {stage / name}', shell=True,
                           cwd=build.output, text=True, stdout=subprocess.PIPE,
                           stderr=subprocess.STDOUT).stdout
