@@ -9,7 +9,6 @@ and `done`, which follows the test's lines, halts for good.
 import selectors
 import subprocess
 import tempfile
-import time
 from pathlib import Path
 
 from provisioning import qemu
@@ -102,13 +101,8 @@ class BareMetal:
         return values
 
     def qmp(self, command, **arguments):
-        deadline = time.monotonic() + TIMEOUT
-        while not self._monitor:
-            assert self._process.poll() is None, 'QEMU has exited'
-            assert time.monotonic() < deadline, 'QEMU did not start'
-            if (self.dir / 'qmp').exists():
-                self._monitor = connect_qmp(self.dir / 'qmp')
-            time.sleep(0.01)
+        if not self._monitor:
+            self._monitor = connect_qmp(self.dir / 'qmp', self._process)
         return self._monitor.cmd(command, **arguments)
 
     def reset(self):

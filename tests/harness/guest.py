@@ -127,12 +127,8 @@ class Guest:
 
     def qmp(self, command, **arguments):
         """Return the command's result, or raise QEMU's error."""
-        deadline = time.monotonic() + TIMEOUT
-        while not self._monitor and not self._socket.exists():
-            if not self.alive or time.monotonic() > deadline:
-                raise GuestError('QEMU did not start')
-            time.sleep(0.05)
-        self._monitor = self._monitor or connect_qmp(self._socket)
+        if not self._monitor:
+            self._monitor = connect_qmp(self._socket, self.process)
         return self._monitor.cmd(command, **arguments)
 
     def compile(self, source, *flags):
