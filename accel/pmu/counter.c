@@ -72,6 +72,7 @@ static void announce_alarm(PMUCounter *counter)
 void pmu_counter_select(PMUCounter *counter, uint64_t sources, unsigned levels)
 {
     PMUEngine *e = counter->engine;
+    bool was_running = pmu_counter_running(counter);
     uint64_t value;
 
     sources = pmu_available(sources);
@@ -83,7 +84,7 @@ void pmu_counter_select(PMUCounter *counter, uint64_t sources, unsigned levels)
     }
 
     value = pmu_counter_read(counter);
-    if (pmu_counter_running(counter)) {
+    if (was_running) {
         QLIST_REMOVE(counter, running);
     }
     counter->sources = sources;
@@ -93,6 +94,9 @@ void pmu_counter_select(PMUCounter *counter, uint64_t sources, unsigned levels)
         QLIST_INSERT_HEAD(&e->running, counter, running);
         pmu_engine_need(e, pmu_features_for(sources));
         announce_alarm(counter);
+    }
+    if (e->profile && counter->of_core_pmu) {
+        pmu_profile_follow(e, pmu_counter_running(counter) - was_running);
     }
 }
 

@@ -4,8 +4,8 @@
  */
 
 #include "qemu/osdep.h"
-#include "accel/pmu/delay.h"
 #include "migration/vmstate.h"
+#include "delay.h"
 
 static void elapsed(PMUCounter *cycles, void *opaque)
 {

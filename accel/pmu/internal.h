@@ -14,8 +14,11 @@
 
 #include "accel/pmu/branch-log.h"
 #include "accel/pmu/exec.h"
+#include "accel/pmu/faults.h"
+#include "accel/pmu/interrupt.h"
 #include "qemu/host-utils.h"
 #include "qemu/units.h"
+#include "delay.h"
 
 QEMU_BUILD_BUG_ON(PMU_EXACT_SOURCES > PMU_MAX_CELLS);
 
@@ -42,6 +45,16 @@ static inline bool pmu_log_is_full(const void *next)
 #define FOR_EACH_BIT(i, mask) \
     for (uint64_t i##_rest = (mask), i; \
          i##_rest && (i = ctz64(i##_rest), true); i##_rest &= i##_rest - 1)
+
+typedef struct PMUInterrupt {
+    PMUInterruptFn *fn;
+    bool wanted;        /* by the PMU */
+    bool asserted;      /* at the controller */
+    PMUDelay delay;
+    PMUCounter spurious_clock;
+} PMUInterrupt;
+
+typedef struct PMUProfile PMUProfile;
 
 struct PMUEngine {
     CPUState *cpu;
@@ -75,6 +88,10 @@ struct PMUEngine {
     bool model_created;
     void *model_state;
     struct qemu_pmu_counts modelled;
+
+    PMUInterrupt interrupt;
+    uint64_t fault_draws[PMU_FAULTS];
+    PMUProfile *profile;
 
     /* Added to the tallies for totals: what ran before a migration. */
     uint64_t carried[PMU_SOURCES][PMU_LEVELS];
@@ -130,6 +147,20 @@ void pmu_model_release(PMUEngine *e);
  */
 void pmu_model_catch_up(PMUEngine *e);
 void pmu_model_drain(PMUEngine *e);
+
+/* interrupt.c */
+extern const VMStateDescription vmstate_pmu_interrupt;
+void pmu_interrupt_init(PMUEngine *e);
+void pmu_interrupt_follow_faults(PMUEngine *e);
+
+/* profile.c */
+extern FILE *pmu_profile_file;
+void pmu_profile_init(PMUEngine *e);
+/* One of the guest's counters has started (1), stopped (-1) or neither. */
+void pmu_profile_follow(PMUEngine *e, int started);
+/* NULL if such a block isn't profiled. */
+PMUBlock *pmu_profile_new_block(const PMUEngine *e, unsigned level);
+bool pmu_profile_write(void);
 
 /* migration.c */
 extern const VMStateDescription vmstate_pmu_engine;

@@ -9,6 +9,7 @@ common_ss.add(when: 'CONFIG_TCG', if_true: files(
   'features.c',
   'memory.c',
   'model.c',
+  'profile.c',
   'translate.c',
 ))
 specific_ss.add(when: 'CONFIG_TCG', if_true: files('dispatch.c'))
@@ -20,6 +21,8 @@ endif
 
 system_ss.add(when: 'CONFIG_TCG', if_true: files(
   'delay.c',
+  'faults.c',
+  'interrupt.c',
   'migration.c',
   'monitor.c',
   'realize.c',

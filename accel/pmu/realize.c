@@ -7,9 +7,12 @@
 #include "migration/vmstate.h"
 #include "qapi/error.h"
 #include "qemu/accel.h"
+#include "qemu/error-report.h"
 #include "qemu/memalign.h"
 #include "system/qtest.h"
+#include "system/system.h"
 #include "system/tcg.h"
+#include "tcg/tcg.h"
 #include "internal.h"
 
 static bool get_totals(Object *obj, Error **errp)
@@ -26,11 +29,41 @@ static void set_totals(Object *obj, bool value, Error **errp)
     pmu_totals_always = value;
 }
 
+static void write_profile(Notifier *notifier, void *data)
+{
+    if (!pmu_profile_write()) {
+        error_report("cannot write pmu-profile: %s", strerror(errno));
+    }
+}
+
+static void set_profile(Object *obj, const char *path, Error **errp)
+{
+    static Notifier at_exit = { .notify = write_profile };
+    int fd;
+
+    if (first_cpu || pmu_profile_file) {
+        error_setg(errp, "pmu-profile can be set only once, at start-up");
+        return;
+    }
+    if (TCG_TARGET_REG_BITS < 64) {
+        error_setg(errp, "pmu-profile needs a 64-bit host");
+        return;
+    }
+    fd = qemu_create(path, O_WRONLY | O_TRUNC, 0666, errp);
+    if (fd >= 0) {
+        pmu_profile_file = fdopen(fd, "w");
+        qemu_add_exit_notifier(&at_exit);
+    }
+}
+
 void pmu_add_accel_properties(ObjectClass *oc)
 {
     object_class_property_add_bool(oc, "pmu-totals", get_totals, set_totals);
     object_class_property_set_description(oc, "pmu-totals",
         "Keep query-pmu's totals counting even while the guest's PMU is idle");
+    object_class_property_add_str(oc, "pmu-profile", NULL, set_profile);
+    object_class_property_set_description(oc, "pmu-profile",
+        "At exit, write what ran while the guest's PMU counted to this file");
 }
 
 bool pmu_engine_available(Error **errp)
@@ -70,6 +103,8 @@ bool pmu_engine_realize(CPUState *cpu, const PMUTarget *target, Error **errp)
     e->target = target;
     cpu->pmu.engine = e;
     make_logs(e);
+    pmu_interrupt_init(e);
+    pmu_profile_init(e);
     pmu_engine_need(e, pmu_features_in_use(e));
     vmstate_register(NULL, cpu->cpu_index, &vmstate_pmu_engine, e);
     return true;
@@ -86,6 +121,7 @@ void pmu_engine_unrealize(CPUState *cpu)
         pmu_model_release(e);
         qemu_vfree(e->branch_buffer);
         qemu_vfree(e->accesses);
+        g_free(e->profile);
         g_free(e);
     }
 }

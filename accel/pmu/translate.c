@@ -71,6 +71,38 @@ static void gen_entry_test(TCGv_i32 budget, TCGv_i32 exit)
     }
 }
 
+/* Returns the addition, or NULL if the block isn't profiled. */
+static TCGOp *gen_profile(DisasContextBase *db, int64_t instructions)
+{
+    TCGv_ptr count;
+    TCGv_i64 value;
+    TCGOp *addition;
+
+    if (!db->tb->pmu_block) {
+        return NULL;
+    }
+    count = tcg_constant_ptr(&db->tb->pmu_block->instructions);
+    value = tcg_temp_new_i64();
+    tcg_gen_ld_i64(value, count, 0);
+    tcg_gen_add_i64(value, value, tcg_constant_i64(instructions));
+    addition = tcg_last_op();
+    tcg_gen_st_i64(value, count, 0);
+    return addition;
+}
+
+static void describe_block(DisasContextBase *db)
+{
+    PMUBlock *block = db->tb->pmu_block;
+    size_t size = MIN(db->pc_next - db->pc_first, sizeof(block->code));
+
+    block->address = db->pc_first;
+    if (translator_st(db, block->code, db->pc_first, size)) {
+        block->code_size = size;
+    }
+    tcg_set_insn_param(db->pmu_profile_op, 2,
+                       tcgv_i64_arg(tcg_constant_i64(db->num_insns)));
+}
+
 TCGOp *pmu_gen_block_start(DisasContextBase *db, TCGv_i32 *exit)
 {
     CPUState *cpu = tcg_ctx->cpu;
@@ -84,6 +116,9 @@ TCGOp *pmu_gen_block_start(DisasContextBase *db, TCGv_i32 *exit)
         return NULL;
     }
     db->tb->pmu_level = cpu->pmu.engine->target->level(cpu);
+    db->tb->pmu_block = pmu_profile_new_block(cpu->pmu.engine,
+                                              db->tb->pmu_level);
+    db->pmu_profile_op = gen_profile(db, 0);
 
     /* Stored before the test; pmu_engine_block_refused() gives it back. */
     budget = gen_load(cell_of(PMU_SRC_INSN));
@@ -110,6 +145,9 @@ void pmu_gen_block_end(DisasContextBase *db, TCGOp *charge)
     if (charge) {
         tcg_set_insn_param(charge, 2,
                            tcgv_i32_arg(tcg_constant_i32(db->num_insns)));
+        if (db->pmu_profile_op) {
+            describe_block(db);
+        }
     }
 }
 
@@ -231,5 +269,6 @@ void pmu_gen_reenter(DisasContextBase *db)
 {
     if (block_has(CF_PMU_COUNT)) {
         gen_take(tcg_temp_new_i32(), PMU_SRC_INSN, -1);
+        gen_profile(db, -1);
     }
 }

@@ -1,5 +1,5 @@
 /*
- * owner_is_root=on: the user who runs QEMU is root to the guest
+ * owner_uid and owner_gid: who the user that runs QEMU is to the guest
  *
  * SPDX-License-Identifier: GPL-2.0-or-later
  */
@@ -8,20 +8,31 @@
 #define QEMU_9P_OWNER_H
 
 #include "fsdev/file-op-9p.h"
+#include "qemu/option.h"
+
+static inline void v9fs_owner_parse(QemuOpts *opts, FsDriverEntry *fse)
+{
+    fse->owner_uid = qemu_opt_get_number(opts, "owner_uid", geteuid());
+    fse->owner_gid = qemu_opt_get_number(opts, "owner_gid", getegid());
+}
 
 static inline void v9fs_owner_to_guest(const FsContext *ctx, struct stat *stbuf)
 {
-    if (ctx->export_flags & V9FS_OWNER_IS_ROOT) {
-        stbuf->st_uid = stbuf->st_uid == geteuid() ? 0 : stbuf->st_uid;
-        stbuf->st_gid = stbuf->st_gid == getegid() ? 0 : stbuf->st_gid;
+    if (stbuf->st_uid == geteuid()) {
+        stbuf->st_uid = ctx->owner_uid;
+    }
+    if (stbuf->st_gid == getegid()) {
+        stbuf->st_gid = ctx->owner_gid;
     }
 }
 
 static inline void v9fs_owner_to_host(const FsContext *ctx, FsCred *cred)
 {
-    if (ctx->export_flags & V9FS_OWNER_IS_ROOT) {
-        cred->fc_uid = cred->fc_uid ?: geteuid();
-        cred->fc_gid = cred->fc_gid ?: getegid();
+    if (cred->fc_uid == ctx->owner_uid) {
+        cred->fc_uid = geteuid();
+    }
+    if (cred->fc_gid == ctx->owner_gid) {
+        cred->fc_gid = getegid();
     }
 }
 

@@ -11,6 +11,7 @@
 
 #include "qemu/osdep.h"
 #include "accel/pmu/branch-log.h"
+#include "accel/pmu/faults.h"
 #include "hw/core/cpu.h"
 #include "migration/vmstate.h"
 #include "etm4-internal.h"
@@ -250,10 +251,8 @@ static void end_batch(ETM4 *t)
     output(t);
 }
 
-static void consume_branches(const PMUBranch *branches, size_t n, void *opaque)
+static void trace_branches(ETM4 *t, const PMUBranch *branches, size_t n)
 {
-    ETM4 *t = opaque;
-
     while (n) {
         size_t fits = reserve(t) / MAX_PLAIN_BYTES;
         size_t done = 1;
@@ -272,6 +271,42 @@ static void consume_branches(const PMUBranch *branches, size_t n, void *opaque)
         branches += done;
         n -= done;
     }
+}
+
+/* The run that ends at @branch is lost, and the decoder is told so. */
+static void overflow(ETM4 *t, const PMUBranch *branch)
+{
+    if (t->tracing) {
+        reserve(t);
+        etm4_put_overflow(&t->encoder);
+        etm4_restart(t);
+    }
+    t->pc = branch->to;
+    t->pc_known = true;
+    adopt_next_context(t);
+}
+
+static void consume_branches(const PMUBranch *branches, size_t n, void *opaque)
+{
+    ETM4 *t = opaque;
+    uint64_t mean_gap = pmu_fault(PMU_FAULT_TRACE_OVERFLOW);
+
+    while (mean_gap) {
+        if (!t->until_overflow || t->until_overflow >= 2 * mean_gap) {
+            t->until_overflow = pmu_fault_draw_gap(t->cpu,
+                                                   PMU_FAULT_TRACE_OVERFLOW);
+        }
+        if (t->until_overflow > n) {
+            t->until_overflow -= n;
+            break;
+        }
+        trace_branches(t, branches, t->until_overflow - 1);
+        overflow(t, &branches[t->until_overflow - 1]);
+        branches += t->until_overflow;
+        n -= t->until_overflow;
+        t->until_overflow = 0;
+    }
+    trace_branches(t, branches, n);
     end_batch(t);
 }
 
@@ -435,6 +470,7 @@ const VMStateDescription vmstate_etm4 = {
         VMSTATE_STRUCT(next_context, ETM4, 0, vmstate_etm4_context,
                        ETM4Context),
         VMSTATE_UINT64(time, ETM4),
+        VMSTATE_UINT64(until_overflow, ETM4),
         VMSTATE_BOOL(tracing, ETM4),
         VMSTATE_UINT8(owed, ETM4),
         VMSTATE_END_OF_LIST()

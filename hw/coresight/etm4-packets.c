@@ -10,6 +10,7 @@
 #include "hw/coresight/etm4-packets.h"
 
 enum {
+    EXTENSION = 0x00,
     TRACE_INFO = 0x01,
     TIMESTAMP = 0x02,
     TRACE_ON = 0x04,
@@ -29,6 +30,7 @@ enum {
     ATOMS_3 = 0xf8,
 };
 
+#define EXTENSION_OVERFLOW  0x05
 #define ASYNC_ZEROS         11
 #define MAX_TAKEN_IN_PACKET 24
 #define MORE_FOLLOWS        0x80
@@ -103,6 +105,12 @@ void etm4_put_sync(ETM4Encoder *e)
     put_byte(e, 0x00);
     memset(e->addresses, 0, sizeof(e->addresses));
     e->timestamp = NO_TIMESTAMP;
+}
+
+void etm4_put_overflow(ETM4Encoder *e)
+{
+    put_header(e, EXTENSION);
+    put_byte(e, EXTENSION_OVERFLOW);
 }
 
 void etm4_put_trace_on(ETM4Encoder *e)

@@ -3,8 +3,9 @@
  * CoreSight Trace Memory Controller (Arm DDI 0461): the state machine and the
  * ring buffer. Where the buffer lies is up to tmc-etf.c and tmc-etr.c.
  *
- * A flush completes inside the write that asks for it, so the states Stopping,
- * Draining and Disabling are never seen. No trigger input is wired.
+ * A flush completes inside the write that asks for it, unless the fault
+ * "flush-delay" is on. The states Draining and Disabling are never seen. No
+ * trigger input is wired.
  *
  * The manual enters Running only from Disabled. Linux, when it pauses a trace,
  * reprograms a Stopped TMC and sets TraceCaptEn again without clearing it. That
@@ -14,6 +15,7 @@
 #include "qemu/osdep.h"
 #include "qemu/bswap.h"
 #include "qemu/log.h"
+#include "accel/pmu/faults.h"
 #include "hw/qdev-properties.h"
 #include "migration/vmstate.h"
 #include "tmc.h"
@@ -37,6 +39,7 @@ REG32(BUFWM, 0x034)
 REG32(RRPHI, 0x038)
 REG32(RWPHI, 0x03c)
 REG32(FFSR, 0x300)
+    FIELD(FFSR, FLINPROG, 0, 1)
     FIELD(FFSR, FTSTOPPED, 1, 1)
 REG32(FFCR, 0x304)
     FIELD(FFCR, ENFT, 0, 1)
@@ -208,6 +211,7 @@ static void flush(CoreSightTMC *s)
 static void write_ctl(CoreSightTMC *s, uint32_t value)
 {
     if (!FIELD_EX32(value, CTL, TRACECAPTEN)) {
+        s->flush_polls = 0;
         flush(s);
         set_state(s, TMC_DISABLED);
     } else if (s->state == TMC_STOPPED && s->strict) {
@@ -218,14 +222,29 @@ static void write_ctl(CoreSightTMC *s, uint32_t value)
     }
 }
 
+static void complete_manual_flush(CoreSightTMC *s)
+{
+    flush(s);
+    if (FIELD_EX32(s->ffcr, FFCR, STOPONFL) && s->state == TMC_RUNNING) {
+        set_state(s, TMC_STOPPED);
+    }
+}
+
+/* Time is measured in status reads, so that the fault repeats. */
+static bool poll_flush(CoreSightTMC *s)
+{
+    if (s->flush_polls && !--s->flush_polls) {
+        complete_manual_flush(s);
+    }
+    return s->flush_polls;
+}
+
 static void write_ffcr(CoreSightTMC *s, uint32_t value)
 {
     s->ffcr = value & FFCR_STORED;
-    if (FIELD_EX32(value, FFCR, FLUSHMAN)) {
-        flush(s);
-        if (FIELD_EX32(value, FFCR, STOPONFL) && s->state == TMC_RUNNING) {
-            set_state(s, TMC_STOPPED);
-        }
+    if (FIELD_EX32(value, FFCR, FLUSHMAN) && !s->flush_polls) {
+        s->flush_polls = pmu_fault(PMU_FAULT_FLUSH_DELAY) + 1ULL;
+        poll_flush(s);
     }
 }
 
@@ -246,6 +265,7 @@ bool coresight_tmc_read(CoreSightComponent *c, hwaddr offset, uint32_t *value)
 
     switch (offset) {
     case A_STS:
+        poll_flush(s);
         *value = read_status(s);
         break;
     case A_RRD:
@@ -276,10 +296,11 @@ bool coresight_tmc_read(CoreSightComponent *c, hwaddr offset, uint32_t *value)
         *value = s->watermark;
         break;
     case A_FFSR:
-        *value = FIELD_DP32(0, FFSR, FTSTOPPED, s->state != TMC_RUNNING);
+        *value = FIELD_DP32(0, FFSR, FLINPROG, poll_flush(s));
+        *value = FIELD_DP32(*value, FFSR, FTSTOPPED, s->state != TMC_RUNNING);
         break;
     case A_FFCR:
-        *value = s->ffcr;
+        *value = FIELD_DP32(s->ffcr, FFCR, FLUSHMAN, poll_flush(s));
         break;
     case A_PSCR:
         *value = s->sync_period;
@@ -341,6 +362,7 @@ void coresight_tmc_reset(CoreSightComponent *c)
     s->trigger_count = 0;
     s->watermark = 0;
     s->sync_period = 0;
+    s->flush_polls = 0;
     s->full = false;
     s->memory_error = false;
     s->unread_lap = false;
@@ -373,6 +395,7 @@ const VMStateDescription vmstate_coresight_tmc = {
         VMSTATE_UINT32(trigger_count, CoreSightTMC),
         VMSTATE_UINT32(watermark, CoreSightTMC),
         VMSTATE_UINT32(sync_period, CoreSightTMC),
+        VMSTATE_UINT64(flush_polls, CoreSightTMC),
         VMSTATE_BOOL(full, CoreSightTMC),
         VMSTATE_BOOL(memory_error, CoreSightTMC),
         VMSTATE_BOOL(unread_lap, CoreSightTMC),

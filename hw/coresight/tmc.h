@@ -38,6 +38,7 @@ struct CoreSightTMC {
     uint32_t trigger_count;
     uint32_t watermark;
     uint32_t sync_period;
+    uint64_t flush_polls;   /* the read that counts this down ends a flush */
     bool full;
     bool memory_error;
     bool unread_lap;    /* equal pointers mean all unread, not all read */

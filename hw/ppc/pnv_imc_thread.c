@@ -14,6 +14,7 @@
 #include "qemu/osdep.h"
 #include "qemu/main-loop.h"
 #include "pnv_imc_internal.h"
+#include "accel/pmu/faults.h"
 #include "exec/cputlb.h"
 #include "target/ppc/pmu-engine.h"
 #include "trace.h"
@@ -31,6 +32,7 @@ typedef struct Share {
     hwaddr watched;
     PMUCounter counters[IMC_MAX_EVENTS];
     uint64_t posted[IMC_MAX_EVENTS];
+    uint64_t held[IMC_MAX_EVENTS];  /* from the collector, by a stall */
 } Share;
 
 struct PnvImcThread {
@@ -89,8 +91,14 @@ static void share_post(Share *share, PnvImcArea *own_page)
     for (unsigned i = 0; i < count; i++) {
         deltas[i] = pmu_counter_read(&share->counters[i]) - share->posted[i];
         share->posted[i] += deltas[i];
+        share->held[i] += deltas[i];
     }
-    pnv_imc_collector_add(share->collector, deltas);
+    if (pmu_fault(PMU_FAULT_IMC_STALL)) {
+        /* By its end, the thread's own page may be another task's. */
+        return;
+    }
+    pnv_imc_collector_add(share->collector, share->held);
+    memset(share->held, 0, sizeof(share->held));
     if (own_page) {
         pnv_imc_area_add(own_page, deltas, count);
     }
@@ -102,7 +110,7 @@ static void share_reset(Share *share)
     share->watched = IMC_NOWHERE;
     for (unsigned i = 0; i < share->collector->list->count; i++) {
         pmu_counter_write(&share->counters[i], 0);
-        share->posted[i] = 0;
+        share->posted[i] = share->held[i] = 0;
     }
 }
 

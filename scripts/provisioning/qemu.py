@@ -19,7 +19,8 @@ CONFIGURE_FLAGS = (
                                 for arch in ARCHITECTURES.values()),
     '--python=/usr/bin/python3', '--without-default-features',
     '--enable-tcg', '--enable-plugins', '--enable-fdt=system',
-    '--enable-virtfs', '--enable-attr', '--disable-download',
+    '--enable-virtfs', '--enable-attr', '--enable-slirp',
+    '--disable-download',
     '--disable-install-blobs', '--disable-docs', '--disable-debug-info',
     '--disable-werror', '--disable-qom-cast-debug',
 )

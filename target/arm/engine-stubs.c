@@ -42,3 +42,8 @@ void arm_exact_pmu_op_finish(CPUARMState *env, unsigned counter)
 void arm_exact_pmu_chain(CPUARMState *env, unsigned counter)
 {
 }
+
+void arm_exact_pmu_set_irq(ARMCPU *cpu, bool level)
+{
+    g_assert_not_reached();
+}

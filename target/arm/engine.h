@@ -37,6 +37,8 @@ void arm_exact_pmu_op_finish(CPUARMState *env, unsigned counter);
 /* Count the overflow of @counter in the next one, if that selects CHAIN. */
 void arm_exact_pmu_chain(CPUARMState *env, unsigned counter);
 
+void arm_exact_pmu_set_irq(ARMCPU *cpu, bool level);
+
 /* What the exact PMU uses of the PMU in helper.c. */
 bool pmu_counter_enabled_at(CPUARMState *env, uint8_t counter, int el,
                             bool secure);

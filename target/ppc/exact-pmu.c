@@ -10,6 +10,8 @@
  */
 
 #include "qemu/osdep.h"
+#include "accel/pmu/faults.h"
+#include "accel/pmu/interrupt.h"
 #include "migration/vmstate.h"
 #include "cpu.h"
 #include "hw/ppc/ppc.h"
@@ -111,6 +113,7 @@ typedef struct PMC {
 struct PPCExactPMU {
     PowerPCCPU *cpu;
     PMC pmc[PMU_COUNTERS_NUM];
+    const PMC *alerted;     /* the cause of the last alert */
 };
 
 static uint64_t event_code(const CPUPPCState *env, int n)
@@ -244,17 +247,43 @@ static void route_event_based_branch(PowerPCCPU *cpu)
     uint64_t mmcr0 = env->spr[SPR_POWER_MMCR0];
     bool wanted;
 
-    if ((mmcr0 & MMCR0_EBE) && (mmcr0 & MMCR0_PMAO)) {
-        ppc_set_irq(cpu, PPC_INTERRUPT_PERFM, 0);
-        if (*bescr & BESCR_PME) {
-            *bescr = (*bescr & ~BESCR_PME) | BESCR_PMEO;
-        }
+    if ((mmcr0 & MMCR0_EBE) && (mmcr0 & MMCR0_PMAO) && (*bescr & BESCR_PME)) {
+        *bescr = (*bescr & ~BESCR_PME) | BESCR_PMEO;
     }
     wanted = *bescr & BESCR_PMEO;
     if (wanted || (qatomic_read(&env->pending_interrupts) &
                    PPC_INTERRUPT_EBB)) {
         ppc_set_irq(cpu, PPC_INTERRUPT_EBB, wanted);
     }
+}
+
+static void latch_sample(CPUPPCState *env, const PMC *pmc)
+{
+    env->spr[SPR_POWER_SIAR] = pmc->sample_address;
+    env->spr[SPR_POWER_SIER] = SIER_SIAR_VALID |
+        (pmc->sample_level & PPC_LEVEL_PR ? SIER_SIPR : 0) |
+        (pmc->sample_level & PPC_LEVEL_HV ? SIER_SIHV : 0);
+}
+
+void exact_pmu_update_irq(PPCExactPMU *pmu)
+{
+    uint64_t mmcr0 = pmu->cpu->env.spr[SPR_POWER_MMCR0];
+
+    pmu_interrupt_set(CPU(pmu->cpu),
+                      (mmcr0 & MMCR0_PMAO) && !(mmcr0 & MMCR0_EBE));
+}
+
+static void drive_irq(CPUState *cs, bool level)
+{
+    PowerPCCPU *cpu = POWERPC_CPU(cs);
+    PPCExactPMU *pmu = cpu->exact_pmu;
+
+    /* A late interrupt leaves SIAR alone, but skid is meant to move it. */
+    if (level && pmu->alerted && pmu_fault(PMU_FAULT_SKID)) {
+        take_sample(pmu, pmu->alerted - pmu->pmc);
+        latch_sample(&cpu->env, pmu->alerted);
+    }
+    ppc_set_irq(cpu, PPC_INTERRUPT_PERFM, level);
 }
 
 static void act_on_condition(PPCExactPMU *pmu, const PMC *pmc)
@@ -268,10 +297,8 @@ static void act_on_condition(PPCExactPMU *pmu, const PMC *pmc)
     }
     if (*mmcr0 & MMCR0_PMAE) {
         *mmcr0 = (*mmcr0 & ~MMCR0_PMAE) | MMCR0_PMAO;
-        env->spr[SPR_POWER_SIAR] = pmc->sample_address;
-        env->spr[SPR_POWER_SIER] = SIER_SIAR_VALID |
-            (pmc->sample_level & PPC_LEVEL_PR ? SIER_SIPR : 0) |
-            (pmc->sample_level & PPC_LEVEL_HV ? SIER_SIHV : 0);
+        pmu->alerted = pmc;
+        latch_sample(env, pmc);
         trace_ppc_exact_pmu_alert(CPU(pmu->cpu)->cpu_index, pmc->code,
                                   pmc->sample_address);
         pmu_mmcr01a_updated(env);
@@ -362,7 +389,9 @@ PPCExactPMU *exact_pmu_new(PowerPCCPU *cpu)
     pmu->cpu = cpu;
     for (int n = 0; n < PMU_COUNTERS_NUM; n++) {
         pmu_counter_init(&pmu->pmc[n].counter, CPU(cpu), turned_negative, pmu);
+        pmu->pmc[n].counter.of_core_pmu = true;
     }
+    pmu_interrupt_connect(CPU(cpu), drive_irq);
     vmstate_register(NULL, CPU(cpu)->cpu_index, &vmstate_exact_pmu, pmu);
     return pmu;
 }

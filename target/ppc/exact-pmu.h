@@ -19,6 +19,9 @@ void exact_pmu_save_sprs(PPCExactPMU *pmu);
 /* Take over counts and configuration from env->spr; env->nip must be valid. */
 void exact_pmu_load_sprs(PPCExactPMU *pmu);
 
+/* MMCR0 has changed. */
+void exact_pmu_update_irq(PPCExactPMU *pmu);
+
 void exact_pmu_query(PPCExactPMU *pmu, PmuInfo *info);
 
 #endif

@@ -213,7 +213,7 @@ def test_the_driver_waits_for_a_late_nmi(arch, generation, tmp_path):
     version, counters, options = GENERATIONS[generation]
     trace = tmp_path / 'trace'
     with Guest(arch, *options, '--cpu-option', f'amd-pmu={generation}',
-               '--cpu-option', 'pmu-irq-latency=1000',
+               '--fault', 'irq-latency=1000',
                '--qemu-arg', '-D', '--qemu-arg', trace) as guest:
         assert driver_description(guest) == (version, counters)
         assert stat(guest, 'instructions:u',

@@ -29,6 +29,13 @@ def qemu_command(arch, *arguments, cpu=''):
             '-cpu', ','.join(filter(None, [pmu.bare_cpu, cpu])), *arguments]
 
 
+def faults(**settings):
+    """QEMU's options for these. qom-set knows the device as "faults"."""
+    return '-device', ','.join(['pmu-faults,id=faults', *(
+        f'{name.replace("_", "-")}={value}'
+        for name, value in settings.items())])
+
+
 def refusal(arch, *arguments, cpu=''):
     """What QEMU says when it won't start with these options."""
     result = subprocess.run(

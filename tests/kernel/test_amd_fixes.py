@@ -20,7 +20,7 @@ def branches(text):
 
 
 def test_an_overflow_whose_nmi_is_late_is_cleared(arch):
-    with Guest(arch, '--cpu-option', 'pmu-irq-latency=100000000') as guest:
+    with Guest(arch, '--fault', 'irq-latency=100000000') as guest:
         counting = 'open', HARDWARE, INSTRUCTIONS, TASK
         # The second event overflows, and is closed before its NMI comes.
         run_steps(guest, counting, ('sampling', 1_000_000), counting,

@@ -7,7 +7,7 @@ from harness.amd import (ALL_BITS, BRANCHES, CYCLES, EN, GLOBAL_CTL, INT,
                          INSTRUCTIONS, NMI_TO_HANDLER, OS, RANGE, STATUS,
                          STATUS_CLR, STATUS_SET, USER, ctl, ctr, machine_with,
                          program_counter, report_msrs, results, stop_counter)
-from harness.bare_metal import refusal
+from harness.bare_metal import faults, refusal
 
 EDGE, INV, GUEST_ONLY, HOST_ONLY = 1 << 18, 1 << 23, 1 << 40, 1 << 41
 PERFCTR_CORE = 1 << 23
@@ -262,7 +262,7 @@ def overflow_then_nops(period, control=INSTRUCTIONS, nops='.fill 2000,1,0x90'):
 @pytest.mark.parametrize('latency', [0, 1, 300])
 def test_an_overflow_interrupts_after_exactly_its_latency(period, latency):
     assert results(overflow_then_nops(period),
-                   cpu=f'pmu-irq-latency={latency}') == [period + latency, 8]
+                   *faults(irq_latency=latency)) == [period + latency, 8]
 
 
 def test_an_inverted_count_overflows_exactly():
@@ -275,7 +275,7 @@ def test_an_inverted_count_overflows_exactly():
 @pytest.mark.parametrize('latency', [0, 1_000_000])
 def test_an_overflow_wakes_a_halted_cpu(latency):
     assert results(overflow_then_nops(2, nops='nop; hlt; nop'),
-                   cpu=f'pmu-irq-latency={latency}') == [2, 8]
+                   *faults(irq_latency=latency)) == [2, 8]
 
 
 @pytest.mark.parametrize('shadow, length', [('sti', 1), ('mov %eax, %ss', 2)])
@@ -365,7 +365,7 @@ def test_migration_keeps_an_interrupt_that_is_on_its_way():
         jmp .
     nmi:
         report_msr {ctr(0)}'''
-    with machine_with(source, cpu=f'pmu-irq-latency={latency}') as machine:
+    with machine_with(source, *faults(irq_latency=latency)) as machine:
         machine.results()
         machine.migrate()
         assert machine.results() == [latency + 2]

@@ -92,6 +92,7 @@ struct PMUCounter {
     uint64_t sources;
     unsigned levels;
     uint64_t offset;        /* the value, less the engine's tallies */
+    bool of_core_pmu;       /* the guest programs it; see profile.c */
     bool alarm_set;
     bool alarm_at_halt;     /* the alarm also sounds when the vCPU halts */
     uint64_t alarm_base;    /* the value at which the alarm was set */

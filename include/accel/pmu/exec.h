@@ -9,7 +9,15 @@
 #include "hw/core/cpu.h"
 #include "exec/translation-block.h"
 
-/* -accel tcg,pmu-totals=on: count from reset, whatever the guest does. */
+/* A block in the profile. Its first bytes tell which program it belongs to. */
+typedef struct PMUBlock {
+    uint64_t instructions;
+    uint64_t address;
+    uint8_t code[15];
+    uint8_t code_size;
+} PMUBlock;
+
+/* -accel tcg,pmu-totals=on and pmu-profile=FILE */
 void pmu_add_accel_properties(ObjectClass *oc);
 
 void pmu_engine_unrealize(CPUState *cpu);
@@ -32,6 +40,9 @@ static inline void pmu_engine_block_left(CPUState *cpu,
 {
     if (tb_cflags(tb) & CF_PMU_COUNT) {
         cpu->neg.pmu.insns[tb->pmu_level] += insns;
+        if (tb->pmu_block) {
+            tb->pmu_block->instructions -= insns;
+        }
     }
 }
 

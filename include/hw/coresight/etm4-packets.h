@@ -40,6 +40,9 @@ void etm4_put_atoms(ETM4Encoder *e);
 /* A-sync and Trace Info. An address with context must follow. */
 void etm4_put_sync(ETM4Encoder *e);
 
+/* Trace was lost. A sync must follow. */
+void etm4_put_overflow(ETM4Encoder *e);
+
 void etm4_put_trace_on(ETM4Encoder *e);
 void etm4_put_address(ETM4Encoder *e, uint64_t address);
 

@@ -60,6 +60,7 @@ typedef struct ETM4 {
     ETM4Context next_context;   /* holds from the next waypoint */
     uint64_t cycles;            /* that the counter has yet to see */
     uint64_t time;              /* at the end of the last batch */
+    uint64_t until_overflow;    /* waypoints, with that fault; 0 if unknown */
 
     /* What the decoder has been told, and what it is owed. */
     bool tracing;

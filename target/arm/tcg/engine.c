@@ -66,11 +66,16 @@ void arm_engine_add_properties(ARMCPU *cpu)
 {
     static const Property exact_pmu =
         DEFINE_PROP_BOOL("exact-pmu", ARMCPU, has_exact_pmu, false);
+    static const Property counters =
+        DEFINE_PROP_UINT32("pmu-counters", ARMCPU, exact_pmu_counters, 0);
 
     if (arm_feature(&cpu->env, ARM_FEATURE_AARCH64)) {
         qdev_property_add_static(DEVICE(cpu), &exact_pmu);
         object_property_set_description(OBJECT(cpu), exact_pmu.name,
             "Count cycles, instructions and branches from the code that runs");
+        qdev_property_add_static(DEVICE(cpu), &counters);
+        object_property_set_description(OBJECT(cpu), counters.name,
+            "Number of event counters with exact-pmu, or 0 for the model's");
     }
 }
 

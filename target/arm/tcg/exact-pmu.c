@@ -10,6 +10,8 @@
 #include "qemu/osdep.h"
 #include "qemu/main-loop.h"
 #include "qapi/error.h"
+#include "accel/pmu/interrupt.h"
+#include "hw/irq.h"
 #include "migration/vmstate.h"
 #include "cpu.h"
 #include "cpu-features.h"
@@ -19,6 +21,7 @@
 #define EVENT_SW_INCR   0x00
 #define EVENT_CHAIN     0x1e
 #define CLOCK_DIVISOR   64
+#define MAX_EVENT_COUNTERS 31
 
 static const uint64_t event_sources[64] = {
     [0x08] = PMU_EVENT_INSNS,                       /* INST_RETIRED */
@@ -217,10 +220,21 @@ void arm_exact_pmu_query(ARMCPU *cpu, PmuInfo *info)
                   cpu->env.cp15.pmccfiltr_el0);
 }
 
+void arm_exact_pmu_set_irq(ARMCPU *cpu, bool level)
+{
+    pmu_interrupt_set(CPU(cpu), level);
+}
+
+static void drive_irq(CPUState *cs, bool level)
+{
+    qemu_set_irq(ARM_CPU(cs)->pmu_interrupt, level);
+}
+
 void arm_exact_pmu_reset(ARMCPU *cpu)
 {
     cpu->exact_pmu->divider = 0;
     pmu_op_finish(&cpu->env);
+    pmu_update_irq(&cpu->env);
 }
 
 /* The CPU's registers and the engine's tallies have been loaded by now. */
@@ -252,6 +266,15 @@ bool arm_exact_pmu_realize(ARMCPU *cpu, Error **errp)
         error_setg(errp, "exact-pmu=on needs pmu=on");
         return false;
     }
+    if (cpu->exact_pmu_counters > MAX_EVENT_COUNTERS) {
+        error_setg(errp, "pmu-counters must be from 1 to %d",
+                   MAX_EVENT_COUNTERS);
+        return false;
+    }
+    if (cpu->exact_pmu_counters) {
+        cpu->isar.reset_pmcr_el0 &= ~PMCRN_MASK;
+        cpu->isar.reset_pmcr_el0 |= cpu->exact_pmu_counters << PMCRN_SHIFT;
+    }
 
     for (unsigned event = 0; event < ARRAY_SIZE(event_sources); event++) {
         events |= pmu_available(event_sources[event]) ? BIT_ULL(event) : 0;
@@ -263,7 +286,9 @@ bool arm_exact_pmu_realize(ARMCPU *cpu, Error **errp)
     pmu->cpu = cpu;
     for (unsigned n = 0; n < ARRAY_SIZE(pmu->elapsed); n++) {
         pmu_counter_init(&pmu->elapsed[n], CPU(cpu), on_alarm, cpu);
+        pmu->elapsed[n].of_core_pmu = true;
     }
+    pmu_interrupt_connect(CPU(cpu), drive_irq);
     vmstate_register(NULL, CPU(cpu)->cpu_index, &vmstate_exact_pmu, pmu);
     return true;
 }

@@ -13,7 +13,6 @@ typedef struct AMDPMUConfig {
     /* 0 means what the generation has. */
     uint32_t counters;
     OnOffAuto lbr;
-    uint32_t irq_latency;
     /* What leaf 0x80000022 claims in EBX. UINT32_MAX means the truth. */
     uint32_t false_cpuid;
 } AMDPMUConfig;

@@ -10,7 +10,7 @@
 
 #include "qemu/osdep.h"
 #include "qemu/log.h"
-#include "qemu/main-loop.h"
+#include "accel/pmu/interrupt.h"
 #include "hw/i386/apic.h"
 #include "internal.h"
 #include "tcg/helper-tcg.h"
@@ -92,14 +92,11 @@ void amd_counters_update(AMDPMU *pmu)
     }
 }
 
-static void deliver_interrupt(void *opaque)
+static void deliver_interrupt(CPUState *cs, bool level)
 {
-    AMDPMU *pmu = opaque;
-
-    trace_amd_pmu_interrupt(cpu_index(pmu));
-    if (pmu->cpu->apic_state) {
-        BQL_LOCK_GUARD();
-        apic_deliver_pmi(pmu->cpu->apic_state);
+    if (level && X86_CPU(cs)->apic_state) {
+        trace_amd_pmu_interrupt(cs->cpu_index);
+        apic_deliver_pmi(X86_CPU(cs)->apic_state);
     }
 }
 
@@ -119,7 +116,7 @@ static void counter_alarm(PMUCounter *included, void *opaque)
     pmu->global_status |= counter_bit(counter);
     if (FIELD_EX64(counter->control, PERF_CTL, INT)) {
         amd_lbr_overflow(pmu);
-        pmu_delay_start(&pmu->interrupt, pmu->cpu->amd_pmu_config.irq_latency);
+        pmu_interrupt_send(CPU(pmu->cpu));
     }
 }
 
@@ -133,8 +130,9 @@ void amd_counters_init(AMDPMU *pmu)
         counter->pmu = pmu;
         pmu_counter_init(&counter->included, cs, counter_alarm, counter);
         pmu_counter_init(&counter->excluded, cs, NULL, NULL);
+        counter->included.of_core_pmu = true;
     }
-    pmu_delay_init(&pmu->interrupt, cs, deliver_interrupt, pmu);
+    pmu_interrupt_connect(cs, deliver_interrupt);
 }
 
 void amd_counters_reset(AMDPMU *pmu)
@@ -142,7 +140,7 @@ void amd_counters_reset(AMDPMU *pmu)
     /* All on, so that software that predates PerfMonV2 works. */
     pmu->global_control = all_counters(pmu);
     pmu->global_status = 0;
-    pmu_delay_cancel(&pmu->interrupt);
+    pmu_interrupt_set(CPU(pmu->cpu), false);
     for (int n = 0; n < pmu->num_counters; n++) {
         pmu->counter[n].control = 0;
         write_counter(&pmu->counter[n], 0);

@@ -115,7 +115,6 @@ static const VMStateDescription vmstate_amd_pmu = {
                              vmstate_amd_counter, AMDCounter),
         VMSTATE_UINT64(global_control, AMDPMU),
         VMSTATE_UINT64(global_status, AMDPMU),
-        VMSTATE_PMU_DELAY(interrupt, AMDPMU),
         VMSTATE_UINT64(lbr.debug_control, AMDPMU),
         VMSTATE_UINT64(lbr.extension_config, AMDPMU),
         VMSTATE_UINT64(lbr.select, AMDPMU),

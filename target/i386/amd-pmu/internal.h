@@ -7,7 +7,7 @@
 #define I386_AMD_PMU_INTERNAL_H
 
 #include "accel/pmu/branch-log.h"
-#include "accel/pmu/delay.h"
+#include "accel/pmu/engine.h"
 #include "hw/registerfields.h"
 #include "amd-pmu.h"
 
@@ -77,7 +77,6 @@ typedef struct AMDPMU {
     /* Before PerfMonV2 the guest sees neither, and all counters are on. */
     uint64_t global_control;
     uint64_t global_status;
-    PMUDelay interrupt;
     AMDLBR lbr;
 } AMDPMU;
 

@@ -12,12 +12,12 @@
 #include "qemu/osdep.h"
 #include "cpu.h"
 #include "accel/pmu/engine.h"
+#include "accel/pmu/interrupt.h"
 #include "exec/helper-proto.h"
 #include "migration/vmstate.h"
 #include "qapi/error.h"
 #include "qapi/visitor.h"
 #include "qemu/log.h"
-#include "qemu/main-loop.h"
 #include "qemu/units.h"
 #include "internals.h"
 #include "pmu.h"
@@ -102,12 +102,13 @@ static void update_irq(LoongArchPMU *pmu)
     for (unsigned n = 0; n < pmu->num_counters; n++) {
         level |= counter_interrupts(pmu, n);
     }
-    /* Only we change this bit, so the lock is needed only to change it. */
-    if (level != extract64(pmu->cpu->env.CSR_ESTAT, IRQ_PMU, 1)) {
-        BQL_LOCK_GUARD();
-        trace_loongarch_pmu_irq(CPU(pmu->cpu)->cpu_index, level);
-        loongarch_cpu_set_irq(pmu->cpu, IRQ_PMU, level);
-    }
+    pmu_interrupt_set(CPU(pmu->cpu), level);
+}
+
+static void drive_irq(CPUState *cs, bool level)
+{
+    trace_loongarch_pmu_irq(cs->cpu_index, level);
+    loongarch_cpu_set_irq(LOONGARCH_CPU(cs), IRQ_PMU, level);
 }
 
 /* The overflow bit sets halfway, and clears again when the counter wraps. */
@@ -292,7 +293,9 @@ bool loongarch_pmu_realize(LoongArchCPU *cpu, Error **errp)
     pmu->width = cpu->tcg_pmu_width;
     for (unsigned n = 0; n < MAX_COUNTERS; n++) {
         pmu_counter_init(&pmu->counter[n], cs, overflow_bit_flipped, pmu);
+        pmu->counter[n].of_core_pmu = true;
     }
+    pmu_interrupt_connect(cs, drive_irq);
     vmstate_register(NULL, cs->cpu_index, &vmstate_loongarch_pmu, pmu);
     cpu->tcg_pmu = pmu;
 
