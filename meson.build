@@ -2,6 +2,7 @@
 
 project(
   'perfvm', 'c',
+  version: '0.1.0',
   license: 'GPL-2.0-or-later',
   meson_version: '>=1.0',
   default_options: ['c_std=gnu11', 'buildtype=debugoptimized',
@@ -17,6 +18,7 @@ add_project_arguments(
 
 glib = dependency('glib-2.0', version: '>=2.74')
 provisioner = find_program('scripts/provision')
+data_directory = get_option('datadir') / 'perfvm'
 
 subdir('launcher')
 subdir('tests/unit')

@@ -30,6 +30,7 @@ static const Arch arches[] = {
         .machine_options = "sata=off,smbus=off,i8042=off,smm=off",
         .cpu = "EPYC-Genoa",
         .cpu_options = "amd-pmu=v2,check=off,la57=off",
+        .steady_cpu_options = "rdrand=off,rdseed=off",
         .console = "ttyS0",
         /* The watchdog would take a counter. */
         .kernel_options = "earlycon=uart8250,io,0x3f8 nmi_watchdog=0 "
@@ -53,7 +54,8 @@ static const Arch arches[] = {
         .console = "hvc0",
         /* The BMC, which holds the flash, is a default device. */
         .needs_default_devices = true,
-        .buses = { "pcie.0", "pcie.1", "pcie.2", "pcie.3", "pcie.4" },
+        .buses = { "pcie.0", "pcie.1", "pcie.2", "pcie.3", "pcie.4", "pcie.5" },
+        .cannot_migrate = true,
     },
     {
         .name = "loongarch64",

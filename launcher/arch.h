@@ -15,6 +15,7 @@ typedef enum PciDevice {
     PCI_SHARE,
     PCI_MODULES,
     PCI_EXACT_COUNTERS,
+    PCI_OTHERS,     /* the rest, as functions of one slot */
     PCI_DEVICE_COUNT,
 } PciDevice;
 
@@ -36,7 +37,9 @@ typedef struct Arch {
     const char *firmware;           /* for a kernel that is not an ELF file */
     const char *firmware_gave_up;   /* what it prints if it can't boot */
     const char *coresight;          /* the value of --coresight */
+    const char *steady_cpu_options; /* for perfvm stat */
     bool needs_default_devices;
+    bool cannot_migrate;
     const char *buses[PCI_DEVICE_COUNT];
     const char *modules[16];        /* loaded before the command starts */
 } Arch;

@@ -8,6 +8,7 @@
 
 #include "channel/frame.h"
 #include "cmdline.h"
+#include "faults.h"
 
 /*
  * A panic reboots at once, which ends QEMU. The guest is one user's, so
@@ -78,6 +79,9 @@ static void add_machine(GStrvBuilder *words, const Options *options,
                         const Parts *parts)
 {
     const Arch *arch = options->arch;
+    g_autofree char *cpu_options = g_strjoin(
+        ",", arch->cpu_options,
+        options->is_stat ? arch->steady_cpu_options : NULL, NULL);
 
     g_strv_builder_add_many(words, "-no-user-config", "-no-reboot",
                             "-display", "none", "-nic", "none", NULL);
@@ -87,7 +91,7 @@ static void add_machine(GStrvBuilder *words, const Options *options,
     add_settings(words, "-machine", options->machine ?: arch->machine,
                  arch->machine_options, options->machine_options);
     add_settings(words, "-cpu", options->cpu ?: arch->cpu,
-                 arch->cpu_options, options->cpu_options);
+                 cpu_options, options->cpu_options);
     add(words, "-smp", "%s", options->smp);
     add(words, "-m", "%s", options->memory);
     add(words, "-L", "%s", parts->firmware);
@@ -121,27 +125,88 @@ static void add_socket(GStrvBuilder *words, const char *id, Socket socket)
     add(words, "-chardev", "socket,id=%s,fd=%d", id, FIRST_SOCKET_FD + socket);
 }
 
-static void add_pci(GStrvBuilder *words, const char *bus, const char *device)
+typedef struct Devices {
+    GStrvBuilder *words;
+    const Options *options;
+    const Parts *parts;
+    int others;     /* how many have gone into PCI_OTHERS */
+} Devices;
+
+static void add_pci(Devices *devices, PciDevice kind, const char *device)
 {
-    add(words, "-device", "%s%s%s", device, bus ? ",bus=" : "", bus ?: "");
+    const char *bus = devices->options->arch->buses[kind];
+
+    if (!bus) {
+        add(devices->words, "-device", "%s", device);
+    } else if (kind == PCI_OTHERS) {
+        add(devices->words, "-device", "%s,bus=%s,addr=0.%d,multifunction=on",
+            device, bus, devices->others++);
+    } else {
+        add(devices->words, "-device", "%s,bus=%s", device, bus);
+    }
 }
 
-static void add_disk(GStrvBuilder *words, const char *bus, const char *name,
+static void add_disk(Devices *devices, PciDevice kind, const char *name,
                      const char *image)
 {
     g_autofree char *path = escape_commas(image);
     g_autofree char *device =
         g_strdup_printf("virtio-blk-pci,drive=%s,num-queues=1", name);
 
-    add(words, "-blockdev",
+    add(devices->words, "-blockdev",
         "file,node-name=%s,read-only=on,locking=off,filename=%s", name, path);
-    add_pci(words, bus, device);
+    add_pci(devices, kind, device);
 }
 
-static void add_devices(GStrvBuilder *words, const Arch *arch,
+static void add_export(Devices *devices, PciDevice kind, const char *tag,
+                       const char *directory, bool read_only)
+{
+    const Options *options = devices->options;
+    g_autofree char *path = escape_commas(directory);
+    g_autofree char *device = g_strdup_printf(
+        "virtio-9p-pci,fsdev=perfvm-%s-export,mount_tag=%s", tag, tag);
+    /* perf won't read a perf.data that belongs to another user. */
+    g_autofree char *owner = g_strdup_printf(",owner_uid=%u,owner_gid=%u",
+                                             options->uid, options->gid);
+    /* But a root that the host's root owns must not become the user's. */
+    bool owned = devices->parts->qemu_is_ours &&
+                 (geteuid() || !g_str_equal(tag, ROOT_MOUNT_TAG));
+
+    add(devices->words, "-fsdev",
+        "local,id=perfvm-%s-export,security_model=none,multidevs=remap%s%s,"
+        "path=%s", tag, read_only ? ",readonly=on" : "", owned ? owner : "",
+        path);
+    add_pci(devices, kind, device);
+}
+
+/* Disks get their names in this order; request.c relies on it. */
+static void add_files(Devices *devices)
+{
+    const Options *options = devices->options;
+    const Parts *parts = devices->parts;
+
+    add_disk(devices, PCI_ROOT, "perfvm-root", parts->root);
+    if (parts->modules) {
+        add_disk(devices, PCI_MODULES, "perfvm-modules", parts->modules);
+    }
+    for (int i = 0; i < options->share_count; i++) {
+        g_autofree char *tag = g_strdup_printf(SHARE_MOUNT_TAG, i);
+
+        add_export(devices, i ? PCI_OTHERS : PCI_SHARE, tag,
+                   options->shares[i].host, options->shares[i].read_only);
+    }
+    if (options->root_image) {
+        add_disk(devices, PCI_OTHERS, "perfvm-image", options->root_image);
+    } else if (options->root_directory) {
+        add_export(devices, PCI_OTHERS, ROOT_MOUNT_TAG, options->root_directory,
+                   true);
+    }
+}
+
+static void add_devices(GStrvBuilder *words, const Options *options,
                         const Parts *parts)
 {
-    g_autofree char *share = escape_commas(parts->share);
+    Devices devices = { words, options, parts };
 
     add_socket(words, "perfvm-console", SOCKET_CONSOLE);
     add(words, "-serial", "chardev:perfvm-console");
@@ -149,25 +214,33 @@ static void add_devices(GStrvBuilder *words, const Arch *arch,
     add(words, "-mon", "chardev=perfvm-monitor,mode=control");
 
     add_socket(words, "perfvm-channel", SOCKET_CHANNEL);
-    add_pci(words, arch->buses[PCI_CHANNEL],
-            "virtio-serial-pci,max_ports=2");
+    add_pci(&devices, PCI_CHANNEL, "virtio-serial-pci,max_ports=2");
     add(words, "-device",
         "virtserialport,chardev=perfvm-channel,name=" CHANNEL_PORT_NAME);
 
-    add_disk(words, arch->buses[PCI_ROOT], "perfvm-root", parts->root);
-    if (parts->modules) {
-        add_disk(words, arch->buses[PCI_MODULES], "perfvm-modules",
-                 parts->modules);
+    add_files(&devices);
+    if (options->net) {
+        add(words, "-netdev", "user,id=perfvm-net");
+        add_pci(&devices, PCI_OTHERS,
+                "virtio-net-pci,netdev=perfvm-net,romfile=");
     }
-
-    /* perf won't read a perf.data that belongs to another user. */
-    add(words, "-fsdev",
-        "local,id=perfvm-share,security_model=none,multidevs=remap,path=%s%s",
-        share, geteuid() && parts->qemu_is_ours ? ",owner_is_root=on" : "");
-    add_pci(words, arch->buses[PCI_SHARE],
-            "virtio-9p-pci,fsdev=perfvm-share,mount_tag=" SHARE_MOUNT_TAG);
     if (parts->qemu_is_ours) {
-        add_pci(words, arch->buses[PCI_EXACT_COUNTERS], "exact-counters");
+        add_pci(&devices, PCI_EXACT_COUNTERS, "exact-counters");
+    }
+    if (*options->faults || options->name) {
+        add_settings(words, "-device", "pmu-faults", "id=" FAULTS_DEVICE_ID,
+                     options->faults);
+    }
+}
+
+static void add_accelerator(GStrvBuilder *words, const Options *options)
+{
+    g_autofree char *profile = escape_commas(options->profile ?: "");
+
+    if ((options->name || options->profile) &&
+        !options_pass_to_qemu(options, "accel")) {
+        add(words, "-accel", "tcg%s%s%s", options->name ? ",pmu-totals=on" : "",
+            options->profile ? ",pmu-profile=" : "", profile);
     }
 }
 
@@ -196,7 +269,8 @@ GStrv cmdline_build(const Options *options, const Parts *parts)
     g_strv_builder_add(words, parts->qemu);
     add_machine(words, options, parts);
     add_kernel(words, options, parts);
-    add_devices(words, options->arch, parts);
+    add_devices(words, options, parts);
+    add_accelerator(words, options);
     if (parts->model) {
         add_plugin(words, options, parts);
     }

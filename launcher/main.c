@@ -12,14 +12,25 @@
 #include "cmdline.h"
 #include "report.h"
 #include "session.h"
+#include "stat.h"
+#include "tools.h"
 
 static const char usage[] =
     "Usage:\n"
     "  perfvm run [OPTION...] -- COMMAND...   Run a command in a guest\n"
     "  perfvm shell [OPTION...]               Open a shell in a guest\n"
+    "  perfvm stat [OPTION...] -- COMMAND...  Count a command, repeatably\n"
+    "  perfvm compare BASE NEW                Compare two results of stat\n"
+    "  perfvm report                          Show perf.data as text\n"
+    "  perfvm flamegraph                      Draw perf.data as an SVG\n"
+    "  perfvm ctl [NAME ACTION...]            Control a run by its --name\n"
+    "  perfvm selftest                        Run perf's and Linux's tests\n"
+    "  perfvm doctor                          Check the set-up\n"
+    "  perfvm clean                           Empty the cache\n"
+    "  perfvm --version\n"
     "\n"
     "The current directory is shared with the guest.\n"
-    "'perfvm run --help' lists the options.\n";
+    "'perfvm COMMAND --help' lists a command's options.\n";
 
 /* Or the next file that we open would pass for a standard stream. */
 static void fill_closed_streams(void)
@@ -35,9 +46,13 @@ static int run(char **arguments)
 {
     static Options options;
     static Parts parts;
+    int status;
 
     options_parse(&options, arguments);
     parts_provide(&parts, &options);
+    if (options.is_stat) {
+        stat_prepare(&options);
+    }
     if (options.dry_run) {
         g_auto(GStrv) command = cmdline_build(&options, &parts);
         g_autofree char *line = cmdline_quote(command);
@@ -45,12 +60,26 @@ static int run(char **arguments)
         puts(line);
         return EXIT_SUCCESS;
     }
-    return session_run(&options, &parts);
+    status = session_run(&options, &parts);
+    if (status == SESSION_MUST_BOOT) {
+        report("the snapshot could not be loaded, so the guest boots");
+        options.no_snapshot = true;
+        status = session_run(&options, &parts);
+    }
+    if (options.is_stat) {
+        stat_finish(&options, &parts, status);
+    }
+    return status;
 }
 
 int main(int argc, char **argv)
 {
     static const char *const help[] = { "help", "--help", "-h", NULL };
+    static const char *const runs[] = { "run", "shell", "stat", NULL };
+    static const char *const tools[] = {
+        "compare", "report", "flamegraph", "ctl", "selftest", "doctor", "clean",
+        NULL
+    };
 
     fill_closed_streams();
     setlocale(LC_CTYPE, "");
@@ -58,8 +87,15 @@ int main(int argc, char **argv)
         fputs(usage, stderr);
         return STATUS_USAGE;
     }
-    if (g_str_equal(argv[1], "run") || g_str_equal(argv[1], "shell")) {
+    if (g_strv_contains(runs, argv[1])) {
         return run(argv + 1);
+    }
+    if (g_strv_contains(tools, argv[1])) {
+        tools_execute(argv + 1);
+    }
+    if (g_str_equal(argv[1], "--version")) {
+        puts("perfvm " PERFVM_VERSION);
+        return EXIT_SUCCESS;
     }
     if (g_strv_contains(help, argv[1])) {
         fputs(usage, stdout);

@@ -10,17 +10,29 @@ launcher_library = static_library(
     'channel/queue.c',
     'cmdline.c',
     'console.c',
+    'control.c',
     'debugger.c',
+    'faults.c',
+    'monitor.c',
     'options.c',
     'parts.c',
     'qemu.c',
+    'remote.c',
     'report.c',
     'request.c',
     'session.c',
+    'shares.c',
+    'signals.c',
+    'snapshot.c',
+    'stat.c',
     'terminal.c',
+    'tools.c',
     'watchdog.c',
   ),
-  c_args: '-DPERFVM_PROVISIONER="@0@"'.format(provisioner.full_path()),
+  c_args: [
+    '-DPERFVM_CHECKOUT="@0@"'.format(meson.project_source_root()),
+    '-DPERFVM_DATA_FROM_BINDIR="../@0@"'.format(data_directory),
+  ],
   dependencies: glib,
 )
 
@@ -30,4 +42,5 @@ launcher = declare_dependency(
   dependencies: glib,
 )
 
-executable('perfvm', 'main.c', dependencies: launcher)
+executable('perfvm', 'main.c', dependencies: launcher, install: true,
+           c_args: '-DPERFVM_VERSION="@0@"'.format(meson.project_version()))

@@ -1,5 +1,5 @@
 /*
- * The options of "perfvm run" and "perfvm shell"
+ * The options of the commands that boot a guest
  *
  * SPDX-License-Identifier: GPL-2.0-or-later
  */
@@ -7,8 +7,11 @@
 #include <errno.h>
 #include <unistd.h>
 
+#include "control.h"
+#include "faults.h"
 #include "options.h"
 #include "report.h"
+#include "shares.h"
 
 #define DEFAULT_ARCH "x86_64"
 #define DEFAULT_SMP "1"
@@ -101,6 +104,11 @@ static void check(const Options *options)
                   "the name of a Debian package");
     require_forms("--model-option", options->model_options, "^[^=,]+=",
                   "KEY=VALUE");
+    if (options->name) {
+        require_form("--name", options->name,
+                     "^[A-Za-z0-9][A-Za-z0-9_.-]{0,63}$",
+                     "up to 64 letters, digits, dots, dashes and underscores");
+    }
     if (options->model == MODEL_OFF && *options->model_options) {
         die("--model-option has no effect with --model off");
     }
@@ -123,7 +131,8 @@ static void set_command(Options *options, char **words, bool is_shell)
         die("'perfvm shell' takes no command; use 'perfvm run'");
     }
     if (!is_shell && !*words) {
-        die("no command given; try 'perfvm run -- perf stat ls'");
+        die("no command given; try 'perfvm %s ls'",
+            options->is_stat ? "stat --" : "run -- perf stat");
     }
     options->command = g_strdupv(is_shell ? shell : words);
 }
@@ -167,6 +176,21 @@ static void set_model(Options *options, const char *mode)
                      g_str_equal(mode, "off") ? MODEL_OFF : MODEL_ON;
 }
 
+static void set_files(Options *options, const char *root, char **shares,
+                      const char *user)
+{
+    if (root) {
+        shares_set_root(options, root);
+    }
+    if (user) {
+        shares_set_user(options, user);
+    }
+    shares_add_current_directory(options);
+    for (; *shares; shares++) {
+        shares_add_specified(options, *shares);
+    }
+}
+
 static void fill_absent_lists(const GOptionEntry *entry)
 {
     for (; entry->long_name; entry++) {
@@ -186,7 +210,14 @@ void options_parse(Options *options, char **arguments)
     g_autofree char *arch_help =
         g_strdup_printf("%s (default: " DEFAULT_ARCH ")", arches);
     g_autofree char *arch = NULL, *timeout = NULL, *boot_limit = NULL;
-    g_autofree char *coresight = NULL, *model = NULL;
+    g_autofree char *coresight = NULL, *model = NULL, *control = NULL;
+    g_autofree char *root = NULL, *user = NULL;
+    g_auto(GStrv) shares = NULL, faults = NULL;
+    const GOptionEntry stat_entries[] = {
+        { "output", 'o', 0, TEXT, &options->output,
+          "Write the counts as JSON too; - is standard output", "FILE" },
+        { NULL }
+    };
     const GOptionEntry entries[] = {
         { "arch", 0, 0, TEXT, &arch, arch_help, "ARCH" },
         { "smp", 0, 0, TEXT, &options->smp,
@@ -204,6 +235,20 @@ void options_parse(Options *options, char **arguments)
           "Set a variable, or pass on the host's", "NAME[=VALUE]" },
         { "package", 0, 0, TEXTS, &options->packages,
           "Add a Debian package to the root", "NAME" },
+        { "root", 0, 0, TEXT, &root,
+          "Run in another root: host, a directory or an image", "ROOT" },
+        { "share", 0, 0, TEXTS, &shares,
+          "Share another directory", "HOST[:GUEST][:ro]" },
+        { "user", 0, 0, TEXT, &user,
+          "Run the command as this user, not as root", "NAME|UID[:GID]" },
+        { "net", 0, 0, G_OPTION_ARG_NONE, &options->net,
+          "Give the guest a network" },
+        { "control", 0, 0, TEXT, &control,
+          "Connect these to perf's --control", "fd:CTL[,ACK]|fifo:CTL[,ACK]" },
+        { "name", 0, 0, TEXT, &options->name,
+          "Let 'perfvm ctl NAME' reach this run", "NAME" },
+        { "fault", 0, 0, TEXTS, &faults,
+          "Make the hardware misbehave, such as skid=20", "KEY=VALUE" },
         { "module", 0, 0, TEXTS, &options->modules,
           "Load a kernel module first", "NAME" },
         { "timeout", 0, 0, TEXT, &timeout,
@@ -230,6 +275,8 @@ void options_parse(Options *options, char **arguments)
           "Fail the run if the kernel logs a warning or an oops" },
         { "gdb", 0, 0, G_OPTION_ARG_NONE, &options->gdb,
           "Wait for a debugger, and print the line that attaches one" },
+        { "no-snapshot", 0, 0, G_OPTION_ARG_NONE, &options->no_snapshot,
+          "Boot, even if there is a snapshot to resume from" },
         { "verbose", 0, 0, G_OPTION_ARG_NONE, &options->verbose,
           "Show the kernel's console on standard error" },
         { "dry-run", 0, 0, G_OPTION_ARG_NONE, &options->dry_run,
@@ -241,14 +288,25 @@ void options_parse(Options *options, char **arguments)
     g_auto(GStrv) words = g_strdupv(arguments);
     g_autoptr(GError) error = NULL;
 
-    *options = (Options) { 0 };
+    *options = (Options) {
+        .control_fd = -1,
+        .ack_fd = -1,
+        .is_stat = g_str_equal(arguments[0], "stat"),
+        .faults = g_new0(char *, 1),
+    };
     g_set_prgname(program);
+    if (options->is_stat) {
+        g_option_context_add_main_entries(context, stat_entries, NULL);
+    }
     g_option_context_add_main_entries(context, entries, NULL);
     g_option_context_set_strict_posix(context, true);
     if (!g_option_context_parse_strv(context, &words, &error)) {
         die("%s; see '%s --help'", error->message, program);
     }
     fill_absent_lists(entries);
+    if (control) {
+        control_open(options, control);
+    }
     set_arch(options, arch ?: DEFAULT_ARCH);
     complete_pair(options);
     if (coresight) {
@@ -271,4 +329,8 @@ void options_parse(Options *options, char **arguments)
             (options->model == MODEL_TIMING ? TIMING_SLOWDOWN : 1);
     }
     check(options);
+    set_files(options, root, shares, user);
+    for (char **fault = faults; *fault; fault++) {
+        fault_add(options, *fault);
+    }
 }

@@ -5,7 +5,6 @@
  */
 
 #include <elf.h>
-#include <errno.h>
 #include <fcntl.h>
 #include <signal.h>
 #include <sys/prctl.h>
@@ -13,6 +12,7 @@
 
 #include "parts.h"
 #include "report.h"
+#include "tools.h"
 
 #define MODEL_PLUGIN "libperfvm-model.so"
 
@@ -38,10 +38,11 @@ static GKeyFile *run_provisioner(const Options *options, bool with_qemu)
     g_auto(GStrv) command = NULL;
     g_autoptr(GError) error = NULL;
     g_autofree char *output = NULL;
+    g_autofree char *provisioner = tools_path("provision");
     GKeyFile *paths = g_key_file_new();
     int status;
 
-    g_strv_builder_add_many(builder, PERFVM_PROVISIONER,
+    g_strv_builder_add_many(builder, provisioner,
                             "--arch", options->arch->name, NULL);
     for (char **package = options->packages; *package; package++) {
         g_strv_builder_add_many(builder, "--package", *package, NULL);
@@ -117,10 +118,6 @@ void parts_provide(Parts *parts, const Options *options)
     const char *qemu = g_getenv("PERFVM_QEMU");
     g_autoptr(GKeyFile) paths = NULL;
 
-    parts->share = getcwd(NULL, 0);
-    if (!parts->share) {
-        die("cannot share the current directory: %s", g_strerror(errno));
-    }
     parts->qemu_is_ours = !qemu || !*qemu;
     paths = run_provisioner(options, parts->qemu_is_ours);
     parts->qemu = parts->qemu_is_ours ? get_path(paths, "qemu")
@@ -136,4 +133,5 @@ void parts_provide(Parts *parts, const Options *options)
     parts->modules = find_path(paths, "modules");
     parts->initramfs = get_path(paths, "initramfs");
     parts->root = get_path(paths, "root");
+    parts->snapshots = get_path(paths, "snapshots");
 }

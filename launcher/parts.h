@@ -20,7 +20,7 @@ typedef struct Parts {
     char *modules;      /* an image, or NULL if they are in the root */
     char *initramfs;
     char *root;
-    char *share;        /* the current directory */
+    char *snapshots;    /* a directory, which may not exist yet */
 } Parts;
 
 /* Fetches and builds what the cache lacks. Exits on an error. */

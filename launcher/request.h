@@ -8,12 +8,14 @@
 #define PERFVM_REQUEST_H
 
 #include "channel/channel.h"
-#include "options.h"
+#include "parts.h"
 
-/* Where the guest mounts this directory of the host. */
-const char *request_share_path(const char *directory);
+/* For "perf stat" and "perf record", the index of that word. Otherwise 0. */
+int request_perf_subcommand(char **command);
 
-void request_send(Channel *channel, const Options *options,
-                  const char *directory);
+/* These come first, as a snapshot has them loaded. */
+void request_send_modules(Channel *channel, const Options *options);
+
+void request_send(Channel *channel, const Options *options, const Parts *parts);
 
 #endif

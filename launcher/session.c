@@ -12,11 +12,15 @@
 #include <unistd.h>
 
 #include "console.h"
+#include "control.h"
 #include "debugger.h"
 #include "qemu.h"
+#include "remote.h"
 #include "report.h"
 #include "request.h"
 #include "session.h"
+#include "signals.h"
+#include "snapshot.h"
 #include "terminal.h"
 #include "watchdog.h"
 
@@ -41,7 +45,10 @@ typedef enum Timer {
 enum {
     POLL_SIGNALS = CHANNEL_POLL_COUNT,
     POLL_CONSOLE,
-    POLL_COUNT,
+    POLL_MONITOR,
+    POLL_CONTROL,
+    POLL_REMOTE = POLL_CONTROL + CONTROL_POLL_COUNT,
+    POLL_COUNT = POLL_REMOTE + REMOTE_POLL_COUNT,
 };
 
 typedef struct Session {
@@ -50,15 +57,22 @@ typedef struct Session {
     Emulator qemu;
     Channel channel;
     Console console;
+    Monitor monitor;
+    Control control;
+    Remote remote;
+    Snapshot snapshot;
     Watchdog watchdog;
     int signal_fd;
     int64_t timers[TIMER_COUNT];    /* when each is due; 0 if it is off */
     int unanswered_signal;
+    bool guest_has_greeted;
+    bool saves_when_idle;
     bool guest_is_up;
     bool guest_is_done;
     bool interrupted;   /* don't wait for a reader of the last output */
     int status;         /* -1 until it is known */
     char *failure;
+    char *hint;
 } Session;
 
 static void start_timer(Session *s, Timer timer, int64_t microseconds)
@@ -90,17 +104,50 @@ static void follow_terminal(Session *s)
     s->channel.streams[STDIN_FILENO].paused = in_background;
     if (in_background) {
         start_timer(s, TIMER_FOREGROUND, FOREGROUND_POLL_US);
-    } else {
+    } else if (!s->options->is_stat) {
         terminal_take();
     }
 }
 
 static void mark_guest_up(Session *s)
 {
-    if (!s->guest_is_up) {
-        s->guest_is_up = true;
-        s->timers[TIMER_WATCHDOG] = 0;
-        follow_terminal(s);
+    s->guest_has_greeted = s->guest_is_up = true;
+    s->timers[TIMER_WATCHDOG] = 0;
+    follow_terminal(s);
+}
+
+static void start_command(Session *s)
+{
+    request_send(&s->channel, s->options, s->parts);
+    mark_guest_up(s);
+}
+
+static void handle_hello(Session *s)
+{
+    s->guest_has_greeted = true;
+    s->timers[TIMER_WATCHDOG] = 0;
+    request_send_modules(&s->channel, s->options);
+    if (s->snapshot.state == SNAPSHOT_MISSING) {
+        /* The answer tells that the modules are loaded. */
+        channel_send(&s->channel, FRAME_SIGNAL, 0);
+        s->saves_when_idle = true;
+    } else {
+        start_command(s);
+    }
+}
+
+static void handle_answer(Session *s)
+{
+    s->timers[TIMER_ANSWER] = 0;
+    if (!s->saves_when_idle) {
+        return;
+    }
+    s->saves_when_idle = false;
+    /* A later run would miss the warning. */
+    if (*s->console.warning) {
+        start_command(s);
+    } else {
+        snapshot_save(&s->snapshot, &s->monitor);
     }
 }
 
@@ -111,30 +158,35 @@ static void forward_signal(Session *s, int sent, int received)
     start_timer(s, TIMER_ANSWER, ANSWER_GRACE_US);
 }
 
-static void handle_guest_failure(Session *s, const Frame *frame)
+static char *printable_text(const Frame *frame)
 {
-    g_autofree char *text = g_strndup((char *)frame->payload,
-                                      MIN(frame->length, CONSOLE_LINE_LENGTH));
+    char *text = g_strndup((char *)frame->payload,
+                           MIN(frame->length, CONSOLE_LINE_LENGTH));
 
     for (char *c = text; *c; c++) {
         *c = g_ascii_isprint(*c) ? *c : '?';
     }
-    end(s, STATUS_GUEST_DIED, text);
+    return text;
 }
 
 /* Returns false if the frame breaks the protocol. */
 static bool handle_frame(Session *s, const Frame *frame)
 {
+    g_autofree char *text = printable_text(frame);
+
     switch (frame->type) {
     case FRAME_HELLO:
-        if (s->guest_is_up) {
+        if (s->guest_has_greeted) {
             return false;
         }
-        request_send(&s->channel, s->options, s->parts->share);
-        mark_guest_up(s);
+        handle_hello(s);
         return true;
     case FRAME_SIGNALLED:
-        s->timers[TIMER_ANSWER] = 0;
+        handle_answer(s);
+        return true;
+    case FRAME_HINT:
+        g_free(s->hint);
+        s->hint = g_steal_pointer(&text);
         return true;
     case FRAME_EXIT:
         if (frame->value > UINT8_MAX) {
@@ -143,7 +195,7 @@ static bool handle_frame(Session *s, const Frame *frame)
         end(s, frame->value, NULL);
         return true;
     case FRAME_FAILURE:
-        handle_guest_failure(s, frame);
+        end(s, STATUS_GUEST_DIED, text);
         return true;
     default:
         return false;
@@ -326,6 +378,13 @@ static void step(Session *s)
     fds[POLL_CONSOLE] = (struct pollfd) {
         s->qemu.sockets[SOCKET_CONSOLE], POLLIN
     };
+    fds[POLL_MONITOR] = (struct pollfd) { s->monitor.fd, POLLIN };
+    control_prepare_poll(&s->control, &s->channel, fds + POLL_CONTROL);
+    remote_prepare_poll(&s->remote, fds + POLL_REMOTE);
+    if (!s->guest_is_up) {
+        /* Commands would end up in the snapshot. */
+        fds[POLL_CONTROL].fd = fds[POLL_CONTROL + 1].fd = -1;
+    }
     if (poll(fds, POLL_COUNT, next_timer(s)) < 0) {
         return;
     }
@@ -339,42 +398,20 @@ static void step(Session *s)
     if (fds[POLL_CONSOLE].revents) {
         read_console(s);
     }
+    if (fds[POLL_MONITOR].revents) {
+        monitor_read(&s->monitor);
+    }
+    if (s->snapshot.guest_runs && !s->guest_is_up) {
+        start_command(s);
+    }
+    remote_serve(&s->remote, fds + POLL_REMOTE);
+    if (s->guest_is_up) {
+        control_transfer(&s->control, &s->channel, fds + POLL_CONTROL);
+    }
     if (fds[POLL_SIGNALS].revents) {
         handle_signal(s);
     }
     run_timers(s);
-}
-
-/* Take every signal that would end us, so that the terminal is restored. */
-static int open_signals(void)
-{
-    static const int taken[] = {
-        SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGUSR1, SIGUSR2, SIGALRM, SIGXCPU,
-        SIGCHLD, SIGWINCH, SIGCONT,
-    };
-    sigset_t set;
-    int fd;
-
-    signal(SIGCHLD, SIG_DFL);
-    sigemptyset(&set);
-    for (size_t i = 0; i < G_N_ELEMENTS(taken); i++) {
-        struct sigaction action;
-
-        /* What nohup ignores stays ignored. */
-        sigaction(taken[i], NULL, &action);
-        if (taken[i] != SIGHUP || action.sa_handler != SIG_IGN) {
-            sigaddset(&set, taken[i]);
-        }
-    }
-    fd = signalfd(-1, &set, SFD_CLOEXEC);
-    if (fd < 0) {
-        die("cannot receive signals: %s", g_strerror(errno));
-    }
-    /* These become errors of the write that raises them. */
-    sigaddset(&set, SIGPIPE);
-    sigaddset(&set, SIGXFSZ);
-    sigprocmask(SIG_BLOCK, &set, NULL);
-    return fd;
 }
 
 static void begin(Session *s)
@@ -384,7 +421,8 @@ static void begin(Session *s)
     console_init(&s->console, options->arch->firmware_gave_up,
                  options->verbose);
     channel_init(&s->channel, s->qemu.sockets[SOCKET_CHANNEL], true);
-    for (int i = 0; i < STREAM_COUNT; i++) {
+    monitor_init(&s->monitor, s->qemu.sockets[SOCKET_MONITOR]);
+    for (int i = 0; i < STANDARD_STREAMS; i++) {
         channel_attach(&s->channel, i, terminal_duplicate(i));
     }
     s->channel.streams[STDIN_FILENO].paused = true;
@@ -398,6 +436,8 @@ static void begin(Session *s)
     /* A migrated guest has said hello to another launcher. */
     if (options_pass_to_qemu(options, "incoming")) {
         mark_guest_up(s);
+    } else if (s->snapshot.state == SNAPSHOT_PRESENT) {
+        snapshot_load(&s->snapshot, &s->monitor);
     }
 }
 
@@ -430,6 +470,9 @@ static void report_outcome(Session *s)
         report("the console's last lines:");
         fputs(tail, stderr);
     }
+    if (s->hint) {
+        report("%s", s->hint);
+    }
     if (s->failure) {
         report("%s", s->failure);
     } else if (s->options->fail_on_warning && *s->console.warning) {
@@ -439,33 +482,60 @@ static void report_outcome(Session *s)
     }
 }
 
+static void run_qemu(Session *s, char **command)
+{
+    g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
+    g_auto(GStrv) words = NULL;
+    g_autoptr(GError) error = NULL;
+
+    g_strv_builder_addv(builder, (const char **)command);
+    if (s->snapshot.state == SNAPSHOT_PRESENT) {
+        g_strv_builder_add_many(builder, "-incoming", "defer", NULL);
+    }
+    words = g_strv_builder_end(builder);
+    if (!qemu_start(&s->qemu, words, s->options->gdb ?
+                    debugger_listen(s->parts->symbols) : -1, &error)) {
+        report("cannot start QEMU: %s", error->message);
+        exit(STATUS_QEMU_FAILED);
+    }
+    begin(s);
+    while (!s->guest_is_done) {
+        step(s);
+        /* The guest's last words may still be in the channel. */
+        if (!s->qemu.pid && s->channel.fd < 0) {
+            handle_qemu_exit(s);
+        }
+    }
+    qemu_stop(&s->qemu);
+    drain_console(s);
+    flush_output(s);
+    terminal_restore();
+}
+
 int session_run(const Options *options, const Parts *parts)
 {
     g_auto(GStrv) command = cmdline_build(options, parts);
-    g_autoptr(GError) error = NULL;
     Session s = { .options = options, .parts = parts, .status = -1 };
 
-    s.signal_fd = open_signals();
-    if (!qemu_start(&s.qemu, command,
-                    options->gdb ? debugger_listen(parts->symbols) : -1,
-                    &error)) {
-        report("cannot start QEMU: %s", error->message);
-        return STATUS_QEMU_FAILED;
+    s.signal_fd = signals_open();
+    control_init(&s.control, options);
+    remote_listen(&s.remote, options, &s.control, &s.monitor);
+    snapshot_find(&s.snapshot, options, parts, command);
+    run_qemu(&s, command);
+    if (s.snapshot.state == SNAPSHOT_PRESENT && !s.guest_is_up &&
+        !s.interrupted) {
+        snapshot_discard(&s.snapshot);
+        s.status = SESSION_MUST_BOOT;
+    } else {
+        report_outcome(&s);
     }
-    begin(&s);
-    while (!s.guest_is_done) {
-        step(&s);
-        /* The guest's last words may still be in the channel. */
-        if (!s.qemu.pid && s.channel.fd < 0) {
-            handle_qemu_exit(&s);
-        }
-    }
-    qemu_stop(&s.qemu);
-    drain_console(&s);
-    flush_output(&s);
-    terminal_restore();
-    report_outcome(&s);
+    snapshot_free(&s.snapshot);
+    remote_close(&s.remote);
+    control_free(&s.control);
+    monitor_free(&s.monitor);
     channel_free(&s.channel);
+    close(s.signal_fd);
     g_free(s.failure);
+    g_free(s.hint);
     return s.status;
 }

@@ -9,7 +9,10 @@
 
 #include "parts.h"
 
-/* Returns the status to exit with. */
+/* The snapshot could not be loaded, and nothing has run. */
+#define SESSION_MUST_BOOT (-1)
+
+/* Returns that, or the status to exit with. */
 int session_run(const Options *options, const Parts *parts);
 
 #endif

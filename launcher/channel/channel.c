@@ -26,7 +26,8 @@ void channel_init(Channel *channel, int fd, bool is_host)
     *channel = (Channel) { .fd = fd };
     for (int i = 0; i < STREAM_COUNT; i++) {
         channel->streams[i].fd = -1;
-        channel->streams[i].sending = (i == STDIN_FILENO) == is_host;
+        channel->streams[i].sending =
+            (i == STDIN_FILENO || i == STREAM_CONTROL) == is_host;
     }
 }
 
@@ -70,6 +71,20 @@ void channel_send_text(Channel *channel, FrameType type, const char *text)
     frame_push(&channel->outgoing, type, 0, text, strlen(text));
 }
 
+/* perf takes a pause for the end of a command, so those go in whole lines. */
+static size_t writable(const Channel *channel, const Stream *stream)
+{
+    size_t length = MIN(stream->pending.length, stream->max_write);
+    const uint8_t *data, *last;
+
+    if (!length || stream != &channel->streams[STREAM_CONTROL]) {
+        return length;
+    }
+    data = queue_head(&stream->pending);
+    last = memrchr(data, '\n', MIN(length, PIPE_BUF));
+    return last ? last + 1 - data : 0;
+}
+
 static short stream_events(const Channel *channel, const Stream *stream)
 {
     if (stream->paused) {
@@ -79,7 +94,7 @@ static short stream_events(const Channel *channel, const Stream *stream)
         return stream->unconfirmed < STREAM_WINDOW &&
                channel->outgoing.length < STREAM_WINDOW ? POLLIN : 0;
     }
-    return stream->pending.length ? POLLOUT : 0;
+    return writable(channel, stream) ? POLLOUT : 0;
 }
 
 void channel_prepare_poll(const Channel *channel, struct pollfd *fds)
@@ -113,6 +128,31 @@ static void end_sending(Channel *channel, int index)
     }
 }
 
+size_t channel_put(Channel *channel, int index, const void *data, size_t length)
+{
+    Stream *stream = &channel->streams[index];
+
+    length = MIN(length, MIN(STREAM_WINDOW - stream->unconfirmed, READ_SIZE));
+    if (length) {
+        stream->unconfirmed += length;
+        frame_push(&channel->outgoing, FRAME_DATA, index, data, length);
+    }
+    return length;
+}
+
+static void give_credit(Channel *channel, int index, uint32_t length)
+{
+    length = htole32(length);
+    frame_push(&channel->outgoing, FRAME_CREDIT, index, &length,
+               sizeof(length));
+}
+
+void channel_consume(Channel *channel, int index, uint32_t length)
+{
+    queue_drop(&channel->streams[index].pending, length);
+    give_credit(channel, index, length);
+}
+
 static void read_stream(Channel *channel, int index)
 {
     Stream *stream = &channel->streams[index];
@@ -121,11 +161,17 @@ static void read_stream(Channel *channel, int index)
     ssize_t length = read(stream->fd, data, MIN(room, sizeof(data)));
 
     if (length > 0) {
-        stream->unconfirmed += length;
         channel->interrupt_key_sent |= !!memchr(data, CINTR, length);
-        frame_push(&channel->outgoing, FRAME_DATA, index, data, length);
+        channel_put(channel, index, data, length);
     } else if (!should_retry(length)) {
         end_sending(channel, index);
+    }
+}
+
+void channel_drain(Channel *channel, int index)
+{
+    if (channel->streams[index].fd >= 0) {
+        read_stream(channel, index);
     }
 }
 
@@ -136,9 +182,9 @@ static void write_stream(Channel *channel, int index)
     uint32_t written = 0;
 
     /* Ask each time, as two streams may lead into one pipe. */
-    while (stream->pending.length && poll(&ready, 1, 0) > 0) {
+    while (writable(channel, stream) && poll(&ready, 1, 0) > 0) {
         ssize_t length = write(stream->fd, queue_head(&stream->pending),
-                               MIN(stream->pending.length, stream->max_write));
+                               writable(channel, stream));
 
         if (should_retry(length)) {
             break;
@@ -154,9 +200,7 @@ static void write_stream(Channel *channel, int index)
         written += length;
     }
     if (written) {
-        written = htole32(written);
-        frame_push(&channel->outgoing, FRAME_CREDIT, index,
-                   &written, sizeof(written));
+        give_credit(channel, index, written);
     }
 }
 

@@ -12,8 +12,13 @@
 
 #include "channel/frame.h"
 
-/* Streams are numbered as the command's file descriptors are. */
-#define STREAM_COUNT 3
+/* The first streams are numbered as the command's file descriptors are. */
+enum {
+    STANDARD_STREAMS = 3,
+    STREAM_CONTROL = STANDARD_STREAMS,
+    STREAM_ACK,
+    STREAM_COUNT,
+};
 
 /*
  * A sender has at most this many bytes of a stream under way. So both ends
@@ -43,7 +48,7 @@ typedef struct Channel {
 
 #define CHANNEL_POLL_COUNT (1 + STREAM_COUNT)
 
-/* The host sends standard input, and the guest the other two streams. */
+/* The host sends standard input and control, and the guest the others. */
 void channel_init(Channel *channel, int fd, bool is_host);
 void channel_free(Channel *channel);
 
@@ -52,6 +57,14 @@ void channel_attach(Channel *channel, int stream, int fd);
 
 void channel_send(Channel *channel, FrameType type, uint32_t value);
 void channel_send_text(Channel *channel, FrameType type, const char *text);
+
+/* For a stream with no descriptor. The first returns how much it took. */
+size_t channel_put(Channel *channel, int stream, const void *data,
+                   size_t length);
+void channel_consume(Channel *channel, int stream, uint32_t length);
+
+/* Send what a stream's non-blocking descriptor holds now. */
+void channel_drain(Channel *channel, int stream);
 
 /* Call these two around poll(), with CHANNEL_POLL_COUNT entries. */
 void channel_prepare_poll(const Channel *channel, struct pollfd *fds);

@@ -6,12 +6,14 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <grp.h>
 #include <pty.h>
 #include <signal.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/ioctl.h>
 #include <sys/socket.h>
+#include <sys/wait.h>
 #include <termios.h>
 #include <unistd.h>
 
@@ -70,7 +72,7 @@ void command_open_streams(Command *command, Channel *channel, int *fds)
 {
     int slave = -1;
 
-    for (int i = 0; i < STREAM_COUNT; i++) {
+    for (int i = 0; i < STANDARD_STREAMS; i++) {
         bool is_output = i != STDIN_FILENO;
         int ends[2], ours = -1;
 
@@ -99,32 +101,65 @@ void command_open_streams(Command *command, Channel *channel, int *fds)
     close(slave);
 }
 
-static void __attribute__((noreturn)) execute(Command *command, const int *fds)
+static void become_user(const Command *command)
+{
+    if (!command->uid && !command->gid) {
+        return;
+    }
+    /* So that it can open /dev/stdout. */
+    for (int i = 0; i < STANDARD_STREAMS; i++) {
+        if (kind_of(command, i) != STREAM_NULL) {
+            (void)!fchown(i, command->uid, command->gid);
+        }
+    }
+    if (setgroups(0, NULL) || setgid(command->gid) || setuid(command->uid)) {
+        dprintf(STDERR_FILENO, "perfvm: --user: %s\n", strerror(errno));
+        _exit(126);
+    }
+}
+
+static void __attribute__((noreturn)) execute(Command *command, const int *fds,
+                                              int started)
 {
     char **arguments = command->arguments.items;
     sigset_t none;
-    bool missing;
+    int status;
 
     setsid();
-    for (int i = 0; i < STREAM_COUNT; i++) {
+    close(started);
+    for (int i = 0; i < STANDARD_STREAMS; i++) {
         dup2(fds[i], i);
     }
     if (on_pty(command, STDIN_FILENO)) {
         ioctl(STDIN_FILENO, TIOCSCTTY, 0);
     }
+    status = program_check(command);
+    if (status) {
+        _exit(status);
+    }
+    if (command->is_measured) {
+        /* No exec will close init's ends of the pipes. */
+        closefrom(STANDARD_STREAMS);
+        measure_start(kind_of(command, STDIN_FILENO) == STREAM_SPOOLED);
+    }
+    become_user(command);
     sigemptyset(&none);
     sigprocmask(SIG_SETMASK, &none, NULL);
     environ = command->variables.items;
     execvp(arguments[0], arguments);
-    missing = errno == ENOENT;
-    if (missing && strchr(arguments[0], '/') && !access(arguments[0], F_OK)) {
-        dprintf(STDERR_FILENO, "perfvm: %s: the guest lacks its interpreter; "
-                "is it built for this architecture?\n", arguments[0]);
-    } else {
-        dprintf(STDERR_FILENO, "perfvm: %s: %s\n", arguments[0],
-                missing ? "command not found" : strerror(errno));
-    }
-    _exit(missing ? 127 : 126);
+    status = errno == ENOENT ? 127 : 126;
+    dprintf(STDERR_FILENO, "perfvm: %s: %s\n", arguments[0],
+            status == 126 ? strerror(errno) : strchr(arguments[0], '/') ?
+            "command not found; --share DIR shows the guest a directory" :
+            "command not found; --root host has the host's commands, and "
+            "--package NAME adds Debian's");
+    _exit(status);
+}
+
+int command_status(int wait_status)
+{
+    return WIFEXITED(wait_status) ? WEXITSTATUS(wait_status)
+                                  : 128 + WTERMSIG(wait_status);
 }
 
 void command_start(Command *command, const int *fds)
@@ -138,9 +173,9 @@ void command_start(Command *command, const int *fds)
         fail("cannot start the command: %s", strerror(errno));
     }
     if (!command->pid) {
-        execute(command, fds);
+        execute(command, fds, started[1]);
     }
-    for (int i = 0; i < STREAM_COUNT; i++) {
+    for (int i = 0; i < STANDARD_STREAMS; i++) {
         close(fds[i]);
     }
     /* Until it has its own process group, a signal would find nobody. */

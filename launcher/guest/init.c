@@ -60,28 +60,28 @@ static char *payload_text(const Frame *frame)
     return text;
 }
 
-static void append(StringList *list, char *text)
+void string_list_append(StringList *list, char *text)
 {
     list->items = reallocarray(list->items, list->count + 2, sizeof(char *));
-    if (!list->items) {
+    if (!list->items || !text) {
         fail("out of memory");
     }
     list->items[list->count++] = text;
     list->items[list->count] = NULL;
 }
 
-static void enter_share(const char *path)
-{
-    system_mount_share(path);
-    if (chdir(path)) {
-        fail("cannot enter %s: %s", path, strerror(errno));
-    }
-}
-
 static void start(Command *command, uint32_t window_size)
 {
-    int fds[STREAM_COUNT];
+    int fds[STANDARD_STREAMS];
 
+    if (command->is_measured && strcmp(command->directory, FIXED_SHARE_PATH)) {
+        /* The length of its name would show in the counts. */
+        root_bind(command->directory, FIXED_SHARE_PATH);
+        command->directory = FIXED_SHARE_PATH;
+    }
+    if (chdir(command->directory)) {
+        fail("cannot enter %s: %s", command->directory, strerror(errno));
+    }
     command_open_streams(command, &channel, fds);
     command_resize(command, window_size);
     command_start(command, fds);
@@ -89,31 +89,64 @@ static void start(Command *command, uint32_t window_size)
     (void)!chdir("/");
 }
 
-static void handle_frame(Command *command, const Frame *frame)
+/* Returns false if the frame is no part of the request. */
+static bool handle_request(Command *command, const Frame *frame, char *text)
 {
-    static uint32_t window_size;
-    char *text;
-
     switch (frame->type) {
-    case FRAME_ARGUMENT:
-        append(&command->arguments, payload_text(frame));
-        break;
-    case FRAME_VARIABLE:
-        append(&command->variables, payload_text(frame));
-        break;
     case FRAME_MODULE:
-        text = payload_text(frame);
         system_modprobe(text);
-        free(text);
-        break;
-    case FRAME_DIRECTORY:
-        text = payload_text(frame);
-        enter_share(text);
-        free(text);
         break;
     case FRAME_CLOCK:
         settimeofday(&(struct timeval) { .tv_sec = frame->value }, NULL);
         break;
+    case FRAME_ENTROPY:
+        system_add_entropy(frame->payload, frame->length);
+        break;
+    case FRAME_ROOT:
+        root_enter(text);
+        break;
+    case FRAME_NETWORK:
+        network_start();
+        break;
+    case FRAME_CONTROL:
+        perf_open_control(&channel);
+        break;
+    case FRAME_SHARE:
+        root_mount_share(frame->value, text);
+        break;
+    case FRAME_DIRECTORY:
+        command->directory = text;
+        break;
+    case FRAME_MEASURE:
+        command->is_measured = true;
+        break;
+    case FRAME_GROUP:
+        command->gid = frame->value;
+        break;
+    case FRAME_USER:
+        command->uid = frame->value;
+        break;
+    case FRAME_ARGUMENT:
+        string_list_append(&command->arguments, text);
+        break;
+    case FRAME_VARIABLE:
+        string_list_append(&command->variables, text);
+        break;
+    default:
+        return false;
+    }
+    return true;
+}
+
+static void handle_frame(Command *command, const Frame *frame)
+{
+    static uint32_t window_size;
+
+    /* Its texts are kept for good. */
+    if (!command->pid && handle_request(command, frame, payload_text(frame))) {
+        return;
+    }
+    switch (frame->type) {
     case FRAME_START:
         command->stream_kinds = frame->value;
         start(command, window_size);
@@ -160,8 +193,7 @@ static int reap(const Command *command, int signals)
     (void)!read(signals, &info, sizeof(info));
     while ((pid = waitpid(-1, &status, WNOHANG)) > 0) {
         if (pid == command->pid) {
-            result = WIFEXITED(status) ? WEXITSTATUS(status)
-                                       : 128 + WTERMSIG(status);
+            result = command_status(status);
         }
     }
     return result;
@@ -176,6 +208,7 @@ static bool output_is_open(void)
 static int serve(int signals)
 {
     Command command = { .pty = -1 };
+    const char *hint;
     int status = -1;
 
     while (status < 0 || output_is_open()) {
@@ -196,6 +229,14 @@ static int serve(int signals)
                 sync();
             }
         }
+    }
+    /* The last may be that of the "stop" that ended the command. */
+    channel_drain(&channel, STREAM_ACK);
+    /* The loader's statuses for a missing library and a missing version. */
+    hint = status == 127 || status == 1 ? program_explain_failure(&command)
+                                        : NULL;
+    if (hint) {
+        channel_send_text(&channel, FRAME_HINT, hint);
     }
     return status;
 }
@@ -222,14 +263,17 @@ static void occupy_standard_fds(void)
 
     do {
         fd = open("/", O_RDONLY);
-    } while (fd >= 0 && fd < STREAM_COUNT);
+    } while (fd >= 0 && fd < STANDARD_STREAMS);
     close(fd);
 }
 
-int main(void)
+int main(int argc, char **argv)
 {
     int signals, status;
 
+    if (getpid() != 1) {
+        root_run_perf(argc, argv);
+    }
     occupy_standard_fds();
     signals = open_signals();
     system_start();

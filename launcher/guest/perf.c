@@ -1,14 +1,16 @@
 /*
- * Keep the kernel from throttling or hiding what perf measures
+ * Set the guest up for perf
  *
  * SPDX-License-Identifier: GPL-2.0-or-later
  */
 
+#include <errno.h>
 #include <fcntl.h>
 #include <linux/perf_event.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/resource.h>
+#include <sys/stat.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -28,28 +30,25 @@ static const struct {
     { "/proc/sys/kernel/perf_cpu_time_max_percent", "0" },
     /* An NMI takes as long as the host lets it, which isn't worth a notice. */
     { "/sys/kernel/debug/x86/nmi_longest_ns", "60000000000" },
-    /* On a busy host, perf's half a second can't read a process's mappings. */
-    { "/etc/perfconfig", "[core]\nproc-map-timeout = 600000\n" },
 };
 
-/* A kernel that lacks a setting lacks the limit too, so errors are fine. */
-static void write_setting(const char *path, const char *value)
+/* On a busy host, perf's half a second can't read a process's mappings. */
+void perf_write_config(void)
 {
-    int fd = open(path, O_WRONLY | O_CREAT | O_CLOEXEC, 0644);
-
-    if (fd >= 0) {
-        (void)!write(fd, value, strlen(value));
-        close(fd);
+    if (access("/etc/perfconfig", F_OK)) {
+        system_write("/etc/perfconfig", "[core]\nproc-map-timeout = 600000\n");
     }
 }
 
+/* A kernel that lacks a setting lacks the limit too. */
 void perf_lift_limits(void)
 {
     const struct rlimit unlimited = { RLIM_INFINITY, RLIM_INFINITY };
 
     for (size_t i = 0; i < ARRAY_SIZE(settings); i++) {
-        write_setting(settings[i].path, settings[i].value);
+        system_write(settings[i].path, settings[i].value);
     }
+    perf_write_config();
     setrlimit(RLIMIT_MEMLOCK, &unlimited);
 }
 
@@ -73,4 +72,22 @@ void perf_hold_event(void)
     if (wanted && !strcmp(wanted, "1")) {
         syscall(SYS_perf_event_open, &attr, 0, -1, -1, PERF_FLAG_FD_CLOEXEC);
     }
+}
+
+/* Held open both ways, so that any number of perfs can come and go. */
+static void attach_fifo(Channel *channel, int stream, const char *path)
+{
+    int fd = mkfifo(path, 0) || chmod(path, 0666) ? -1 :
+             open(path, O_RDWR | O_NONBLOCK | O_CLOEXEC);
+
+    if (fd < 0) {
+        fail("cannot create %s: %s", path, strerror(errno));
+    }
+    channel_attach(channel, stream, fd);
+}
+
+void perf_open_control(Channel *channel)
+{
+    attach_fifo(channel, STREAM_CONTROL, CONTROL_PATH);
+    attach_fifo(channel, STREAM_ACK, ACK_PATH);
 }

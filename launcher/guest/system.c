@@ -8,12 +8,12 @@
 #include <fcntl.h>
 #include <glob.h>
 #include <limits.h>
-#include <net/if.h>
+#include <linux/random.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/ioctl.h>
 #include <sys/mount.h>
-#include <sys/socket.h>
+#include <sys/param.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
 #include <sys/utsname.h>
@@ -54,7 +54,7 @@ static const Mount mounts[] = {
 
 static const char *const directories[] = {
     "/dev", "/proc", "/sys", "/tmp", "/usr", "/etc", "/root", "/run", "/mnt",
-    "/var", "/var/tmp",
+    "/var", "/var/tmp", OWN_DIRECTORY,
 };
 
 static const struct {
@@ -116,13 +116,12 @@ static void make_link(const char *path, const char *target)
     }
 }
 
-static void start_loopback(void)
+void system_write(const char *path, const char *text)
 {
-    struct ifreq request = { .ifr_name = "lo", .ifr_flags = IFF_UP };
-    int fd = socket(AF_INET, SOCK_DGRAM | SOCK_CLOEXEC, 0);
+    int fd = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0644);
 
     if (fd >= 0) {
-        ioctl(fd, SIOCSIFFLAGS, &request);
+        (void)!write(fd, text, strlen(text));
         close(fd);
     }
 }
@@ -146,10 +145,10 @@ void system_start(void)
         make_link(links[i].path, links[i].target);
     }
     (void)!sethostname(HOST_NAME, strlen(HOST_NAME));
-    start_loopback();
+    network_start_loopback();
 }
 
-static void require_driver(const char *directory, const char *option)
+void system_require_driver(const char *directory, const char *option)
 {
     if (access(directory, F_OK)) {
         fail("the kernel lacks a driver: it needs %s=y", option);
@@ -174,8 +173,9 @@ static void match_port(const char *directory)
 
 int system_open_port(void)
 {
-    require_driver("/sys/bus/pci/drivers/virtio-pci", "CONFIG_VIRTIO_PCI");
-    require_driver("/sys/class/virtio-ports", "CONFIG_VIRTIO_CONSOLE");
+    system_require_driver("/sys/bus/pci/drivers/virtio-pci",
+                          "CONFIG_VIRTIO_PCI");
+    system_require_driver("/sys/class/virtio-ports", "CONFIG_VIRTIO_CONSOLE");
     for (int i = 0; i < DEVICE_POLL_LIMIT; i++) {
         struct pollfd port = { .events = POLLOUT };
 
@@ -198,11 +198,16 @@ static void link_from_factory(const char *path)
     make_link(path + strlen(FACTORY), path);
 }
 
-static void mount_disk(const char *device, const char *path)
+void system_await(const char *device)
 {
     for (int i = 0; i < DEVICE_POLL_LIMIT && access(device, F_OK); i++) {
         usleep(DEVICE_POLL_US);
     }
+}
+
+static void mount_disk(const char *device, const char *path)
+{
+    system_await(device);
     if (mount(device, path, "ext4", MS_RDONLY, NULL)) {
         fail("cannot mount %s: %s", path, errno == ENODEV ?
              "the kernel needs CONFIG_EXT4_FS=y" : strerror(errno));
@@ -211,7 +216,8 @@ static void mount_disk(const char *device, const char *path)
 
 void system_mount_root(void)
 {
-    require_driver("/sys/bus/virtio/drivers/virtio_blk", "CONFIG_VIRTIO_BLK");
+    system_require_driver("/sys/bus/virtio/drivers/virtio_blk",
+                          "CONFIG_VIRTIO_BLK");
     mount_disk("/dev/vda", "/usr");
     for_each_in(FACTORY "/etc", link_from_factory);
     if (!access(OWN_MODULES, F_OK)) {
@@ -223,35 +229,19 @@ void system_mount_root(void)
     }
 }
 
-static void make_directories(const char *path)
+void system_add_entropy(const void *bytes, size_t length)
 {
-    char prefix[PATH_MAX];
+    struct {
+        int bits, length;
+        uint8_t bytes[64];
+    } pool = { .length = MIN(length, sizeof(pool.bytes)) };
+    int fd = open("/dev/urandom", O_WRONLY | O_CLOEXEC);
 
-    for (const char *end = path; *end;) {
-        end = strchrnul(end + 1, '/');
-        snprintf(prefix, sizeof(prefix), "%.*s", (int)(end - path), path);
-        mkdir(prefix, 0755);
-    }
-}
-
-void system_mount_share(const char *path)
-{
-    /*
-     * Uncached, 9p pins the pages that it writes from, and those of perf's
-     * ring buffer can't be pinned. With cache=mmap, a stat() takes the host's
-     * size for a file that is being written, which loses data. A name that is
-     * missing is looked up again, so the host's new files show.
-     */
-    const char *options = "trans=virtio,version=9p2000.L,cache=loose,"
-                          "negtimeout=0,msize=512000";
-
-    require_driver("/sys/bus/virtio/drivers/9pnet_virtio",
-                   "CONFIG_NET_9P_VIRTIO");
-    make_directories(path);
-    if (mount(SHARE_MOUNT_TAG, path, "9p", 0, options)) {
-        fail("cannot share the current directory: %s", errno == ENODEV ?
-             "the kernel needs CONFIG_9P_FS=y" : strerror(errno));
-    }
+    pool.bits = 8 * pool.length;
+    memcpy(pool.bytes, bytes, pool.length);
+    ioctl(fd, RNDADDENTROPY, &pool);
+    ioctl(fd, RNDRESEEDCRNG);
+    close(fd);
 }
 
 /* Complaints go to the console: another kernel may do without the module. */

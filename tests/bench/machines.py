@@ -25,7 +25,7 @@ os.execv({program!r}, [{program!r}, *words])
 def unmodified_qemu(arch, directory):
     """Unmodified QEMU, behind a script that drops the properties it lacks."""
     program = qemu.emulator(ARCHITECTURES[arch], modified=False)
-    names = '|'.join([*OUR_PROPERTIES[arch], 'owner_is_root'])
+    names = '|'.join(OUR_PROPERTIES[arch])
     wrapper = directory / 'unmodified-qemu'
     wrapper.write_text(WRAPPER.format(pattern=f',({names})=[^,]*',
                                       program=str(program)))

@@ -11,7 +11,7 @@ from harness import compile_program, perfvm, provision
 from harness.launcher import TIMEOUT
 from harness.processes import qemu_of
 
-HELLO, EXIT, FAILURE, START, DATA = 1, 3, 4, 10, 13
+HELLO, EXIT, FAILURE, START, DATA = 1, 3, 4, 19, 22
 
 
 def assert_failed(result, status, cause):

@@ -1,0 +1,253 @@
+/*
+ * Pass commands to the guest's perf, and its acknowledgements back
+ *
+ * SPDX-License-Identifier: GPL-2.0-or-later
+ */
+
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <sys/socket.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "control.h"
+#include "report.h"
+#include "request.h"
+
+/*
+ * perf takes a pause in a line for its end, so a line must reach it in one
+ * write, and a FIFO guarantees that up to this size.
+ */
+#define MAX_LINE PIPE_BUF
+
+/* In Control.owed, in place of a client. */
+#define FOR_THE_HOST (-1)
+
+enum { POLL_COMMANDS, POLL_ACKS };
+
+static int take_descriptor(const char *text, int wrong_mode)
+{
+    guint64 number;
+    int flags, fd;
+
+    if (!g_ascii_string_to_unsigned(text, 10, 0, INT_MAX, &number, NULL)) {
+        die("--control: '%s' is not the number of a descriptor", text);
+    }
+    flags = fcntl(number, F_GETFL);
+    if (flags < 0 || fcntl(number, F_GETFD) & FD_CLOEXEC ||
+        (flags & O_ACCMODE) == wrong_mode) {
+        die("--control: descriptor %s is not open for %s", text,
+            wrong_mode == O_WRONLY ? "reading" : "writing");
+    }
+    fd = fcntl(number, F_DUPFD_CLOEXEC, STANDARD_STREAMS);
+    if (number == STDIN_FILENO && wrong_mode == O_WRONLY) {
+        /* Or the command would get some of the lines. */
+        int null = open("/dev/null", O_RDWR | O_CLOEXEC);
+
+        dup2(null, STDIN_FILENO);
+        close(null);
+    }
+    return fd;
+}
+
+/* Both ways, as perf does, so that the other side can come and go. */
+static int open_fifo(const char *path)
+{
+    int fd = open(path, O_RDWR | O_NONBLOCK | O_CLOEXEC);
+    struct stat status;
+
+    if (fd < 0 || fstat(fd, &status)) {
+        die("--control: cannot open %s: %s", path, g_strerror(errno));
+    }
+    if (!S_ISFIFO(status.st_mode)) {
+        die("--control: %s is not a FIFO; mkfifo makes one", path);
+    }
+    return fd;
+}
+
+void control_open(Options *options, const char *specification)
+{
+    bool is_fifo = g_str_has_prefix(specification, "fifo:");
+    g_auto(GStrv) ends = NULL;
+
+    if (is_fifo || g_str_has_prefix(specification, "fd:")) {
+        ends = g_strsplit(strchr(specification, ':') + 1, ",", 2);
+    }
+    if (!ends || !ends[0] || !*ends[0]) {
+        die("--control takes fd:CTL[,ACK] or fifo:CTL[,ACK], not '%s'",
+            specification);
+    }
+    if (ends[1] && *ends[1]) {
+        options->ack_fd = is_fifo ? open_fifo(ends[1])
+                                  : take_descriptor(ends[1], O_RDONLY);
+    }
+    options->control_fd = is_fifo ? open_fifo(ends[0])
+                                  : take_descriptor(ends[0], O_WRONLY);
+}
+
+void control_init(Control *control, const Options *options)
+{
+    int subcommand = request_perf_subcommand(options->command);
+
+    *control = (Control) {
+        .commands = options->control_fd,
+        .acks = options->ack_fd,
+        .line = g_string_new(NULL),
+        .perf_is_stat = subcommand &&
+                        g_str_equal(options->command[subcommand], "stat"),
+    };
+}
+
+static void close_client(void *client)
+{
+    if (GPOINTER_TO_INT(client) != FOR_THE_HOST) {
+        close(GPOINTER_TO_INT(client));
+    }
+}
+
+void control_free(Control *control)
+{
+    g_string_free(control->line, true);
+    queue_free(&control->outbox);
+    g_queue_clear_full(&control->owed, close_client);
+}
+
+/* This only tells whose turn an acknowledgement is. All lines go to perf. */
+static bool perf_acknowledges(const Control *control, const char *command)
+{
+    static const char *const verbs[] = {
+        "enable", "disable", "evlist", "ping", "stop",
+    };
+
+    for (size_t i = 0; i < G_N_ELEMENTS(verbs); i++) {
+        if (g_str_has_prefix(command, verbs[i])) {
+            return true;
+        }
+    }
+    return g_str_has_prefix(command, "snapshot") && !control->perf_is_stat;
+}
+
+void control_submit(Control *control, const char *command, int client)
+{
+    static const char no_ack[] = "none";
+
+    queue_push(&control->outbox, command, strnlen(command, MAX_LINE - 1));
+    queue_push(&control->outbox, "\n", 1);
+    if (perf_acknowledges(control, command)) {
+        g_queue_push_tail(&control->owed, GINT_TO_POINTER(client));
+    } else if (client != FOR_THE_HOST) {
+        send(client, no_ack, strlen(no_ack), MSG_NOSIGNAL);
+        close(client);
+    }
+}
+
+static void end_line(Control *control)
+{
+    if (control->line_is_cut) {
+        report("--control: a line was cut to %d bytes", MAX_LINE - 1);
+    }
+    if (control->line->len) {
+        control_submit(control, control->line->str, FOR_THE_HOST);
+    }
+    g_string_truncate(control->line, 0);
+    control->line_is_cut = false;
+}
+
+static void read_commands(Control *control)
+{
+    char data[PIPE_BUF];
+    ssize_t length = read(control->commands, data, sizeof(data));
+
+    if (!length || (length < 0 && errno != EAGAIN && errno != EINTR)) {
+        end_line(control);
+        control->commands = -1;
+    }
+    for (ssize_t i = 0; i < length; i++) {
+        /* To perf, both end a command. */
+        if (data[i] == '\n' || !data[i]) {
+            end_line(control);
+        } else if (control->line->len < MAX_LINE - 1) {
+            g_string_append_c(control->line, data[i]);
+        } else {
+            control->line_is_cut = true;
+        }
+    }
+}
+
+static int next_recipient(const Control *control)
+{
+    return control->owed.head ? GPOINTER_TO_INT(control->owed.head->data)
+                              : FOR_THE_HOST;
+}
+
+/* Returns how many bytes are dealt with. Those that nobody wants are. */
+static ssize_t deliver(Control *control, const uint8_t *data, size_t length)
+{
+    struct pollfd ready = { control->acks, POLLOUT };
+    ssize_t written;
+
+    if (next_recipient(control) != FOR_THE_HOST) {
+        send(next_recipient(control), data, length, MSG_NOSIGNAL);
+        return length;
+    }
+    if (control->acks < 0) {
+        return length;
+    }
+    if (poll(&ready, 1, 0) <= 0) {
+        return 0;
+    }
+    written = write(control->acks, data, length);
+    if (written < 0 && errno != EAGAIN && errno != EINTR) {
+        control->acks = -1;
+        return length;
+    }
+    return MAX(written, 0);
+}
+
+static void pass_acks(Control *control, Channel *channel)
+{
+    const Queue *pending = &channel->streams[STREAM_ACK].pending;
+
+    while (pending->length) {
+        const uint8_t *data = queue_head(pending);
+        size_t length = MIN(pending->length, PIPE_BUF);
+        /* An acknowledgement ends with a NUL. */
+        const uint8_t *last = memchr(data, '\0', length);
+        size_t done = deliver(control, data, last ? last + 1 - data : length);
+
+        if (!done) {
+            return;
+        }
+        if (data + done - 1 == last && control->owed.head) {
+            close_client(g_queue_pop_head(&control->owed));
+        }
+        channel_consume(channel, STREAM_ACK, done);
+    }
+}
+
+void control_prepare_poll(const Control *control, const Channel *channel,
+                          struct pollfd *fds)
+{
+    bool has_acks = channel->streams[STREAM_ACK].pending.length;
+
+    fds[POLL_COMMANDS] = (struct pollfd) {
+        control->outbox.length < MAX_LINE ? control->commands : -1, POLLIN
+    };
+    fds[POLL_ACKS] = (struct pollfd) { has_acks ? control->acks : -1, POLLOUT };
+}
+
+void control_transfer(Control *control, Channel *channel,
+                      const struct pollfd *fds)
+{
+    Queue *outbox = &control->outbox;
+
+    if (fds[POLL_COMMANDS].revents) {
+        read_commands(control);
+    }
+    if (outbox->length) {
+        queue_drop(outbox, channel_put(channel, STREAM_CONTROL,
+                                       queue_head(outbox), outbox->length));
+    }
+    pass_acks(control, channel);
+}

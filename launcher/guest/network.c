@@ -1,0 +1,70 @@
+/*
+ * The guest's network interfaces
+ *
+ * SPDX-License-Identifier: GPL-2.0-or-later
+ */
+
+#include <arpa/inet.h>
+#include <errno.h>
+#include <net/if.h>
+#include <net/route.h>
+#include <string.h>
+#include <sys/ioctl.h>
+#include <unistd.h>
+
+#include "guest/init.h"
+
+/* The addresses are those of QEMU's user-mode network. */
+#define OWN_ADDRESS "10.0.2.15"
+#define NETMASK "255.255.255.0"
+#define GATEWAY "10.0.2.2"
+#define NAME_SERVER "10.0.2.3"
+
+static bool request(unsigned long number, void *argument)
+{
+    int fd = socket(AF_INET, SOCK_DGRAM | SOCK_CLOEXEC, 0);
+    bool done = fd >= 0 && !ioctl(fd, number, argument);
+
+    close(fd);
+    return done;
+}
+
+static struct sockaddr address(const char *text)
+{
+    union {
+        struct sockaddr_in internet;
+        struct sockaddr any;
+    } result = { { AF_INET, .sin_addr = { inet_addr(text) } } };
+
+    return result.any;
+}
+
+void network_start_loopback(void)
+{
+    request(SIOCSIFFLAGS, &(struct ifreq) {
+        .ifr_name = "lo", .ifr_flags = IFF_UP
+    });
+}
+
+void network_start(void)
+{
+    struct ifreq own = { .ifr_name = "eth0", .ifr_addr = address(OWN_ADDRESS) };
+    struct ifreq mask = { .ifr_name = "eth0", .ifr_netmask = address(NETMASK) };
+    struct ifreq up = { .ifr_name = "eth0", .ifr_flags = IFF_UP };
+    struct rtentry route = {
+        .rt_dst = address("0.0.0.0"),
+        .rt_genmask = address("0.0.0.0"),
+        .rt_gateway = address(GATEWAY),
+        .rt_flags = RTF_UP | RTF_GATEWAY,
+    };
+
+    system_require_driver("/sys/bus/virtio/drivers/virtio_net",
+                          "CONFIG_VIRTIO_NET");
+    if (!request(SIOCSIFADDR, &own) || !request(SIOCSIFNETMASK, &mask) ||
+        !request(SIOCSIFFLAGS, &up) || !request(SIOCADDRT, &route)) {
+        fail("cannot set up the network: %s", strerror(errno));
+    }
+    /* It may be a link to a resolver that doesn't run here. */
+    unlink("/etc/resolv.conf");
+    system_write("/etc/resolv.conf", "nameserver " NAME_SERVER "\n");
+}

@@ -1,0 +1,152 @@
+/*
+ * The host's files in the guest: shares, and a root of the user's
+ *
+ * SPDX-License-Identifier: GPL-2.0-or-later
+ */
+
+#include <errno.h>
+#include <fcntl.h>
+#include <glob.h>
+#include <limits.h>
+#include <sched.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mount.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "guest/init.h"
+
+#define LAYERS "/.layers"
+#define NEW_ROOT LAYERS "/root"
+#define OWN_USR OWN_DIRECTORY "/usr"
+
+/*
+ * Uncached, 9p pins the pages that it writes from, and those of perf's ring
+ * buffer can't be pinned. With cache=mmap, a stat() takes the host's size for
+ * a file that is being written, which loses data.
+ */
+#define EXPORT_OPTIONS "trans=virtio,version=9p2000.L,cache=loose,msize=512000"
+
+static void make_directories(const char *path)
+{
+    char prefix[PATH_MAX];
+
+    for (const char *end = path; *end;) {
+        end = strchrnul(end + 1, '/');
+        snprintf(prefix, sizeof(prefix), "%.*s", (int)(end - path), path);
+        mkdir(prefix, 0755);
+    }
+}
+
+static void mount_export(const char *tag, const char *path, bool read_only,
+                         const char *options)
+{
+    system_require_driver("/sys/bus/virtio/drivers/9pnet_virtio",
+                          "CONFIG_NET_9P_VIRTIO");
+    make_directories(path);
+    if (mount(tag, path, "9p", read_only ? MS_RDONLY : 0, options)) {
+        fail("cannot mount a share at %s: %s", path, errno == ENODEV ?
+             "the kernel needs CONFIG_9P_FS=y" : strerror(errno));
+    }
+}
+
+void root_mount_share(uint32_t value, const char *path)
+{
+    char tag[32];
+
+    snprintf(tag, sizeof(tag), SHARE_MOUNT_TAG, value & ~SHARE_READ_ONLY);
+    /* A missing name is looked up again, so the host's new files show. */
+    mount_export(tag, path, value & SHARE_READ_ONLY,
+                 EXPORT_OPTIONS ",negtimeout=0");
+}
+
+void root_bind(const char *source, const char *target)
+{
+    if (access(target, F_OK)) {
+        make_directories(target);
+    }
+    if (mount(source, target, NULL, MS_BIND | MS_REC, NULL)) {
+        fail("cannot mount %s at %s: %s", source, target, strerror(errno));
+    }
+}
+
+static void mount_image(const char *device, const char *path)
+{
+    static const char *const types[] = { "ext4", "squashfs", "erofs" };
+
+    make_directories(path);
+    system_await(device);
+    for (size_t i = 0; i < ARRAY_SIZE(types); i++) {
+        if (!mount(device, path, types[i], MS_RDONLY | MS_SILENT, NULL)) {
+            return;
+        }
+    }
+    fail("--root: the image holds no file system that this kernel can mount; "
+         "it takes a clean ext4, squashfs or erofs, with no partition table");
+}
+
+void root_enter(const char *device)
+{
+    static const char *const kept[] = { "/dev", "/proc", "/sys" };
+    char path[PATH_MAX];
+
+    make_directories(LAYERS);
+    mount("tmpfs", LAYERS, "tmpfs", 0, "mode=755");
+    if (*device) {
+        mount_image(device, LAYERS "/lower");
+    } else {
+        mount_export(ROOT_MOUNT_TAG, LAYERS "/lower", true,
+                     EXPORT_OPTIONS ",noxattr");
+    }
+    make_directories(LAYERS "/upper");
+    make_directories(LAYERS "/work");
+    make_directories(NEW_ROOT);
+    if (mount("overlay", NEW_ROOT, "overlay", 0, "lowerdir=" LAYERS "/lower,"
+              "upperdir=" LAYERS "/upper,workdir=" LAYERS "/work")) {
+        fail("cannot lay a writable layer over --root: %s", errno == ENODEV ?
+             "the kernel needs CONFIG_OVERLAY_FS" : strerror(errno));
+    }
+    for (size_t i = 0; i < ARRAY_SIZE(kept); i++) {
+        snprintf(path, sizeof(path), NEW_ROOT "%s", kept[i]);
+        root_bind(kept[i], path);
+    }
+    root_bind("/usr", NEW_ROOT OWN_USR);
+    make_directories(NEW_ROOT OWN_BIN_PATH);
+    mknod(NEW_ROOT OWN_BIN_PATH "/perf", S_IFREG, 0);
+    root_bind("/init", NEW_ROOT OWN_BIN_PATH "/perf");
+
+    /* The kernel goes on loading modules from the old root. */
+    if (unshare(CLONE_FS) || chroot(NEW_ROOT) || chdir("/")) {
+        fail("cannot enter --root: %s", strerror(errno));
+    }
+    if (!mkdir("/tmp", 0)) {
+        chmod("/tmp", 01777);
+    }
+    mkdir("/etc", 0755);
+    perf_write_config();
+}
+
+/* Our perf needs our libraries, and its children must not inherit them. */
+void root_run_perf(int argc, char **argv)
+{
+    char **words = calloc(argc + 8, sizeof(char *));
+    glob_t loader;
+
+    if (words &&
+        !glob(OWN_USR "/lib/*-linux-gnu/ld[-6]*.so.[0-9]", 0, NULL, &loader)) {
+        char *path = loader.gl_pathv[0];
+        char *first[] = {
+            /* perf puts the directory of its own name on the path. */
+            path, "--argv0", "perf", "--inhibit-cache", "--library-path",
+            strndup(path, strrchr(path, '/') - path), OWN_USR "/bin/perf",
+        };
+
+        memcpy(words, first, sizeof(first));
+        memcpy(words + ARRAY_SIZE(first), argv + 1, argc * sizeof(char *));
+        execv(path, words);
+    }
+    perror("perfvm: cannot start perf");
+    exit(126);
+}

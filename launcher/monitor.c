@@ -1,0 +1,81 @@
+/*
+ * A client of QEMU's monitor
+ *
+ * SPDX-License-Identifier: GPL-2.0-or-later
+ */
+
+#include <errno.h>
+#include <sys/socket.h>
+#include <unistd.h>
+
+#include "monitor.h"
+
+typedef struct Awaited {
+    MonitorFn *fn;
+    void *opaque;
+} Awaited;
+
+void monitor_init(Monitor *monitor, int fd)
+{
+    *monitor = (Monitor) { .fd = fd, .incoming = g_string_new(NULL) };
+}
+
+void monitor_free(Monitor *monitor)
+{
+    g_string_free(monitor->incoming, true);
+    g_queue_clear_full(&monitor->awaited, g_free);
+}
+
+/* Commands are few and short, so the socket always has room. */
+void monitor_execute(Monitor *monitor, const char *command,
+                     const char *arguments, MonitorFn *on_reply, void *opaque)
+{
+    g_autofree char *text = g_strdup_printf(
+        "{\"execute\": \"%s\", \"arguments\": {%s}}", command, arguments);
+    Awaited awaited = { on_reply, opaque };
+
+    if (!monitor->negotiated) {
+        monitor->negotiated = true;
+        monitor_execute(monitor, "qmp_capabilities", "", NULL, NULL);
+    }
+    g_queue_push_tail(&monitor->awaited, g_memdup2(&awaited, sizeof(awaited)));
+    send(monitor->fd, text, strlen(text), MSG_NOSIGNAL);
+}
+
+bool monitor_is_error(const char *reply)
+{
+    return g_str_has_prefix(reply, "{\"error\"");
+}
+
+static void handle_line(Monitor *monitor, const char *line)
+{
+    if (g_str_has_prefix(line, "{\"return\"") || monitor_is_error(line)) {
+        g_autofree Awaited *awaited = g_queue_pop_head(&monitor->awaited);
+
+        if (awaited && awaited->fn) {
+            awaited->fn(line, awaited->opaque);
+        }
+    } else if (monitor->on_event) {
+        monitor->on_event(line, monitor->opaque);
+    }
+}
+
+void monitor_read(Monitor *monitor)
+{
+    GString *incoming = monitor->incoming;
+    char data[16384], *end;
+    ssize_t length = read(monitor->fd, data, sizeof(data));
+
+    if (length <= 0) {
+        if (!length || errno != EAGAIN) {
+            monitor->fd = -1;
+        }
+        return;
+    }
+    g_string_append_len(incoming, data, length);
+    while ((end = memchr(incoming->str, '\n', incoming->len))) {
+        *end = '\0';
+        handle_line(monitor, incoming->str);
+        g_string_erase(incoming, 0, end + 1 - incoming->str);
+    }
+}

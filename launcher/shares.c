@@ -1,0 +1,145 @@
+/*
+ * What the guest sees of the host's files, and as whom
+ *
+ * SPDX-License-Identifier: GPL-2.0-or-later
+ */
+
+#include <errno.h>
+#include <pwd.h>
+#include <stdint.h>
+#include <unistd.h>
+
+#include "channel/frame.h"
+#include "report.h"
+#include "shares.h"
+
+/* Whether a share there would hide what the guest needs, or can't be made. */
+static bool is_reserved(const Options *options, const char *path)
+{
+    static const char *const always[] = { "", "dev", "proc", "sys", NULL };
+    static const char *const in_our_root[] = {
+        "bin", "etc", "init", "lib", "lib32", "lib64", "sbin", "usr", NULL
+    };
+    g_autofree char *top = g_strndup(path + 1, strcspn(path + 1, "/"));
+
+    return g_strv_contains(always, top) ||
+           (!options_have_root(options) && g_strv_contains(in_our_root, top));
+}
+
+static char *resolve(const char *option, const char *path)
+{
+    char *resolved = realpath(path, NULL);
+
+    if (!resolved || access(resolved, R_OK)) {
+        die("%s: cannot read %s: %s", option, path, g_strerror(errno));
+    }
+    return resolved;
+}
+
+void shares_set_root(Options *options, const char *root)
+{
+    char *path = resolve("--root", g_str_equal(root, "host") ? "/" : root);
+
+    if (*options->packages) {
+        die("--package adds to the default root, so it can't go with --root");
+    }
+    if (g_file_test(path, G_FILE_TEST_IS_DIR)) {
+        options->root_directory = path;
+    } else if (g_file_test(path, G_FILE_TEST_IS_REGULAR)) {
+        options->root_image = path;
+    } else {
+        die("--root takes host, a directory or an image, not %s", root);
+    }
+}
+
+static bool parse_id(const char *text, uint32_t *id)
+{
+    guint64 number = 0;
+    bool valid = g_ascii_string_to_unsigned(text, 10, 0, UINT32_MAX - 1,
+                                            &number, NULL);
+
+    *id = number;
+    return valid;
+}
+
+void shares_set_user(Options *options, const char *user)
+{
+    g_auto(GStrv) ids = g_strsplit(user, ":", 2);
+    const struct passwd *entry = getpwnam(user);
+
+    if (entry) {
+        options->uid = entry->pw_uid;
+        options->gid = entry->pw_gid;
+    } else if (!ids[0] || !parse_id(ids[0], &options->uid) ||
+               !parse_id(ids[1] ?: ids[0], &options->gid)) {
+        die("--user takes UID[:GID] or a user of this host, not '%s'", user);
+    }
+}
+
+void shares_add(Options *options, const char *host, const char *guest,
+                bool read_only)
+{
+    for (int i = 0; i < options->share_count; i++) {
+        if (g_str_equal(options->shares[i].guest, guest)) {
+            die("--share: %s is at %s already", options->shares[i].host, guest);
+        }
+    }
+    if (options->share_count == MAX_SHARES) {
+        die("--share: too many; share a directory that holds them");
+    }
+    options->shares[options->share_count++] = (Share) {
+        g_strdup(host), g_strdup(guest), read_only
+    };
+}
+
+void shares_add_current_directory(Options *options)
+{
+    g_autofree char *here = getcwd(NULL, 0);
+
+    if (!here) {
+        die("cannot share the current directory: %s", g_strerror(errno));
+    }
+    shares_add(options, here,
+               is_reserved(options, here) ? FIXED_SHARE_PATH : here, false);
+}
+
+static bool cut_suffix(char *text, const char *suffix)
+{
+    bool found = g_str_has_suffix(text, suffix);
+
+    if (found) {
+        text[strlen(text) - strlen(suffix)] = '\0';
+    }
+    return found;
+}
+
+/* From the right, since the host's name may have colons of its own. */
+void shares_add_specified(Options *options, const char *specification)
+{
+    g_autofree char *text = g_strdup(specification);
+    g_autofree char *host = NULL, *guest = NULL;
+    bool read_only = !cut_suffix(text, ":rw") && cut_suffix(text, ":ro");
+    char *colon = g_strrstr(text, ":/");
+
+    if (colon && !g_file_test(text, G_FILE_TEST_IS_DIR)) {
+        guest = g_canonicalize_filename(colon + 1 + (colon[2] == '/'), "/");
+        *colon = '\0';
+    } else if (strchr(text, ':') && !g_file_test(text, G_FILE_TEST_EXISTS)) {
+        die("--share takes HOST[:GUEST][:ro], where GUEST starts with a slash, "
+            "not '%s'", specification);
+    }
+    host = resolve("--share", text);
+    if (!g_file_test(host, G_FILE_TEST_IS_DIR)) {
+        die("--share: %s is not a directory", text);
+    }
+    if (is_reserved(options, guest ?: host)) {
+        die("--share: the guest needs %s for itself; choose another place, as "
+            "in %s:/mnt/data", guest ?: host, text);
+    }
+    if (g_str_equal(host, options->shares[0].host) &&
+        g_str_equal(guest ?: host, options->shares[0].guest)) {
+        options->shares[0].read_only = read_only;
+    } else {
+        shares_add(options, host, guest ?: host, read_only);
+    }
+}

@@ -1,0 +1,44 @@
+/*
+ * The signals that the launcher takes
+ *
+ * SPDX-License-Identifier: GPL-2.0-or-later
+ */
+
+#include <errno.h>
+#include <signal.h>
+#include <sys/signalfd.h>
+
+#include "report.h"
+#include "signals.h"
+
+/* Take every signal that would end us, so that the terminal is restored. */
+int signals_open(void)
+{
+    static const int taken[] = {
+        SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGUSR1, SIGUSR2, SIGALRM, SIGXCPU,
+        SIGCHLD, SIGWINCH, SIGCONT,
+    };
+    sigset_t set;
+    int fd;
+
+    signal(SIGCHLD, SIG_DFL);
+    sigemptyset(&set);
+    for (size_t i = 0; i < G_N_ELEMENTS(taken); i++) {
+        struct sigaction action;
+
+        /* What nohup ignores stays ignored. */
+        sigaction(taken[i], NULL, &action);
+        if (taken[i] != SIGHUP || action.sa_handler != SIG_IGN) {
+            sigaddset(&set, taken[i]);
+        }
+    }
+    fd = signalfd(-1, &set, SFD_CLOEXEC);
+    if (fd < 0) {
+        die("cannot receive signals: %s", g_strerror(errno));
+    }
+    /* These become errors of the write that raises them. */
+    sigaddset(&set, SIGPIPE);
+    sigaddset(&set, SIGXFSZ);
+    sigprocmask(SIG_BLOCK, &set, NULL);
+    return fd;
+}

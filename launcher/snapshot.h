@@ -1,0 +1,36 @@
+/*
+ * Resume a guest that has booted before
+ *
+ * SPDX-License-Identifier: GPL-2.0-or-later
+ */
+
+#ifndef PERFVM_SNAPSHOT_H
+#define PERFVM_SNAPSHOT_H
+
+#include "monitor.h"
+#include "parts.h"
+
+typedef struct Snapshot {
+    enum {
+        SNAPSHOT_UNUSED,
+        SNAPSHOT_MISSING,   /* boot, and then save one */
+        SNAPSHOT_PRESENT,
+    } state;
+    char *path;
+    int fd;
+    Monitor *monitor;
+    bool guest_runs;    /* the save or the load is over */
+} Snapshot;
+
+/* Looks for the snapshot of the machine that @command describes. */
+void snapshot_find(Snapshot *snapshot, const Options *options,
+                   const Parts *parts, char **command);
+void snapshot_free(Snapshot *snapshot);
+
+/* Loading needs a QEMU with "-incoming defer". A failure to save is silent. */
+void snapshot_load(Snapshot *snapshot, Monitor *monitor);
+void snapshot_save(Snapshot *snapshot, Monitor *monitor);
+
+void snapshot_discard(Snapshot *snapshot);
+
+#endif

@@ -1,0 +1,60 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+"""Empty the cache. Whatever a later run needs is made again."""
+
+import fcntl
+import re
+from pathlib import Path
+from typing import List
+
+from provisioning import cache
+from provisioning.process import SetupError, run
+
+from .common import Parser
+
+# PERFVM_CACHE_DIR may name a directory that holds other things too.
+OURS = re.compile(
+    r'apt|launcher|snapshots|linux-(source|tree)|'
+    r'qemu-(source|tree|tree-unmodified|build-tools)|'
+    r'[a-z-]+-(x86_64|aarch64|ppc64le|loongarch64)(-unmodified|-sanitized)?')
+ENTRY = re.compile(r'(\w+-)?[0-9a-f]{16,}|\..*|(trixie|forky)-\w+')
+
+
+def entries(snapshots_only: bool = False) -> List[Path]:
+    return sorted(
+        path for path in cache.root().glob('snapshots' if snapshots_only
+                                           else '*')
+        if OURS.fullmatch(path.name) and path.is_dir() and
+        not path.is_symlink() and
+        all(ENTRY.fullmatch(entry.name) for entry in path.iterdir()))
+
+
+def size_of(paths: List[Path]) -> str:
+    if not paths:
+        return '0'
+    return run('du', '--summarize', '--total', '--human-readable', '--',
+               *paths).splitlines()[-1].split()[0]
+
+
+def main(arguments: List[str]) -> int:
+    parser = Parser('clean', __doc__)
+    parser.add_argument('--snapshots', action='store_true',
+                        help='remove only those')
+    parser.add_argument('--dry-run', action='store_true',
+                        help='list what would go')
+    options = parser.parse_args(arguments)
+    paths = entries(options.snapshots)
+    size = size_of(paths)
+    if options.dry_run:
+        print(*paths, f'That would free {size}.', sep='\n')
+        return 0
+    for path in cache.root().glob('locks/*'):
+        with path.open() as lock:
+            try:
+                fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            except BlockingIOError as error:
+                raise SetupError(f'another perfvm is making {path.name}; try '
+                                 'again when it has finished') from error
+    for path in paths:
+        cache.remove(path)
+    print(f'Freed {size} in {cache.root()}.')
+    return 0

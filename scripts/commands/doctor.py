@@ -1,0 +1,96 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+"""Check that perfvm can work here, and try the guests that are set up."""
+
+import os
+import re
+import shutil
+import subprocess
+import tempfile
+from typing import Callable, List
+
+from provisioning import cache, debian
+from provisioning.architectures import ARCHITECTURES
+from provisioning.process import SetupError
+
+from . import clean
+from .common import LAUNCHER, Parser
+
+FIRST_BUILD_BYTES = 4 << 30
+
+
+def packages() -> str:
+    script = cache.CHECKOUT / 'scripts/install-packages'
+    result = subprocess.run([script, '--list-missing', 'run'], text=True,
+                            capture_output=True)
+    if result.returncode:
+        raise SetupError(result.stderr.replace('perfvm: ', '').strip())
+    if result.stdout.strip():
+        raise SetupError(f'{result.stdout.strip()} missing; as root, run: '
+                         f'{script} run')
+    return 'all installed'
+
+
+def is_set_up(arch: str) -> bool:
+    return any(cache.root().glob(f'qemu-{arch}/[!.]*'))
+
+
+def storage() -> str:
+    root = cache.root()
+    nearest = next(path for path in (root, *root.parents) if path.exists())
+    if not nearest.is_dir() or not os.access(nearest, os.W_OK):
+        raise SetupError(f'cannot write to {root}; PERFVM_CACHE_DIR=DIR moves '
+                         'the cache')
+    free = shutil.disk_usage(nearest).free
+    if free < FIRST_BUILD_BYTES and not any(map(is_set_up, ARCHITECTURES)):
+        raise SetupError(f'{root} has {free >> 20}M free, and set-up takes '
+                         f'{FIRST_BUILD_BYTES >> 30}G; PERFVM_CACHE_DIR=DIR '
+                         'moves the cache')
+    return (f'{root} holds {clean.size_of(clean.entries())}, with '
+            f'{free >> 30}G free')
+
+
+def mirror() -> str:
+    if debian.host_mirrors():
+        return 'known'
+    raise SetupError("apt's lists name no Debian mirror; run 'apt-get update' "
+                     'as root, or set PERFVM_MIRROR=URL')
+
+
+def counts(arch: str) -> str:
+    with tempfile.TemporaryDirectory() as empty:
+        result = subprocess.run(
+            [LAUNCHER, 'stat', '--arch', arch, '--model', 'off', 'true'],
+            cwd=empty, stdin=subprocess.DEVNULL, capture_output=True,
+            text=True, errors='replace')
+    count = re.search(r'^instructions +([\d,]+)', result.stderr, re.M)
+    if result.returncode or not count:
+        raise SetupError(' '.join(result.stderr.splitlines()[-1:]) +
+                         f'; for more, run: perfvm run --arch {arch} '
+                         '--verbose -- true')
+    return f"boots, and counts {count[1]} instructions in 'true'"
+
+
+def passes(name: str, check: Callable[[], str]) -> bool:
+    try:
+        print(f'ok      {name}: {check()}', flush=True)
+        return True
+    except (SetupError, OSError) as error:
+        print(f'FAILED  {name}: {error}', flush=True)
+        return False
+
+
+def main(arguments: List[str]) -> int:
+    parser = Parser('doctor', __doc__)
+    parser.add_argument('--arch', action='append', choices=ARCHITECTURES,
+                        help='try this guest, after setting it up if need be')
+    options = parser.parse_args(arguments)
+    if not all([passes('packages', packages), passes('cache', storage),
+                passes('mirror', mirror)]):
+        return 1
+    healthy = True
+    for arch in options.arch or ARCHITECTURES:
+        if options.arch or is_set_up(arch):
+            healthy &= passes(arch, lambda: counts(arch))
+        else:
+            print(f'-       {arch}: not set up yet; its first run does that')
+    return 0 if healthy else 1

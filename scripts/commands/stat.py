@@ -1,0 +1,145 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+"""The end of `perfvm stat`: turn what QEMU and the guest wrote into a result.
+
+launcher/stat.c passes the arguments. accel/pmu/profile.c and
+launcher/guest/measure.c wrote the files.
+"""
+
+import collections
+import functools
+import os
+import re
+import shutil
+import sys
+from pathlib import Path
+from typing import Dict, List, NamedTuple, Optional, Tuple
+
+from provisioning.process import progress
+
+from .common import STATUS_USAGE, write_output
+from .results import Function, Result
+from .symbols import Symbols
+from .tables import text_table
+
+NO_SYMBOL = '[no symbol]'
+PAGE_SHIFT = 12
+MAPPING = re.compile(rb'([0-9a-f]+) ([0-9a-f]+) ([0-9a-f]+) (\d+) (.*?)\0',
+                     re.S)
+
+
+def is_plain_file(path: Path) -> bool:
+    """The guest could have left a link to any file of the host."""
+    return not path.is_symlink() and path.is_file()
+
+
+class Code:
+    """A file that was mapped, or else memory that a program filled."""
+
+    def __init__(self, name: bytes, copy: Path):
+        base = os.path.basename(name.removesuffix(b' (deleted)'))
+        self.name = '[jit]' if name == b'//anon' else base.decode(
+            errors='replace')
+        self.copy = copy
+        self.content = copy.read_bytes() if is_plain_file(copy) else None
+
+    @functools.cached_property
+    def symbols(self) -> Symbols:
+        return Symbols(self.copy)
+
+
+class Mapping(NamedTuple):
+    start: int
+    end: int
+    offset: int
+    code: Code
+
+
+class AddressSpaces:
+    """Processes reuse addresses, so a block's bytes decide whose it is."""
+
+    def __init__(self, findings: Path):
+        codes: Dict[int, Code] = {}
+        mappings = {}
+        for *numbers, index, name in MAPPING.findall(
+                (findings / 'maps').read_bytes()):
+            start, length, offset = (int(number, 16) for number in numbers)
+            n = int(index)
+            if n not in codes:
+                codes[n] = Code(name, findings / str(n))
+            mappings[Mapping(start, start + length, offset, codes[n])] = None
+        # Those whose bytes are unknown match anything, so they come last.
+        self._mappings = sorted(mappings, key=lambda m: m.code.content is None)
+        self._by_page: Dict[int, List[Mapping]] = {}
+
+    def function_of(self, address: int, code: bytes) -> Optional[Function]:
+        """None for the code of a process that wasn't measured."""
+        page = address >> PAGE_SHIFT
+        if page not in self._by_page:
+            self._by_page[page] = [m for m in self._mappings
+                                   if m.start <= address < m.end]
+        for start, _, first, source in self._by_page[page]:
+            offset = first + address - start
+            if source.content is None:
+                return source.name, NO_SYMBOL
+            if source.content.startswith(code, offset):
+                return source.name, source.symbols.at(offset) or NO_SYMBOL
+        return None
+
+
+def read_counts(scratch: Path) -> Optional[
+        Tuple[Dict[str, int], Dict[Function, int]]]:
+    """None unless both the guest and QEMU got to their end."""
+    if not all(is_plain_file(scratch / name)
+               for name in ('profile', 'guest/maps', 'guest/done')):
+        return None
+    spaces = AddressSpaces(scratch / 'guest')
+    events = {}
+    functions: Dict[Function, int] = collections.Counter()
+    for line in (scratch / 'profile').read_text().split('\n')[:-1]:
+        kind, *words = line.split()
+        if kind == 'event':
+            events[f'{words[0]}:u'], events[f'{words[0]}:k'] = map(
+                int, words[1:])
+        elif kind == 'block':
+            function = spaces.function_of(int(words[0], 16),
+                                          bytes.fromhex(words[2]))
+            # vCPUs that race for a block's count can drive it below zero.
+            if function and int(words[1]) < 2**63:
+                functions[function] += int(words[1])
+        else:
+            return events, functions
+    return None
+
+
+def describe_root(root: Path) -> str:
+    """Ours goes by its C library, since Debian's suite moves."""
+    versions = root.with_name('versions') if root.name == 'root.img' else None
+    if versions and versions.is_file():
+        return ' '.join(re.findall(r'^libc6_[^_]+', versions.read_text(),
+                                   re.M))
+    return 'host' if root == Path('/') else root.name
+
+
+def table(result: Result) -> str:
+    names = [name[:-2] for name in result.events if name.endswith(':u')]
+    return text_table([('Event', 'User', 'Kernel'), *(
+        (name, *(f'{result.events[f"{name}:{mode}"]:,}' for mode in 'uk'))
+        for name in names)])
+
+
+def main(arguments: List[str]) -> int:
+    scratch, status, output, arch, cpu, kernel, root, *command = arguments
+    try:
+        counts = read_counts(Path(scratch))
+    finally:
+        shutil.rmtree(scratch, ignore_errors=True)
+    if not counts or not counts[0].get('instructions:u'):
+        progress('the command was not measured')
+        return int(status) or STATUS_USAGE
+    result = Result(command, int(status), {
+        'arch': arch, 'cpu': cpu, 'kernel': os.path.basename(kernel),
+        'root': describe_root(Path(root))}, *counts)
+    sys.stderr.write(f'\n{table(result)}')
+    if output:
+        write_output(output, result.to_json())
+    return result.status
