@@ -21,6 +21,7 @@ provisioner = find_program('scripts/provision')
 data_directory = get_option('datadir') / 'perfvm'
 
 subdir('launcher')
+subdir('packaging')
 subdir('tests/unit')
 
 # These fill the cache, which the launcher otherwise does on demand.

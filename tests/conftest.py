@@ -1,14 +1,35 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 """Fixtures for all tests, and their order."""
 
+import subprocess
+
 import pytest
 
-from harness import ARCHES, Guest, GuestPool
+from harness import ARCHES, CHECKOUT, Guest, GuestPool
 
 
 def pytest_addoption(parser):
     parser.addoption('--kernel', help='boot this in all functional tests and '
                      'in those of tests/kernel/, on every architecture')
+    parser.addoption('--fuzz-seeds', type=int, default=4, metavar='N',
+                     help='how many seeds each test of tests/fuzz/ tries')
+
+
+def pytest_generate_tests(metafunc):
+    if metafunc.definition.path.parent.name == 'fuzz':
+        metafunc.parametrize('seed',
+                             range(metafunc.config.getoption('fuzz_seeds')))
+
+
+@pytest.fixture(scope='session')
+def sanitized_build(tmp_path_factory):
+    """A Meson build of the launcher with AddressSanitizer and UBSan."""
+    directory = tmp_path_factory.mktemp('sanitized')
+    subprocess.run(['/usr/bin/meson', 'setup',
+                    '-Db_sanitize=address,undefined',
+                    '-Dc_args=-fno-sanitize-recover=all', directory, CHECKOUT],
+                   check=True)
+    return directory
 
 
 @pytest.fixture(scope='module', autouse=True)

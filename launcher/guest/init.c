@@ -241,7 +241,7 @@ static int serve(int signals)
     return status;
 }
 
-static int open_signals(void)
+int open_child_signals(void)
 {
     sigset_t set;
     int fd;
@@ -267,6 +267,16 @@ static void occupy_standard_fds(void)
     close(fd);
 }
 
+/* For a QEMU that was started without the launcher. */
+static void __attribute__((noreturn)) serve_console(void)
+{
+    system_mount_root();
+    setenv("PATH", "/usr/sbin:/usr/bin", true);
+    setenv("PS1", "perfvm# ", true);
+    execl("/bin/bash", "bash", "--norc", "--noediting", NULL);
+    fail("cannot run bash: %s", strerror(errno));
+}
+
 int main(int argc, char **argv)
 {
     int signals, status;
@@ -275,10 +285,13 @@ int main(int argc, char **argv)
         root_run_perf(argc, argv);
     }
     occupy_standard_fds();
-    signals = open_signals();
     system_start();
     perf_lift_limits();
     perf_hold_event();
+    if (getenv("perfvm_console")) {
+        serve_console();
+    }
+    signals = open_child_signals();
     channel_init(&channel, system_open_port(), false);
     system_mount_root();
     channel_send(&channel, FRAME_HELLO, 0);

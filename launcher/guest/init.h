@@ -37,6 +37,9 @@ typedef struct Command {
 __attribute__((noreturn, format(printf, 1, 2)))
 void fail(const char *format, ...);
 
+/* Blocks SIGCHLD, and returns a signalfd for it. */
+int open_child_signals(void);
+
 /* Takes over @text. */
 void string_list_append(StringList *list, char *text);
 
@@ -78,7 +81,9 @@ __attribute__((noreturn)) void measure_fail(const char *action);
 
 /* steady.c. The first returns the listener. */
 int steady_pin(bool spools_input);
-void steady_answer_getrandom(int listener);
+void steady_answer(int listener);
+/* For each task that waitpid() reports as stopped. */
+void steady_release(pid_t pid, int wait_status);
 
 /* command.c */
 void command_open_streams(Command *command, Channel *channel, int *fds);

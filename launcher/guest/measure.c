@@ -23,6 +23,7 @@
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/sendfile.h>
+#include <sys/signalfd.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -32,7 +33,7 @@
 #define RING_BYTES (1 << 20)
 #define STATUS_CANNOT_MEASURE 125
 
-enum { POLL_EXIT, POLL_GETRANDOM, POLL_RINGS };
+enum { POLL_CHILDREN, POLL_CALLS, POLL_RINGS };
 
 typedef struct MapRecord {
     struct perf_event_header header;
@@ -72,8 +73,8 @@ static struct perf_event_mmap_page *open_ring(pid_t pid, int cpu, int *fd)
         .type = PERF_TYPE_SOFTWARE, .config = PERF_COUNT_SW_DUMMY, .mmap = 1,
         .watermark = 1, .wakeup_watermark = RING_BYTES / 4,
     }, pid, cpu);
-    ring = mmap(NULL, getpagesize() + RING_BYTES, PROT_READ | PROT_WRITE,
-                MAP_SHARED, *fd, 0);
+    ring = mmap(NULL, sysconf(_SC_PAGESIZE) + RING_BYTES,
+                PROT_READ | PROT_WRITE, MAP_SHARED, *fd, 0);
     if (ring == MAP_FAILED) {
         measure_fail("map a ring buffer");
     }
@@ -145,46 +146,65 @@ static void write_findings(void)
     }
 }
 
-static void __attribute__((noreturn)) supervise(pid_t pid, int gate, int random)
+/* Returns the command's status if it has ended, or -1. */
+static int attend_to_children(pid_t command, int signals)
 {
-    int cpus = sysconf(_SC_NPROCESSORS_ONLN), status;
+    struct signalfd_siginfo info;
+    int status, result = -1;
+    pid_t pid;
+
+    (void)!read(signals, &info, sizeof(info));
+    while ((pid = waitpid(-1, &status, WNOHANG | __WALL)) > 0) {
+        if (WIFSTOPPED(status)) {
+            steady_release(pid, status);
+        } else if (pid == command) {
+            result = command_status(status);
+        }
+    }
+    return result;
+}
+
+static void __attribute__((noreturn)) supervise(pid_t pid, int gate, int calls)
+{
+    int cpus = sysconf(_SC_NPROCESSORS_ONLN), status = -1;
     struct perf_event_mmap_page *rings[cpus];
     struct pollfd fds[POLL_RINGS + cpus];
     int counter = open_event((struct perf_event_attr) {
         .type = PERF_TYPE_HARDWARE, .config = PERF_COUNT_HW_INSTRUCTIONS,
     }, pid, -1);
 
-    fds[POLL_EXIT] = (struct pollfd) {
-        syscall(SYS_pidfd_open, pid, 0), POLLIN
-    };
-    fds[POLL_GETRANDOM] = (struct pollfd) { random, POLLIN };
+    fds[POLL_CHILDREN] = (struct pollfd) { open_child_signals(), POLLIN };
+    fds[POLL_CALLS] = (struct pollfd) { calls, POLLIN };
     for (int cpu = 0; cpu < cpus; cpu++) {
         fds[POLL_RINGS + cpu].events = POLLIN;
         rings[cpu] = open_ring(pid, cpu, &fds[POLL_RINGS + cpu].fd);
     }
     maps = fopen(FINDINGS_PATH "/maps", "we");
-    if (!maps || fds[POLL_EXIT].fd < 0 || write(gate, "", 1) != 1) {
+    if (!maps || write(gate, "", 1) != 1) {
         measure_fail("start the measurement");
     }
     close(STDIN_FILENO);
-    while (!fds[POLL_EXIT].revents) {
+    while (status < 0) {
         poll(fds, ARRAY_SIZE(fds), -1);
-        if (fds[POLL_GETRANDOM].revents) {
-            steady_answer_getrandom(random);
+        if (fds[POLL_CALLS].revents) {
+            steady_answer(calls);
         }
+        status = attend_to_children(pid, fds[POLL_CHILDREN].fd);
         for (int cpu = 0; cpu < cpus; cpu++) {
             drain_ring(rings[cpu]);
+            if (fds[POLL_RINGS + cpu].revents & POLLHUP) {
+                fds[POLL_RINGS + cpu].fd = -1;
+            }
         }
     }
-    waitpid(pid, &status, 0);
     close(counter);
     write_findings();
-    _exit(command_status(status));
+    _exit(status);
 }
 
 void measure_start(bool spools_input)
 {
-    int random = steady_pin(spools_input), gate[2];
+    int calls = steady_pin(spools_input), gate[2];
     sigset_t all;
     pid_t pid;
     char go;
@@ -197,7 +217,7 @@ void measure_start(bool spools_input)
         measure_fail("start the command");
     }
     if (pid) {
-        supervise(pid, gate[1], random);
+        supervise(pid, gate[1], calls);
     }
     close(gate[1]);
     if (read(gate[0], &go, 1) != 1) {

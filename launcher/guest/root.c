@@ -135,7 +135,7 @@ void root_run_perf(int argc, char **argv)
     glob_t loader;
 
     if (words &&
-        !glob(OWN_USR "/lib/*-linux-gnu/ld[-6]*.so.[0-9]", 0, NULL, &loader)) {
+        !glob(OWN_USR "/lib/?*-linux-gnu/ld[-6]*.so.[0-9]", 0, NULL, &loader)) {
         char *path = loader.gl_pathv[0];
         char *first[] = {
             /* perf puts the directory of its own name on the path. */

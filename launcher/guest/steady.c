@@ -4,32 +4,26 @@
  * SPDX-License-Identifier: GPL-2.0-or-later
  */
 
+#include <elf.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <linux/audit.h>
 #include <linux/filter.h>
 #include <linux/seccomp.h>
 #include <stddef.h>
+#include <sys/auxv.h>
 #include <sys/ioctl.h>
 #include <sys/mman.h>
 #include <sys/mount.h>
 #include <sys/param.h>
 #include <sys/personality.h>
+#include <sys/ptrace.h>
 #include <sys/syscall.h>
 #include <sys/uio.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #include "guest/init.h"
-
-#if defined(__x86_64__)
-#define OWN_AUDIT_ARCH AUDIT_ARCH_X86_64
-#elif defined(__aarch64__)
-#define OWN_AUDIT_ARCH AUDIT_ARCH_AARCH64
-#elif defined(__powerpc64__)
-#define OWN_AUDIT_ARCH AUDIT_ARCH_PPC64LE
-#else
-#define OWN_AUDIT_ARCH AUDIT_ARCH_LOONGARCH64
-#endif
 
 #define RANDOM_PATH OWN_DIRECTORY "/random"
 #define RANDOM_FILE_SIZE (4 << 20)
@@ -68,13 +62,24 @@ static void replace_random_devices(void)
     }
 }
 
-static int intercept_getrandom(void)
+/* All guests are 64-bit and little-endian. */
+static uint32_t own_audit_arch(void)
+{
+    /* In our file, the program headers directly follow the ELF header. */
+    const Elf64_Ehdr *header = (Elf64_Ehdr *)getauxval(AT_PHDR) - 1;
+
+    return header->e_machine | __AUDIT_ARCH_64BIT | __AUDIT_ARCH_LE;
+}
+
+static int intercept_calls(void)
 {
     struct sock_filter code[] = {
         BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, arch)),
-        BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, OWN_AUDIT_ARCH, 0, 3),
+        BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, own_audit_arch(), 0, 5),
         BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, nr)),
-        BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_getrandom, 0, 1),
+        BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_getrandom, 2, 0),
+        BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_execve, 1, 0),
+        BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_execveat, 0, 1),
         BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_USER_NOTIF),
         BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW),
     };
@@ -88,9 +93,29 @@ static int intercept_getrandom(void)
     return listener;
 }
 
-void steady_answer_getrandom(int listener)
+static void answer_getrandom(const struct seccomp_notif *call,
+                             struct seccomp_notif_resp *answer)
 {
     static uint64_t words[CHUNK_WORDS];
+    char *buffer = (char *)call->data.args[0];
+    size_t wanted = call->data.args[1];
+
+    while (answer->val < wanted) {
+        size_t size = MIN(wanted - answer->val, sizeof(words));
+        struct iovec ours = { words, size };
+        struct iovec theirs = { buffer + answer->val, size };
+
+        fill(words, howmany(size, sizeof(*words)));
+        if (process_vm_writev(call->pid, &ours, 1, &theirs, 1, 0) != size) {
+            answer->error = answer->val ? 0 : -EFAULT;
+            return;
+        }
+        answer->val += size;
+    }
+}
+
+void steady_answer(int listener)
+{
     struct seccomp_notif call = { 0 };
     struct seccomp_notif_resp answer = { 0 };
 
@@ -98,19 +123,67 @@ void steady_answer_getrandom(int listener)
         return;
     }
     answer.id = call.id;
-    while (answer.val < call.data.args[1]) {
-        size_t size = MIN(call.data.args[1] - answer.val, sizeof(words));
-        struct iovec ours = { words, size };
-        struct iovec theirs = { (char *)call.data.args[0] + answer.val, size };
-
-        fill(words, howmany(size, sizeof(*words)));
-        if (process_vm_writev(call.pid, &ours, 1, &theirs, 1, 0) != size) {
-            answer.error = answer.val ? 0 : -EFAULT;
-            break;
-        }
-        answer.val += size;
+    if (call.data.nr == SYS_getrandom) {
+        answer_getrandom(&call, &answer);
+    } else {
+        /* Only across the exec, so that the program can use ptrace itself. */
+        ptrace(PTRACE_SEIZE, call.pid, 0, PTRACE_O_TRACEEXEC);
+        answer.flags = SECCOMP_USER_NOTIF_FLAG_CONTINUE;
     }
     ioctl(listener, SECCOMP_IOCTL_NOTIF_SEND, &answer);
+}
+
+/* 0 if it can't be read, which ends every list. */
+static long peek(pid_t pid, const long *address)
+{
+    long word = 0;
+
+    syscall(SYS_ptrace, PTRACE_PEEKDATA, pid, address, &word);
+    return word;
+}
+
+/*
+ * The vDSO's work varies with the time, and with the kernel's reseeding. A
+ * program that doesn't know of it makes system calls instead.
+ */
+static void edit_auxiliary_vector(pid_t pid)
+{
+    struct __ptrace_syscall_info info = { 0 };
+    long *entry, type;
+
+    ptrace(PTRACE_GET_SYSCALL_INFO, pid, sizeof(info), &info);
+    if (info.arch != own_audit_arch()) {
+        return;
+    }
+    /* Past the count, the arguments and the environment. */
+    entry = (long *)info.stack_pointer;
+    entry += peek(pid, entry) + 2;
+    while (peek(pid, entry++)) {
+        continue;
+    }
+    for (; (type = peek(pid, entry)) != AT_NULL; entry += 2) {
+        if (type == AT_SYSINFO_EHDR) {
+            ptrace(PTRACE_POKEDATA, pid, entry, (long)AT_IGNORE);
+        } else if (type == AT_RANDOM) {
+            long *bytes = (long *)peek(pid, entry + 1);
+            uint64_t words[2];
+
+            fill(words, 2);
+            ptrace(PTRACE_POKEDATA, pid, bytes, words[0]);
+            ptrace(PTRACE_POKEDATA, pid, bytes + 1, words[1]);
+        }
+    }
+}
+
+void steady_release(pid_t pid, int wait_status)
+{
+    int event = wait_status >> 16;
+
+    if (event == PTRACE_EVENT_EXEC) {
+        edit_auxiliary_vector(pid);
+    }
+    /* After an exec that failed, the stop is for a signal. */
+    ptrace(PTRACE_DETACH, pid, 0, event ? 0L : WSTOPSIG(wait_status));
 }
 
 /* A pipe yields what has arrived, so the number of reads would vary. */
@@ -137,5 +210,5 @@ int steady_pin(bool spools_input)
     replace_random_devices();
     personality(ADDR_NO_RANDOMIZE);
     system_write("/proc/sys/kernel/ns_last_pid", LAST_PID);
-    return intercept_getrandom();
+    return intercept_calls();
 }

@@ -14,8 +14,8 @@ from .common import Parser
 # PERFVM_CACHE_DIR may name a directory that holds other things too.
 OURS = re.compile(
     r'apt|launcher|snapshots|linux-(source|tree)|'
-    r'qemu-(source|tree|tree-unmodified|build-tools)|'
-    r'[a-z-]+-(x86_64|aarch64|ppc64le|loongarch64)(-unmodified|-sanitized)?')
+    r'qemu-(source|tree(-unmodified)?|build-tools|sanitized|check-firmware)|'
+    r'[a-z-]+-(x86_64|aarch64|ppc64le|loongarch64)(-unmodified)?')
 ENTRY = re.compile(r'(\w+-)?[0-9a-f]{16,}|\..*|(trixie|forky)-\w+')
 
 

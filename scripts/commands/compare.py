@@ -17,8 +17,8 @@ STATUS_REGRESSED = 1
 
 
 def percent(text: str) -> Fraction:
-    number = re.fullmatch(r'\s*\+?(\d{1,9}(?:\.\d{0,18})?|\.\d{1,18})\s*%?\s*',
-                          text)
+    number = re.fullmatch(r'\+?(\d{1,9}(?:\.\d{0,18})?|\.\d{1,18}) ?%?',
+                          text.strip())
     if not number:
         raise SetupError('--threshold takes a percentage such as 0.05, not '
                          f'{text!r}')
@@ -32,7 +32,8 @@ def relative(change: int, base: int) -> str:
 
 
 def numbers(base: int, new: int, whole: int) -> Sequence[str]:
-    return (f'{base:,}', f'{new:,}', f'{new - base:+,}' if new != base else '0',
+    return (f'{base:,}', f'{new:,}',
+            f'{new - base:+,}' if new != base else '0',
             relative(new - base, whole))
 
 

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
-"""Draw a guest's perf.data as a flame graph. Record it with 'perf record -g'."""
+"""Draw a guest's perf.data from 'perf record -g' as a flame graph."""
 
 import re
 import subprocess

@@ -26,15 +26,16 @@ class Result(NamedTuple):
     def to_json(self) -> str:
         functions = sorted(self.functions.items(),
                            key=lambda item: (-item[1], item[0]))
-        return json.dumps({
-            'format': FORMAT, 'version': VERSION, **self._asdict(),
-            'functions': [{'file': file, 'name': name, 'instructions': count}
-                          for (file, name), count in functions]},
-            indent=1) + '\n'
+        rows = [{'file': file, 'name': name, 'instructions': count}
+                for (file, name), count in functions]
+        return json.dumps({'format': FORMAT, 'version': VERSION,
+                           **self._asdict(), 'functions': rows},
+                          indent=1) + '\n'
 
 
 def checked(value: Any, kind: type) -> Any:
-    if type(value) is not kind or (kind is int and not 0 <= value < 2**64):
+    if type(value) is not kind or (isinstance(value, int) and
+                                   not 0 <= value < 2**64):
         raise TypeError(value)
     return value
 

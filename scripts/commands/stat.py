@@ -59,7 +59,7 @@ class AddressSpaces:
 
     def __init__(self, findings: Path):
         codes: Dict[int, Code] = {}
-        mappings = {}
+        mappings: Dict[Mapping, None] = {}
         for *numbers, index, name in MAPPING.findall(
                 (findings / 'maps').read_bytes()):
             start, length, offset = (int(number, 16) for number in numbers)

@@ -34,7 +34,8 @@ def lay_over(tree: Path, source: Path, files: Dict[str, bytes]) -> None:
     record = tree / '.perfvm-overlay'
     previous = record.read_text().splitlines() if record.exists() else []
     # Record first: after an interruption, the next run undoes all of it.
-    cache.write_if_changed(record, '\n'.join({*previous, *files}).encode())
+    cache.write_if_changed(record,
+                           '\n'.join(sorted({*previous, *files})).encode())
     for name in set(previous) - set(files):
         if (source / name).exists():
             cache.write_if_changed(tree / name, (source / name).read_bytes())
@@ -42,4 +43,4 @@ def lay_over(tree: Path, source: Path, files: Dict[str, bytes]) -> None:
             (tree / name).unlink(missing_ok=True)
     for name, content in files.items():
         cache.write_if_changed(tree / name, content)
-    cache.write_if_changed(record, '\n'.join(files).encode())
+    cache.write_if_changed(record, '\n'.join(sorted(files)).encode())

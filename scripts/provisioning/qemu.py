@@ -6,7 +6,7 @@ import os
 import re
 import shutil
 from pathlib import Path
-from typing import Dict, Iterator, Optional
+from typing import Dict, Iterator, List, Optional, Union
 
 from . import cache, debian, overlay, qemu_source
 from .architectures import ARCHITECTURES, Architecture
@@ -20,9 +20,8 @@ CONFIGURE_FLAGS = (
     '--python=/usr/bin/python3', '--without-default-features',
     '--enable-tcg', '--enable-plugins', '--enable-fdt=system',
     '--enable-virtfs', '--enable-attr', '--enable-slirp',
-    '--disable-download',
-    '--disable-install-blobs', '--disable-docs', '--disable-debug-info',
-    '--disable-werror', '--disable-qom-cast-debug',
+    '--disable-download', '--disable-install-blobs', '--disable-docs',
+    '--disable-debug-info', '--disable-werror', '--disable-qom-cast-debug',
 )
 
 # QEMU's own plugins, which tests and benchmarks hold us against.
@@ -32,12 +31,19 @@ UPSTREAM_PLUGINS = ('tests/tcg/plugins/libinsn.so',
 MODEL = 'plugins/model/libperfvm-model.so'
 
 
-def build_environment() -> Dict[str, str]:
+def build_tools() -> Path:
     """QEMU needs a newer meson than Debian 12 has."""
-    tools = debian.stable_files('qemu-build-tools', 'meson', 'python3-pycotap')
+    return debian.stable_files('qemu-build-tools', 'meson', 'python3-pycotap')
+
+
+def python_tools() -> Path:
+    return build_tools() / 'usr/lib/python3/dist-packages'
+
+
+def build_environment() -> Dict[str, str]:
     return {**os.environ,
-            'PATH': f'{tools}/usr/bin:{os.environ["PATH"]}',
-            'PYTHONPATH': f'{tools}/usr/lib/python3/dist-packages',
+            'PATH': f'{build_tools()}/usr/bin:{os.environ["PATH"]}',
+            'PYTHONPATH': str(python_tools()),
             'NINJA_STATUS': '@%p '}
 
 
@@ -75,8 +81,17 @@ def ninja(label: str, build: Path, *targets: str) -> None:
                       env=build_environment())
 
 
+def program_name(arch: Architecture) -> str:
+    return f'qemu-system-{arch.qemu_target}'
+
+
+def inputs(modified: bool = True) -> List[Union[str, Path]]:
+    ours = qemu_source.own_files() + qemu_source.patches() if modified else []
+    return [qemu_source.pristine().name, *CONFIGURE_FLAGS, *ours]
+
+
 def emulator(arch: Architecture, modified: bool = True) -> Path:
-    program = f'qemu-system-{arch.qemu_target}'
+    program = program_name(arch)
     targets = [program, *UPSTREAM_PLUGINS, *[MODEL] * modified]
 
     def make(directory: Path) -> None:
@@ -86,10 +101,8 @@ def emulator(arch: Architecture, modified: bool = True) -> Path:
             for name in targets:
                 shutil.copy(build / name, directory)
 
-    ours = qemu_source.own_files() + qemu_source.patches() if modified else []
     name = f'qemu-{arch.name}' + ('' if modified else '-unmodified')
-    inputs = [qemu_source.pristine().name, *CONFIGURE_FLAGS, *targets]
-    return cache.entry(name, [*inputs, *ours], make) / program
+    return cache.entry(name, [*inputs(modified), *targets], make) / program
 
 
 def firmware(arch: Architecture) -> Path:

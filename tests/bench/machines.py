@@ -10,27 +10,8 @@ import time
 
 from harness import PERFVM, compile_program, perfvm
 from harness.processes import qemu_of
-from provisioning import initramfs, qemu
+from provisioning import initramfs, qemu, unmodified
 from provisioning.architectures import ARCHITECTURES
-
-from .setups import OUR_PROPERTIES
-
-WRAPPER = '''#!/usr/bin/python3
-import os, re, sys
-words = [re.sub({pattern!r}, '', word) for word in sys.argv[1:]]
-os.execv({program!r}, [{program!r}, *words])
-'''
-
-
-def unmodified_qemu(arch, directory):
-    """Unmodified QEMU, behind a script that drops the properties it lacks."""
-    program = qemu.emulator(ARCHITECTURES[arch], modified=False)
-    names = '|'.join(OUR_PROPERTIES[arch])
-    wrapper = directory / 'unmodified-qemu'
-    wrapper.write_text(WRAPPER.format(pattern=f',({names})=[^,]*',
-                                      program=str(program)))
-    wrapper.chmod(0o755)
-    return wrapper, program.parent
 
 
 class Worker:
@@ -38,14 +19,16 @@ class Worker:
 
     def __init__(self, arch, setup, directory, *options):
         environment = dict(os.environ)
-        plugins = qemu.emulator(ARCHITECTURES[arch]).parent
+        plugins = qemu.emulator(ARCHITECTURES[arch],
+                                not setup.unmodified).parent
         if setup.unmodified:
-            environment['PERFVM_QEMU'], plugins = unmodified_qemu(arch,
-                                                                  directory)
+            environment['PERFVM_QEMU'] = unmodified.wrapper(
+                ARCHITECTURES[arch], directory)
         if not (directory / 'workloads').exists():
             compile_program(arch, 'workloads.c', directory / 'workloads')
         self.process = subprocess.Popen(
             [PERFVM, 'run', '--arch', arch, '--boot-limit', '0', *options,
+             '--no-snapshot',
              # Addresses decide the conflicts in QEMU's jump cache.
              '--append', 'norandmaps',
              *(word.format(plugins=plugins) for word in setup.options),
@@ -83,12 +66,12 @@ def bare_boot_command(arch, directory):
         [('init', stat.S_IFREG | 0o755, init.read_bytes())]))
     words = shlex.split(perfvm('run', '--arch', arch, '--dry-run', 'true',
                                check=True).stdout)
-    words[0] = unmodified_qemu(arch, directory)[0]
+    words[0] = unmodified.wrapper(ARCHITECTURES[arch], directory)
     words[words.index('-initrd') + 1] = directory / 'initramfs'
     return [*words[:words.index('-chardev')], '-serial', 'null']
 
 
-def seconds_of(*command):
+def seconds_of(*command, **keywords):
     start = time.perf_counter()
-    subprocess.run(command, stdin=subprocess.DEVNULL, check=True)
+    subprocess.run(command, stdin=subprocess.DEVNULL, check=True, **keywords)
     return time.perf_counter() - start

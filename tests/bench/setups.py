@@ -83,11 +83,3 @@ SETUPS = {
         Setup('nest IMC', STAT + 'nest_mcs01_imc/PM_MCS01_RW_MIB/ -a', 1.25),
         Setup('trace IMC', RECORD + '-e trace_imc/trace_cycles/')],
 }
-
-# Properties of -cpu and -machine that the launcher sets and only we have.
-OUR_PROPERTIES = {
-    'x86_64': ['amd-pmu'],
-    'loongarch64': ['pmu'],
-    'aarch64': ['exact-pmu', 'coresight'],
-    'ppc64le': ['exact-pmu', 'imc'],
-}

@@ -20,13 +20,16 @@ from .pmus import PMUS
 from .qmp import await_migration, connect_qmp
 
 
-def qemu_command(arch, *arguments, cpu=''):
+def qemu_arguments(arch, *arguments, cpu=''):
     """`cpu` is appended to the CPU's options."""
     pmu = PMUS[arch]
-    return [qemu.emulator(ARCHITECTURES[arch]),
-            '-L', qemu.firmware(ARCHITECTURES[arch]),
+    return ['-L', qemu.firmware(ARCHITECTURES[arch]),
             '-nodefaults', '-display', 'none', '-machine', pmu.bare_machine,
             '-cpu', ','.join(filter(None, [pmu.bare_cpu, cpu])), *arguments]
+
+
+def plugin_path(arch, name):
+    return qemu.emulator(ARCHITECTURES[arch]).with_name(f'lib{name}.so')
 
 
 def faults(**settings):
@@ -39,7 +42,9 @@ def faults(**settings):
 def refusal(arch, *arguments, cpu=''):
     """What QEMU says when it won't start with these options."""
     result = subprocess.run(
-        qemu_command(arch, '-S', '-monitor', 'stdio', *arguments, cpu=cpu),
+        [qemu.emulator(ARCHITECTURES[arch]),
+         *qemu_arguments(arch, '-S', '-monitor', 'stdio', *arguments,
+                         cpu=cpu)],
         input='quit\n', capture_output=True, text=True, timeout=TIMEOUT)
     assert result.returncode == 1, result
     return result.stderr
@@ -52,14 +57,20 @@ class BareMetal:
         source = self.dir / 'test.S'
         source.write_text(f'#include "bare/{arch}.inc"\n{assembly}\ndone\n')
         program = compile_program(arch, source, self.dir / 'test',
-                                  *FREESTANDING, *PMUS[arch].bare_flags)
-        self._command = qemu_command(
+                                  *FREESTANDING, *self.link_flags(arch))
+        self._command = [self.program(arch), *qemu_arguments(
             arch, *(word.format(program) for word in PMUS[arch].bare_loader),
             '-serial', 'stdio', '-D', self.dir / 'log',
             '-qmp', f'unix:{self.dir}/qmp,server=on,wait=off', *arguments,
-            cpu=cpu)
+            cpu=cpu)]
         self._at_checkpoint = False
         self._start()
+
+    def program(self, arch):
+        return qemu.emulator(ARCHITECTURES[arch])
+
+    def link_flags(self, arch):
+        return PMUS[arch].bare_flags
 
     def __enter__(self):
         return self
@@ -116,16 +127,21 @@ class BareMetal:
         self._at_checkpoint = False
         self.qmp('system_reset')
 
-    def migrate(self):
-        """Carry on in a new QEMU process."""
-        state = f'file:{self.dir}/state'
+    def save(self, path):
         self.qmp('stop')
-        self.qmp('migrate', uri=state)
+        self.qmp('migrate', uri=f'file:{path}')
         await_migration(self)
+
+    def restore(self, path):
+        """Carry on from there in a new QEMU process."""
         self._stop()
-        self._start('-incoming', state)
+        self._start('-incoming', f'file:{path}')
         await_migration(self)
         self.qmp('cont')
+
+    def migrate(self):
+        self.save(self.dir / 'state')
+        self.restore(self.dir / 'state')
 
     def log(self):
         """End QEMU and return what `-d` made it log."""

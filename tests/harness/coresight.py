@@ -86,6 +86,13 @@ OPEN_LINKS = ''.join(write(device, (LAR, UNLOCK)) for device in
                      (FUNNEL, REPLICATOR, ETF, ETR)) + write(FUNNEL, (0, 1))
 
 
+# Give "-device exact-counters,addr=1" this address, and run its first events.
+EXACT_COUNTERS = 0x10000000
+EXACT_COUNTERS_ON = (write(0x4010008000, (0x10, EXACT_COUNTERS), (4, 2)) +
+                     f'set x15, {EXACT_COUNTERS}; mov x14, 3\n'
+                     'str x14, [x15, 8]\n')
+
+
 def start_tmc(device, mode=0):
     return write(device, (MODE, mode), (FFCR, 0x133), (CTL, 1))
 

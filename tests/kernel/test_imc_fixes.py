@@ -22,7 +22,7 @@ def guest(guests, arch):
     """Without its patch, a defect may spoil the guest for the next test."""
     guest = guests(arch, '--smp', '2,cores=2,threads=1')
     yield guest
-    if guest.kernel != 'bundled':
+    if not guest.kernel.startswith('bundled'):
         guest.close()
 
 
@@ -117,3 +117,17 @@ def test_a_catalog_may_lack_events_but_not_a_base(arch, tmp_path):
                f'imc-catalog={tmp_path}/catalog.dtb') as guest:
         assert [name for name in guest.run(f'ls {SYSFS}').stdout.split()
                 if name.endswith('_imc')] == ['core_imc']
+
+
+def test_a_cpu_comes_online_while_its_sibling_traces(arch):
+    """Only a kernel that checks its locks sees the defect."""
+    with Guest(arch, '--smp', '2,threads=2') as guest:
+        guest.run('''
+            taskset -c 0 perf record -q -NB -o /dev/null \\
+                -e trace_imc/trace_cycles/ perf bench sched pipe -l 999999999 &
+            until grep -qs sched-pipe /proc/[0-9]*/comm; do sleep 0.1; done
+            for state in $(yes 0 1 | head -n 60); do
+                echo $state >/sys/devices/system/cpu/cpu1/online
+            done
+            killall -9 perf sched-pipe''')
+        assert kernel_complaints(guest) == []

@@ -8,10 +8,10 @@ import struct
 import pytest
 
 from harness import compile_program, perfvm, provision
+from harness.frames import (DATA, EXIT, FAILURE, HELLO, START, frame,
+                            write_stand_in)
 from harness.launcher import TIMEOUT
 from harness.processes import qemu_of
-
-HELLO, EXIT, FAILURE, START, DATA = 1, 3, 4, 19, 22
 
 
 def assert_failed(result, status, cause):
@@ -96,21 +96,10 @@ def test_qemu_is_killed(spawn):
         122, b'perfvm: QEMU died: Killed\n')
 
 
-def frame(kind, value=0, payload=b''):
-    return struct.pack('<III', kind, value, len(payload)) + payload
-
-
 @pytest.fixture
 def run_with_frames(tmp_path):
-    """Stand in for QEMU: send frames, and wait to be told to quit."""
     def run(frames, *options):
-        (tmp_path / 'frames').write_bytes(frames)
-        qemu = tmp_path / 'qemu'
-        qemu.write_text('#!/usr/bin/python3\nimport os, select\n'
-                        'os.write(3, open("frames", "rb").read())\n'
-                        'os.write(4, b"last words\\n")\n'
-                        'select.select([5], [], [])\n')
-        qemu.chmod(0o755)
+        qemu = write_stand_in(tmp_path, frames, b'last words\n')
         return perfvm('run', *options, 'true',
                       env={**os.environ, 'PERFVM_QEMU': str(qemu)})
 

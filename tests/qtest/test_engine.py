@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from harness.bare_metal import BareMetal, qemu_command
+from harness.bare_metal import BareMetal, plugin_path
 from harness.pmus import PMUS
 from harness.processes import wait_until
 
@@ -53,7 +53,7 @@ def totals(machine):
 
 
 def test_total_equals_that_of_qemus_own_plugin(arch):
-    plugin = qemu_command(arch)[0].with_name('libinsn.so')
+    plugin = plugin_path(arch, 'insn')
     with BareMetal(arch, loop(1_000_000), *ALWAYS, '-d', 'plugin',
                    '-plugin', f'{plugin},inline=on') as machine:
         machine.results()

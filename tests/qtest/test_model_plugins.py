@@ -10,14 +10,14 @@ import pytest
 from harness import CHECKOUT
 from harness.amd import (EN, INT, NMI_TO_HANDLER, OS, RANGE, ctr, machine_with,
                          program_counter, report_msrs, results)
-from harness.bare_metal import qemu_command, refusal
+from harness.bare_metal import plugin_path, refusal
 from provisioning import qemu_source
 
 L1D_ACCESSES, L1D_MISSES, BRANCH_MISSES = 0x40, 0xc860, 0xc3
 
 
 def plugin(name, *options):
-    path = qemu_command('x86_64')[0].with_name(f'lib{name}.so')
+    path = plugin_path('x86_64', name)
     return '-plugin', ','.join([str(path), *options])
 
 

@@ -1,0 +1,30 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+# shellcheck shell=bash
+# The guest's part of perfvm selftest. It starts among the kernel's selftests.
+mark=$1 limit=$2 only=$3 with_scripts=$4
+
+run() {
+    local name=$1
+    shift
+    [[ $name =~ $only ]] || return 0
+    echo "$mark start $name"
+    (cd /tmp && timeout -s KILL "$limit" "$@") </dev/null >/tmp/output 2>&1
+    local status=$?
+    cat /tmp/output
+    printf '\n%s end %s\n' "$mark" "$status"
+}
+
+[[ '' =~ $only ]]
+if [ $? = 2 ]; then
+    echo "perfvm: --only takes a regular expression, not '$only'" >&2
+    exit 125
+fi
+# perf looks for its scripts there.
+[ "$with_scripts" = yes ] || export PERF_EXEC_PATH=/run
+perf test list 2>&1 | sed -n 's/^ *\([0-9]*\): /\1 /p' >/tmp/suites
+while read -r number title; do
+    run "perf test: $title" perf test --sequential --verbose "$number"
+done </tmp/suites
+find . -type f -perm -100 | sort | while read -r path; do
+    run "kselftest: ${path#./}" "$PWD/$path"
+done

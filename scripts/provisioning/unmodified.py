@@ -1,0 +1,28 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+"""Unmodified QEMU in a form that PERFVM_QEMU can name, for comparisons."""
+
+from pathlib import Path
+
+from . import qemu
+from .architectures import Architecture
+
+OUR_PROPERTIES = 'amd-pmu', 'pmu', 'exact-pmu', 'coresight', 'imc'
+
+WRAPPER = '''#!/usr/bin/python3
+import os, re, sys
+words = sys.argv[1:]
+for i, word in enumerate(words[:-1]):
+    if word in ('-cpu', '-machine'):
+        words[i + 1] = re.sub({pattern!r}, '', words[i + 1])
+os.execv({program!r}, [{program!r}, *words])
+'''
+
+
+def wrapper(arch: Architecture, directory: Path) -> Path:
+    """Write a script that drops the properties which it lacks."""
+    script = directory / f'unmodified-{arch.name}'
+    script.write_text(WRAPPER.format(
+        pattern=f',({"|".join(OUR_PROPERTIES)})=[^,]*',
+        program=str(qemu.emulator(arch, modified=False))))
+    script.chmod(0o755)
+    return script

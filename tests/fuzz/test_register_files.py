@@ -1,0 +1,205 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+"""Random programs against every register file, under ASan and UBSan."""
+
+import random
+
+import pytest
+
+from harness import coresight
+from harness.bare_metal import BareMetal, faults, plugin_path
+from harness.pmus import PMUS
+from provisioning import sanitized
+from provisioning.architectures import ARCHITECTURES
+
+STEPS = 700
+
+
+def number(rng, bits=64):
+    """Edges are likelier than in a plain random number."""
+    mask = (1 << bits) - 1
+    return mask & rng.choice([
+        0, mask, 1, 1 << rng.randrange(bits), -rng.randrange(1, 3000),
+        (1 << rng.randrange(bits)) - rng.randrange(300), rng.getrandbits(8),
+        rng.getrandbits(bits), rng.getrandbits(bits) & rng.getrandbits(bits)])
+
+
+def spin(rng):
+    return f'set_laps {rng.randrange(1, 3000)}; 1: lap 1b'
+
+
+class X86:
+    arch, cpus = 'x86_64', ['', 'amd-pmu=core', 'amd-pmu=legacy',
+                            'pmu-counters=1']
+    options = ()
+    # A #GP, and an NMI.
+    start = '''handle 13, 8f; handle 2, 7f; movl $0x400, APIC_LVTPC; jmp 9f
+            8:  add $4, %esp; addl $2, (%esp)
+            7:  iret
+            9:'''
+    end = ''
+    msrs = [range(0xc0010000, 0xc0010008), range(0xc0010200, 0xc0010220),
+            range(0xc0000300, 0xc0000304), range(0xc0010300, 0xc0010340),
+            [0x1d9, 0xc000010e, 0xc000010f]]
+    events = 0x76, 0xc0, 0xc2, 0xc3, 0xc4, 0x40, 0x80, 0x2c, 0x64, 0x45
+
+    def step(self, rng):
+        msr = rng.choice(rng.choice(self.msrs))
+        control = (rng.choice(self.events) | 0x430000 |
+                   number(rng, 42) & number(rng, 42) & ~0xff)
+        return rng.choice([
+            f'write_msr {msr}, {number(rng)}',
+            f'write_msr {msr}, {number(rng)}',
+            f'write_msr {0xc0010200 + 2 * rng.randrange(6)}, {control}',
+            f'mov ${msr}, %ecx; rdmsr', f'mov ${number(rng, 32)}, %ecx; rdpmc',
+            spin(rng), f'mov $SPARE, %edi; mov ${rng.randrange(5000)}, %ecx; '
+            'rep stosb'])
+
+
+class LoongArch:
+    arch, cpus = 'loongarch64', ['', 'pmu-counters=16,pmu-width=16']
+    options = ()
+    start = end = ''
+    events = 0, 1, 2, 3, 4, 6, 7, 9, 0xc, 0x3c, 0x3f0
+
+    def step(self, rng):
+        csr = 0x200 + rng.randrange(rng.choice([8, 64]))
+        control = rng.choice(self.events) | rng.getrandbits(5) << 16
+        return rng.choice([
+            f'write_csr {csr}, {number(rng):#x}',
+            f'write_csr {csr & ~1}, {control}', f'csrrd $t5, {csr}', spin(rng),
+            f'li.d $t6, {number(rng):#x}; csrxchg $t5, $t6, {csr}'])
+
+
+class Power:
+    arch, cpus = 'ppc64le', ['']
+    options = '-machine', 'imc=on,imc-interval=500,imc-trace-tick=1'
+    start = end = ''
+    sprs = 152, 784, 785, 786, *range(787, 793), 795, 795, 796, 798, 806
+    xscom = 0x603fc00000000
+    scoms = 0x10012200, 0x1001220b, 0x20010aa8, 0x20010aa9
+    nest = (1 << 30) - (4 << 20) + 0x180000
+
+    def step(self, rng):
+        # Counts may land anywhere but on the program.
+        page = rng.choice([0x400000, (1 << 30) - 0x2000, self.nest,
+                           number(rng) | 0x400000])
+        scom = self.xscom + 8 * rng.choice(self.scoms)
+        return rng.choice([
+            f'write_spr {rng.choice(self.sprs)}, {number(rng):#x}',
+            f'write_spr 798, {rng.choice([0x1e, 2, 0xf0, 0xfa]) * 0x1010101}',
+            f'mfspr 28, {rng.choice(self.sprs)}',
+            f'write_spr 850, {page | rng.getrandbits(2) << 62:#x}',
+            f'poke {scom}, {rng.choice([page, 0xe8 << 56 | page]):#x}',
+            f'poke {self.nest + 0x3fc00 + 8 * rng.randrange(5)}, '
+            f'{rng.choice([1, 2, 3, number(rng)]):#x}',
+            f'peek 28, {rng.choice([scom, 0x400018, self.nest + 0x118])}',
+            spin(rng)])
+
+
+class Arm:
+    arch, cpus = 'aarch64', ['', 'pmu-counters=31']
+    end = '''done; trap_handler
+             mrs x16, elr_el1; add x16, x16, 4; msr elr_el1, x16; eret'''
+    pmu = [*(f's3_3_c9_c{m}_{n}' for m in (12, 13, 14) for n in range(8)),
+           *(f's3_3_c14_c{m}_{n}' for m in (8, 11, 12, 15) for n in range(8)),
+           's3_0_c9_c14_1', 's3_0_c9_c14_2']
+
+    def __init__(self, kind):
+        self.kind = kind
+        self.options = ('-machine', f'coresight={kind}', '-global',
+                        'coresight-tmc-etf.size=4K', '-device',
+                        'exact-counters,addr=1')
+        self.start = (coresight.EXACT_COUNTERS_ON +
+                      coresight.OPEN_LINKS * (kind == 'etm'))
+
+    def address(self, rng):
+        return rng.choice([coresight.BUFFER, coresight.BUFFER, number(rng, 40),
+                           coresight.RAM_END - coresight.PAGE, coresight.ETR])
+
+    def access(self, rng, device, size):
+        offset = rng.randrange(rng.choice([0x40, 0x140, size]))
+        width = rng.choice(['b w14', 'h w14', ' w14', ' w14', ' w14', ' x14'])
+        value = rng.choice([number(rng), self.address(rng)])
+        return (f'set x15, {device + (offset & rng.choice([~3, ~7]))}; '
+                f'set x14, {value:#x}; {rng.choice(["ldr", "str"])}{width}, '
+                '[x15]')
+
+    def system_register(self, rng, names):
+        name = rng.choice(names)
+        value = rng.choice([number(rng), self.address(rng), 0x08, 0x11, 0x1e])
+        return rng.choice([f'write_register {name}, {value:#x}',
+                           f'mrs x14, {name}'])
+
+    def trace_hardware(self, rng):
+        size = rng.choice([0, 1, 2, 16]) * coresight.PAGE
+        if self.kind == 'ete':
+            return [coresight.start_trbe(
+                self.address(rng) & -coresight.PAGE, size, rng.getrandbits(2),
+                rng.getrandbits(2), rng.getrandbits(1)),
+                self.system_register(rng, [f's3_0_c9_c11_{n}'
+                                           for n in range(8)]),
+                self.system_register(rng, [
+                    f's2_1_c{rng.randrange(8)}_c{rng.randrange(16)}_'
+                    f'{rng.randrange(8)}'])]
+        sink = rng.choice([coresight.ETF, coresight.ETR])
+        entry = self.address(rng) >> 12 << 4 | rng.getrandbits(2)
+        return [coresight.write(sink, (coresight.CTL, 0)) +
+                coresight.start_tmc(sink, rng.getrandbits(2)),
+                coresight.write(coresight.ETR, (coresight.CTL, 0)) +
+                coresight.write(coresight.BUFFER,
+                                (4 * rng.randrange(3), entry)) +
+                coresight.start_etr(self.address(rng), size,
+                                    rng.getrandbits(1)),
+                coresight.stop_tmc(sink), self.access(rng, sink, 0x1000),
+                self.access(rng, rng.choice([
+                    coresight.ETM, coresight.FUNNEL, coresight.REPLICATOR]),
+                    0x1000)]
+
+    def step(self, rng):
+        settings = {name: number(rng, 32) for name in rng.sample(
+            sorted(coresight.UNIT_REGISTERS), 3)}
+        return rng.choice([
+            self.system_register(rng, self.pmu),
+            self.access(rng, coresight.EXACT_COUNTERS, 0x2000),
+            coresight.stop_unit(self.kind) +
+            coresight.start_unit(self.kind, **settings),
+            coresight.allow(spin(rng)), coresight.allow(spin(rng)),
+            *self.trace_hardware(rng)])
+
+
+TARGETS = {'amd': X86(), 'loongarch': LoongArch(), 'power': Power(),
+           'etm': Arm('etm'), 'ete': Arm('ete')}
+
+
+class Sanitized(BareMetal):
+    def program(self, arch):
+        return sanitized.emulator(ARCHITECTURES[arch])
+
+    def link_flags(self, arch):
+        # In flash, where no sink can overwrite it.
+        return (('-Wl,--image-base=0,-Ttext=0x10000',) if arch == 'aarch64'
+                else PMUS[arch].bare_flags)
+
+
+@pytest.mark.parametrize('name', TARGETS)
+def test_no_program_upsets_qemu(name, seed, monkeypatch):
+    monkeypatch.setenv('ASAN_OPTIONS', 'detect_leaks=0')
+    target, rng = TARGETS[name], random.Random(f'{name} {seed}')
+    model = plugin_path(target.arch, 'perfvm-model')
+    halves = ['\n'.join(target.step(rng) for _ in range(STEPS))
+              for _ in range(2)]
+    settings = {fault: rng.choice([0, 0, 1, 50]) for fault in (
+        'skid', 'irq_latency', 'irq_loss', 'flush_delay', 'trace_overflow')}
+    with Sanitized(target.arch, '\n'.join([target.start, halves[0],
+                                           'checkpoint', halves[1],
+                                           target.end]),
+                   *target.options, *faults(seed=seed, **settings),
+                   *('-plugin', model) * (seed % 2),
+                   cpu=rng.choice(target.cpus)) as machine:
+        assert machine.results() == []
+        assert machine.qmp('query-pmu')
+        if target.arch != 'ppc64le':
+            machine.migrate()
+        assert machine.results() == []
+        machine.reset()
+        assert machine.results() == []

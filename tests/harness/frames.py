@@ -1,0 +1,36 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+"""The guest's side of the channel, from a program that stands in for QEMU."""
+
+import struct
+
+HELLO, SIGNALLED, EXIT, FAILURE, HINT = range(1, 6)
+START = 19
+DATA, END, CREDIT, REFUSE = range(22, 26)
+LAST_TYPE = REFUSE
+
+STAND_IN = '''#!/usr/bin/python3
+import os, select, threading
+def send(fd, name):
+    os.set_blocking(fd, True)
+    os.write(fd, open(name, 'rb').read())
+send(4, 'console')
+# The launcher stops reading at the first frame that is invalid.
+sender = threading.Thread(target=send, args=(3, 'frames'), daemon=True)
+sender.start()
+while sender.is_alive() and not select.select([5], [], [], 0.01)[0]:
+    pass
+'''
+
+
+def frame(kind, value=0, payload=b''):
+    return struct.pack('<III', kind, value, len(payload)) + payload
+
+
+def write_stand_in(directory, frames, console, waits=True):
+    """It sends both, and then may wait to be told to quit."""
+    (directory / 'frames').write_bytes(frames)
+    (directory / 'console').write_bytes(console)
+    qemu = directory / 'qemu'
+    qemu.write_text(STAND_IN + 'select.select([5], [], [])\n' * waits)
+    qemu.chmod(0o755)
+    return qemu

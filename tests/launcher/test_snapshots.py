@@ -1,0 +1,68 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+"""A warm run resumes the guest that an earlier run booted."""
+
+import os
+import secrets
+import shlex
+import shutil
+import time
+from pathlib import Path
+
+import pytest
+
+from harness import perfvm
+from harness.launcher import TIMEOUT
+
+# The times in the log tell one boot from another.
+PROBE = '''dmesg | head -n 150 | md5sum; head -c 16 /dev/urandom | md5sum
+           sleep 0.1; date +%s; ls'''
+
+
+def probe(*options, **keywords):
+    result = perfvm('run', *options, 'sh', '-c', PROBE, check=True, **keywords)
+    assert result.stderr == ''
+    return result.stdout.splitlines()
+
+
+@pytest.fixture
+def fresh():
+    """Options that no earlier run has had."""
+    return '--append', f'test.{secrets.token_hex(8)}=1'
+
+
+@pytest.mark.parametrize('arch', ['x86_64', 'aarch64', 'loongarch64'])
+def test_a_resumed_guest_has_a_present_of_its_own(arch, fresh, tmp_path):
+    boot, entropy, _ = probe('--arch', arch, *fresh)
+    (tmp_path / 'elsewhere').mkdir()
+    (tmp_path / 'elsewhere/file').touch()
+    start = int(time.time())
+    again = probe('--arch', arch, *fresh, cwd='elsewhere')
+    assert again[0] == boot and again[1] != entropy
+    assert int(again[2]) >= start and again[3:] == ['file']
+
+
+def test_a_changed_kernel_or_a_flag_means_a_boot(tmp_path):
+    words = shlex.split(perfvm('shell', '--dry-run', check=True).stdout)
+    kernel = shutil.copy(words[words.index('-kernel') + 1], 'kernel')
+    boots = [probe('--kernel', kernel)[0] for _ in range(2)]
+    boots.append(probe('--kernel', kernel, '--no-snapshot')[0])
+    # Even with the size and the time that it had.
+    before = os.stat(kernel)
+    Path(kernel).write_bytes(Path(kernel).read_bytes())
+    os.utime(kernel, ns=(before.st_atime_ns, before.st_mtime_ns))
+    boots.append(probe('--kernel', kernel)[0])
+    assert boots[0] == boots[1] and len(set(boots)) == 3
+
+
+def test_a_damaged_snapshot_is_dropped(spawn, fresh):
+    probe(*fresh)
+    launcher = spawn('run', *fresh, 'sh', '-c', 'echo up; cat')
+    assert launcher.stdout.readline() == b'up\n'
+    opened = map(os.readlink, Path(f'/proc/{launcher.pid}/fd').iterdir())
+    snapshot, = (path for path in opened if '/snapshots/' in path)
+    launcher.communicate(timeout=TIMEOUT)
+    os.truncate(snapshot, 4096)
+    result = perfvm('run', *fresh, 'cat', input='kept', check=True)
+    assert result.stdout == 'kept'
+    assert 'the snapshot could not be loaded' in result.stderr
+    assert not os.path.exists(snapshot)

@@ -1,0 +1,102 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+"""perfvm stat counts exactly and repeatably."""
+
+import json
+import os
+import re
+from pathlib import Path
+
+import pytest
+
+from harness import ARCHES, compile_program, perfvm, provision
+from harness.known_counts import LAPS
+from harness.perf import FREESTANDING
+from harness.pmus import PMUS
+from harness.stat_programs import PACKAGES, write_programs
+
+
+def stat(*arguments, output='result.json', **keywords):
+    output = Path(output).absolute()
+    run = perfvm('stat', '-o', output, *arguments, text=False, **keywords)
+    return run, json.loads(output.read_text())
+
+
+def functions(result):
+    return {row['name']: row['instructions'] for row in result['functions']}
+
+
+@pytest.mark.parametrize('arch', ARCHES)
+def test_counts_follow_from_the_source(arch):
+    laps = 1_000_003
+    compile_program(arch, 'known-counts.S', 'calls', *FREESTANDING,
+                    '-Wl,-e,calls', f'-DN={laps}')
+    run, result = stat('--arch', arch, './calls', check=True)
+    instructions, branches = LAPS['calls'].counts(PMUS[arch], laps)
+    events = result['events']
+    assert events['instructions:u'] == 4 + instructions + 4
+    assert events['branches:u'] == branches + PMUS[arch].system_call_branches
+    assert 0 < events['l1i-misses:u'] < events['l1i-misses:k'] < (
+        events['instructions:k'])
+    assert re.search(rf'^instructions +{events["instructions:u"]:,} ',
+                     run.stderr.decode(), re.M)
+    # The last system call may be missing.
+    assert events['instructions:u'] - sum(functions(result).values()) in (0, 1)
+
+
+@pytest.mark.parametrize('arch', ['x86_64', 'loongarch64'])
+def test_what_would_differ_is_pinned(arch, tmp_path):
+    runs = []
+    for name in 'a', 'a much, much longer name':
+        (tmp_path / name).mkdir()
+        compile_program(arch, 'unsteady.c', f'{name}/program')
+        (tmp_path / 'input').write_bytes(bytes(3 << 20))
+        with open('input') as file:
+            run, result = stat('--arch', arch, '--model', 'off', './program',
+                               cwd=name, stdin=file, check=True,
+                               env={**os.environ, 'TERM': name})
+        runs.append((run.stdout, result['events']['instructions:u'],
+                     result['functions']))
+    assert runs[0] == runs[1]
+    assert b'reads 3\n' in runs[0][0] and b'vdso 0\n' in runs[0][0]
+    assert 'l1d-misses:u' not in result['events']
+
+
+@pytest.mark.parametrize('name', ['gzip', 'sqlite3', 'python'])
+def test_real_programs_repeat(name, tmp_path):
+    provision('x86_64', *PACKAGES)
+    command = write_programs(tmp_path, 20_000, 3000, 10_000)[name]
+    counts = {stat(*PACKAGES, '--model', model, '--', *command, check=True
+                   )[1]['events']['instructions:u']
+              for model in ('on', 'off', 'off')}
+    assert len(counts) == 1 and min(counts) > 10_000_000
+
+
+def test_a_planted_regression_is_blamed_on_its_function():
+    for name, extra in ('old', 0), ('new', 21_000):
+        compile_program('x86_64', 'regression.c', name, f'-DEXTRA={extra}')
+        stat(f'./{name}', output=f'{name}.json', check=True)
+    result = perfvm('compare', 'old.json', 'new.json', '--threshold', '0.05')
+    assert result.returncode == 1
+    assert re.search(r'instructions:u changed by \+0\.(09|10)\d%, past',
+                     result.stdout), result.stdout
+    blamed = result.stdout.split('\n\n')[1].splitlines()[1:]
+    assert [row.split()[:2] for row in blamed] == [['checksum', 'new']]
+
+
+def test_children_count_and_the_status_passes():
+    compile_program('x86_64', 'regression.c', 'child', '-DEXTRA=0')
+    _, alone = stat('./child', check=True)
+    run, result = stat('--user', '1000', '--', 'sh', '-c',
+                       'cp child /tmp; /tmp/child; /tmp/child; exit 3')
+    assert (run.returncode, result['status']) == (3, 3)
+    assert functions(result)['by_value'] == 2 * functions(alone)['by_value']
+
+
+def test_an_earlier_result_outlives_a_run_that_measures_nothing(tmp_path):
+    (tmp_path / 'result.json').write_text('"earlier"')
+    (tmp_path / 'temporary').mkdir()
+    run, result = stat('./absent', env={**os.environ,
+                                        'TMPDIR': str(tmp_path / 'temporary')})
+    assert (run.returncode, result) == (127, 'earlier')
+    assert b'not measured' in run.stderr
+    assert os.listdir('temporary') == []

@@ -1,0 +1,106 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+"""States that a release saved must load in every later one.
+
+Each of tests/states/ is a program at its checkpoint. A missing state is
+written, and its test then fails, so that it is looked at and committed. Never
+replace one.
+"""
+
+import lzma
+from typing import NamedTuple
+
+import pytest
+
+from harness import CHECKOUT, amd, coresight
+from harness.bare_metal import BareMetal, faults
+
+LAPS = 1000
+SPIN = f'set_laps {LAPS}; 1: lap 1b\n'
+SPUN = 2 + 2 * LAPS
+INSTRUCTIONS_AT_PLV0 = 0x10001
+DEVICES = (*faults(), '-device', 'exact-counters,addr=1')
+
+
+class State(NamedTuple):
+    arch: str
+    options: tuple
+    # Counters are off at the checkpoint, whose length varies.
+    assembly: str
+    results: list
+
+
+def amd_spin():
+    return (f'write_msr {amd.GLOBAL_CTL}, 1\n{SPIN}'
+            f'write_msr {amd.GLOBAL_CTL}, 0\n')
+
+
+def arm_spin():
+    return f'write_register pmcr_el0, 1\n{SPIN}msr pmcr_el0, xzr\n'
+
+
+def loongarch_spin():
+    return (f'write_csr 0x200, {INSTRUCTIONS_AT_PLV0}\n{SPIN}'
+            'csrwr $zero, 0x200\n')
+
+
+def arm_state(kind, start, end):
+    return State(
+        'aarch64', ('-machine', f'virt-10.0,coresight={kind}'),
+        coresight.EXACT_COUNTERS_ON +
+        'write_register pmevtyper0_el0, 8\n'
+        'write_register pmcntenset_el0, 1\n' +
+        start + coresight.start_unit(kind) + arm_spin() +
+        coresight.allow(f'before: {SPIN}') + 'checkpoint\n' + arm_spin() +
+        coresight.allow(f'after: {SPIN}') + coresight.stop_unit(kind) +
+        'report_register pmevcntr0_el0\n' +
+        f'set x15, {coresight.EXACT_COUNTERS + 8}; ldr x14, [x15]\n'
+        f'report x14\n{end}', [2 * (SPUN + 1), 3])
+
+
+STATES = {
+    'amd-pmu-1': State(
+        'x86_64', ('-machine', 'pc-q35-10.0', '-global',
+                   'apic-common.vapic=off'),
+        f'write_msr {amd.GLOBAL_CTL}, 0\n' +
+        amd.program_counter(0, amd.INSTRUCTIONS | amd.EN | amd.OS, -3000) +
+        f'{amd_spin()}checkpoint\n{amd_spin()}' +
+        amd.report_msrs(amd.ctr(0), amd.STATUS), [2 * (SPUN + 4) - 3000, 1]),
+    'loongarch-pmu-1': State(
+        'loongarch64', (),
+        f'{loongarch_spin()}checkpoint\n{loongarch_spin()}report_csr 0x201\n',
+        [2 * (SPUN + 1)]),
+    'arm-etm-1': arm_state(
+        'etm', coresight.OPEN_LINKS + coresight.start_etr() +
+        coresight.start_tmc(coresight.ETF),
+        coresight.stop_tmc(coresight.ETR) +
+        coresight.report(coresight.ETR, coresight.RWP)),
+    'arm-ete-1': arm_state('ete', coresight.start_trbe(),
+                           f'report_register {coresight.TRBPTR}\n'),
+}
+
+
+@pytest.mark.parametrize('name', STATES)
+def test_the_program_finishes_from_its_state(name):
+    state = STATES[name]
+    stored = CHECKOUT / f'tests/states/{name}.xz'
+    with (coresight.TraceMachine(name.split('-')[1], state.assembly,
+                                 *state.options, *DEVICES)
+          if state.arch == 'aarch64' else
+          BareMetal(state.arch, state.assembly, *state.options,
+                    *DEVICES)) as machine:
+        machine.results()
+        if not stored.exists():
+            machine.save(machine.dir / 'state')
+            stored.write_bytes(lzma.compress(
+                (machine.dir / 'state').read_bytes()))
+            pytest.fail(f'{stored} was missing, and has been written')
+        (machine.dir / 'state').write_bytes(lzma.decompress(
+            stored.read_bytes()))
+        machine.restore(machine.dir / 'state')
+        results = machine.results()
+        assert results[:len(state.results)] == state.results
+        if state.arch == 'aarch64':
+            trace = machine.decode(machine.memory(
+                coresight.BUFFER, results[-1] - coresight.BUFFER)).instructions
+            assert [trace.count(machine.symbols[label] + 8)
+                    for label in ('before', 'after')] == [LAPS, LAPS]
