@@ -74,6 +74,7 @@ class Power:
     arch, cpus = 'ppc64le', ['']
     options = '-machine', 'imc=on,imc-interval=500,imc-trace-tick=1'
     start = end = ''
+    # The first can't be read.
     sprs = 152, 784, 785, 786, *range(787, 793), 795, 795, 796, 798, 806
     xscom = 0x603fc00000000
     scoms = 0x10012200, 0x1001220b, 0x20010aa8, 0x20010aa9
@@ -87,7 +88,7 @@ class Power:
         return rng.choice([
             f'write_spr {rng.choice(self.sprs)}, {number(rng):#x}',
             f'write_spr 798, {rng.choice([0x1e, 2, 0xf0, 0xfa]) * 0x1010101}',
-            f'mfspr 28, {rng.choice(self.sprs)}',
+            f'mfspr 28, {rng.choice(self.sprs[1:])}',
             f'write_spr 850, {page | rng.getrandbits(2) << 62:#x}',
             f'poke {scom}, {rng.choice([page, 0xe8 << 56 | page]):#x}',
             f'poke {self.nest + 0x3fc00 + 8 * rng.randrange(5)}, '

@@ -24,8 +24,7 @@ def test_table_and_junit():
 
 def test_a_failure_in_tap():
     result = perfvm(*SELFTEST, 'sigtrap_threads', '--format', 'tap',
-                    '--cpu-option', 'amd-pmu=off', '--user', 'nobody',
-                    '--env', 'LD_PRELOAD=', '--test-timeout', '1')
+                    '--cpu-option', 'amd-pmu=off')
     assert result.returncode == 1
     assert result.stdout.splitlines()[:3] == [
         'TAP version 13', '1..1',
