@@ -23,12 +23,12 @@ def test_table_and_junit():
 
 
 def test_a_failure_in_tap():
-    result = perfvm(*SELFTEST, 'sigtrap_threads', '--format', 'tap',
+    result = perfvm(*SELFTEST, 'remove_on_exec', '--format', 'tap',
                     '--cpu-option', 'amd-pmu=off')
     assert result.returncode == 1
     assert result.stdout.splitlines()[:3] == [
         'TAP version 13', '1..1',
-        'not ok 1 - x86_64: kselftest: perf_events/sigtrap_threads']
+        'not ok 1 - x86_64: kselftest: perf_events/remove_on_exec']
 
 
 def test_a_pattern_that_matches_nothing():
