@@ -21,6 +21,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/auxv.h>
 #include <sys/mman.h>
 #include <sys/sendfile.h>
 #include <sys/signalfd.h>
@@ -73,7 +74,7 @@ static struct perf_event_mmap_page *open_ring(pid_t pid, int cpu, int *fd)
         .type = PERF_TYPE_SOFTWARE, .config = PERF_COUNT_SW_DUMMY, .mmap = 1,
         .watermark = 1, .wakeup_watermark = RING_BYTES / 4,
     }, pid, cpu);
-    ring = mmap(NULL, sysconf(_SC_PAGESIZE) + RING_BYTES,
+    ring = mmap(NULL, getauxval(AT_PAGESZ) + RING_BYTES,
                 PROT_READ | PROT_WRITE, MAP_SHARED, *fd, 0);
     if (ring == MAP_FAILED) {
         measure_fail("map a ring buffer");
