@@ -180,6 +180,15 @@ unexpected_trap:
     write_spr LPCR, LPCR_UPRT_HR_LD
     write_spr DEC, 1 << 54
     write_spr PSSCR, PSSCR_ESL_EC
+    /* A thread with no work stores nothing, however late it starts. */
+    mfspr 26, PIR
+    cmpdi 26, 0
+    beq 1f
+    set 26, secondary
+    cmpdi 26, 0
+    bne 1f
+    halt
+1:
     .irp partition, 0, 1
     poke PARTITIONS + 16 * \partition, RADIX | TREE
     poke PARTITIONS + 16 * \partition + 8, RADIX | PROCESSES
@@ -193,5 +202,4 @@ unexpected_trap:
     cmpdi 26, 0
     beq 1f
     branch_if_defined secondary
-    halt
 1:
