@@ -13,10 +13,19 @@ sleep() { until pidof dd >/dev/null; do :; done; command sleep "$@"; }
 export -f sleep
 '''
 
+# A snapshot holds what was written since the buffer last wrapped. With 64K,
+# that is now and then too little to decode.
+ROOMY_SNAPSHOTS = '''
+perf() { command perf "${@/#-m,64K/-m,4M}"; }
+export -f perf
+'''
+ADJUSTMENTS = {'test_arm_coresight': PATIENT_SLEEP,
+               'test_arm_coresight_disasm': ROOMY_SNAPSHOTS}
 
-@pytest.mark.parametrize('name', [
-    'raw_dump_stress', 'test_arm_coresight_disasm', 'test_arm_coresight'])
+
+@pytest.mark.parametrize('name', ['raw_dump_stress', *ADJUSTMENTS])
 def test_script_passes(guests, name):
     # They need more of mktemp and taskset than busybox has.
     guest = guests(ARCH, '--package', 'coreutils', '--package', 'util-linux')
-    guest.run(f'{PATIENT_SLEEP} cd /tmp; bash {SCRIPTS}/{name}.sh')
+    guest.run(f'{ADJUSTMENTS.get(name, "")} cd /tmp; '
+              f'bash {SCRIPTS}/{name}.sh')
