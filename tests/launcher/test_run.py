@@ -64,8 +64,10 @@ def test_perf_does_not_take_files_for_pipes(tmp_path):
 
 def test_missing_command_in_a_system_directory():
     result = perfvm('run', 'no-such-command', '--verbose', cwd='/usr')
-    assert (result.returncode, result.stdout, result.stderr) == (
-        127, '', 'perfvm: no-such-command: command not found\n')
+    assert (result.returncode, result.stdout) == (127, '')
+    assert result.stderr.startswith(
+        'perfvm: no-such-command: command not found; --root host ')
+    assert result.stderr.count('\n') == 1
 
 
 def test_verbose_and_a_command_that_cannot_run():
