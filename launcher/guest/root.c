@@ -46,7 +46,9 @@ static void mount_export(const char *tag, const char *path, bool read_only,
     system_require_driver("/sys/bus/virtio/drivers/9pnet_virtio",
                           "CONFIG_NET_9P_VIRTIO");
     make_directories(path);
-    if (mount(tag, path, "9p", read_only ? MS_RDONLY : 0, options)) {
+    /* 9p rounds its own access times, and so a first run would differ. */
+    if (mount(tag, path, "9p", MS_NOATIME | (read_only ? MS_RDONLY : 0),
+              options)) {
         fail("cannot mount a share at %s: %s", path, errno == ENODEV ?
              "the kernel needs CONFIG_9P_FS=y" : strerror(errno));
     }
