@@ -38,7 +38,7 @@ static void hash_words(GChecksum *sum, const char *const *words)
     }
 }
 
-static void hash_file(GChecksum *sum, const char *path)
+static void hash_file(GChecksum *sum, const char *path, const char *cache)
 {
     struct stat status;
 
@@ -46,10 +46,14 @@ static void hash_file(GChecksum *sum, const char *path)
         int64_t stamp[] = {
             status.st_ino, status.st_size,
             status.st_mtim.tv_sec, status.st_mtim.tv_nsec,
-            status.st_ctim.tv_sec, status.st_ctim.tv_nsec,
         };
 
         g_checksum_update(sum, (const guchar *)stamp, sizeof(stamp));
+        /* Ours are never rewritten, and a mere hard link moves this time. */
+        if (!g_str_has_prefix(path, cache)) {
+            g_checksum_update(sum, (const guchar *)&status.st_ctim,
+                              sizeof(status.st_ctim));
+        }
     }
 }
 
@@ -62,12 +66,14 @@ static char *path_for(const Options *options, const Parts *parts,
         parts->root, parts->modules, options->root_image,
     };
     g_autoptr(GChecksum) sum = g_checksum_new(G_CHECKSUM_SHA256);
+    g_autofree char *parent = g_path_get_dirname(parts->snapshots);
+    g_autofree char *cache = g_strconcat(parent, "/", NULL);
 
     hash_words(sum, (const char **)command);
     hash_words(sum, options->arch->modules);
     hash_words(sum, (const char **)options->modules);
     for (size_t i = 0; i < G_N_ELEMENTS(files); i++) {
-        hash_file(sum, files[i]);
+        hash_file(sum, files[i], cache);
     }
     return g_strdup_printf("%s/%s-%.32s", parts->snapshots, options->arch->name,
                            g_checksum_get_string(sum));
