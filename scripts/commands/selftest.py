@@ -22,8 +22,9 @@ KSELFTEST_SKIP = 4
 KILLED = 137
 LOG_LINES = 40
 PERF_RESULT = re.compile(r'\s*\d+(?:\.\d+)?: .*: (Ok|Skip|FAILED)')
-# What perf's scripts use, beyond the default root.
-SCRIPT_PACKAGES = 'coreutils', 'util-linux', 'grep', 'sed', 'gawk', 'python3'
+# One test looks for the name of sleep's file, which busybox doesn't have.
+PACKAGES = ('coreutils',)
+SCRIPT_PACKAGES = *PACKAGES, 'util-linux', 'grep', 'sed', 'gawk', 'python3'
 
 
 def judge(name: str, status: int, log: List[str]) -> str:
@@ -65,8 +66,8 @@ def run_machine(arch: str, options: argparse.Namespace, run_options: List[str],
     if options.unmodified:
         environment['PERFVM_QEMU'] = str(
             unmodified.wrapper(ARCHITECTURES[arch], scratch))
-    packages = [f'--package={name}' for name in SCRIPT_PACKAGES
-                if options.scripts]
+    packages = [f'--package={name}' for name in
+                (SCRIPT_PACKAGES if options.scripts else PACKAGES)]
     verdicts = []
     with subprocess.Popen(
             [LAUNCHER, 'run', '--arch', arch, *packages, *run_options, '--',
