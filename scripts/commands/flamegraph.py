@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 """Draw a guest's perf.data from 'perf record -g' as a flame graph."""
 
+import os
 import re
 import subprocess
 from typing import Dict, Iterator, List, NamedTuple
@@ -11,9 +12,10 @@ from . import recording
 from .common import Parser, printable, write_output
 from .flames import Frame, Node, draw
 
-FIELDS = 'comm,period,event,ip,sym'
+FIELDS = 'comm,period,event,ip,sym,dso'
 SAMPLE = re.compile(r' *(.*?) +(\d+) +(\S+): *(?: ([0-9a-f]+) (.*))?')
 CALLER = re.compile(r'\t *([0-9a-f]+) (.*)')
+PLACE = re.compile(r'(.*?)(?: \(([/\[].*)\))?')
 
 
 class Sample(NamedTuple):
@@ -24,7 +26,13 @@ class Sample(NamedTuple):
     frames: List[Frame]
 
 
-def frame(address: str, name: str) -> Frame:
+def frame(address: str, place: str) -> Frame:
+    """Code with no symbol goes by its file."""
+    parts = PLACE.fullmatch(place)
+    assert parts
+    name, file = parts.groups('')
+    if name == '[unknown]' and file.startswith('/'):
+        name = f'[{os.path.basename(file)}]'
     return Frame(name, 'kernel' if int(address, 16) >> 63 else 'user')
 
 
