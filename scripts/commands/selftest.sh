@@ -8,8 +8,12 @@ run() {
     shift
     [[ $name =~ $only ]] || return 0
     echo "$mark start $name"
-    (cd /tmp && timeout -s KILL "$limit" "$@") </dev/null >/tmp/output 2>&1
+    { (cd /tmp && timeout -s KILL "$limit" "$@"); } </dev/null >/tmp/output 2>&1
     local status=$?
+    # A harness's children have groups of their own, and would slow the rest.
+    for process in /proc/[0-9]*; do
+        [ ! "$process/exe" -ef "$1" ] || kill -KILL "${process#/proc/}"
+    done 2>/dev/null
     cat /tmp/output
     printf '\n%s end %s\n' "$mark" "$status"
 }
@@ -19,6 +23,9 @@ if [ $? = 2 ]; then
     echo "perfvm: --only takes a regular expression, not '$only'" >&2
     exit 125
 fi
+# On Arm, programs may read their counters only if this allows it.
+access=/proc/sys/kernel/perf_user_access
+[ ! -w $access ] || echo 1 >$access
 # perf looks for its scripts there.
 [ "$with_scripts" = yes ] || export PERF_EXEC_PATH=/run
 perf test list 2>&1 | sed -n 's/^ *\([0-9]*\): /\1 /p' >/tmp/suites

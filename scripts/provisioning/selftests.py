@@ -10,8 +10,10 @@ from . import bundled, cache, kbuild, toolchain
 from .architectures import Architecture
 from .process import progress, run
 
-# Newer compilers warn, and the tests ask git for a version.
-SETTINGS = ('USERCFLAGS=-Wno-error', 'GIT_VERSION=perfvm')
+# Newer compilers warn, and the tests ask git for a version. POWER's pass a
+# header to the compiler unless it is named here, and clang refuses that.
+SETTINGS = ('USERCFLAGS=-Wno-error', 'GIT_VERSION=perfvm',
+            'LOCAL_HDRS=$(wildcard misc.h ../sampling_tests/misc.h)')
 
 
 def collections(arch: Architecture) -> List[str]:
@@ -25,12 +27,17 @@ def programs(arch: Architecture) -> Path:
     def make(directory: Path) -> None:
         progress(f"building Linux's selftests for {arch.name}")
         kbuild.install_tools()
+        # POWER's tests include a header that comes with GCC.
+        compiler = [*toolchain.compiler(arch), *(
+            f'-idirafter{path}'
+            for path in toolchain.sysroot(arch).glob('usr/lib/gcc/*/*/include')
+        )]
         for name in collections(arch):
             (directory / name).mkdir(parents=True)
             run('make', f'-j{len(os.sched_getaffinity(0))}', '-C',
                 source / 'tools/testing/selftests' / name, *SETTINGS,
                 f'OUTPUT={kbuild.plain(directory / name)}',
-                f'CC={shlex.join(toolchain.compiler(arch))}', 'all')
+                f'CC={shlex.join(compiler)}', 'all')
 
     return cache.entry(f'selftests-{arch.name}',
                        [source.name, *SETTINGS, *collections(arch)], make)
