@@ -254,6 +254,8 @@ static void route_event_based_branch(PowerPCCPU *cpu)
     if (wanted || (qatomic_read(&env->pending_interrupts) &
                    PPC_INTERRUPT_EBB)) {
         ppc_set_irq(cpu, PPC_INTERRUPT_EBB, wanted);
+        /* It may have been pending already, and only now be enabled. */
+        ppc_maybe_interrupt(env);
     }
 }
 

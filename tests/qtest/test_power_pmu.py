@@ -10,6 +10,7 @@ from harness.bare_metal import BareMetal, refusal
 CTRL, FSCR, SIER, MMCR2, PMC1, MMCR0, SIAR, MMCR1 = (
     152, 153, 784, 785, 787, 795, 796, 798)
 UMMCR0, UPMC1, EBBHR, EBBRR, BESCR = 779, 771, 804, 805, 806
+BESCRS, BESCRSU, BESCRR, BESCRRU = range(800, 804)
 PMC5, PMC6 = PMC1 + 4, PMC1 + 5
 
 
@@ -185,6 +186,28 @@ def test_an_event_based_branch_goes_to_the_program(results):
         f'1: mfspr 3, {EBBRR}; mfspr 4, {BESCR}; mfspr 5, {UPMC1}; leave\n'
         'report 3; report 4; report 5; set 3, first; report 3')
     assert (ebbrr, bescr, pmc) == (first + 4 * 7, occurred, NEGATIVE)
+
+
+def test_bits_of_bescr_can_be_set_and_cleared(results):
+    assert results(
+        write(BESCR, bit(0)) + write(BESCRS, bit(62)) + report(BESCR) +
+        write(BESCRSU, 3) + report(BESCRR) + write(BESCRRU, 1) +
+        report(BESCRS) + write(BESCRR, bit(0) | bit(62)) +
+        report(BESCR, BESCRSU)) == [
+            bit(0) | bit(62), bit(0) | bit(30) | bit(31) | bit(62),
+            bit(0) | bit(30) | bit(62), bit(30), 2]
+
+
+def test_an_event_in_the_handler_branches_once_it_returns(results):
+    # The counter stays negative, so each new alert follows at once.
+    assert results(
+        write(FSCR, bit(56)) + write(EBBHR, '1f') +
+        write(BESCR, bit(0) | bit(31)) + 'li 3, 0\n' +
+        overflow_after(7, FCH | EBE | PMCC_WRITE) + f'enter {USER}\n'
+        '.rept 20; nop; .endr; leave; report 3; done\n'
+        '1: addi 3, 3, 1; cmpdi 3, 5; beq 2f\n' + write(UMMCR0, PMAE) +
+        write(BESCRR, bit(63)) + write(BESCRS, bit(31)) +
+        'rfebb 1\n2: leave; report 3') == [5]
 
 
 def test_a_program_can_switch_its_own_counters(results):

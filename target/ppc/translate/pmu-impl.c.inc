@@ -52,6 +52,33 @@ static bool is_pmc(int sprn)
     }
 }
 
+/* These set or clear bits of BESCR, and read as it. QEMU only stores them. */
+static bool is_bescr_alias(int sprn)
+{
+    return sprn >= SPR_BESCRS && sprn <= SPR_BESCRRU;
+}
+
+static void gen_fill_bescr_aliases(TCGv value)
+{
+    gen_store_spr(SPR_BESCRS, value);
+    gen_store_spr(SPR_BESCRR, value);
+}
+
+static void gen_write_bescr_alias(DisasContext *ctx, SPRWriteFn *write,
+                                  int sprn, int gprn)
+{
+    TCGv bescr = tcg_temp_new(), bits = tcg_temp_new();
+
+    gen_fill_bescr_aliases(tcg_constant_tl(0));
+    write(ctx, sprn, gprn);
+    gen_load_spr(bescr, SPR_BESCR);
+    gen_load_spr(bits, SPR_BESCRS);
+    tcg_gen_or_tl(bescr, bescr, bits);
+    gen_load_spr(bits, SPR_BESCRR);
+    tcg_gen_andc_tl(bescr, bescr, bits);
+    gen_store_spr(SPR_BESCR, bescr);
+}
+
 static bool controls_pmu(int sprn)
 {
     switch (sprn) {
@@ -63,13 +90,9 @@ static bool controls_pmu(int sprn)
     case SPR_POWER_UMMCR1:
     case SPR_POWER_UMMCR2:
     case SPR_BESCR:
-    case SPR_BESCRS:
-    case SPR_BESCRSU:
-    case SPR_BESCRR:
-    case SPR_BESCRRU:
         return true;
     default:
-        return is_pmc(sprn);
+        return is_pmc(sprn) || is_bescr_alias(sprn);
     }
 }
 
@@ -84,6 +107,11 @@ static void gen_pmu_before_mfspr(DisasContext *ctx, int sprn)
     if (translated_cpu()->exact_pmu && is_pmc(sprn)) {
         translator_io_start(&ctx->base);
         gen_helper_exact_pmu_save(tcg_env);
+    } else if (translated_cpu()->exact_pmu && is_bescr_alias(sprn)) {
+        TCGv bescr = tcg_temp_new();
+
+        gen_load_spr(bescr, SPR_BESCR);
+        gen_fill_bescr_aliases(bescr);
     }
 }
 
@@ -96,7 +124,11 @@ static void gen_pmu_mtspr(DisasContext *ctx, SPRWriteFn *write, int sprn,
         gen_helper_store_ldbar(tcg_env, cpu_gpr[gprn]);
     } else if (translated_cpu()->exact_pmu && controls_pmu(sprn)) {
         gen_helper_exact_pmu_save(tcg_env);
-        write(ctx, sprn, gprn);
+        if (is_bescr_alias(sprn)) {
+            gen_write_bescr_alias(ctx, write, sprn, gprn);
+        } else {
+            write(ctx, sprn, gprn);
+        }
         if (ctx->base.is_jmp != DISAS_NORETURN) {
             gen_update_nip(ctx, ctx->base.pc_next);
             gen_helper_exact_pmu_load(tcg_env);
