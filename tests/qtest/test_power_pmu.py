@@ -199,7 +199,8 @@ def test_bits_of_bescr_can_be_set_and_cleared(results):
 
 
 def test_an_event_in_the_handler_branches_once_it_returns(results):
-    # The counter stays negative, so each new alert follows at once.
+    # The counter stays negative, so each new alert follows at once. The log
+    # needs a name for the exception.
     assert results(
         write(FSCR, bit(56)) + write(EBBHR, '1f') +
         write(BESCR, bit(0) | bit(31)) + 'li 3, 0\n' +
@@ -207,7 +208,8 @@ def test_an_event_in_the_handler_branches_once_it_returns(results):
         '.rept 20; nop; .endr; leave; report 3; done\n'
         '1: addi 3, 3, 1; cmpdi 3, 5; beq 2f\n' + write(UMMCR0, PMAE) +
         write(BESCRR, bit(63)) + write(BESCRS, bit(31)) +
-        'rfebb 1\n2: leave; report 3') == [5]
+        'rfebb 1\n2: leave; report 3',
+        '-d', 'int', '-D', '/dev/null') == [5]
 
 
 def test_a_program_can_switch_its_own_counters(results):
