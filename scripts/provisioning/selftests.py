@@ -20,6 +20,17 @@ def collections(arch: Architecture) -> List[str]:
     return ['perf_events', *['powerpc/pmu'] * (arch.kbuild == 'powerpc')]
 
 
+def compiler(arch: Architecture) -> List[str]:
+    words = toolchain.compiler(arch)
+    if arch.kbuild == 'powerpc':
+        # These tests include a header of GCC's, and their handler of
+        # event-based branches finds its TOC only as GNU ld rewrites it.
+        words += [f'--ld-path={arch.triple}-ld', *(
+            f'-idirafter{path}' for path in
+            toolchain.sysroot(arch).glob('usr/lib/gcc/*/*/include'))]
+    return words
+
+
 def programs(arch: Architecture) -> Path:
     """A directory whose executable files are the tests."""
     source = bundled.pristine()
@@ -27,17 +38,12 @@ def programs(arch: Architecture) -> Path:
     def make(directory: Path) -> None:
         progress(f"building Linux's selftests for {arch.name}")
         kbuild.install_tools()
-        # POWER's tests include a header that comes with GCC.
-        compiler = [*toolchain.compiler(arch), *(
-            f'-idirafter{path}'
-            for path in toolchain.sysroot(arch).glob('usr/lib/gcc/*/*/include')
-        )]
         for name in collections(arch):
             (directory / name).mkdir(parents=True)
             run('make', f'-j{len(os.sched_getaffinity(0))}', '-C',
                 source / 'tools/testing/selftests' / name, *SETTINGS,
                 f'OUTPUT={kbuild.plain(directory / name)}',
-                f'CC={shlex.join(compiler)}', 'all')
+                f'CC={shlex.join(compiler(arch))}', 'all')
 
     return cache.entry(f'selftests-{arch.name}',
-                       [source.name, *SETTINGS, *collections(arch)], make)
+                       [source.name, *collections(arch), Path(__file__)], make)
