@@ -47,11 +47,12 @@ def test_events_with_different_branch_filters_get_their_own(guests, arch):
 
 def test_a_fault_is_recorded_at_its_instruction(guests, arch):
     guest = guests(arch)
-    program = known_program(guest, 'data_misses', 1000,
+    program = known_program(guest, 'data_misses', 5000,
                             source='known-misses.S')
     addresses = instruction_addresses(guest.dir / program, 'data_misses')
-    # Short enough for some stacks to reach back to the page fault.
-    record(guest, '--per-thread -j any,u,k -e instructions -c 503', program)
+    # Short enough for some stacks to reach back to the page fault, and longer
+    # than the way out of an NMI, which lockdep lengthens.
+    record(guest, '--per-thread -j any,u,k -e instructions -c 5003', program)
     sources = [source for source, target in
                branches(analyse(guest, 'script -F ip,brstack'))
                if source >> 63 < target >> 63]
