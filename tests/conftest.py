@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 """Fixtures for all tests, and their order."""
 
+import re
 import subprocess
 
 import pytest
@@ -11,6 +12,8 @@ from harness import ARCHES, CHECKOUT, Guest, GuestPool
 def pytest_addoption(parser):
     parser.addoption('--kernel', help='boot this in all functional tests and '
                      'in those of tests/kernel/, on every architecture')
+    parser.addoption('--quick', action='store_true',
+                     help='leave out the cases that are marked slow')
     parser.addoption('--fuzz-seeds', type=int, default=4, metavar='N',
                      help='how many seeds each test of tests/fuzz/ tries')
 
@@ -55,15 +58,29 @@ def group_of(item):
     return arches[0] if arches else item.path.stem
 
 
+def is_slow(item):
+    case = item.callspec.id if hasattr(item, 'callspec') else ''
+    return any('keep' not in mark.kwargs or
+               not re.search(mark.kwargs['keep'], case)
+               for mark in item.iter_markers('slow'))
+
+
+def builds_a_kernel(item):
+    return item.path.parent.name == 'kernel' and group_of(item) in ARCHES
+
+
+def deselect(config, items, is_unwanted):
+    config.hook.pytest_deselected(items=list(filter(is_unwanted, items)))
+    items[:] = [item for item in items if not is_unwanted(item)]
+
+
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(config, items):
     """Keep tests that can share a guest together, and on one worker."""
     if not config.getoption('kernel'):
-        # A default run has no time to build a kernel.
-        unbuilt = [item for item in items if item.path.parent.name == 'kernel'
-                   and group_of(item) in ARCHES]
-        config.hook.pytest_deselected(items=unbuilt)
-        items[:] = [item for item in items if item not in unbuilt]
+        deselect(config, items, builds_a_kernel)
+    if config.getoption('quick'):
+        deselect(config, items, is_slow)
     items.sort(key=lambda item: (group_of(item) not in ARCHES, group_of(item)))
     for item in items:
         item.add_marker(pytest.mark.xdist_group(group_of(item)))

@@ -96,6 +96,7 @@ def test_the_events_that_rr_relies_on(guest):
         (4 * 100_000, 0)] * 5
 
 
+@pytest.mark.slow
 def test_rr_replays_racing_threads(arch):
     with Guest(arch, '--package', 'rr') as guest:
         program = guest.compile('racy-threads.c')

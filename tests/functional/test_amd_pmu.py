@@ -38,6 +38,7 @@ def test_the_default_is_zen_4_with_perfmon_v2(guest):
     assert guest.run('cat /proc/sys/kernel/nmi_watchdog').stdout == '0\n'
 
 
+@pytest.mark.slow(keep='straight|segv|system_calls')
 @pytest.mark.parametrize('name', LAPS)
 def test_32_bit_programs(guest, name):
     check_laps(guest, name, *X86_32_BIT, runs=3)
@@ -95,6 +96,7 @@ def test_self_monitoring_is_exact(guest):
         str(3 + 2 * n + 1) for n in laps]
 
 
+@pytest.mark.slow
 def test_a_minute_of_sampling_on_four_cpus(guests, arch):
     guest = guests(arch, '--smp', 4)
     load = 'while :; do ls -lR /usr/bin /proc/sys >/dev/null; sleep 2; done'
@@ -106,6 +108,7 @@ def test_a_minute_of_sampling_on_four_cpus(guests, arch):
     assert kernel_complaints(guest) == []
 
 
+@pytest.mark.slow
 def test_hotplugged_cpus_count(arch):
     # Under TCG the kernel makes room only for CPUs that it saw at boot, and
     # QEMU starts no more than maxcpus vCPU threads in its life.
@@ -146,6 +149,7 @@ def gdb_packets(path, *packets):
             yield reply[1].decode()
 
 
+@pytest.mark.slow
 def test_the_nmi_watchdog_catches_only_a_stuck_cpu(arch, tmp_path):
     stub = tmp_path / 'gdb'
     with Guest(arch, '--append', 'nmi_watchdog=panic,1 watchdog_thresh=1',
@@ -208,6 +212,7 @@ def trace_letters(trace, generation):
             yield 'o'
 
 
+@pytest.mark.slow(keep='legacy')
 @pytest.mark.parametrize('generation', GENERATIONS)
 def test_the_driver_waits_for_a_late_nmi(arch, generation, tmp_path):
     version, counters, options = GENERATIONS[generation]

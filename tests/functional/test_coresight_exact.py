@@ -58,6 +58,7 @@ def only(addresses, *ranges):
             if any(address in each for each in ranges)]
 
 
+@pytest.mark.slow(keep='(etr0|trbe)-1-')
 @pytest.mark.parametrize('mode', ['per-thread', 'system-wide'])
 def test_loops_calls_faults_signals_and_exec(vm, mode):
     first, second = vm.first, vm.second
@@ -78,6 +79,7 @@ def test_loops_calls_faults_signals_and_exec(vm, mode):
             [address for address in executed if address not in retries])
 
 
+@pytest.mark.slow(keep='(etr0|trbe)-1-per')
 @pytest.mark.parametrize('mode', ['per-process', 'system-wide'])
 def test_threads(vm, mode):
     vm.forget()
@@ -135,6 +137,7 @@ def stretch(addresses, program):
     return addresses[start:end + 1]
 
 
+@pytest.mark.slow(keep='etr0-1')
 def test_user_and_kernel_together(vm):
     guest, cpu = vm.guest, vm.vcpus - 1
     if vm.vcpus == 1:

@@ -61,6 +61,7 @@ def test_windows_that_together_exceed_the_etr_all_survive(guests):
         address for address in all_windows(program) if address in inside]
 
 
+@pytest.mark.slow
 def test_a_strict_sink_stops_at_the_stock_drivers_first_drain(guests):
     guest = guest_for(guests, 'tmc_etr0', '--kernel', 'stock',
                       '--qemu-arg=-global',
@@ -74,6 +75,7 @@ def test_a_strict_sink_stops_at_the_stock_drivers_first_drain(guests):
     assert traced != all_windows(program)
 
 
+@pytest.mark.slow(keep='etr0')
 @pytest.mark.parametrize('sink', ['tmc_etr0', 'trbe'])
 def test_counter_overflows_open_and_close_windows(guests, sink):
     guest = guest_for(guests, sink)

@@ -23,6 +23,7 @@ ADJUSTMENTS = {'test_arm_coresight': PATIENT_SLEEP,
                'test_arm_coresight_disasm': ROOMY_SNAPSHOTS}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize('name', ['raw_dump_stress', *ADJUSTMENTS])
 def test_script_passes(guests, name):
     # They need more of mktemp and taskset than busybox has.

@@ -41,6 +41,7 @@ def test_a_plain_record_and_report_show_samples(guests):
     assert kernel_complaints(guest) == []
 
 
+@pytest.mark.slow(keep='etr0')
 def test_report_and_inject_make_the_same_profile(guest, sink):
     program = guest.compile('profile.c')
     record(guest, f'--per-thread -e {event(sink)}', f'{program} 50000')
@@ -62,6 +63,7 @@ def test_report_and_inject_make_the_same_profile(guest, sink):
 FUNCTIONS = 'before', 'opening', 'between', 'closing', 'after'
 
 
+@pytest.mark.slow(keep='etr0')
 @pytest.mark.parametrize('filters, expected', [
     ('filter between @ {0}', ['between']),
     ('filter before @ {0}, filter closing @ {0}', ['before', 'closing']),
@@ -80,6 +82,7 @@ def test_address_filters(guest, sink, filters, expected):
         assert len(traced) == len(expected) * (10 * 3 + 10 * 4)
 
 
+@pytest.mark.slow(keep='trbe')
 def test_branch_broadcast_decodes_alike(guest, sink):
     program = Program(guest, FIRST)
     traces, sizes = [], []
@@ -100,6 +103,7 @@ def test_a_snapshot_decodes_alike(guest, sink):
     assert traces[0] == traces[1] and len(traces[0]) > 10_000
 
 
+@pytest.mark.slow(keep='trbe')
 def test_context_ids_name_each_thread(guest, sink):
     program = Program(guest, FIRST)
     record(guest, f'-a -e {event(sink, "timestamp=0")}', f'{program} m')
@@ -112,6 +116,7 @@ def test_context_ids_name_each_thread(guest, sink):
     assert len(set.union(*owners)) == 3
 
 
+@pytest.mark.slow(keep='etr0')
 def test_trace_times_lie_between_those_of_other_events(guest, sink):
     program = Program(guest, FIRST)
     record(guest, f'-T -e {event(sink)} -e syscalls:sys_enter_getppid',
@@ -127,6 +132,7 @@ def test_trace_times_lie_between_those_of_other_events(guest, sink):
                for call, branch, later in zip(calls, branches, calls[1:]))
 
 
+@pytest.mark.slow(keep='trbe')
 def test_a_cpu_traces_again_after_hotplug(guest, sink):
     program = Program(guest, FIRST)
     traces = []
@@ -148,6 +154,7 @@ def resident_kib(guest):
                          Path(f'/proc/{child}/status').read_text())[1])
 
 
+@pytest.mark.slow
 def test_host_memory_does_not_grow_with_the_trace(guest, sink):
     def run(laps):
         program = Program(guest, FIRST, f'-DLONG_LAPS={laps}')
@@ -160,6 +167,7 @@ def test_host_memory_does_not_grow_with_the_trace(guest, sink):
     assert run(30_000_000) - short < 50_000
 
 
+@pytest.mark.slow
 def test_a_trace_survives_live_migration(sink, tmp_path):
     options = ('--coresight', kind_of(sink), '--memory', '512M', '--smp', 2,
                '--append', 'isolcpus=1')
@@ -242,6 +250,7 @@ def test_every_sysfs_file_can_be_read(guest):
     assert kernel_complaints(guest) == []
 
 
+@pytest.mark.slow
 def test_funnels_cascade_for_many_cpus(guests):
     guest = guests(ARCH, '--smp', 9)
     assert len(guest.run(f'ls -d {DEVICES}/funnel*').stdout.split()) == 3
@@ -251,6 +260,7 @@ def test_funnels_cascade_for_many_cpus(guests):
         assert program.symbols['logged_end'] - 4 in decoded(guest)
 
 
+@pytest.mark.slow
 def test_the_launcher_can_leave_it_out():
     listing = perfvm('run', '--arch', ARCH, '--coresight', 'off', '--', 'ls',
                      '/sys/bus/event_source/devices', check=True).stdout

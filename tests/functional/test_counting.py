@@ -12,6 +12,7 @@ from harness.pmus import PMUS
 pytestmark = pytest.mark.parametrize('arch', PMUS)
 
 
+@pytest.mark.slow(keep='^2-|^4-threads-loongarch64')
 @pytest.mark.parametrize('name', LAPS)
 @pytest.mark.parametrize('vcpus', [1, 2, 4])
 def test_laps_add_what_the_source_says(guests, arch, vcpus, name):

@@ -47,6 +47,7 @@ def places_in_a_lap(guest):
             if address in lap]
 
 
+@pytest.mark.slow(keep='aarch64')
 @on_each_arch
 def test_skid_smears_the_samples(guest, arch):
     assert places_in_a_lap(guest) == [LAP - 2] * SAMPLES
@@ -59,6 +60,7 @@ def test_skid_smears_the_samples(guest, arch):
         assert places == {(LAP - 2 + late) % LAP for late in range(6)}
 
 
+@pytest.mark.slow(keep='aarch64')
 @on_each_arch
 def test_latency_moves_the_samples(guest, arch):
     with fault(guest, 'irq-latency', 7):
@@ -81,6 +83,7 @@ def unclaimed_interrupts(guest):
     return int(re.search(r': +(\d+) .*(arm-pmu|Performance mon)', table)[1])
 
 
+@pytest.mark.slow(keep='aarch64')
 @on_each_arch
 def test_the_driver_disowns_a_spurious_interrupt(guest):
     program = known_program(guest, 'straight', LAPS)
@@ -91,6 +94,7 @@ def test_the_driver_disowns_a_spurious_interrupt(guest):
     assert after and after != before
 
 
+@pytest.mark.slow(keep='loongarch64')
 @on_each_arch
 def test_the_driver_picks_up_an_overflow_whose_interrupt_is_lost(arch):
     """It finds it when the task leaves the CPU, so the count is whole."""
@@ -103,6 +107,7 @@ def test_the_driver_picks_up_an_overflow_whose_interrupt_is_lost(arch):
                         program) == [TOTAL]
 
 
+@pytest.mark.slow(keep='loongarch64')
 @pytest.mark.parametrize('arch', ['x86_64', 'aarch64', 'loongarch64'])
 def test_the_driver_has_only_the_counters_that_there_are(arch):
     with Guest(arch, '--fault', 'counters=2') as guest:
@@ -121,6 +126,7 @@ def trace(guest):
             analyse(guest, 'script --itrace=i1i -F ip').split()]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize('arch', ['aarch64'])
 def test_the_driver_waits_for_a_slow_sink_and_then_gives_up(guest):
     whole = trace(guest)
@@ -143,6 +149,7 @@ def test_the_decoder_resumes_after_an_overflow(guest):
     assert all(address in rest for address in holed)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize('arch', ['ppc64le'])
 def test_the_driver_reads_no_change_while_imc_is_stalled(guest):
     program = known_program(guest, 'straight', LAPS)

@@ -10,6 +10,8 @@ from harness.event_script import SYSFS, sysfs_event
 from harness.perf import (analyse, kernel_complaints, known_program,
                           percentages, record, stat)
 
+pytestmark = pytest.mark.slow(keep='power9')
+
 THREAD_USER = 'thread_imc/CPM_CS_INST_USER/'
 CORE_USER = 'core_imc/CPM_CS_INST_USER/'
 NEST_BYTES = ('nest_mcs01_imc/PM_MCS01_RD_BYTES/',

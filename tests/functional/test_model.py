@@ -35,6 +35,7 @@ def missed_share(guest, event, places, stride, loads=1_000_000):
         places * rounds)
 
 
+@pytest.mark.slow(keep='x86_64|aarch64')
 def test_a_sweep_misses_a_level_only_if_it_does_not_fit(guest, arch):
     caches = PMUS[arch].caches
     for event, size in (L1D_MISSES, caches.l1d), (caches.l2_misses, caches.l2):
@@ -46,6 +47,7 @@ def test_a_sweep_misses_a_level_only_if_it_does_not_fit(guest, arch):
             pytest.approx(1, abs=SLACK)), event
 
 
+@pytest.mark.slow(keep='x86_64')
 def test_a_conflict_stride_thrashes_one_set(guest, arch):
     caches = PMUS[arch].caches
     stride = caches.l1d // caches.l1d_ways
@@ -54,6 +56,7 @@ def test_a_conflict_stride_thrashes_one_set(guest, arch):
         pytest.approx(1, abs=SLACK))
 
 
+@pytest.mark.slow(keep='aarch64')
 def test_a_page_stride_exceeds_the_tlb(guest, arch):
     page = PMUS[arch].caches.page
     assert missed_share(guest, 'dTLB-load-misses:u', 32, page) < SLACK
@@ -61,6 +64,7 @@ def test_a_page_stride_exceeds_the_tlb(guest, arch):
         pytest.approx(1, abs=SLACK))
 
 
+@pytest.mark.slow(keep='x86_64')
 def test_regular_branches_are_learned_and_random_ones_are_not(guest):
     laps = 1_000_000
     shares = [count(guest, 'branch-misses:u', name, laps) / laps
@@ -68,6 +72,7 @@ def test_regular_branches_are_learned_and_random_ones_are_not(guest):
     assert shares == pytest.approx([0, 0.5, 0, 0.5], abs=SLACK)
 
 
+@pytest.mark.slow(keep='x86_64|aarch64|loongarch64')
 def test_returns_miss_below_the_depth_of_their_stack(guest):
     rounds = 5000
     shallow, deep = (count(guest, 'branch-misses:u', 'recurse', depth, rounds)
@@ -77,6 +82,7 @@ def test_returns_miss_below_the_depth_of_their_stack(guest):
     assert deep == pytest.approx(101 - 32 + 1, abs=4)
 
 
+@pytest.mark.slow(keep='x86_64|aarch64|loongarch64')
 def test_accesses_are_exact_and_filter_by_privilege(guest):
     program = known_program(guest, 'data_misses', 1000,
                             source='known-misses.S')
@@ -86,6 +92,7 @@ def test_accesses_are_exact_and_filter_by_privilege(guest):
     assert stat(guest, 'L1-dcache-loads:k', program)[0] > 20 * 1000
 
 
+@pytest.mark.slow(keep='misses:u-(x86_64|loongarch64)')
 @pytest.mark.parametrize('event', [LOADS, L1D_MISSES])
 def test_each_sample_follows_the_load_that_missed(guest, event):
     program = known_program(guest, 'data_misses', 1000,
@@ -95,6 +102,7 @@ def test_each_sample_follows_the_load_that_missed(guest, event):
     assert sample_addresses(guest) == [address] * (1000 // 7)
 
 
+@pytest.mark.slow(keep='x86_64')
 def test_each_sample_follows_the_instruction_whose_fetch_missed(guest):
     pieces, period = 100, 7
     program = known_program(guest, 'code_misses', pieces,
@@ -109,6 +117,7 @@ def test_each_sample_follows_the_instruction_whose_fetch_missed(guest):
                for address in samples) >= 0.7 * len(samples), samples
 
 
+@pytest.mark.slow(keep='aarch64')
 def test_branch_misses_are_sampled(guest):
     program = guest.compile('misses.c', '-static')
     record(guest, '-e branch-misses:u -c 1009', f'{program} random 400000')
@@ -117,6 +126,7 @@ def test_branch_misses_are_sampled(guest):
     assert percentages(analyse(guest, 'report --stdio'))['branch'] > 95
 
 
+@pytest.mark.slow(keep='aarch64')
 def test_arming_the_model_changes_no_exact_count(guest):
     program = known_program(guest, 'page_faults', 300)
     alone = stat(guest, 'instructions:u,cycles:u', program)
@@ -126,6 +136,7 @@ def test_arming_the_model_changes_no_exact_count(guest):
                 program)[:2] == alone
 
 
+@pytest.mark.slow(keep='x86_64')
 def test_a_stall_without_timing_does_not_pass_for_a_zero(guest, arch):
     result = guest.run('perf stat -e stalled-cycles-frontend true',
                        check=False)
@@ -133,6 +144,7 @@ def test_a_stall_without_timing_does_not_pass_for_a_zero(guest, arch):
                      result.stderr), result.stderr
 
 
+@pytest.mark.slow
 def test_report_blames_the_traversal_by_columns(guests, arch):
     guest = guests(arch, '--smp', 2)
     record(guest, f'-e {L1D_MISSES} -c 1009',
@@ -148,6 +160,7 @@ def test_the_prefetcher_halves_the_misses_of_a_sweep(guests, arch):
                         caches.line) == pytest.approx(0.5, abs=SLACK)
 
 
+@pytest.mark.slow(keep='aarch64')
 def test_every_generic_event_of_the_driver_counts(arch):
     """Some, such as the stalls, need the timing model."""
     names = ['cache-references', 'cache-misses', 'branch-misses', 'bus-cycles',

@@ -8,6 +8,8 @@ import test_sampling as sampling
 from harness import Guest
 from harness.perf import known_program, stat
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def arch():

@@ -30,6 +30,7 @@ def address_in_straight(addresses, laps, n):
     return addresses[n - (laps - 1) * LAP]
 
 
+@pytest.mark.slow(keep='-997-|x86_64|loongarch64')
 @pytest.mark.parametrize('event, period, laps', [
     ('instructions:u', 1_000_003, 10_000_000),
     ('instructions:u', 997, 100_000),
@@ -51,6 +52,7 @@ def test_each_sample_is_where_its_period_ends(guest, arch, event, period,
         for n in range(period, total + 1, period)]
 
 
+@pytest.mark.slow(keep='x86_64|ppc64le')
 def test_samples_survive_migration_and_system_calls(guest):
     laps, period = 1000, 100
     program = known_program(guest, 'migrations', laps)
@@ -69,6 +71,7 @@ def test_branch_samples_follow_their_branch(guest, arch):
     assert sample_addresses(guest) == [where] * (laps // period)
 
 
+@pytest.mark.slow(keep='aarch64')
 def test_user_registers_are_those_at_the_sample(guest, arch):
     laps, laps_per_period = 100_000, 999
     register = PMUS[arch].laps_register
@@ -80,6 +83,7 @@ def test_user_registers_are_those_at_the_sample(guest, arch):
         laps - n + 1 for n in range(laps_per_period, laps, laps_per_period)]
 
 
+@pytest.mark.slow(keep='loongarch64')
 def test_no_sample_is_throttled_away(guest):
     laps, period = 300_000, 1009
     record(guest, f'--per-thread -e instructions:u -c {period}',
@@ -92,6 +96,7 @@ def test_no_sample_is_throttled_away(guest):
     assert kernel_complaints(guest) == []
 
 
+@pytest.mark.slow(keep='x86_64|loongarch64')
 def test_report_and_annotate_show_where_instructions_went(guest):
     program = guest.compile('profile.c', *FRAME_POINTERS)
     record(guest, '-e instructions:u -c 100003', f'{program} 20000000')
@@ -107,6 +112,7 @@ def test_report_and_annotate_show_where_instructions_went(guest):
     assert len(hot) >= 4 and max(hot) - min(hot) < 2, listing
 
 
+@pytest.mark.slow(keep='x86_64')
 def test_default_record(guest):
     program = guest.compile('profile.c', *FRAME_POINTERS)
     # To a pipe, perf would write its data instead.
@@ -116,6 +122,7 @@ def test_default_record(guest):
     assert shares['three_quarters'] > 2 * shares['one_quarter'] > 0
 
 
+@pytest.mark.slow(keep='loongarch64')
 def test_system_wide_record_sees_every_cpu(guest):
     program = guest.compile('profile.c', *FRAME_POINTERS)
     record(guest, '-a', f"sh -c 'taskset 1 {program} 20000000; "
@@ -135,6 +142,7 @@ def call_chains(guest):
             for chain in chains]
 
 
+@pytest.mark.slow(keep='x86_64')
 @pytest.mark.parametrize('method, flags', [
     ('fp', FRAME_POINTERS),
     # perf's unwinder can't place segments that share a page of the file.
@@ -162,6 +170,7 @@ def test_kernel_call_graph_reaches_user_code(guest):
     assert all('main' in chain for chain in chains)
 
 
+@pytest.mark.slow(keep='aarch64')
 def test_a_sampled_group_reads_exact_members(guest):
     laps_per_period, periods = 1001, 50
     program = known_program(guest, 'straight', laps_per_period * periods + 7)
@@ -174,6 +183,7 @@ def test_a_sampled_group_reads_exact_members(guest):
         [laps_per_period - 1] + [laps_per_period] * (periods - 1))
 
 
+@pytest.mark.slow(keep='loongarch64')
 def test_top(guest):
     program = guest.compile('profile.c', *FRAME_POINTERS)
     # A screen is flushed when a later one fills the buffer.

@@ -70,6 +70,7 @@ def test_looking_at_a_file_that_is_being_written_loses_nothing(guests):
     assert (guest.dir / 'growing').read_bytes() == b'y\n' * 2048 * 5000
 
 
+@pytest.mark.slow(keep='loongarch64')
 @on_each_arch
 def test_large_recording_in_the_share(guests, arch):
     guest = guests(arch)
