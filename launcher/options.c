@@ -16,7 +16,8 @@
 #define DEFAULT_ARCH "x86_64"
 #define DEFAULT_SMP "1"
 #define DEFAULT_MEMORY "2G"
-#define DEFAULT_BOOT_LIMIT 30
+/* POWER takes up to 20 seconds on a 2 GHz host, and more on a shared core. */
+#define DEFAULT_BOOT_LIMIT 90
 #define TIMING_SLOWDOWN 4
 
 /* GLib passes file names on as they are, whatever the locale. */
