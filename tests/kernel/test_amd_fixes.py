@@ -47,7 +47,7 @@ def test_events_with_different_branch_filters_get_their_own(guests, arch):
 
 def test_a_fault_is_recorded_at_its_instruction(guests, arch):
     guest = guests(arch)
-    program = known_program(guest, 'data_misses', 5000,
+    program = known_program(guest, 'data_misses', 20_000,
                             source='known-misses.S')
     addresses = instruction_addresses(guest.dir / program, 'data_misses')
     # Short enough for some stacks to reach back to the page fault, and longer
