@@ -9,7 +9,7 @@ from harness import Guest
 from harness.event_script import (HARDWARE, INSTRUCTIONS, SYSFS, TASK,
                                   run_steps)
 from harness.perf import (analyse, instruction_addresses, kernel_complaints,
-                          known_program, record, symbol_addresses)
+                          known_program, record, stat, symbol_addresses)
 
 pytestmark = pytest.mark.parametrize('arch', ['x86_64'])
 
@@ -71,3 +71,10 @@ def test_a_branch_snapshot_starts_no_counter_in_an_nmi(guests, arch):
 def test_a_branch_stack_is_no_deeper_than_its_array(arch):
     with Guest(arch, '--cpu-option', 'pmu-false-cpuid=0x3f6') as guest:
         assert guest.run(f'cat {SYSFS}/cpu/caps/branches').stdout == '32\n'
+
+
+def test_a_cpuid_with_no_counters_leaves_the_usual_six(arch):
+    with Guest(arch, '--cpu-option', 'pmu-false-cpuid=0x100') as guest:
+        assert kernel_complaints(guest) == []
+        assert stat(guest, '{%s}' % ','.join(['branches:u'] * 6),
+                    known_program(guest, 'straight', 1000)) == [1000] * 6
