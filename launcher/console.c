@@ -41,7 +41,7 @@ static bool starts_a_warning(const char *line)
         "WARNING: ", "BUG: ", "Oops", "Internal error: ", "kernel BUG at ",
         "Unable to handle kernel ", "general protection fault", "UBSAN: ",
         "------------[ cut here ]", "watchdog: BUG: ", "INFO: task ",
-        "rcu: INFO: ",
+        "rcu: INFO: ", "INFO: trying to register non-static key",
     };
 
     /* The time, and perhaps the caller. */

@@ -71,6 +71,7 @@ def symbol_addresses(program):
 
 def kernel_complaints(guest):
     pattern = (r'WARNING:|BUG:|Oops|unchecked MSR|unknown reason|nobody cared'
-               r'|took too long|lockup')
+               r'|took too long|lockup|UBSAN:|INFO: task|rcu: INFO'
+               r'|turning off the locking correctness validator')
     return [line for line in guest.run('dmesg').stdout.splitlines()
             if re.search(pattern, line)]

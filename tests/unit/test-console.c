@@ -26,6 +26,9 @@ static void test_warnings(void)
                     "  [ 1.0][  T1] WARNING: CPU: 0\n  [ 1.1] trace\n");
     feed_bytewise("Oops[#1]:\n");
     g_assert_cmpstr(console.warning, ==, "  Oops[#1]:\n");
+    /* Lockdep turns itself off with this, and never says WARNING. */
+    feed_bytewise("INFO: trying to register non-static key.\n");
+    g_assert_nonnull(strstr(console.warning, "non-static key"));
 }
 
 static void test_deaths(void)
