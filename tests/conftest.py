@@ -58,11 +58,24 @@ def group_of(item):
     return arches[0] if arches else item.path.stem
 
 
-def is_slow(item):
+def spares(mark, item):
     case = item.callspec.id if hasattr(item, 'callspec') else ''
-    return any('keep' not in mark.kwargs or
-               not re.search(mark.kwargs['keep'], case)
-               for mark in item.iter_markers('slow'))
+    return 'keep' in mark.kwargs and re.search(mark.kwargs['keep'], case)
+
+
+def is_slow(item):
+    return not all(spares(mark, item) for mark in item.iter_markers('slow'))
+
+
+def check_that_each_keep_matches(items):
+    """A renamed case would otherwise drop out of CI unnoticed."""
+    marked = [(mark, item) for item in items
+              for mark in item.iter_markers('slow') if 'keep' in mark.kwargs]
+    matching = {id(mark) for mark, item in marked if spares(mark, item)}
+    for mark, item in marked:
+        if id(mark) not in matching:
+            raise pytest.UsageError(f'{item.path.name}: {item.originalname} '
+                                    f'has no case "{mark.kwargs["keep"]}"')
 
 
 def builds_a_kernel(item):
@@ -80,6 +93,7 @@ def pytest_collection_modifyitems(config, items):
     if not config.getoption('kernel'):
         deselect(config, items, builds_a_kernel)
     if config.getoption('quick'):
+        check_that_each_keep_matches(items)
         deselect(config, items, is_slow)
     items.sort(key=lambda item: (group_of(item) not in ARCHES, group_of(item)))
     for item in items:
