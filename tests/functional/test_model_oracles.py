@@ -14,7 +14,9 @@ pytestmark = pytest.mark.parametrize('arch', ['x86_64'])
 
 @pytest.fixture
 def guest(guests, arch):
-    return guests(arch, '--model-option', 'prefetch=off')
+    # Each tick evicts lines. With -icount, a slow host makes no more of them.
+    return guests(arch, '--model-option', 'prefetch=off',
+                  '--qemu-arg=-icount', '--qemu-arg=shift=0')
 
 
 @pytest.mark.parametrize('source, arguments, commands', [
