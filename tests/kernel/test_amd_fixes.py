@@ -76,5 +76,5 @@ def test_a_branch_stack_is_no_deeper_than_its_array(arch):
 def test_a_cpuid_with_no_counters_leaves_the_usual_six(arch):
     with Guest(arch, '--cpu-option', 'pmu-false-cpuid=0x100') as guest:
         assert kernel_complaints(guest) == []
-        assert stat(guest, '{%s}' % ','.join(['branches:u'] * 6),
-                    known_program(guest, 'straight', 1000)) == [1000] * 6
+        assert stat(guest, '{%s}' % ','.join(['instructions:u'] * 6),
+                    known_program(guest, 'straight', 1000)) == [13006] * 6
