@@ -1,14 +1,13 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
-"""A reproducer for each defect of perf's core that we patch."""
+"""A reproducer for each defect outside the PMU drivers that we patch."""
 
 import pytest
 
 from harness import Guest
 from harness.perf import kernel_complaints, record, sample_addresses
 
-pytestmark = pytest.mark.parametrize('arch', ['ppc64le'])
 
-
+@pytest.mark.parametrize('arch', ['ppc64le'])
 def test_a_sample_may_interrupt_lockdep(arch):
     """Only a kernel that checks its locks sees the defect."""
     with Guest(arch) as guest:
@@ -16,3 +15,11 @@ def test_a_sample_may_interrupt_lockdep(arch):
                'perf bench sched pipe -l 1000')
         assert sample_addresses(guest)
         assert kernel_complaints(guest) == []
+
+
+@pytest.mark.parametrize('arch', ['x86_64'])
+def test_the_l1_caches_have_the_ways_that_cpuid_gives(guests, arch):
+    assert guests(arch).run(
+        'cat /sys/devices/system/cpu/cpu0/cache/index[01]/'
+        '{ways_of_associativity,number_of_sets}').stdout.split() == [
+            '8', '8', '64', '64']
