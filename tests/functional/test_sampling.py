@@ -107,7 +107,9 @@ def test_report_and_annotate_show_where_instructions_went(guest):
     listing = analyse(guest, 'annotate --stdio -s three_quarters')
     hot = [float(share) for share in
            re.findall(r'^ +(\d+\.\d\d) +: +[0-9a-f]+:', listing, re.M)
-           if float(share)]
+           if float(share) > 1]
+    # A period may end in the prologue, but hardly ever does.
+    assert sum(hot) > 99.5, listing
     # Without skid, the instructions of a loop get equal shares.
     assert len(hot) >= 4 and max(hot) - min(hot) < 2, listing
 
