@@ -123,11 +123,13 @@ def test_a_cpu_comes_online_while_its_sibling_traces(arch):
     """Only a kernel that checks its locks sees the defect."""
     with Guest(arch, '--smp', '2,threads=2') as guest:
         guest.run('''
-            taskset -c 0 perf record -q -NB -o /dev/null \\
+            # Tasks that share an event hand it over without the lock.
+            taskset -c 0 perf record -q -NB --no-inherit -o /dev/null \\
                 -e trace_imc/trace_cycles/ perf bench sched pipe -l 999999999 &
             until grep -qs sched-pipe /proc/[0-9]*/comm; do sleep 0.1; done
             for state in $(yes 0 1 | head -n 60); do
                 echo $state >/sys/devices/system/cpu/cpu1/online
             done
-            killall -9 perf sched-pipe''')
+            # One end of the pipe may be gone before its turn.
+            killall -9 perf sched-pipe || true''')
         assert kernel_complaints(guest) == []
