@@ -9,10 +9,12 @@
  *   close|disable EVENT
  *   read EVENT             prints the count
  *   spin LAPS              without a system call
+ *   real-time              no ordinary task preempts this one from here on
  *   run COMMAND
  */
 
 #include <errno.h>
+#include <sched.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -58,6 +60,12 @@ int main(int argc, char **argv)
         } else if (!strcmp(step, "spin")) {
             for (long laps = number(); laps--;) {
                 asm volatile("");
+            }
+        } else if (!strcmp(step, "real-time")) {
+            struct sched_param lowest = { .sched_priority = 1 };
+
+            if (sched_setscheduler(0, SCHED_FIFO, &lowest)) {
+                err(1, "sched_setscheduler");
             }
         } else if (strcmp(step, "run") || system(*words++)) {
             errx(1, "the step '%s' failed", step);

@@ -73,9 +73,10 @@ def test_core_and_thread_events_do_not_deadlock(guest):
 
 def test_disabling_a_thread_event_leaves_the_others_counting(guest):
     laps = 1_000_000
+    # A context switch would start the posting again, and hide the defect.
     before, after = map(int, run_steps(
-        guest, thread(guest), thread(guest), ('disable', 0), ('read', 1),
-        ('spin', laps), ('read', 1))[2:])
+        guest, ('real-time',), thread(guest), thread(guest), ('disable', 0),
+        ('read', 1), ('spin', laps), ('read', 1))[2:])
     assert after - before > laps / 2
 
 
