@@ -52,6 +52,27 @@ def test_each_sample_is_where_its_period_ends(guest, arch, event, period,
         for n in range(period, total + 1, period)]
 
 
+@pytest.mark.slow
+def test_interrupts_from_another_cpu_move_no_sample(guest, arch):
+    laps, period = 100_000, 101
+    program = known_program(guest, 'straight', laps)
+    addresses = instruction_addresses(guest.dir / program, 'straight')
+    total = SET_LAPS + laps * LAP + FINISH
+
+    # Each line that CPU 0 writes wakes a reader on the program's CPU.
+    guest.run('mkfifo /tmp/lines; '
+              'taskset -c 1 cat /tmp/lines >/dev/null & '
+              "taskset -c 0 sh -c 'while echo; do :; done' >/tmp/lines & "
+              'trap "kill $!; wait; rm /tmp/lines" EXIT; '
+              'taskset -c 1 perf record -o /tmp/perf.data -N -B '
+              f'--no-bpf-event --per-thread -e instructions:u -c {period} '
+              f'-- {program}')
+    offset = PMUS[arch].sample_offset - 1
+    assert sample_addresses(guest) == [
+        address_in_straight(addresses, laps, n + offset)
+        for n in range(period, total + 1, period)]
+
+
 @pytest.mark.slow(keep='x86_64|ppc64le')
 def test_samples_survive_migration_and_system_calls(guest):
     laps, period = 1000, 100

@@ -156,6 +156,48 @@ def test_the_interrupt_has_no_skid(counter, bit, period):
     ''') == [4 * period, bit]
 
 
+IPI, OVERFLOW = 1, 23
+REDISTRIBUTOR = 0x080a0000
+PRIVATE_INTERRUPTS = REDISTRIBUTOR + 0x10000
+
+
+def first_of_an_ipi_and_an_overflow(gic, priority, cpu=''):
+    """The IPI's priority is 0, the highest. The CPU keeps both masked."""
+    both = 1 << IPI | 1 << OVERFLOW
+    enable = {2: f'''
+        write_word GIC_DISTRIBUTOR, 1
+        write_word (GIC_DISTRIBUTOR + 0x100), {both}
+        write_word (GIC_DISTRIBUTOR + 0x414), {priority << 24}
+        write_word (GIC_CPU + 4), 0xff
+        write_word GIC_CPU, 1
+        write_word (GIC_DISTRIBUTOR + 0xf00), {2 << 24 | IPI}
+    ''', 3: f'''
+        write_word GIC_DISTRIBUTOR, 2
+        write_word {REDISTRIBUTOR + 0x14}, 0
+        write_word {PRIVATE_INTERRUPTS + 0x80}, {both}
+        write_word {PRIVATE_INTERRUPTS + 0x100}, {both}
+        write_word {PRIVATE_INTERRUPTS + 0x414}, {priority << 24}
+        write_register icc_pmr_el1, 0xff
+        write_register icc_igrpen1_el1, 1
+        write_register icc_sgi1r_el1, {IPI << 24 | 1}
+    '''}
+    acknowledge = {2: 'report_word (GIC_CPU + 0xc)',
+                   3: 'report_register icc_iar1_el1'}
+    first, = bare_results(ARCH, enable[gic] + '''
+        write_register pmcr_el0, 1
+        write_register pmintenset_el1, 1
+        write_register pmovsset_el0, 1
+    ''' + acknowledge[gic], '-machine', f'gic-version={gic}', cpu=cpu)
+    return first
+
+
+@pytest.mark.parametrize('gic', [2, 3])
+def test_an_overflow_goes_first_among_interrupts_of_its_priority(gic):
+    assert first_of_an_ipi_and_an_overflow(gic, 0) == OVERFLOW
+    assert first_of_an_ipi_and_an_overflow(gic, 0x80) == IPI
+    assert first_of_an_ipi_and_an_overflow(gic, 0, 'exact-pmu=off') == IPI
+
+
 def test_a_chained_pair_is_64_bits_wide():
     assert bare_results(
         ARCH, f'write_register pmevcntr0_el0, {2 ** 32 - 5}\n'
