@@ -26,6 +26,13 @@ def link_or_copy(source, destination):
         shutil.copy2(source, destination)
 
 
+def unfinished_entries(directory, names):
+    """Those that another test is making or removing just now."""
+    if Path(directory).parent != cache.root():
+        return []
+    return [name for name in names if name.startswith('.')]
+
+
 class Home:
     """A user who has all downloads, no launcher yet, and no mirror."""
 
@@ -42,7 +49,8 @@ class Home:
                      'kernel-x86_64', 'kernel-image-x86_64', 'root-x86_64',
                      'sysroot-x86_64'):
             shutil.copytree(cache.root() / name, self.cache / name,
-                            symlinks=True, copy_function=link_or_copy)
+                            symlinks=True, copy_function=link_or_copy,
+                            ignore=unfinished_entries)
         self.identity = {}
         if os.geteuid() == 0:
             self.identity = dict(user=NOBODY, group=NOBODY, extra_groups=[])
