@@ -47,7 +47,11 @@ class LoggedGuest:
                 for address in re.findall(r', (0x\w+), 0x\w+, "', log)]
 
 
-@pytest.fixture(scope='module', ids=lambda param: '{}-{}'.format(*param),
+def name_of(machine):
+    return '{}-{}'.format(*machine)
+
+
+@pytest.fixture(scope='module', ids=name_of,
                 params=[(sink, vcpus) for vcpus in (1, 4) for sink in SINKS])
 def vm(request, guests, tmp_path_factory):
     return LoggedGuest(guests, tmp_path_factory.getbasetemp(), *request.param)
@@ -79,9 +83,7 @@ def test_loops_calls_faults_signals_and_exec(vm, mode):
             [address for address in executed if address not in retries])
 
 
-@pytest.mark.slow(keep='(etr0|trbe)-1-per')
-@pytest.mark.parametrize('mode', ['per-process', 'system-wide'])
-def test_threads(vm, mode):
+def assert_threads_are_traced(vm, mode):
     vm.forget()
     # A process lasts until its last thread has ended.
     record(vm.guest, f'{MODES[mode]} -e {event(vm.sink)}', f'{vm.first} m')
@@ -90,6 +92,20 @@ def test_threads(vm, mode):
         code = vm.first.between(f'thread{n}', f'thread{n}_end')
         assert len(only(executed, code)) > 8000
         assert only(traced, code) == only(executed, code)
+
+
+@pytest.mark.slow
+def test_threads_system_wide(vm):
+    assert_threads_are_traced(vm, 'system-wide')
+
+
+# The stock driver loses trace when CPUs share a TMC in this mode. That case
+# is in tests/kernel/test_coresight_fixes.py.
+@pytest.mark.slow(keep='(etr0|trbe)-1')
+@pytest.mark.parametrize('vm', [*((sink, 1) for sink in SINKS), ('trbe', 4)],
+                         indirect=True, ids=name_of)
+def test_threads_per_process(vm):
+    assert_threads_are_traced(vm, 'per-process')
 
 
 def set_log(guest, items):

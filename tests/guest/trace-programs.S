@@ -57,12 +57,16 @@
 .Lend\@:
 .endm
 
-.macro maybe_nap
-#ifdef NAP
+.macro take_nap
     adrp x0, nap
     add x0, x0, :lo12:nap
     mov x1, 0
     system_call __NR_nanosleep
+.endm
+
+.macro maybe_nap
+#ifdef NAP
+    take_nap
 #endif
 .endm
 
@@ -90,6 +94,7 @@ program _start
     ldrb w9, [x9]
     choose 't', tour
     choose 'm', threads
+    choose 's', sleepers
     choose 'f', filters
     choose 'w', windows
     choose 'k', kernel
@@ -134,17 +139,22 @@ function after_exec
     finish
 end_function after_exec
 
-/* Each thread has code of its own, and asks for CPU N if there is one. */
-.macro thread n
+/* The new thread asks for CPU N if there is one. */
+.macro start_thread n, parent
     argument 0, NEW_THREAD
     argument 1, 0
     system_call __NR_clone
-    cbnz x0, thread\n\()_end
+    cbnz x0, \parent
     argument 0, 0
     argument 1, 8
     adrp x2, cpu_masks + 8 * \n
     add x2, x2, :lo12:cpu_masks + 8 * \n
     system_call __NR_sched_setaffinity
+.endm
+
+/* Each thread has code of its own. */
+.macro thread n
+    start_thread \n, thread\n\()_end
 thread\n:
     add RANDOM, RANDOM, \n
     mov WINDOWS, 10
@@ -269,6 +279,23 @@ end_function long_run
 
     .globl logged_end
 logged_end:
+
+/* Three threads that each wake 500 times. */
+function sleepers
+    .irp n, 1, 2, 3
+    start_thread \n, 1f
+    b sleeper
+1:
+    .endr
+    finish
+sleeper:
+    mov WINDOWS, 500
+1:  take_nap
+awake:
+    subs WINDOWS, WINDOWS, 1
+    b.ne 1b
+    finish
+end_function sleepers
 
     .skip 256 * 1024
 function far_away
