@@ -7,7 +7,8 @@ import re
 import pytest
 
 from harness.perf import (analyse, instruction_addresses, kernel_complaints,
-                          known_program, percentages, record, sample_addresses)
+                          known_program, percentages, perf_record, record,
+                          sample_addresses)
 from harness.pmus import PMUS
 
 pytestmark = pytest.mark.parametrize('arch', PMUS)
@@ -30,6 +31,16 @@ def address_in_straight(addresses, laps, n):
     return addresses[n - (laps - 1) * LAP]
 
 
+def ends_of_periods(guest, arch, program, laps, period):
+    """Where the samples of the program `straight` belong."""
+    addresses = instruction_addresses(guest.dir / program, 'straight')
+    total = SET_LAPS + laps * LAP + FINISH
+    assert total % period, 'the last sample must not be in exit()'
+    offset = PMUS[arch].sample_offset - 1
+    return [address_in_straight(addresses, laps, n + offset)
+            for n in range(period, total + 1, period)]
+
+
 @pytest.mark.slow(keep='-997-|x86_64|loongarch64')
 @pytest.mark.parametrize('event, period, laps', [
     ('instructions:u', 1_000_003, 10_000_000),
@@ -40,37 +51,28 @@ def address_in_straight(addresses, laps, n):
 def test_each_sample_is_where_its_period_ends(guest, arch, event, period,
                                               laps):
     program = known_program(guest, 'straight', laps)
-    addresses = instruction_addresses(guest.dir / program, 'straight')
-    total = SET_LAPS + laps * LAP + FINISH
-    assert total % period, 'the last sample must not be in exit()'
+    expected = ends_of_periods(guest, arch, program, laps, period)
 
     # Without --per-thread, each CPU would have a period of its own.
     record(guest, f'--per-thread -e {event} -c {period}', program)
-    offset = PMUS[arch].sample_offset - 1
-    assert sample_addresses(guest) == [
-        address_in_straight(addresses, laps, n + offset)
-        for n in range(period, total + 1, period)]
+    assert sample_addresses(guest) == expected
 
 
 @pytest.mark.slow
 def test_interrupts_from_another_cpu_move_no_sample(guest, arch):
     laps, period = 100_000, 101
     program = known_program(guest, 'straight', laps)
-    addresses = instruction_addresses(guest.dir / program, 'straight')
-    total = SET_LAPS + laps * LAP + FINISH
+    expected = ends_of_periods(guest, arch, program, laps, period)
+    recording = perf_record(f'--per-thread -e instructions:u -c {period}',
+                            program)
 
     # Each line that CPU 0 writes wakes a reader on the program's CPU.
     guest.run('mkfifo /tmp/lines; '
               'taskset -c 1 cat /tmp/lines >/dev/null & '
               "taskset -c 0 sh -c 'while echo; do :; done' >/tmp/lines & "
               'trap "kill $!; wait; rm /tmp/lines" EXIT; '
-              'taskset -c 1 perf record -o /tmp/perf.data -N -B '
-              f'--no-bpf-event --per-thread -e instructions:u -c {period} '
-              f'-- {program}')
-    offset = PMUS[arch].sample_offset - 1
-    assert sample_addresses(guest) == [
-        address_in_straight(addresses, laps, n + offset)
-        for n in range(period, total + 1, period)]
+              f'taskset -c 1 {recording}')
+    assert sample_addresses(guest) == expected
 
 
 @pytest.mark.slow(keep='x86_64|ppc64le')

@@ -31,10 +31,15 @@ def stat_runs(guest, events, command, runs):
     return counts
 
 
+def perf_record(options, command):
+    """The command line. Build ids take long, and no test needs them."""
+    return (f'perf record -o /tmp/perf.data -N -B --no-bpf-event {options} '
+            f'-- {command}')
+
+
 def record(guest, options, command):
-    """Leave /tmp/perf.data. Build ids take long, and no test needs them."""
-    guest.run(f'perf record -o /tmp/perf.data -N -B --no-bpf-event {options} '
-              f'-- {command}')
+    """Leave /tmp/perf.data."""
+    guest.run(perf_record(options, command))
 
 
 def analyse(guest, command):

@@ -7,7 +7,7 @@ from provisioning import qemu
 from provisioning.architectures import ARCHITECTURES
 
 from . import opencsd
-from .perf import FREESTANDING, analyse
+from .perf import FREESTANDING, analyse, perf_record
 
 ARCH = 'aarch64'
 SINKS = 'tmc_etr0', 'tmc_etf0', 'trbe'
@@ -78,8 +78,7 @@ def record_command(options, command, cpu=None):
         # perf can't decode one thread's trace from the TRBEs of two CPUs.
         cpu = 0
     pin = '' if cpu is None else f'taskset -c {cpu} '
-    return (f'rm -rf /tmp/perf.data; {pin}perf record -o /tmp/perf.data -N -B '
-            f'--no-bpf-event {options} -- {command}')
+    return f'rm -rf /tmp/perf.data; {pin}{perf_record(options, command)}'
 
 
 def decoded(guest, options=''):
