@@ -274,6 +274,11 @@ GStrv cmdline_build(const Options *options, const Parts *parts)
     if (parts->model) {
         add_plugin(words, options, parts);
     }
+    if (options->qmp) {
+        g_autofree char *path = escape_commas(options->qmp);
+
+        add(words, "-qmp", "unix:path=%s,server=on,wait=off", path);
+    }
     if (options->gdb) {
         add_debugger(words);
     }

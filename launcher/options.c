@@ -5,6 +5,7 @@
  */
 
 #include <errno.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "control.h"
@@ -86,6 +87,17 @@ static void require_readable(const char *what, const char *path)
     }
 }
 
+/* QEMU removes whatever has the name. */
+static void require_free_for_socket(const char *path)
+{
+    struct stat status;
+
+    require_form("--qmp", path, "(?s)^.{1,107}$", "a path of up to 107 bytes");
+    if (!lstat(path, &status) && !S_ISSOCK(status.st_mode)) {
+        die("--qmp: %s exists, and is not a socket", path);
+    }
+}
+
 static void check(const Options *options)
 {
     static const char *const bundled[] = { "bundled", "bundled-lockdep", NULL };
@@ -109,6 +121,9 @@ static void check(const Options *options)
         require_form("--name", options->name,
                      "^[A-Za-z0-9][A-Za-z0-9_.-]{0,63}$",
                      "up to 64 letters, digits, dots, dashes and underscores");
+    }
+    if (options->qmp) {
+        require_free_for_socket(options->qmp);
     }
     if (options->model == MODEL_OFF && *options->model_options) {
         die("--model-option has no effect with --model off");
@@ -248,6 +263,8 @@ void options_parse(Options *options, char **arguments)
           "Connect these to perf's --control", "fd:CTL[,ACK]|fifo:CTL[,ACK]" },
         { "name", 0, 0, TEXT, &options->name,
           "Let 'perfvm ctl NAME' reach this run", "NAME" },
+        { "qmp", 0, 0, TEXT, &options->qmp,
+          "Have QEMU listen for QMP at this Unix socket", "PATH" },
         { "fault", 0, 0, TEXTS, &faults,
           "Make the hardware misbehave, such as skid=20", "KEY=VALUE" },
         { "module", 0, 0, TEXTS, &options->modules,

@@ -39,6 +39,7 @@ typedef struct Options {
     uint32_t uid;
     uint32_t gid;
     char *name;
+    char *qmp;              /* the path of a socket for the user */
     int control_fd;         /* -1 if there is none */
     int ack_fd;
     bool is_stat;

@@ -12,11 +12,14 @@
 
 /* Each takes some hundred megabytes. */
 #define KEEP_NEWEST 8
+/* So that a suite which goes through many machines doesn't evict its own. */
+#define KEEP_RECENT 48
+#define RECENT_SECONDS 3600
 
 /* With mapped-ram, pages of zeros are holes, which cost no time to load. */
-#define CAPABILITIES "\"capabilities\": [" \
-    "{\"capability\": \"mapped-ram\", \"state\": true}," \
-    "{\"capability\": \"events\", \"state\": true}]"
+#define CAPABILITIES(state) "\"capabilities\": [" \
+    "{\"capability\": \"mapped-ram\", \"state\": " #state "}," \
+    "{\"capability\": \"events\", \"state\": " #state "}]"
 
 static bool is_allowed(const Options *options, const Parts *parts)
 {
@@ -29,6 +32,10 @@ static bool is_allowed(const Options *options, const Parts *parts)
 static void hash_words(GChecksum *sum, const char *const *words)
 {
     for (; *words; words++) {
+        if (words[1] && g_str_equal(*words, "-qmp")) {
+            words++;
+            continue;
+        }
         g_checksum_update(sum, (const guchar *)*words, strlen(*words) + 1);
         /* These name host directories and files that the state doesn't know. */
         if (words[1] && (g_str_equal(*words, "-fsdev") ||
@@ -136,7 +143,10 @@ static void prune_beside(const char *path)
     }
     g_ptr_array_sort(paths, newest_first);
     for (unsigned int i = KEEP_NEWEST; i < paths->len; i++) {
-        unlink(paths->pdata[i]);
+        if (i >= KEEP_RECENT ||
+            time(NULL) - last_use(paths->pdata[i]) > RECENT_SECONDS) {
+            unlink(paths->pdata[i]);
+        }
     }
 }
 
@@ -161,6 +171,9 @@ static void on_continued(const char *reply, void *opaque)
     Snapshot *snapshot = opaque;
 
     if (!monitor_is_error(reply)) {
+        /* A client of --qmp expects QEMU's defaults. */
+        monitor_execute(snapshot->monitor, "migrate-set-capabilities",
+                        CAPABILITIES(false), NULL, NULL);
         snapshot->guest_runs = true;
     } else if (strstr(reply, "not finalized")) {
         /* QEMU announces the end of a migration a moment early. */
@@ -212,7 +225,7 @@ static void migrate(Snapshot *snapshot, Monitor *monitor, const char *command)
     snapshot->monitor = monitor;
     monitor->on_event = on_event;
     monitor->opaque = snapshot;
-    monitor_execute(monitor, "migrate-set-capabilities", CAPABILITIES,
+    monitor_execute(monitor, "migrate-set-capabilities", CAPABILITIES(true),
                     NULL, NULL);
     monitor_execute(monitor, command, uri, on_started, snapshot);
 }
