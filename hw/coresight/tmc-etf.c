@@ -29,6 +29,11 @@ static TMCPointer pointer_at(CoreSightETF *s, uint32_t offset)
     };
 }
 
+static uint64_t etf_size(CoreSightTMC *tmc)
+{
+    return CORESIGHT_ETF(tmc)->size;
+}
+
 static bool etf_rewind(CoreSightTMC *tmc, TMCPointer *p)
 {
     *p = pointer_at(CORESIGHT_ETF(tmc), 0);
@@ -128,6 +133,7 @@ static void etf_class_init(ObjectClass *oc, void *data)
     cc->read = etf_read;
     cc->write = etf_write;
     cc->reset = coresight_tmc_reset;
+    tc->size = etf_size;
     tc->rewind = etf_rewind;
     tc->next_run = etf_rewind;
     tc->access = etf_access;

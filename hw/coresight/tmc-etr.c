@@ -49,6 +49,11 @@ static uint64_t buffer_size(CoreSightETR *s)
     return s->rsz * 4ULL;
 }
 
+static uint64_t etr_size(CoreSightTMC *tmc)
+{
+    return buffer_size(CORESIGHT_ETR(tmc));
+}
+
 static bool etr_access(CoreSightTMC *tmc, uint64_t address, void *data,
                        size_t size, bool is_write)
 {
@@ -216,6 +221,7 @@ static void etr_class_init(ObjectClass *oc, void *data)
     cc->read = etr_read;
     cc->write = etr_write;
     cc->reset = etr_reset;
+    tc->size = etr_size;
     tc->rewind = etr_rewind;
     tc->next_run = etr_next_run;
     tc->access = etr_access;

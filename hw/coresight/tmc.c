@@ -35,6 +35,8 @@ REG32(CTL, 0x020)
 REG32(RWD, 0x024)
 REG32(MODE, 0x028)
     FIELD(MODE, MODE, 0, 2)
+REG32(LBUFLEVEL, 0x02c)
+REG32(CBUFLEVEL, 0x030)
 REG32(BUFWM, 0x034)
 REG32(RRPHI, 0x038)
 REG32(RWPHI, 0x03c)
@@ -101,6 +103,41 @@ static bool is_empty(CoreSightTMC *s)
     return pointers_meet(s) && !s->unread_lap;
 }
 
+static uint64_t capacity_in_words(CoreSightTMC *s)
+{
+    return CORESIGHT_TMC_GET_CLASS(s)->size(s) / sizeof(uint32_t);
+}
+
+static uint32_t unread_words(CoreSightTMC *s)
+{
+    uint64_t read = s->read.offset / sizeof(uint32_t);
+    uint64_t written = s->write.offset / sizeof(uint32_t);
+
+    if (written < read || (pointers_meet(s) && s->unread_lap)) {
+        written += MAX(capacity_in_words(s), read);
+    }
+    return written - read;
+}
+
+/* The highest level since the last read. Only RRD makes the level fall. */
+static uint32_t read_latched_level(CoreSightTMC *s)
+{
+    uint32_t peak = MAX(s->earlier_peak, unread_words(s));
+
+    if (s->state != TMC_DISABLED) {
+        s->earlier_peak = 0;
+    }
+    return peak;
+}
+
+/* A circular buffer is full once it has wrapped; a FIFO, at its watermark. */
+static bool is_full(CoreSightTMC *s)
+{
+    return s->full ||
+           (s->mode != MODE_CIRCULAR && !is_empty(s) &&
+            unread_words(s) + (uint64_t)s->watermark >= capacity_in_words(s));
+}
+
 /* Access @size bytes, which lie within @p's run, and move past them. */
 static bool transfer(CoreSightTMC *s, TMCPointer *p, void *data, size_t size,
                      bool is_write)
@@ -157,6 +194,7 @@ static uint32_t read_word(CoreSightTMC *s)
 {
     uint32_t word;
 
+    s->earlier_peak = MAX(s->earlier_peak, unread_words(s));
     if (is_empty(s) || s->memory_error ||
         (s->state == TMC_RUNNING && s->mode == MODE_CIRCULAR) ||
         !transfer(s, &s->read, &word, sizeof(word), false)) {
@@ -192,6 +230,7 @@ static void start(CoreSightTMC *s)
     s->full = false;
     s->memory_error = false;
     s->unread_lap = false;
+    s->earlier_peak = 0;
     s->write = (TMCPointer) {};
     coresight_formatter_start(&s->formatter, bypass);
     set_state(s, TMC_RUNNING);
@@ -252,7 +291,7 @@ static uint32_t read_status(CoreSightTMC *s)
 {
     uint32_t status = 0;
 
-    status = FIELD_DP32(status, STS, FULL, s->full);
+    status = FIELD_DP32(status, STS, FULL, is_full(s));
     status = FIELD_DP32(status, STS, READY, s->state != TMC_RUNNING);
     status = FIELD_DP32(status, STS, FTEMPTY, s->state != TMC_RUNNING);
     status = FIELD_DP32(status, STS, EMPTY, is_empty(s));
@@ -291,6 +330,12 @@ bool coresight_tmc_read(CoreSightComponent *c, hwaddr offset, uint32_t *value)
         break;
     case A_MODE:
         *value = s->mode;
+        break;
+    case A_LBUFLEVEL:
+        *value = read_latched_level(s);
+        break;
+    case A_CBUFLEVEL:
+        *value = unread_words(s);
         break;
     case A_BUFWM:
         *value = s->watermark;
@@ -361,6 +406,7 @@ void coresight_tmc_reset(CoreSightComponent *c)
     s->ffcr = 0;
     s->trigger_count = 0;
     s->watermark = 0;
+    s->earlier_peak = 0;
     s->sync_period = 0;
     s->flush_polls = 0;
     s->full = false;
@@ -379,6 +425,24 @@ static const VMStateDescription vmstate_tmc_pointer = {
         VMSTATE_UINT64(run, TMCPointer),
         VMSTATE_UINT64(offset, TMCPointer),
         VMSTATE_UINT64(entry, TMCPointer),
+        VMSTATE_END_OF_LIST()
+    }
+};
+
+static bool peak_needed(void *opaque)
+{
+    CoreSightTMC *s = opaque;
+
+    return s->earlier_peak > unread_words(s);
+}
+
+static const VMStateDescription vmstate_tmc_peak = {
+    .name = TYPE_CORESIGHT_TMC "/peak",
+    .version_id = 1,
+    .minimum_version_id = 1,
+    .needed = peak_needed,
+    .fields = (const VMStateField[]) {
+        VMSTATE_UINT32(earlier_peak, CoreSightTMC),
         VMSTATE_END_OF_LIST()
     }
 };
@@ -404,6 +468,10 @@ const VMStateDescription vmstate_coresight_tmc = {
         VMSTATE_STRUCT(formatter, CoreSightTMC, 0, vmstate_coresight_formatter,
                        CoreSightFormatter),
         VMSTATE_END_OF_LIST()
+    },
+    .subsections = (const VMStateDescription * const []) {
+        &vmstate_tmc_peak,
+        NULL
     }
 };
 

@@ -37,6 +37,7 @@ struct CoreSightTMC {
     uint32_t ffcr;
     uint32_t trigger_count;
     uint32_t watermark;
+    uint32_t earlier_peak;  /* the most words held before a read of RRD */
     uint32_t sync_period;
     uint64_t flush_polls;   /* the read that counts this down ends a flush */
     bool full;
@@ -50,6 +51,7 @@ struct CoreSightTMC {
 struct CoreSightTMCClass {
     CoreSightComponentClass parent_class;
 
+    uint64_t (*size)(CoreSightTMC *s);  /* in bytes */
     /* These return false on a memory error. */
     bool (*rewind)(CoreSightTMC *s, TMCPointer *p);
     /* Called when @p's run is used up. Going round sets its offset to 0. */

@@ -15,6 +15,7 @@ from harness.coresight import (
 UART, FLASH = 0x09000000, 0x04000000
 TABLE, COPY = 0x42000000, 0x43000000
 LAST, NORMAL, LINK = 1, 2, 3
+LBUFLEVEL, CBUFLEVEL, BUFWM = 0x2c, 0x30, 0x34
 FORMATTER_EMPTY = 0x8
 STOPPED = READY | FORMATTER_EMPTY
 SMALL_ETF = '-global', 'coresight-tmc-etf.size=4K'
@@ -121,6 +122,48 @@ def test_a_software_fifo_keeps_the_oldest_trace_and_is_read_as_it_runs():
         assert machine.results() == [FULL, COPY + PAGE, EMPTY]
         listing = machine.decode(machine.memory(COPY, PAGE))
         assert machine.symbols['work'] in listing.instructions
+
+
+def start_fifo(sink, watermark=0):
+    """Of one page, given SMALL_ETF."""
+    return (write(ETR, (RSZ, PAGE // 4), (DBALO, BUFFER)) +
+            write(sink, (BUFWM, watermark)) + start_tmc(sink, mode=1))
+
+
+def read_words(sink, words):
+    return f'set x0, {sink + RRD}; set_laps {words}; 1: ldr w2, [x0]; lap 1b\n'
+
+
+@pytest.mark.parametrize('sink', [ETF, ETR], ids=['etf', 'etr'])
+def test_a_software_fifo_tells_its_level_and_its_peak(sink):
+    levels = report(sink, CBUFLEVEL, LBUFLEVEL, LBUFLEVEL)
+    with machine_for(
+            start_fifo(sink) + levels + work(600) + report(sink, RRP, RWP) +
+            read_words(sink, 500) + 'checkpoint\n' + levels +
+            work(600) + report(sink, RRP, RWP, CBUFLEVEL) + work(2000) +
+            levels + write(sink, (CTL, 0)) + read_words(sink, 24) + levels,
+            *SMALL_ETF) as machine:
+        *at_start, start, end = machine.results()
+        words = (end - start) // 4
+        assert at_start == [0, 0, 0] and words > 600
+        machine.migrate()
+        results = machine.results()
+        assert results[:3] == [words - 500, words, words - 500]
+        read, written, wrapped = results[3:6]
+        assert written < read and wrapped == (written - read) % PAGE // 4
+        # Once the sink is disabled, a read no longer clears the peak.
+        assert results[6:] == [1024, 1024, 1024, 1000, 1024, 1024]
+        assert machine.log() == ''
+
+
+@pytest.mark.parametrize('sink', [ETF, ETR], ids=['etf', 'etr'])
+def test_a_software_fifo_is_full_from_its_watermark_on(sink):
+    status = report(sink, STS)
+    with machine_for(start_fifo(sink, watermark=300) + work(300) + status +
+                     work(500) + status + work(2000) + read_words(sink, 300) +
+                     status + read_words(sink, 1) + status,
+                     *SMALL_ETF) as machine:
+        assert machine.results() == [0, FULL, FULL, 0]
 
 
 def test_a_stopped_sink_captures_nothing():
