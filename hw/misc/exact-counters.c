@@ -217,22 +217,13 @@ static const MemoryRegionOps exact_counters_ops = {
     .endianness = DEVICE_LITTLE_ENDIAN,
 };
 
-/* All CPUs are stopped. */
-static void hold_all_sources(ExactCounters *s)
+/* RUN may change between the request for this and its turn, so read it now. */
+static void hold_what_runs(CPUState *cpu, run_on_cpu_data device)
 {
-    CPUState *cpu;
+    ExactCounters *s = device.host_ptr;
 
-    CPU_FOREACH(cpu) {
-        if (cpu->pmu.engine && cpu->cpu_index < s->num_banks) {
-            hold_sources(&s->banks[cpu->cpu_index], cpu);
-        }
-    }
-}
-
-static void release_on_vcpu(CPUState *cpu, run_on_cpu_data unused)
-{
-    if (cpu->pmu.engine) {
-        pmu_engine_hold(cpu, 0);
+    if (cpu->pmu.engine && cpu->cpu_index < s->num_banks) {
+        hold_sources(&s->banks[cpu->cpu_index], cpu);
     }
 }
 
@@ -244,7 +235,7 @@ static void exact_counters_reset_hold(Object *obj, ResetType type)
 
     CPU_FOREACH(cpu) {
         if (cpu->cpu_index < s->num_banks && s->banks[cpu->cpu_index].running) {
-            async_run_on_cpu(cpu, release_on_vcpu, RUN_ON_CPU_NULL);
+            async_run_on_cpu(cpu, hold_what_runs, RUN_ON_CPU_HOST_PTR(s));
         }
     }
     memset(s->banks, 0, s->num_banks * sizeof(Bank));
@@ -253,11 +244,15 @@ static void exact_counters_reset_hold(Object *obj, ResetType type)
 static int exact_counters_post_load(void *opaque, int version_id)
 {
     ExactCounters *s = opaque;
+    CPUState *cpu;
 
     for (unsigned i = 0; i < s->num_banks; i++) {
         s->banks[i].running &= MAKE_64BIT_MASK(0, ARRAY_SIZE(events));
     }
-    hold_all_sources(s);
+    /* All CPUs are stopped. */
+    CPU_FOREACH(cpu) {
+        hold_what_runs(cpu, RUN_ON_CPU_HOST_PTR(s));
+    }
     return 0;
 }
 
