@@ -75,6 +75,13 @@ bool pmu_shares_hold(const PMUCounter *counter)
     return pmu_counter_remaining(counter) >= MAX(shares, 1);
 }
 
+/* Nothing tests the countdowns of bytes, so refill them before one can wrap. */
+static int32_t cell_limit(const PMUEngine *e, PMUSource source)
+{
+    return (e->features & CF_PMU_MEMORY) && (BIT(source) & PMU_EVENT_RUN_CYCLES)
+           ? INT32_MAX / 2 / PMU_MAX_INSN_BYTES : PMU_CELL_MAX;
+}
+
 void pmu_share_budgets(PMUEngine *e, unsigned level, int32_t block_insns)
 {
     Shares shares;
@@ -86,7 +93,7 @@ void pmu_share_budgets(PMUEngine *e, unsigned level, int32_t block_insns)
             bool busy = *pmu_cell(e, source, l) != e->granted[source][l];
 
             shares.busy[source] |= busy << l;
-            shares.limit[source][l] = PMU_CELL_MAX;
+            shares.limit[source][l] = cell_limit(e, source);
         }
     }
     shares.busy[PMU_SRC_INSN] |= BIT(level);

@@ -31,6 +31,12 @@ QEMU_BUILD_BUG_ON(PMU_EXACT_SOURCES > PMU_MAX_CELLS);
 #define PMU_CELL_MAX (1 << 24)
 
 /*
+ * The most that an instruction's inline loads, or its stores, may add up to.
+ * The largest is SVE's LDR, with 256.
+ */
+#define PMU_MAX_INSN_BYTES 512
+
+/*
  * A log's buffer is twice this large and aligned to its size, so that one bit
  * of the pointer tells that it is full. The rest takes what a block adds.
  */
@@ -162,7 +168,18 @@ void pmu_profile_follow(PMUEngine *e, int started);
 PMUBlock *pmu_profile_new_block(const PMUEngine *e, unsigned level);
 bool pmu_profile_write(void);
 
+/* realize.c */
+/* Run @fn on each vCPU that has an engine, and wait. This drops the BQL. */
+void pmu_run_on_each_vcpu(run_on_cpu_func fn, run_on_cpu_data data);
+
 /* migration.c */
+/*
+ * The sections of the engine and of pmu-faults each store an array of exactly
+ * this many faults, with no count. Any further one needs a subsection in both.
+ */
+#define PMU_STORED_FAULTS 8
+QEMU_BUILD_BUG_ON(PMU_FAULTS != PMU_STORED_FAULTS);
+
 extern const VMStateDescription vmstate_pmu_engine;
 
 #endif

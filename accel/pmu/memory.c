@@ -7,6 +7,21 @@
 #include "accel/pmu/memory.h"
 #include "gen.h"
 
+/*
+ * The log is tested only as a block starts, so all that the block adds must fit
+ * in the slack. Two loops have accesses in them: x86's string instructions test
+ * the log themselves, and SVE's LDR and STR move a vector in pieces.
+ */
+#define SLACK_RECORDS       (PMU_LOG_BYTES / sizeof(struct qemu_pmu_access))
+#define VECTOR_PIECE_BYTES  16
+#define MAX_VECTOR_PIECES   16
+/* Twice what Arm's LD4 needs. */
+#define MAX_INSN_RECORDS    128
+
+/* The most that the code generated so far can add. */
+static __thread unsigned block_records;
+static __thread unsigned insn_bytes[2];
+
 /* Of the load being translated, which may overwrite its own address. */
 static __thread TCGv_i64 kept_address;
 
@@ -18,6 +33,8 @@ static void gen_log_access(TCGv_i64 address, uint16_t size,
     };
     TCGv_ptr slot = tcg_temp_ebb_new_ptr();
 
+    block_records += size == VECTOR_PIECE_BYTES ? MAX_VECTOR_PIECES : 1;
+    assert(block_records <= SLACK_RECORDS);
     tcg_gen_ld_ptr(slot, tcg_env, CPU_FIELD(pmu.next_access));
     tcg_gen_st_i64(address, slot, offsetof(struct qemu_pmu_access, address));
     gen_commit(CPU_FIELD(pmu.next_access), slot, &record,
@@ -47,13 +64,12 @@ void pmu_gen_access(TCGTemp *address, MemOpIdx oi, bool store)
 {
     unsigned size = memop_size(get_memop(oi));
 
-    /*
-     * Nothing tests the countdown, which halves the cost. It can't wrap either:
-     * the instruction budget runs out first, and then every cell is refilled.
-     */
+    /* Nothing tests the countdown, which halves the cost. See cell_limit(). */
     if (block_has(CF_PMU_MEMORY)) {
         TCGv_i32 left = tcg_temp_ebb_new_i32();
 
+        insn_bytes[store] += size;
+        assert(insn_bytes[store] <= PMU_MAX_INSN_BYTES);
         gen_take(left, pmu_bytes_source(store), size);
         tcg_temp_free_i32(left);
     }
@@ -77,11 +93,24 @@ static bool last_insn_may_access(const DisasContextBase *db)
     return false;
 }
 
+static void keep_within_bounds(DisasContextBase *db)
+{
+    memset(insn_bytes, 0, sizeof(insn_bytes));
+    if (db->num_insns == 1) {
+        block_records = 0;
+    } else if (block_records + 2 * MAX_INSN_RECORDS > SLACK_RECORDS) {
+        /* There is room for this instruction, but maybe not for another. */
+        db->max_insns = db->num_insns;
+    }
+}
+
 void pmu_gen_insn_start(DisasContextBase *db)
 {
     vaddr piece = db->pc_next & -(vaddr)pmu_model.fetch_bytes;
     bool first = db->num_insns == 1;
     bool fetches;
+
+    keep_within_bounds(db);
 
     /* A block that can't be stopped retries an instruction already fetched. */
     if (!block_has(CF_PMU_MODEL | CF_PMU_LOG) || block_has(CF_NOIRQ)) {

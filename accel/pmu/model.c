@@ -87,6 +87,8 @@ static void deliver_accesses(PMUEngine *e)
     size_t records = e->cpu->pmu.next_access - first;
 
     e->first_undelivered += records;
+    assert((void *)e->first_undelivered <
+           (void *)e->accesses + 2 * PMU_LOG_BYTES);
     if (records && pmu_model.accesses) {
         pmu_model.accesses(model_state(e), first, records, &e->modelled);
         check_alarms(e);
