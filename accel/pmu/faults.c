@@ -86,13 +86,7 @@ static void restart_on_vcpu(CPUState *cpu, run_on_cpu_data changed)
 
 static void restart(PMUFault changed)
 {
-    CPUState *cpu;
-
-    CPU_FOREACH(cpu) {
-        if (cpu->pmu.engine) {
-            run_on_cpu(cpu, restart_on_vcpu, RUN_ON_CPU_HOST_INT(changed));
-        }
-    }
+    pmu_run_on_each_vcpu(restart_on_vcpu, RUN_ON_CPU_HOST_INT(changed));
 }
 
 static bool visit_setting(Visitor *v, const FaultInfo *info, int64_t *value,
@@ -167,7 +161,8 @@ static const VMStateDescription vmstate_faults = {
     .minimum_version_id = 1,
     .post_load = faults_post_load,
     .fields = (const VMStateField[]) {
-        VMSTATE_UINT32_ARRAY(settings, PMUFaultsState, PMU_FAULTS),
+        VMSTATE_UINT32_SUB_ARRAY(settings, PMUFaultsState, 0,
+                                 PMU_STORED_FAULTS),
         VMSTATE_END_OF_LIST()
     },
 };

@@ -98,7 +98,7 @@ const VMStateDescription vmstate_pmu_engine = {
             .offset = offsetof(PMUEngine, carried),
             .size = sizeof_field(PMUEngine, carried),
         },
-        VMSTATE_UINT64_ARRAY(fault_draws, PMUEngine, PMU_FAULTS),
+        VMSTATE_UINT64_SUB_ARRAY(fault_draws, PMUEngine, 0, PMU_STORED_FAULTS),
         VMSTATE_STRUCT(interrupt, PMUEngine, 0, vmstate_pmu_interrupt,
                        PMUInterrupt),
         VMSTATE_END_OF_LIST()

@@ -29,7 +29,8 @@ void pmu_info_add_counter(PmuInfo *info, const char *name, uint64_t control,
 static void query_on_vcpu(CPUState *cpu, run_on_cpu_data data)
 {
     const PMUEngine *e = cpu->pmu.engine;
-    PmuInfo *info = data.host_ptr;
+    PmuInfoList ***cpus_tail = data.host_ptr;
+    PmuInfo *info = g_new0(PmuInfo, 1);
     PmuTotalsList **tail = &info->totals;
 
     info->cpu_index = cpu->cpu_index;
@@ -51,21 +52,14 @@ static void query_on_vcpu(CPUState *cpu, run_on_cpu_data data)
     if (e->target->query) {
         e->target->query(cpu, info);
     }
+    QAPI_LIST_APPEND(*cpus_tail, info);
 }
 
 PmuInfoList *qmp_query_pmu(Error **errp)
 {
     PmuInfoList *list = NULL, **tail = &list;
-    CPUState *cpu;
 
-    CPU_FOREACH(cpu) {
-        if (cpu->pmu.engine) {
-            PmuInfo *info = g_new0(PmuInfo, 1);
-
-            run_on_cpu(cpu, query_on_vcpu, RUN_ON_CPU_HOST_PTR(info));
-            QAPI_LIST_APPEND(tail, info);
-        }
-    }
+    pmu_run_on_each_vcpu(query_on_vcpu, RUN_ON_CPU_HOST_PTR(&tail));
     return list;
 }
 

@@ -125,3 +125,21 @@ void pmu_engine_unrealize(CPUState *cpu)
         g_free(e);
     }
 }
+
+/* The guest can unplug any CPU while this waits for one. */
+void pmu_run_on_each_vcpu(run_on_cpu_func fn, run_on_cpu_data data)
+{
+    g_autoptr(GPtrArray) cpus = g_ptr_array_new_with_free_func(object_unref);
+    CPUState *cpu;
+
+    CPU_FOREACH(cpu) {
+        g_ptr_array_add(cpus, object_ref(cpu));
+    }
+    for (unsigned i = 0; i < cpus->len; i++) {
+        cpu = cpus->pdata[i];
+        /* A thread does the work that was queued before it was told to end. */
+        if (cpu->pmu.engine && !cpu->unplug) {
+            run_on_cpu(cpu, fn, data);
+        }
+    }
+}

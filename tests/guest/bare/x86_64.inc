@@ -22,6 +22,7 @@
 #define USER_DS     0x23
 #define TSS_SELECTOR 0x28
 
+#define APIC_ID     0xfee00020
 #define APIC_SVR    0xfee000f0
 #define APIC_ICR    0xfee00300
 #define APIC_LVTPC  0xfee00340
