@@ -3,10 +3,12 @@
 
 import functools
 import random
+import re
 
 import pytest
 
 from harness.bare_metal import BareMetal, bare_results, refusal
+from provisioning import qemu_source
 
 machine_with = functools.partial(BareMetal, 'loongarch64')
 results = functools.partial(bare_results, 'loongarch64')
@@ -17,6 +19,7 @@ IE = 1 << 20
 OVERFLOW = 1 << 63
 ALL_BITS = (1 << 64) - 1
 LINE = 1 << 10
+TIMER_CONFIG, TIMER_CLEAR, TIMER_LINE = 0x41, 0x44, 1 << 11
 
 REPORT_LINE = f'csrrd $a0, ESTAT; andi $a0, $a0, {LINE}; report $a0\n'
 UNMASK = f'''
@@ -358,3 +361,29 @@ def test_migration_keeps_counts_overflows_and_totals():
         assert machine.results() == [LINE, OVERFLOW, laps + laps // 2 - 1]
         plv1 = machine.qmp('query-pmu')[0]['totals'][1]
     assert plv1['instructions'] == 3 * laps
+
+
+@pytest.mark.parametrize('pmu', ['on', 'off'])
+def test_the_timer_fires_after_migration(pmu):
+    # Periodic, every 10 ms. Wait for a tick that comes after the checkpoint.
+    with machine_with(f'''
+            write_csr {TIMER_CONFIG}, 1000000 | 3
+            checkpoint
+            write_csr {TIMER_CLEAR}, 1
+        1:  csrrd $t0, ESTAT; andi $t0, $t0, {TIMER_LINE}; beqz $t0, 1b
+            report $t0''', cpu=f'pmu={pmu}') as machine:
+        machine.results()
+        machine.migrate()
+        assert machine.results() == [TIMER_LINE]
+
+
+def test_without_a_pmu_the_state_has_only_what_plain_qemu_knows():
+    with machine_with('', cpu='pmu=off') as machine:
+        machine.results()
+        machine.save(machine.dir / 'state')
+        subsections = set(re.findall(rb'"vmsd_name": ?("cpu/\w+")',
+                                     (machine.dir / 'state').read_bytes()))
+    plain = qemu_source.pristine() / 'target/loongarch/machine.c'
+    assert b'"cpu/tlb"' in subsections
+    assert [name for name in subsections
+            if name not in plain.read_bytes()] == []
