@@ -18,7 +18,22 @@ uint64_t pmu_available(uint64_t sources)
                       (uint64_t)pmu_model.events << PMU_SRC_MODELLED);
 }
 
-static bool is_news(uint64_t number)
+bool pmu_can_count(uint64_t sources)
+{
+    return pmu_available(sources) ||
+           (sources && !(sources & ~PMU_EVENT_STALLS));
+}
+
+static const char *why_zero(uint64_t sources)
+{
+    if (!sources) {
+        return "is not modelled";
+    }
+    return pmu_model.events ? "is not in the model that is loaded"
+                            : "needs a model (perfvm --model on)";
+}
+
+static void warn_once(uint64_t number, const char *name, const char *why)
 {
     static GMutex lock;
     static uint64_t told[MAX_WARNINGS];
@@ -27,37 +42,24 @@ static bool is_news(uint64_t number)
 
     for (unsigned i = 0; i < count; i++) {
         if (told[i] == number) {
-            return false;
+            return;
         }
     }
     if (count == MAX_WARNINGS) {
-        return false;
-    }
-    told[count++] = number;
-    return true;
-}
-
-static const char *why_zero(uint64_t sources)
-{
-    if (!sources) {
-        return "is not modelled";
-    }
-    if (sources & PMU_EVENT_STALLS) {
-        return "needs a timing model (perfvm --model timing)";
-    }
-    return pmu_model.events ? "is not in the model that is loaded"
-                            : "needs a model (perfvm --model on)";
-}
-
-void pmu_check_event(uint64_t number, uint64_t sources)
-{
-    if (pmu_available(sources)) {
+        warn_report_once("further PMU events count 0 too; only QEMU's "
+                         "-d unimp lists them");
         return;
     }
-    qemu_log_mask(LOG_UNIMP, "PMU event 0x%" PRIx64 " %s\n", number,
-                  why_zero(sources));
-    if (is_news(number)) {
-        warn_report("PMU event 0x%" PRIx64 " counts 0: it %s", number,
-                    why_zero(sources));
+    told[count++] = number;
+    warn_report("%s%sPMU event 0x%" PRIx64 " counts 0: it %s", name ?: "",
+                name ? ": " : "", number, why);
+}
+
+void pmu_check_event(uint64_t number, const char *name, uint64_t sources)
+{
+    if (!pmu_can_count(sources)) {
+        qemu_log_mask(LOG_UNIMP, "PMU event 0x%" PRIx64 " %s\n", number,
+                      why_zero(sources));
+        warn_once(number, name, why_zero(sources));
     }
 }

@@ -47,3 +47,7 @@ void arm_exact_pmu_set_irq(ARMCPU *cpu, bool level)
 {
     g_assert_not_reached();
 }
+
+void arm_exact_pmu_accept_ids(ARMCPU *cpu)
+{
+}

@@ -39,6 +39,9 @@ void arm_exact_pmu_chain(CPUARMState *env, unsigned counter);
 
 void arm_exact_pmu_set_irq(ARMCPU *cpu, bool level);
 
+/* Let an incoming state have announced fewer events in PMCEID1. */
+void arm_exact_pmu_accept_ids(ARMCPU *cpu);
+
 /* What the exact PMU uses of the PMU in helper.c. */
 bool pmu_counter_enabled_at(CPUARMState *env, uint8_t counter, int el,
                             bool secure);

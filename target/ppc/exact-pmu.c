@@ -16,6 +16,7 @@
 #include "cpu.h"
 #include "hw/ppc/ppc.h"
 #include "exact-pmu.h"
+#include "exact-pmu-events.h"
 #include "pmu-engine.h"
 #include "power8-pmu.h"
 #include "trace.h"
@@ -37,73 +38,12 @@
 #define SIER_SIHV       PPC_BIT(39)
 #define SIER_SIAR_VALID PPC_BIT(41)
 
-#define PROGRAMMABLE_PMCS 4
-
 #define USER_LEVELS (BIT(PPC_LEVEL_USER) | BIT(PPC_LEVEL_GUEST_USER))
-
-/* Codes are Linux's: MMCR3's field, PMC (0: any), unit, combine, selector. */
-#define CODE_MMCR3_SHIFT    45
-#define CODE_PMC_SHIFT      16
-#define CODE_UNIT_SHIFT     12
-#define CODE_COMBINE_SHIFT  10
-#define CODE_PMC5           0x500fa
-#define CODE_PMC6           0x600f4
-
-typedef struct Event {
-    uint64_t code;
-    uint64_t sources;
-    bool needs_run_latch;
-} Event;
-
-static const Event events[] = {
-    { 0x0001e, PMU_EVENT_CYCLES },              /* PM_CYC */
-    { 0x100f0, PMU_EVENT_CYCLES },
-    { 0x200f4, PMU_EVENT_CYCLES, true },        /* PM_RUN_CYC */
-    { CODE_PMC6, PMU_EVENT_CYCLES, true },
-    { 0x00002, PMU_EVENT_INSNS },               /* PM_INST_CMPL */
-    { 0x100fe, PMU_EVENT_INSNS },
-    { 0x400fa, PMU_EVENT_INSNS, true },         /* PM_RUN_INST_CMPL */
-    { CODE_PMC5, PMU_EVENT_INSNS, true },
-    { 0x4d05e, PMU_EVENT_BRANCHES },            /* PM_BR_CMPL */
-    { 0x10068, PMU_EVENT_BRANCHES },            /* PM_BR_FIN */
-    { 0x2f04a, PMU_EVENT_BRANCHES },
-    { 0x200fa, PMU_EVENT_TAKEN },               /* PM_BR_TAKEN_CMPL */
-
-    { 0x400f6, PMU_EVENT_BRANCH_MISSES },       /* PM_BR_MPRED_CMPL */
-    { 0x3e098, PMU_EVENT_BRANCH_MISSES },       /* PM_MPRED_BR_FIN */
-    { 0x100f8, PMU_MODELLED(FRONTEND_STALL) },  /* PM_ICT_NOSLOT_CYC */
-    { 0x1e054, PMU_MODELLED(BACKEND_STALL) },   /* PM_CMPLU_STALL */
-    { 0x30008, PMU_MODELLED(BACKEND_STALL) },   /* PM_EXEC_STALL */
-    { 0x100fc, PMU_REACHED(LOAD, L1) },         /* PM_LD_REF_L1 */
-    { 0x2c04e, PMU_REACHED(LOAD, L2) },         /* PM_LD_MISS_L1_FIN */
-    { 0x3e054, PMU_REACHED(LOAD, L2) },         /* PM_LD_MISS_L1 */
-    { 0x400f0, PMU_REACHED(LOAD, L2) },
-    { 0x300f0, PMU_REACHED(STORE, L2) },        /* PM_ST_MISS_L1 */
-    { 0x4c042, PMU_SERVED(LOAD, LLC) },         /* PM_DATA_FROM_L3 */
-    { 0x1340000001c040, PMU_SERVED(LOAD, LLC) },
-    { 0x300fe, PMU_REACHED(LOAD, MEMORY) },     /* PM_DATA_FROM_L3MISS */
-    { 0x16880, PMU_REACHED(STORE, L2) },        /* PM_L2_ST */
-    { 0x46080, PMU_REACHED(STORE, L2) },
-    { 0x26880, PMU_REACHED(STORE, LLC) },       /* PM_L2_ST_MISS */
-    { 0x04080, PMU_SERVED(FETCH, L1) },         /* PM_INST_FROM_L1 */
-    { 0x200fd, PMU_REACHED(FETCH, L2) },        /* PM_L1_ICACHE_MISS */
-    { 0x200fc, PMU_REACHED(FETCH, L2) },
-    { 0x0408c, PMU_REACHED(FETCH, L2) },        /* PM_L1_DEMAND_WRITE */
-    { 0x3f00000001c040, PMU_REACHED(FETCH, L2) },   /* PM_INST_FROM_L1MISS */
-    { 0x0488c, PMU_REACHED(CODE_PREFETCH, L2) },    /* PM_IC_PREF_WRITE */
-    { 0x040a0, PMU_REACHED(CODE_PREFETCH, L1) },    /* PM_IC_PREF_REQ */
-    { 0x20054, PMU_REACHED(DATA_PREFETCH, L2) },    /* PM_L1_PREF */
-    { 0x1002c, PMU_REACHED(DATA_PREFETCH, L2) },
-    { 0x4e052, PMU_REACHED(DATA_PREFETCH, LLC) },   /* PM_L3_PREF_ALL */
-    { 0x16080, PMU_REACHED(DATA_PREFETCH, MEMORY) },    /* PM_L3_PF_MISS_L3 */
-    { 0x300fc, PMU_MODELLED(DTLB_WALK) },       /* PM_DTLB_MISS */
-    { 0x400fc, PMU_MODELLED(ITLB_WALK) },       /* PM_ITLB_MISS */
-};
 
 typedef struct PMC {
     PMUCounter counter;
     uint64_t code;
-    const Event *event;
+    const PPCEvent *event;
     /* Where the thread was when the count turned negative. */
     bool sampled;
     unsigned sample_level;
@@ -116,44 +56,12 @@ struct PPCExactPMU {
     const PMC *alerted;     /* the cause of the last alert */
 };
 
-static uint64_t event_code(const CPUPPCState *env, int n)
-{
-    uint64_t mmcr1 = env->spr[SPR_POWER_MMCR1];
-
-    if (n >= PROGRAMMABLE_PMCS) {
-        return n == PROGRAMMABLE_PMCS ? CODE_PMC5 : CODE_PMC6;
-    }
-    return extract64(env->spr[SPR_POWER_MMCR3], 49 - 15 * n, 15)
-               << CODE_MMCR3_SHIFT |
-           (n + 1) << CODE_PMC_SHIFT |
-           extract64(mmcr1, 60 - 4 * n, 4) << CODE_UNIT_SHIFT |
-           extract64(mmcr1, 38 - 2 * n, 2) << CODE_COMBINE_SHIFT |
-           extract64(mmcr1, 24 - 8 * n, 8);
-}
-
-static uint64_t on_any_pmc(uint64_t code)
-{
-    return deposit64(code, CODE_PMC_SHIFT, 4, 0);
-}
-
-static const Event *find_event(uint64_t code)
-{
-    static const Event unknown;
-
-    for (int i = 0; i < ARRAY_SIZE(events); i++) {
-        if (events[i].code == code || events[i].code == on_any_pmc(code)) {
-            return &events[i];
-        }
-    }
-    return on_any_pmc(code) ? &unknown : NULL;
-}
-
 static uint64_t mmcr2_field(const CPUPPCState *env, int n)
 {
     return env->spr[SPR_POWER_MMCR2] << (MMCR2_FIELD_BITS * n);
 }
 
-static bool frozen(const CPUPPCState *env, int n, const Event *event)
+static bool frozen(const CPUPPCState *env, int n, const PPCEvent *event)
 {
     uint64_t mmcr0 = env->spr[SPR_POWER_MMCR0];
     bool programmable = n < PROGRAMMABLE_PMCS;
@@ -205,14 +113,14 @@ static void select_events(PPCExactPMU *pmu)
 
     for (int n = 0; n < PMU_COUNTERS_NUM; n++) {
         PMC *pmc = &pmu->pmc[n];
-        uint64_t code = event_code(env, n);
+        uint64_t code = exact_pmu_event_code(env, n);
 
         if (code != pmc->code) {
             pmc->code = code;
-            pmc->event = find_event(code);
+            pmc->event = exact_pmu_find_event(env, code);
         }
         if (pmc->event && !frozen(env, n, pmc->event)) {
-            pmu_check_event(code, pmc->event->sources);
+            pmu_check_event(code, pmc->event->name, pmc->event->sources);
             pmu_counter_select(&pmc->counter, pmc->event->sources,
                                counted_levels(env, n));
         } else {

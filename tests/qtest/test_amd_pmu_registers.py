@@ -31,6 +31,8 @@ def cpuid(leaf, *registers):
 
 @pytest.mark.parametrize('cpu, core, eax, ebx', [
     ('', True, 7, 0x106), ('pmu-counters=3,pmu-lbr=off', True, 1, 3),
+    ('pmu-max-counters=on', True, 7, 0x10f),
+    ('pmu-max-counters=on,pmu-counters=2', True, 7, 0x102),
     ('amd-pmu=core', True, 0, 0), ('amd-pmu=legacy', False, 0, 0),
     ('amd-pmu=off', False, 0, 0), ('amd-pmu=off,pmu=on', False, 0, 0)])
 def test_cpuid(cpu, core, eax, ebx):
@@ -56,7 +58,7 @@ def test_other_cpus_are_as_before(model):
 
 @pytest.mark.parametrize('cpu, message', [
     ('amd-pmu=on', "must be off, legacy, core or v2, not 'on'"),
-    ('pmu-counters=7', 'pmu-counters must be from 1 to 6 with amd-pmu=v2'),
+    ('pmu-counters=16', 'pmu-counters must be from 1 to 15 with amd-pmu=v2'),
     ('amd-pmu=legacy,pmu-counters=6', 'must be 4 with amd-pmu=legacy'),
     ('amd-pmu=core,pmu-lbr=on', 'pmu-lbr needs amd-pmu=v2'),
     ('vendor=GenuineIntel', 'needs a CPU whose vendor is AuthenticAMD')])
@@ -93,7 +95,8 @@ def test_status_can_be_set_and_cleared():
 @pytest.mark.parametrize('cpu, msr, counter', [
     ('', ctl(6), 6), ('', ctr(15), 0x40000000),
     ('pmu-counters=2', 0xc0010006, 2), ('amd-pmu=legacy', ctl(0), 4),
-    ('amd-pmu=core', ctr(6), 0xffffffff)])
+    ('amd-pmu=core', ctr(6), 0xffffffff), ('pmu-max-counters=on', ctl(15), 15),
+    ('amd-pmu=core,pmu-max-counters=on', ctl(6), 6)])
 def test_an_absent_counter_faults(cpu, msr, counter):
     assert results(ON_GP + f'''
         mov ${msr}, %ecx; rdmsr
@@ -148,6 +151,9 @@ EVERY_INSTRUCTION = 2 + 100 * 16 + STOP
     (BRANCHES | INV, 1200), (INSTRUCTIONS | INV | 1 << 24, 0),
     (BRANCHES | INV | 1 << 24, EVERY_INSTRUCTION - 1200),
     (BRANCHES | INV | 2 << 24, EVERY_INSTRUCTION),
+    # No cycle has a stall, or a speculative lock.
+    (0xa9, 0), (0xa9 | INV | 1 << 24, EVERY_INSTRUCTION),
+    (0x0825 | INV | 1 << 24, EVERY_INSTRUCTION),
     # Outside a nested guest.
     (BRANCHES | HOST_ONLY, 1200), (BRANCHES | GUEST_ONLY, 0),
     (BRANCHES | HOST_ONLY | GUEST_ONLY, 1200),
@@ -355,6 +361,20 @@ def test_migration_keeps_counts_and_a_pending_overflow():
         machine.results()
         machine.migrate()
         assert machine.results() == [0, laps + 1 + (laps - 1) // 2, 0x21]
+
+
+def test_fifteen_counters_count_overflow_and_migrate():
+    counters = range(15)
+    spin = (f'write_msr {GLOBAL_CTL}, -1; set_laps 100; 1: lap 1b\n'
+            f'write_msr {GLOBAL_CTL}, 0\n')
+    source = f'write_msr {GLOBAL_CTL}, 0\n' + ''.join(
+        program_counter(n, BRANCHES | EN | OS, n - 210) for n in counters
+    ) + f'{spin}checkpoint\n{spin}' + report_msrs(*map(ctr, counters), STATUS)
+    with machine_with(source, cpu='pmu-counters=15') as machine:
+        machine.results()
+        machine.migrate()
+        assert machine.results() == [
+            *((n - 10) % RANGE for n in counters), 0x7c00]
 
 
 def test_migration_keeps_an_interrupt_that_is_on_its_way():

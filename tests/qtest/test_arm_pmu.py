@@ -10,6 +10,7 @@ SW_INCR, INSTRUCTIONS, EXCEPTION_RETURNS, TAKEN, IMMEDIATE, RETURNS = (
     0x00, 0x08, 0x0a, 0x0c, 0x0d, 0x0e)
 CYCLES, CHAIN, BRANCHES, CACHE_MISSES = 0x11, 0x1e, 0x21, 0x03
 PREDICTABLE, BUS_CYCLES = 0x12, 0x1d
+STALLS = 0x23, 0x24, 0x3c
 NOT_EL1, NOT_EL0, EL2_TOO = 1 << 31, 1 << 30, 1 << 27
 CYCLE_COUNTER = 1 << 31
 
@@ -26,10 +27,16 @@ def count(events, assembly, pmcr=1):
 
 def test_the_ids_list_the_events_that_count():
     events = [SW_INCR, INSTRUCTIONS, EXCEPTION_RETURNS, TAKEN, IMMEDIATE,
-              RETURNS, CYCLES, CHAIN, BRANCHES, PREDICTABLE, BUS_CYCLES]
+              RETURNS, CYCLES, CHAIN, BRANCHES, PREDICTABLE, BUS_CYCLES,
+              *STALLS]
     low, high = bare_results(ARCH, 'report_register pmceid0_el0\n'
                              'report_register pmceid1_el0')
     assert low | high << 32 == sum(1 << event for event in events)
+
+
+def test_without_timing_there_are_no_stalls_and_no_warning(capfd):
+    assert bare_results(ARCH, count(STALLS, 'filler')) == [0, 0, 0]
+    assert 'warning' not in capfd.readouterr().err
 
 
 def test_without_the_property_qemus_own_pmu_is_there():

@@ -2,8 +2,6 @@
 """The model beside QEMU's cache plugin, and a model of a user's own."""
 
 import re
-import shlex
-import subprocess
 
 import pytest
 
@@ -11,7 +9,7 @@ from harness import CHECKOUT
 from harness.amd import (EN, INT, NMI_TO_HANDLER, OS, RANGE, ctr, machine_with,
                          program_counter, report_msrs, results)
 from harness.bare_metal import plugin_path, refusal
-from provisioning import qemu_source
+from harness.model_plugins import build_model
 
 L1D_ACCESSES, L1D_MISSES, BRANCH_MISSES = 0x40, 0xc860, 0xc3
 
@@ -77,15 +75,8 @@ def test_a_count_of_the_model_survives_migration():
 
 @pytest.fixture(scope='module')
 def example(tmp_path_factory):
-    """Built as docs/model.md says."""
-    library = tmp_path_factory.mktemp('example') / 'libexample.so'
-    glib = subprocess.check_output(['pkgconf', '--cflags', 'glib-2.0'],
-                                   text=True)
-    subprocess.run(['cc', '-O2', '-Wall', '-Werror', '-shared', '-fPIC',
-                    *shlex.split(glib), f'-I{CHECKOUT}/include/qemu',
-                    f'-I{qemu_source.pristine()}/include/qemu', '-o', library,
-                    CHECKOUT / 'plugins/example-model.c'], check=True)
-    return '-plugin', library
+    return '-plugin', build_model(CHECKOUT / 'plugins/example-model.c',
+                                  tmp_path_factory.mktemp('example'))
 
 
 def test_the_example_feeds_the_counters_that_it_has(example, capfd):

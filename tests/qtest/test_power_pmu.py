@@ -29,11 +29,16 @@ USER, GUEST_USER, GUEST_KERNEL = 'MSR_HV | MSR_PR', 'MSR_PR', '0'
 
 
 @pytest.fixture(params=[9, 10], ids=['power9', 'power10'])
-def machine_with(request):
+def generation(request):
+    return request.param
+
+
+@pytest.fixture
+def machine_with(generation):
     def start(assembly, *arguments, exact='on'):
         return BareMetal('ppc64le', assembly,
-                         '-machine', f'powernv{request.param}', '-cpu',
-                         f'power{request.param},exact-pmu={exact}', *arguments)
+                         '-machine', f'powernv{generation}', '-cpu',
+                         f'power{generation},exact-pmu={exact}', *arguments)
 
     return start
 
@@ -74,7 +79,7 @@ def at(level, instructions):
     return f'enter {level}; .rept {instructions}; nop; .endr; leave\n'
 
 
-def test_events(results):
+def test_events(results, generation):
     body = '''
         set_laps 100; set_pointer 2f
         jump_to 1f
@@ -84,7 +89,8 @@ def test_events(results):
     expected = {code: count for codes, count in [
         ((0x1001e, 0x2001e, 0x3001e, 0x4001e, 0x100f0, 0x200f4), instructions),
         ((0x10002, 0x20002, 0x30002, 0x40002, 0x100fe, 0x400fa), instructions),
-        ((0x4d05e, 0x10068, 0x2f04a), branches), ((0x200fa,), branches - 1),
+        ((0x4d05e, 0x10068), branches), ((0x200fa,), branches - 1),
+        ((0x2f04a,), branches if generation == 10 else 0),
         # Other events, or the right selector on another counter or unit.
         ((0x400f6, 0x3d05e, 0x4c05e, 0x14802), 0)] for code in codes}
     source = write(CTRL, 1)

@@ -69,6 +69,16 @@ STATES = {
         'loongarch64', (),
         f'{loongarch_spin()}checkpoint\n{loongarch_spin()}report_csr 0x201\n',
         [2 * (SPUN + 1)]),
+    'amd-pmu-15-counters-1': State(
+        'x86_64', ('-machine', 'pc-q35-10.0', '-global',
+                   'apic-common.vapic=off', '-global',
+                   'x86_64-cpu.pmu-counters=15'),
+        amd.program_counter(14, amd.INSTRUCTIONS, 1234) + 'checkpoint\n' +
+        amd.report_msrs(amd.ctl(14), amd.ctr(14), amd.GLOBAL_CTL),
+        [amd.INSTRUCTIONS, 1234, 0x7fff]),
+    'loongarch-no-pmu-1': State(
+        'loongarch64', ('-cpu', 'la464'),
+        'set_laps 1234; checkpoint; report LAPS\n', [1234]),
     'arm-etm-1': arm_state(
         'etm', coresight.OPEN_LINKS + coresight.start_etr() +
         coresight.start_tmc(coresight.ETF),

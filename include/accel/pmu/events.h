@@ -71,9 +71,15 @@ typedef enum PMUSource {
 uint64_t pmu_available(uint64_t sources);
 
 /*
- * The guest has enabled its event @number, which is @sources. If that is going
- * to count 0 whatever happens, tell the user why, once.
+ * Whether a count of @sources means something on this machine. One of stalls
+ * always does: where no model adds any to the cycles, there are none.
  */
-void pmu_check_event(uint64_t number, uint64_t sources);
+bool pmu_can_count(uint64_t sources);
+
+/*
+ * The guest has enabled its event @number, which is @sources. If that can't be
+ * counted, tell the user why, once. @name is perf's, or NULL if unknown.
+ */
+void pmu_check_event(uint64_t number, const char *name, uint64_t sources);
 
 #endif

@@ -14,6 +14,7 @@
 #include "hw/irq.h"
 #include "migration/vmstate.h"
 #include "cpu.h"
+#include "cpregs.h"
 #include "cpu-features.h"
 #include "engine-clients.h"
 #include "internals.h"
@@ -23,40 +24,44 @@
 #define CLOCK_DIVISOR   64
 #define MAX_EVENT_COUNTERS 31
 
-static const uint64_t event_sources[64] = {
-    [0x08] = PMU_EVENT_INSNS,                       /* INST_RETIRED */
-    [0x0a] = BIT(PMU_SRC_FAR),                      /* EXC_RETURN */
-    [0x0c] = PMU_EVENT_TAKEN,                       /* PC_WRITE_RETIRED */
-    [0x0d] = BIT(PMU_SRC_COND_SKIPPED) | BIT(PMU_SRC_COND_TAKEN) |
-             BIT(PMU_SRC_JUMP) | BIT(PMU_SRC_CALL), /* BR_IMMED_RETIRED */
-    [0x0e] = BIT(PMU_SRC_RETURN),                   /* BR_RETURN_RETIRED */
-    [0x11] = PMU_EVENT_CYCLES,                      /* CPU_CYCLES */
-    [0x21] = PMU_EVENT_BRANCHES,                    /* BR_RETIRED */
-    [0x12] = PMU_EVENT_BRANCHES,                    /* BR_PRED */
-    [0x1d] = PMU_EVENT_CYCLES,                      /* BUS_CYCLES */
+static const struct {
+    const char *name;
+    uint64_t sources;
+} events[64] = {
+    [0x08] = { "inst_retired", PMU_EVENT_INSNS },
+    [0x0a] = { "exc_return", BIT(PMU_SRC_FAR) },
+    [0x0c] = { "pc_write_retired", PMU_EVENT_TAKEN },
+    [0x0d] = { "br_immed_retired",
+               BIT(PMU_SRC_COND_SKIPPED) | BIT(PMU_SRC_COND_TAKEN) |
+               BIT(PMU_SRC_JUMP) | BIT(PMU_SRC_CALL) },
+    [0x0e] = { "br_return_retired", BIT(PMU_SRC_RETURN) },
+    [0x11] = { "cpu_cycles", PMU_EVENT_CYCLES },
+    [0x21] = { "br_retired", PMU_EVENT_BRANCHES },
+    [0x12] = { "br_pred", PMU_EVENT_BRANCHES },
+    [0x1d] = { "bus_cycles", PMU_EVENT_CYCLES },
 
-    [0x01] = PMU_REACHED(FETCH, L2),                /* L1I_CACHE_REFILL */
-    [0x02] = PMU_EVENT_ITLB_MISSES,                 /* L1I_TLB_REFILL */
-    [0x03] = PMU_DATA_REACHED(L2),                  /* L1D_CACHE_REFILL */
-    [0x04] = PMU_DATA_REACHED(L1),                  /* L1D_CACHE */
-    [0x05] = PMU_EVENT_DTLB_MISSES,                 /* L1D_TLB_REFILL */
-    [0x10] = PMU_EVENT_BRANCH_MISSES,               /* BR_MIS_PRED */
-    [0x13] = PMU_DATA_REACHED(L1),                  /* MEM_ACCESS */
-    [0x14] = PMU_REACHED(FETCH, L1),                /* L1I_CACHE */
-    [0x16] = PMU_ANY_REACHED(L2),                   /* L2D_CACHE */
-    [0x17] = PMU_ANY_REACHED(LLC),                  /* L2D_CACHE_REFILL */
-    [0x22] = PMU_EVENT_BRANCH_MISSES,               /* BR_MIS_PRED_RETIRED */
-    [0x23] = PMU_MODELLED(FRONTEND_STALL),          /* STALL_FRONTEND */
-    [0x24] = PMU_MODELLED(BACKEND_STALL),           /* STALL_BACKEND */
-    [0x25] = PMU_DATA_REACHED(L1),                  /* L1D_TLB */
-    [0x26] = PMU_REACHED(FETCH, L1),                /* L1I_TLB */
-    [0x32] = PMU_ANY_REACHED(LLC),                  /* LL_CACHE */
-    [0x33] = PMU_ANY_REACHED(MEMORY),               /* LL_CACHE_MISS */
-    [0x34] = PMU_MODELLED(DTLB_WALK),               /* DTLB_WALK */
-    [0x35] = PMU_MODELLED(ITLB_WALK),               /* ITLB_WALK */
-    [0x36] = PMU_REACHED(LOAD, LLC),                /* LL_CACHE_RD */
-    [0x37] = PMU_REACHED(LOAD, MEMORY),             /* LL_CACHE_MISS_RD */
-    [0x3c] = PMU_EVENT_STALLS,                      /* STALL */
+    [0x01] = { "l1i_cache_refill", PMU_REACHED(FETCH, L2) },
+    [0x02] = { "l1i_tlb_refill", PMU_EVENT_ITLB_MISSES },
+    [0x03] = { "l1d_cache_refill", PMU_DATA_REACHED(L2) },
+    [0x04] = { "l1d_cache", PMU_DATA_REACHED(L1) },
+    [0x05] = { "l1d_tlb_refill", PMU_EVENT_DTLB_MISSES },
+    [0x10] = { "br_mis_pred", PMU_EVENT_BRANCH_MISSES },
+    [0x13] = { "mem_access", PMU_DATA_REACHED(L1) },
+    [0x14] = { "l1i_cache", PMU_REACHED(FETCH, L1) },
+    [0x16] = { "l2d_cache", PMU_ANY_REACHED(L2) },
+    [0x17] = { "l2d_cache_refill", PMU_ANY_REACHED(LLC) },
+    [0x22] = { "br_mis_pred_retired", PMU_EVENT_BRANCH_MISSES },
+    [0x23] = { "stall_frontend", PMU_MODELLED(FRONTEND_STALL) },
+    [0x24] = { "stall_backend", PMU_MODELLED(BACKEND_STALL) },
+    [0x25] = { "l1d_tlb", PMU_DATA_REACHED(L1) },
+    [0x26] = { "l1i_tlb", PMU_REACHED(FETCH, L1) },
+    [0x32] = { "ll_cache", PMU_ANY_REACHED(LLC) },
+    [0x33] = { "ll_cache_miss", PMU_ANY_REACHED(MEMORY) },
+    [0x34] = { "dtlb_walk", PMU_MODELLED(DTLB_WALK) },
+    [0x35] = { "itlb_walk", PMU_MODELLED(ITLB_WALK) },
+    [0x36] = { "ll_cache_rd", PMU_REACHED(LOAD, LLC) },
+    [0x37] = { "ll_cache_miss_rd", PMU_REACHED(LOAD, MEMORY) },
+    [0x3c] = { "stall", PMU_EVENT_STALLS },
 };
 
 typedef struct ARMExactPMU {
@@ -86,8 +91,17 @@ static uint64_t sources_of(CPUARMState *env, unsigned n)
     if (n == ARM_CYCLE_COUNTER) {
         return PMU_EVENT_CYCLES;
     }
-    return event_of(env, n) < ARRAY_SIZE(event_sources)
-           ? event_sources[event_of(env, n)] : 0;
+    return event_of(env, n) < ARRAY_SIZE(events)
+           ? events[event_of(env, n)].sources : 0;
+}
+
+static void check_event(unsigned event)
+{
+    if (event >= ARRAY_SIZE(events)) {
+        pmu_check_event(event, NULL, 0);
+    } else if (event != EVENT_SW_INCR && event != EVENT_CHAIN) {
+        pmu_check_event(event, events[event].name, events[event].sources);
+    }
 }
 
 /* The security state changes only through EL3, and we are called then. */
@@ -146,15 +160,15 @@ void arm_exact_pmu_chain(CPUARMState *env, unsigned n)
 static void settle(CPUARMState *env, unsigned n)
 {
     ARMExactPMU *pmu = env_archcpu(env)->exact_pmu;
-    uint64_t events = pmu_counter_read(elapsed(env, n));
+    uint64_t increments = pmu_counter_read(elapsed(env, n));
 
     pmu_counter_write(elapsed(env, n), 0);
     if (is_divided(env, n)) {
-        events += pmu->divider;
-        pmu->divider = events % CLOCK_DIVISOR;
-        events /= CLOCK_DIVISOR;
+        increments += pmu->divider;
+        pmu->divider = increments % CLOCK_DIVISOR;
+        increments /= CLOCK_DIVISOR;
     }
-    add(env, n, events);
+    add(env, n, increments);
 }
 
 void arm_exact_pmu_op_start(CPUARMState *env, unsigned n)
@@ -174,9 +188,8 @@ void arm_exact_pmu_op_finish(CPUARMState *env, unsigned n)
     uint64_t left = MIN(headroom(env, n), INT64_MAX) + 1;
     unsigned levels = levels_of(env, n);
 
-    if (levels && n != ARM_CYCLE_COUNTER && event_of(env, n) != EVENT_SW_INCR &&
-        event_of(env, n) != EVENT_CHAIN) {
-        pmu_check_event(event_of(env, n), sources_of(env, n));
+    if (levels && n != ARM_CYCLE_COUNTER) {
+        check_event(event_of(env, n));
     }
     if (is_divided(env, n)) {
         left = left * CLOCK_DIVISOR -
@@ -237,6 +250,22 @@ void arm_exact_pmu_reset(ARMCPU *cpu)
     pmu_update_irq(&cpu->env);
 }
 
+/* A CPU refuses a state whose constant registers differ from its own. */
+void arm_exact_pmu_accept_ids(ARMCPU *cpu)
+{
+    uint64_t pmceid1_el0 = cpreg_to_kvm_id(
+        ENCODE_AA64_CP_REG(CP_REG_ARM64_SYSREG_CP, 9, 12, 3, 3, 7));
+    uint64_t pmceid1 = cpreg_to_kvm_id(ENCODE_CP_REG(15, 0, 1, 9, 12, 0, 7));
+
+    for (int i = 0; cpu->exact_pmu && i < cpu->cpreg_array_len; i++) {
+        if ((cpu->cpreg_indexes[i] == pmceid1_el0 ||
+             cpu->cpreg_indexes[i] == pmceid1) &&
+            !(cpu->cpreg_values[i] & ~cpu->pmceid1)) {
+            cpu->cpreg_values[i] = cpu->pmceid1;
+        }
+    }
+}
+
 /* The CPU's registers and the engine's tallies have been loaded by now. */
 static int exact_pmu_post_load(void *opaque, int version_id)
 {
@@ -259,7 +288,7 @@ static const VMStateDescription vmstate_exact_pmu = {
 
 bool arm_exact_pmu_realize(ARMCPU *cpu, Error **errp)
 {
-    uint64_t events = BIT_ULL(EVENT_SW_INCR) | BIT_ULL(EVENT_CHAIN);
+    uint64_t ids = BIT_ULL(EVENT_SW_INCR) | BIT_ULL(EVENT_CHAIN);
     ARMExactPMU *pmu;
 
     if (!arm_feature(&cpu->env, ARM_FEATURE_PMU)) {
@@ -276,11 +305,11 @@ bool arm_exact_pmu_realize(ARMCPU *cpu, Error **errp)
         cpu->isar.reset_pmcr_el0 |= cpu->exact_pmu_counters << PMCRN_SHIFT;
     }
 
-    for (unsigned event = 0; event < ARRAY_SIZE(event_sources); event++) {
-        events |= pmu_available(event_sources[event]) ? BIT_ULL(event) : 0;
+    for (unsigned event = 0; event < ARRAY_SIZE(events); event++) {
+        ids |= pmu_can_count(events[event].sources) ? BIT_ULL(event) : 0;
     }
-    cpu->pmceid0 = extract64(events, 0, 32);
-    cpu->pmceid1 = extract64(events, 32, 32);
+    cpu->pmceid0 = extract64(ids, 0, 32);
+    cpu->pmceid1 = extract64(ids, 32, 32);
 
     cpu->exact_pmu = pmu = g_new0(ARMExactPMU, 1);
     pmu->cpu = cpu;

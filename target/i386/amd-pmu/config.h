@@ -10,8 +10,9 @@
 
 typedef struct AMDPMUConfig {
     char *generation;
-    /* 0 means what the generation has. */
+    /* 0 means what the generation's chips have, or else all that it allows. */
     uint32_t counters;
+    bool max_counters;
     OnOffAuto lbr;
     /* What leaf 0x80000022 claims in EBX. UINT32_MAX means the truth. */
     uint32_t false_cpuid;

@@ -18,7 +18,7 @@
 
 #define MSR_LEGACY_CTL0         0xc0010000
 #define MSR_LEGACY_CTR0         0xc0010004
-/* Pairs of a control and a counter, with room for the 16 that CPUID allows. */
+/* Pairs of a control and a counter, with room for 16. */
 #define MSR_CORE_FIRST          0xc0010200
 #define MSR_CORE_LAST           0xc001021f
 #define MSR_GLOBAL_STATUS       0xc0000300
@@ -190,7 +190,12 @@ static void write_global(AMDPMU *pmu, uint32_t msr, uint64_t value)
     switch (msr) {
     case MSR_GLOBAL_CTL:
         pmu->global_control = value & all_counters(pmu);
-        amd_counters_update(pmu);
+        /* Drivers write this at every context switch, so skip idle counters. */
+        for (int n = 0; n < pmu->num_counters; n++) {
+            if (pmu->counter[n].selection.levels) {
+                update_counter(&pmu->counter[n]);
+            }
+        }
         return;
     case MSR_GLOBAL_STATUS_CLR:
         pmu->global_status &= ~value;

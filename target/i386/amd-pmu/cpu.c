@@ -99,6 +99,26 @@ static const VMStateDescription vmstate_amd_counter = {
     },
 };
 
+static bool more_counters_needed(void *opaque)
+{
+    const AMDPMU *pmu = opaque;
+
+    return pmu->num_counters > AMD_CORE_COUNTERS;
+}
+
+static const VMStateDescription vmstate_more_counters = {
+    .name = "amd-pmu/more-counters",
+    .version_id = 1,
+    .minimum_version_id = 1,
+    .needed = more_counters_needed,
+    .fields = (const VMStateField[]) {
+        VMSTATE_STRUCT_SUB_ARRAY(counter, AMDPMU, AMD_CORE_COUNTERS,
+                                 AMD_MAX_COUNTERS - AMD_CORE_COUNTERS, 1,
+                                 vmstate_amd_counter, AMDCounter),
+        VMSTATE_END_OF_LIST()
+    },
+};
+
 static const VMStateDescription vmstate_amd_pmu = {
     .name = "amd-pmu",
     .version_id = 1,
@@ -111,8 +131,8 @@ static const VMStateDescription vmstate_amd_pmu = {
                             "pmu-counters must be the same on both sides"),
         VMSTATE_UINT8_EQUAL(has_lbr, AMDPMU,
                             "pmu-lbr must be the same on both sides"),
-        VMSTATE_STRUCT_ARRAY(counter, AMDPMU, AMD_MAX_COUNTERS, 1,
-                             vmstate_amd_counter, AMDCounter),
+        VMSTATE_STRUCT_SUB_ARRAY(counter, AMDPMU, 0, AMD_CORE_COUNTERS, 1,
+                                 vmstate_amd_counter, AMDCounter),
         VMSTATE_UINT64(global_control, AMDPMU),
         VMSTATE_UINT64(global_status, AMDPMU),
         VMSTATE_UINT64(lbr.debug_control, AMDPMU),
@@ -122,6 +142,10 @@ static const VMStateDescription vmstate_amd_pmu = {
         VMSTATE_UINT64_ARRAY(lbr.from, AMDPMU, AMD_LBR_DEPTH),
         VMSTATE_UINT64_ARRAY(lbr.to, AMDPMU, AMD_LBR_DEPTH),
         VMSTATE_END_OF_LIST()
+    },
+    .subsections = (const VMStateDescription * const []) {
+        &vmstate_more_counters,
+        NULL
     },
 };
 
@@ -193,7 +217,7 @@ static const PMUTarget amd_pmu_target = {
 
 static bool configure(AMDPMU *pmu, const AMDPMUConfig *config, Error **errp)
 {
-    unsigned most, least;
+    unsigned usual, most, least;
 
     while (strcmp(config->generation, generation_names[pmu->generation])) {
         if (++pmu->generation == ARRAY_SIZE(generation_names)) {
@@ -208,17 +232,19 @@ static bool configure(AMDPMU *pmu, const AMDPMUConfig *config, Error **errp)
         return false;
     }
 
+    usual = pmu->generation == AMD_PMU_LEGACY ? AMD_LEGACY_COUNTERS
+                                              : AMD_CORE_COUNTERS;
     /* Only PerfMonV2 can tell the guest how many counters there are. */
-    most = pmu->generation == AMD_PMU_LEGACY ? AMD_LEGACY_COUNTERS
-                                             : AMD_MAX_COUNTERS;
-    least = pmu->generation == AMD_PMU_V2 ? 1 : most;
+    least = pmu->generation == AMD_PMU_V2 ? 1 : usual;
+    most = pmu->generation == AMD_PMU_V2 ? AMD_MAX_COUNTERS : usual;
     if (config->counters &&
         (config->counters < least || config->counters > most)) {
         error_setg(errp, "pmu-counters must be %s%u with amd-pmu=%s",
                    least < most ? "from 1 to " : "", most, config->generation);
         return false;
     }
-    pmu->num_counters = config->counters ?: most;
+    pmu->num_counters = config->counters ?:
+                        config->max_counters ? most : usual;
 
     if (config->lbr == ON_OFF_AUTO_ON && pmu->generation != AMD_PMU_V2) {
         error_setg(errp, "pmu-lbr needs amd-pmu=v2");

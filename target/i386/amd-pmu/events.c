@@ -78,13 +78,13 @@ static const Event events[] = {
     { 0x041, PMU_DATA_REACHED(L2), BEFORE_ZEN },
     { 0x046, PMU_MODELLED(DTLB_WALK), BEFORE_ZEN, 0x01 },
     { 0x04b, PMU_REACHED(CODE_PREFETCH, L1), BEFORE_ZEN, 0x01 },
-    { 0x067, PMU_SERVED(DATA_PREFETCH, L1), BEFORE_ZEN, 0x01 },
+    { 0x067, PMU_REACHED(DATA_PREFETCH, L2), BEFORE_ZEN, 0x01 },
     { 0x067, PMU_REACHED(DATA_PREFETCH, L1), BEFORE_ZEN, 0x02 },
     { 0x07d, PMU_REACHED(FETCH, L2), BEFORE_ZEN, 0x01 },
     { 0x07d, PMU_DATA_REACHED(L2), BEFORE_ZEN, 0x02 },
     { 0x07e, PMU_REACHED(FETCH, LLC), BEFORE_ZEN, 0x01 },
     { 0x07e, PMU_DATA_REACHED(LLC), BEFORE_ZEN, 0x02 },
-    { 0x07f, PMU_ANY_REACHED(LLC), BEFORE_ZEN, 0x01 },
+    { 0x07f, PMU_REACHED(STORE, L2), BEFORE_ZEN, 0x01 },
     { 0x0d0, PMU_MODELLED(FRONTEND_STALL), BEFORE_ZEN },
     { 0x0d1, PMU_MODELLED(BACKEND_STALL), BEFORE_ZEN },
     { 0x0e9, PMU_ANY_REACHED(MEMORY), BEFORE_ZEN, 0x20 },
@@ -113,29 +113,35 @@ static bool qualifiers_are_modelled(uint64_t control, uint64_t sources)
              (sources & PMU_ALL_MODELLED & ~PMU_EVENT_STALLS));
 }
 
-static uint64_t event_sources(const CPUX86State *env, uint64_t control)
+/* Returns whether the count will mean something, if only that it is 0. */
+static bool find_sources(const CPUX86State *env, uint64_t control,
+                         uint64_t *sources)
 {
     unsigned number = FIELD_EX64(control, PERF_CTL, EVENT_HIGH) << 8 |
                       FIELD_EX64(control, PERF_CTL, EVENT_LOW);
     unsigned unit_mask = FIELD_EX64(control, PERF_CTL, UNIT_MASK);
-    bool known = number == EVENT_MERGE;
-    uint64_t sources = 0;
+    uint64_t raw = raw_event(control);
+    bool known = false;
 
+    *sources = 0;
+    if (number == EVENT_MERGE) {
+        return false;
+    }
     for (const Event *e = events; e < events + ARRAY_SIZE(events); e++) {
         if (e->number == number && !(e->unit_mask & ~unit_mask) &&
             e->family != (is_zen(env) ? BEFORE_ZEN : SINCE_ZEN)) {
-            sources |= e->sources;
+            *sources |= e->sources;
             known = true;
         }
     }
-    if (known && !sources) {
-        return 0;
+    if (known && !*sources) {
+        return true;
     }
-    if (!qualifiers_are_modelled(control, sources)) {
-        sources = 0;
+    if (!qualifiers_are_modelled(control, *sources)) {
+        *sources = 0;
     }
-    pmu_check_event(raw_event(control), sources);
-    return pmu_available(sources);
+    pmu_check_event(raw, amd_pmu_event_name(raw, is_zen(env)), *sources);
+    return pmu_can_count(*sources);
 }
 
 static unsigned levels_of(uint64_t control)
@@ -173,12 +179,11 @@ static void apply_count_mask(AMDSelection *selection, uint64_t control)
 AMDSelection amd_pmu_decode_control(const CPUX86State *env, uint64_t control)
 {
     AMDSelection selection = { };
+    uint64_t sources;
 
-    if (!FIELD_EX64(control, PERF_CTL, EN)) {
-        return selection;
-    }
-    selection.included = event_sources(env, control);
-    if (selection.included) {
+    if (FIELD_EX64(control, PERF_CTL, EN) &&
+        find_sources(env, control, &sources)) {
+        selection.included = pmu_available(sources);
         selection.levels = levels_of(control);
         apply_count_mask(&selection, control);
     }

@@ -11,8 +11,10 @@
 #include "hw/registerfields.h"
 #include "amd-pmu.h"
 
-#define AMD_MAX_COUNTERS    6
 #define AMD_LEGACY_COUNTERS 4
+#define AMD_CORE_COUNTERS   6
+/* No chip has as many, but PerfMonV2's CPUID leaf can announce them. */
+#define AMD_MAX_COUNTERS    15
 #define AMD_LBR_DEPTH       16
 
 /* The engine's privilege levels are these two bits. */
@@ -90,6 +92,9 @@ static inline unsigned amd_pmu_level(CPUState *cs)
 
 /* events.c */
 AMDSelection amd_pmu_decode_control(const CPUX86State *env, uint64_t control);
+
+/* names.c */
+const char *amd_pmu_event_name(uint64_t raw_event, bool is_zen);
 
 /* counters.c */
 void amd_counters_init(AMDPMU *pmu);

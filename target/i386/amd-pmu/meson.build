@@ -5,4 +5,5 @@ i386_system_ss.add(when: 'CONFIG_TCG', if_true: files(
   'cpu.c',
   'events.c',
   'lbr.c',
+  'names.c',
 ))

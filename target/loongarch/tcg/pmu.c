@@ -45,44 +45,30 @@ typedef struct LoongArchPMU {
     PMUCounter counter[MAX_COUNTERS];
 } LoongArchPMU;
 
-static uint64_t event_sources(unsigned event)
-{
-    switch (event) {
-    case 0x000:
-        return PMU_EVENT_CYCLES;
-    case 0x001:
-        return PMU_EVENT_INSNS;
-    case 0x002:
-        return PMU_EVENT_BRANCHES;
-    case 0x003:
-        return PMU_EVENT_BRANCH_MISSES;
-    case 0x004:     /* the data TLB's look-ups */
-    case 0x008:
-        return PMU_DATA_REACHED(L1);
-    case 0x006:
-        return PMU_REACHED(FETCH, L1);
-    case 0x007:
-        return PMU_REACHED(FETCH, L2);
-    case 0x009:
-        return PMU_DATA_REACHED(L2);
-    case 0x00c:
-        return PMU_ANY_REACHED(LLC);
-    case 0x00d:
-        return PMU_ANY_REACHED(MEMORY);
-    case 0x03b:
-        return PMU_EVENT_ITLB_MISSES;
-    case 0x03c:
-        return PMU_EVENT_DTLB_MISSES;
-    case 0x0a9:
-        return PMU_REACHED(DATA_PREFETCH, L2);
-    case 0x0aa:
-        return PMU_REACHED(DATA_PREFETCH, L1);
-    case 0x3f0:     /* the chip's number is not public, so this is our own */
-        return PMU_EVENT_TAKEN;
-    default:
-        return 0;
-    }
-}
+typedef struct Event {
+    const char *name;
+    uint64_t sources;
+} Event;
+
+static const Event events[R_PERFCTRL_EVENT_MASK + 1] = {
+    [0x000] = { "cycles", PMU_EVENT_CYCLES },
+    [0x001] = { "instructions", PMU_EVENT_INSNS },
+    [0x002] = { "branches", PMU_EVENT_BRANCHES },
+    [0x003] = { "branch-misses", PMU_EVENT_BRANCH_MISSES },
+    [0x004] = { "dTLB-loads", PMU_DATA_REACHED(L1) },
+    [0x006] = { "L1-icache-loads", PMU_REACHED(FETCH, L1) },
+    [0x007] = { "L1-icache-load-misses", PMU_REACHED(FETCH, L2) },
+    [0x008] = { "L1-dcache-loads", PMU_DATA_REACHED(L1) },
+    [0x009] = { "L1-dcache-load-misses", PMU_DATA_REACHED(L2) },
+    [0x00c] = { "LLC-loads", PMU_ANY_REACHED(LLC) },
+    [0x00d] = { "LLC-load-misses", PMU_ANY_REACHED(MEMORY) },
+    [0x03b] = { "iTLB-load-misses", PMU_EVENT_ITLB_MISSES },
+    [0x03c] = { "dTLB-load-misses", PMU_EVENT_DTLB_MISSES },
+    [0x0a9] = { "L1-dcache-prefetch-misses", PMU_REACHED(DATA_PREFETCH, L2) },
+    [0x0aa] = { "L1-dcache-prefetches", PMU_REACHED(DATA_PREFETCH, L1) },
+    /* The chip's number for taken branches is not public: this is our own. */
+    [0x3f0] = { NULL, PMU_EVENT_TAKEN },
+};
 
 static uint64_t read_counter(const LoongArchPMU *pmu, unsigned n)
 {
@@ -122,15 +108,15 @@ static void overflow_bit_flipped(PMUCounter *counter, void *opaque)
 
 static void write_control(LoongArchPMU *pmu, unsigned n, uint64_t value)
 {
-    unsigned event = FIELD_EX64(value, PERFCTRL, EVENT);
+    unsigned number = FIELD_EX64(value, PERFCTRL, EVENT);
     unsigned levels = FIELD_EX64(value, PERFCTRL, PLV);
-    uint64_t sources = event_sources(event);
+    const Event *event = &events[number];
 
     if (levels) {
-        pmu_check_event(event, sources);
+        pmu_check_event(number, event->name, event->sources);
     }
     pmu->control[n] = value & PERFCTRL_WRITABLE;
-    pmu_counter_select(&pmu->counter[n], sources, levels);
+    pmu_counter_select(&pmu->counter[n], event->sources, levels);
 }
 
 static void write_counter(LoongArchPMU *pmu, unsigned n, uint64_t value)

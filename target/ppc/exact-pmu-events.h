@@ -1,0 +1,26 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/*
+ * What the control registers of a POWER9 or POWER10 make each PMC count.
+ */
+
+#ifndef PPC_EXACT_PMU_EVENTS_H
+#define PPC_EXACT_PMU_EVENTS_H
+
+#include "cpu.h"
+
+#define PROGRAMMABLE_PMCS 4
+
+typedef struct PPCEvent {
+    uint64_t code;
+    const char *name;   /* perf's, or NULL */
+    uint64_t sources;
+    bool needs_run_latch;
+} PPCEvent;
+
+/* The event of PMC @n + 1, as Linux and perf write it. */
+uint64_t exact_pmu_event_code(const CPUPPCState *env, int n);
+
+/* NULL if @code selects nothing. One that isn't modelled has no sources. */
+const PPCEvent *exact_pmu_find_event(const CPUPPCState *env, uint64_t code);
+
+#endif

@@ -1,0 +1,124 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+"""Each event that perf lists counts what its name says, or 0 and a warning."""
+
+import json
+import re
+from pathlib import Path
+
+import pytest
+
+from harness import Guest
+from harness import event_meanings as meanings
+from harness.model_plugins import build_model
+from harness.perf import FREESTANDING
+
+CPUS = {
+    'v2': ('x86_64', meanings.ZEN, []),
+    'core': ('x86_64', meanings.ZEN,
+             ['--cpu', 'EPYC', '--cpu-option', 'amd-pmu=core']),
+    'legacy': ('x86_64', meanings.BEFORE_ZEN,
+               ['--cpu', 'phenom', '--cpu-option', 'amd-pmu=legacy']),
+    'neoverse-n1': ('aarch64', meanings.ARM, ['--coresight', 'off']),
+    'max': ('aarch64', meanings.ARM, ['--coresight', 'off', '--cpu', 'max',
+                                      '--cpu-option', 'pauth=off']),
+    'power9': ('ppc64le', meanings.POWER9, []),
+    'power10': ('ppc64le', meanings.POWER10, ['--machine', 'powernv10']),
+    'la464': ('loongarch64', meanings.LOONGARCH, []),
+}
+HARDWARE, CACHE, RAW = 0, 3, 4
+# Fields of POWER's codes: the counter, and what is no part of the selection.
+PMC, PMC4, QUALIFIERS = 0xf0000, 0x40000, 0x300300 | 0xffff << 24
+
+
+@pytest.fixture(scope='module')
+def model(tmp_path_factory):
+    return build_model(Path(__file__).with_name('weighted-model.c'),
+                       tmp_path_factory.mktemp('model'),
+                       f'-DWEIGHTS={",".join(map(str, meanings.WEIGHTS))}')
+
+
+def type_and_config(terms):
+    values = {key: int(value, 0) for key, value in
+              (term.split('=') for term in terms.split(','))}
+    for key, kind in ('hardware', HARDWARE), ('cache', CACHE):
+        if f'legacy-{key}-config' in values:
+            return kind, values[f'legacy-{key}-config']
+    event = values.pop('event')
+    if 'umask' in values:
+        event |= values.pop('umask') << 8
+    assert not values
+    return RAW, event
+
+
+def amd_type_and_config(terms):
+    """The bits of an event above the eighth come after the unit mask's."""
+    return type_and_config(re.sub(
+        r'event=0x(\w)(\w\w)\b', r'event=0x\g<1>000000\2', terms))
+
+
+def listed_events(guest):
+    """Those of the CPU's own PMU, as (name, type, config)."""
+    parse = amd_type_and_config if guest.arch == 'x86_64' else type_and_config
+    listing = json.loads(guest.run('perf list --json hw cache pmu').stdout)
+    return sorted({
+        (event['EventName'].lower(), *parse(event['Encoding'].split('/')[1]))
+        for event in listing if 'EventName' in event and
+        re.fullmatch(r'cpu|armv8_\w+', event['Unit'])})
+
+
+def leader_for(cpu, kind, config):
+    """POWER9 counts in its L2 and L3 only while PMC4 does."""
+    needs_one = (cpu == 'power9' and kind == RAW and
+                 6 <= config >> 12 & 15 <= 9 and config & PMC != PMC4)
+    return config & ~PMC | PMC4 if needs_one else 0
+
+
+def warned_configs(arch, log):
+    numbers = {int(number, 16) for number in
+               re.findall(r'PMU event (\w+) is not modelled', log)}
+    if arch != 'ppc64le':
+        return numbers
+    # A code that names no counter lets the driver choose.
+    return {number & ~QUALIFIERS & ~pmc
+            for number in numbers for pmc in (0, PMC)}
+
+
+def meaning_of(name, table):
+    for pattern, count in (*table.items(), *meanings.GENERIC.items()):
+        if re.fullmatch(pattern, name):
+            return count if isinstance(count, range) else [count]
+    return None
+
+
+@pytest.mark.parametrize('cpu', CPUS)
+def test_every_listed_event(cpu, model, tmp_path):
+    arch, table, options = CPUS[cpu]
+    log = tmp_path / 'log'
+    with Guest(arch, *options, '--model', 'off', *(
+            f'--qemu-arg={word}' for word in
+            ('-plugin', model, '-d', 'unimp', '-D', log))) as guest:
+        events = listed_events(guest)
+        (guest.dir / 'events').write_text(''.join(
+            f'{kind} {config} {leader_for(cpu, kind, config)}\n'
+            for _, kind, config in events))
+        guest.compile('one-lap.S', *FREESTANDING)
+        program = guest.compile('each-event.c', '-static')
+        result = guest.run(f'{program} <events')
+    if arch == 'loongarch64' and guest.kernel == 'stock':
+        table = {**table, **meanings.LOONGARCH_DRIVERS_DEFECT}
+
+    warned = warned_configs(arch, log.read_text())
+    ignored = QUALIFIERS if arch == 'ppc64le' else 0
+    counted, wrong = set(), []
+    for (name, kind, config), count in zip(events, result.stdout.split(),
+                                           strict=True):
+        if count == 'refused':
+            continue
+        expected = meaning_of(name, table)
+        if expected and int(count) in expected:
+            counted.add(name)
+        elif expected or int(count) or config & ~ignored not in warned:
+            wrong.append(f'{name} ({kind}, {config:#x}) counts {count}, not '
+                         f'{expected or "0 with a warning"}')
+    assert not wrong, '\n'.join(wrong)
+    assert counted > {'instructions', 'branch-misses', 'l1-dcache-loads'}
