@@ -11,12 +11,14 @@
 /*
  * Address randomization would force KPTI on. The TRBE driver refuses that, and
  * kernel trace would lead through a trampoline that no decoder can read.
+ * With a chip's six counters, a bare "perf stat" would take turns.
  */
 #define AARCH64(kind)                                       \
     .name = "aarch64",                                      \
     .aliases = { "arm64" },                                 \
     .machine = "virt",                                      \
     .machine_options = "gic-version=3,coresight=" kind,     \
+    .cpu_options = "exact-pmu=on,pmu-counters=15",          \
     .console = "ttyAMA0",                                   \
     .kernel_options = "earlycon kpti=0",                    \
     .coresight = kind
@@ -29,17 +31,21 @@ static const Arch arches[] = {
         .machine = "q35",
         .machine_options = "sata=off,smbus=off,i8042=off,smm=off",
         .cpu = "EPYC-Genoa",
-        .cpu_options = "amd-pmu=v2,check=off,la57=off",
+        /* With a chip's six counters, a bare "perf stat" would take turns. */
+        .cpu_options = "amd-pmu=v2,pmu-max-counters=on,check=off,la57=off",
         .steady_cpu_options = "rdrand=off,rdseed=off",
         .console = "ttyS0",
-        /* The watchdog would take a counter. */
+        /*
+         * The watchdog would take a counter. Each step of a string instruction
+         * is a cycle, so a kernel that clears pages with them would spend a
+         * quarter of a short command's cycles on that.
+         */
         .kernel_options = "earlycon=uart8250,io,0x3f8 nmi_watchdog=0 "
-                          "no_timer_check",
+                          "no_timer_check clearcpuid=erms,fsrm,rep_good",
     },
     {
         AARCH64("etm"),
         .cpu = "neoverse-n1",
-        .cpu_options = "exact-pmu=on",
         .modules = { "coresight-etm4x", "coresight-funnel",
                      "coresight-replicator", "coresight-tmc" },
     },
@@ -76,13 +82,11 @@ static const Arch other_coresight_arches[] = {
         /* On QEMU's other Armv9 CPUs, Linux works around errata of TRBE. */
         AARCH64("ete"),
         .cpu = "max",
-        .cpu_options = "exact-pmu=on",
         .modules = { "coresight-etm4x", "coresight-trbe" },
     },
     {
         AARCH64("off"),
         .cpu = "neoverse-n1",
-        .cpu_options = "exact-pmu=on",
     },
 };
 

@@ -6,7 +6,8 @@ from pathlib import Path
 from . import qemu
 from .architectures import Architecture
 
-OUR_PROPERTIES = 'amd-pmu', 'pmu', 'exact-pmu', 'coresight', 'imc'
+OUR_PROPERTIES = ('amd-pmu', 'pmu', 'exact-pmu', 'pmu-counters',
+                  'pmu-max-counters', 'coresight', 'imc')
 
 WRAPPER = '''#!/usr/bin/python3
 import os, re, sys

@@ -53,7 +53,7 @@ X86_32_BIT = '-m32', '-I=/usr/include/x86_64-linux-gnu'
 PMUS = {
     'x86_64': Pmu(
         announcement=r'16-deep LBR, core perfctr, AMD PMU driver',
-        counters=6, user_level='user', taken_branches='ex_ret_brn_tkn',
+        counters=15, user_level='user', taken_branches='ex_ret_brn_tkn',
         system_call_branches=1, signal_trampoline=Cost(2, 1),
         laps_register='bx',
         caches=Caches(64, 32 * KIB, 8, 1024 * KIB, 4 * KIB, 'cache-misses:u'),
@@ -71,8 +71,8 @@ PMUS = {
         bare_loader=('-kernel', '{}'),
         bare_flags=('-Wl,--image-base=0x400000',)),
     'aarch64': Pmu(
-        announcement=r'armv8_pmuv3 PMU driver, 7 .*counters available',
-        counters=6, user_level='el0', taken_branches='pc_write_retired',
+        announcement=r'armv8_pmuv3 PMU driver, 16 .*counters available',
+        counters=15, user_level='el0', taken_branches='pc_write_retired',
         system_call_branches=0, signal_trampoline=Cost(2, 0),
         laps_register='x19',
         caches=Caches(64, 64 * KIB, 4, 1024 * KIB, 4 * KIB),
