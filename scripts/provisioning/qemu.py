@@ -6,11 +6,12 @@ import os
 import re
 import shutil
 from pathlib import Path
-from typing import Dict, Iterator, List, Optional, Union
+from typing import Dict, Iterator, List, Optional
 
 from . import cache, debian, overlay, qemu_source
 from .architectures import ARCHITECTURES, Architecture
 from .process import progress, run, run_with_progress
+from .qemu_source import NO_CHANGES, Changes
 
 # All targets are configured so that they share objects; each is built only
 # when it is asked for.
@@ -48,10 +49,11 @@ def build_environment() -> Dict[str, str]:
 
 
 @contextlib.contextmanager
-def work_tree(modified: bool = True) -> Iterator[Path]:
-    """Hold a configured build directory whose source is up to date."""
+def work_tree(changes: Optional[Changes] = None) -> Iterator[Path]:
+    """Hold a configured build directory: by default, of the checkout."""
+    changes = changes or qemu_source.read_changes()
     source = qemu_source.pristine()
-    name = 'qemu-tree' if modified else 'qemu-tree-unmodified'
+    name = 'qemu-tree-unmodified' if changes is NO_CHANGES else 'qemu-tree'
     tree = cache.entry(name, [source.name, *CONFIGURE_FLAGS], lambda _: None)
     with cache.lock(name):
         # The build directory knows its path, so it can't be made elsewhere.
@@ -62,8 +64,7 @@ def work_tree(modified: bool = True) -> Iterator[Path]:
             cache.remove(tree / 'build')
             shutil.copytree(source, tree / 'src', symlinks=True)
             (tree / 'build').mkdir()
-        overlay.lay_over(tree / 'src', source,
-                         qemu_source.changed_files() if modified else {})
+        overlay.lay_over(tree / 'src', source, changes.changed_files())
         if not configured.exists():
             run('../src/configure', *CONFIGURE_FLAGS, cwd=tree / 'build',
                 env=build_environment())
@@ -85,24 +86,24 @@ def program_name(arch: Architecture) -> str:
     return f'qemu-system-{arch.qemu_target}'
 
 
-def inputs(modified: bool = True) -> List[Union[str, Path]]:
-    ours = qemu_source.own_files() + qemu_source.patches() if modified else []
-    return [qemu_source.pristine().name, *CONFIGURE_FLAGS, *ours]
+def inputs(changes: Changes) -> List[str]:
+    return [qemu_source.pristine().name, *CONFIGURE_FLAGS, *changes.key()]
 
 
 def emulator(arch: Architecture, modified: bool = True) -> Path:
     program = program_name(arch)
     targets = [program, *UPSTREAM_PLUGINS, *[MODEL] * modified]
+    changes = qemu_source.read_changes() if modified else NO_CHANGES
 
     def make(directory: Path) -> None:
         progress(f'building {program} (a few minutes the first time)')
-        with work_tree(modified) as build:
+        with work_tree(changes) as build:
             ninja(f'building {program}', build, *targets)
             for name in targets:
                 shutil.copy(build / name, directory)
 
     name = f'qemu-{arch.name}' + ('' if modified else '-unmodified')
-    return cache.entry(name, [*inputs(modified), *targets], make) / program
+    return cache.entry(name, [*inputs(changes), *targets], make) / program
 
 
 def firmware(arch: Architecture) -> Path:

@@ -1,7 +1,9 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 """QEMU's source from Debian, and the files that perfvm lays over it."""
 
+import hashlib
 import tempfile
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Dict, List
 
@@ -43,8 +45,33 @@ def patches() -> List[Path]:
     return sorted(PATCHES.glob('*.patch'))
 
 
-def changed_files() -> Dict[str, bytes]:
-    """Every file in which our tree differs from the pristine one."""
-    return {**overlay.patched_files(pristine(), patches()),
-            **{str(path.relative_to(CHECKOUT)): path.read_bytes()
-               for path in own_files()}}
+@dataclass(frozen=True)
+class Changes:
+    """Our files and patches by name, as they were at one moment.
+
+    A build's key and its tree both come from one of these, so an edit while
+    the build waits for its turn can't be stored under the old key.
+    """
+    files: Dict[str, bytes]
+    patches: Dict[str, bytes]
+
+    def key(self) -> List[str]:
+        return [f'{name} {hashlib.sha256(content).hexdigest()}'
+                for name, content in {**self.files, **self.patches}.items()]
+
+    def changed_files(self) -> Dict[str, bytes]:
+        """Every file in which our tree differs from the pristine one."""
+        with tempfile.TemporaryDirectory() as scratch:
+            copies = [Path(scratch) / name for name in self.patches]
+            for copy in copies:
+                copy.write_bytes(self.patches[copy.name])
+            return {**overlay.patched_files(pristine(), copies), **self.files}
+
+
+NO_CHANGES = Changes({}, {})
+
+
+def read_changes() -> Changes:
+    return Changes({str(path.relative_to(CHECKOUT)): path.read_bytes()
+                    for path in own_files()},
+                   {path.name: path.read_bytes() for path in patches()})

@@ -9,6 +9,7 @@ import json
 import os
 import shlex
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from pathlib import Path
 from typing import Dict, List
 
@@ -28,12 +29,11 @@ def commands(build: Path) -> Dict[str, List[str]]:
             for entry in json.loads(listing)}
 
 
-def make(directory: Path) -> None:
+def make(changes: qemu_source.Changes, directory: Path) -> None:
     progress('building QEMU with sanitizers')
     programs = [qemu.program_name(arch) for arch in ARCHITECTURES.values()]
-    ours = {f'../src/{path.relative_to(cache.CHECKOUT)}'
-            for path in qemu_source.own_files()}
-    with qemu.work_tree() as build:
+    ours = {f'../src/{name}' for name in changes.files}
+    with qemu.work_tree(changes) as build:
         qemu.ninja('building QEMU', build, *programs)
         known = commands(build)
         objects = {word: str(directory / word.replace('/', '-'))
@@ -58,5 +58,6 @@ def make(directory: Path) -> None:
 
 
 def emulator(arch: Architecture) -> Path:
-    return cache.entry('qemu-sanitized', [*qemu.inputs(), *FLAGS],
-                       make) / qemu.program_name(arch)
+    changes = qemu_source.read_changes()
+    return cache.entry('qemu-sanitized', [*qemu.inputs(changes), *FLAGS],
+                       partial(make, changes)) / qemu.program_name(arch)
