@@ -5,46 +5,12 @@ import re
 
 import pytest
 
+from harness.logged_guest import (MODES, LoggedGuest,
+                                  assert_threads_are_traced, only)
 from harness.perf import kernel_complaints
 from harness.processes import wait_until
-from harness.traced_guest import (
-    ARCH, FIRST, PAUSED, SECOND, SINKS, TRIGGERS, Program, decoded, event,
-    kind_of, logging_options, record, record_command)
-
-MODES = {'per-thread': '--per-thread', 'per-process': '', 'system-wide': '-a'}
-
-
-class LoggedGuest:
-    def __init__(self, guests, directory, sink, vcpus):
-        self.sink, self.vcpus = sink, vcpus
-        self.log = directory / f'execlog-{kind_of(sink)}-{vcpus}'
-        self.guest = guests(ARCH, '--coresight', kind_of(sink), '--smp', vcpus,
-                            *logging_options(self.log))
-        self.first = Program(self.guest, FIRST)
-        self.second = Program(self.guest, SECOND)
-
-    def forget(self):
-        self._flush_plugin()
-        self._offset = self.log.stat().st_size
-
-    def new_log(self):
-        with self.log.open() as file:
-            file.seek(self._offset)
-            return file.read()
-
-    def _flush_plugin(self):
-        """It prints an instruction when the same vCPU runs the next."""
-        self.guest.run(f'for ((n = 0; n < {self.vcpus}; n++)); do '
-                       f'taskset -c $n {self.first} idle; done')
-
-    def executed(self):
-        self._flush_plugin()
-        log = self.new_log()
-        assert re.findall(r'^(?:etm|etf|etr|trbe|funnel|repl).*', log,
-                          re.M) == []
-        # Lines of different vCPUs can run together.
-        return [int(address, 16)
-                for address in re.findall(r', (0x\w+), 0x\w+, "', log)]
+from harness.traced_guest import (FIRST, PAUSED, SINKS, TRIGGERS, Program,
+                                  decoded, event, record, record_command)
 
 
 def name_of(machine):
@@ -55,11 +21,6 @@ def name_of(machine):
                 params=[(sink, vcpus) for vcpus in (1, 4) for sink in SINKS])
 def vm(request, guests, tmp_path_factory):
     return LoggedGuest(guests, tmp_path_factory.getbasetemp(), *request.param)
-
-
-def only(addresses, *ranges):
-    return [address for address in addresses
-            if any(address in each for each in ranges)]
 
 
 @pytest.mark.slow(keep='(etr0|trbe)-1-')
@@ -81,17 +42,6 @@ def test_loops_calls_faults_signals_and_exec(vm, mode):
     assert len(executed) > 25_000
     assert ([address for address in traced if address not in retries] ==
             [address for address in executed if address not in retries])
-
-
-def assert_threads_are_traced(vm, mode):
-    vm.forget()
-    # A process lasts until its last thread has ended.
-    record(vm.guest, f'{MODES[mode]} -e {event(vm.sink)}', f'{vm.first} m')
-    traced, executed = decoded(vm.guest), vm.executed()
-    for n in 1, 2, 3:
-        code = vm.first.between(f'thread{n}', f'thread{n}_end')
-        assert len(only(executed, code)) > 8000
-        assert only(traced, code) == only(executed, code)
 
 
 @pytest.mark.slow
