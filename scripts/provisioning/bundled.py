@@ -6,9 +6,9 @@ import os
 import shutil
 import tempfile
 from pathlib import Path
-from typing import Iterator, List
+from typing import Iterator, List, Union
 
-from . import cache, debian, kbuild, overlay
+from . import cache, debian, kbuild, overlay, precompiled
 from .architectures import Architecture
 from .cache import CHECKOUT
 from .kernel import Kernel
@@ -19,6 +19,11 @@ SERIES = CHECKOUT / 'guest-kernel-patches'
 
 # What --kernel calls each, and the fragments that it adds.
 FLAVOURS = {'bundled': (), 'bundled-lockdep': ('lockdep',)}
+
+# Where the files are that only one architecture builds.
+OWNERS = {'arch/loongarch': 'loongarch64', 'arch/x86': 'x86_64',
+          'arch/powerpc': 'ppc64le', 'drivers/hwtracing': 'aarch64',
+          'include/linux/coresight': 'aarch64'}
 
 # Without these, every build differs and names the machine that made it.
 IDENTITY = ('KBUILD_BUILD_USER=perfvm', 'KBUILD_BUILD_HOST=perfvm',
@@ -42,6 +47,19 @@ def patches() -> List[Path]:
     return [SERIES / name for name in
             (SERIES / 'series').read_text().splitlines()
             if name and not name.startswith('#')]
+
+
+def is_for(arch: Architecture, name: str) -> bool:
+    """Whether a file that the series touches bears on this architecture."""
+    return all(owner == arch.name for prefix, owner in OWNERS.items()
+               if name.startswith(prefix))
+
+
+def patches_for(arch: Architecture) -> List[Path]:
+    """Those that can change this architecture's kernel."""
+    return [patch for patch in patches()
+            if any(is_for(arch, name) for name in overlay.touched_files(patch)
+                   if not name.startswith('Documentation/'))]
 
 
 def fragments(arch: Architecture, flavour: str) -> List[Path]:
@@ -83,18 +101,28 @@ def work_tree(arch: Architecture,
         yield build
 
 
+def inputs(arch: Architecture, flavour: str) -> List[Union[str, Path]]:
+    return [pristine().name, arch.direct_image, *patches_for(arch),
+            *fragments(arch, flavour)]
+
+
+def is_cached(arch: Architecture, flavour: str = 'bundled') -> bool:
+    return (cache.root() / f'kernel-{flavour}-{arch.name}' /
+            cache.digest(inputs(arch, flavour))).is_dir()
+
+
 def kernel(arch: Architecture, flavour: str = 'bundled') -> Kernel:
     def make(directory: Path) -> None:
         label = f'building the {flavour} kernel for {arch.name}'
         progress(f'{label} (a few minutes the first time)')
         with work_tree(arch, flavour) as build:
-            build.compile(label, os.path.basename(arch.direct_image))
+            build.compile(label, os.path.basename(arch.direct_image),
+                          env=precompiled.environment(build))
             shutil.copy(build.output / arch.direct_image, directory / 'image')
             shutil.copy(build.output / 'vmlinux', directory)
             (directory / 'release').write_text(build.release)
 
     entry = cache.entry(f'kernel-{flavour}-{arch.name}',
-                        [pristine().name, arch.direct_image, *patches(),
-                         *fragments(arch, flavour)], make)
+                        inputs(arch, flavour), make)
     return Kernel((entry / 'release').read_text(), entry / 'image',
                   symbols=entry / 'vmlinux')

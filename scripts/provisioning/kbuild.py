@@ -3,10 +3,11 @@
 
 import os
 import re
+import shlex
 import shutil
 import sys
 from pathlib import Path
-from typing import Dict, List, NamedTuple, Optional
+from typing import Dict, List, Mapping, NamedTuple, Optional
 
 from .architectures import Architecture
 from .cache import CHECKOUT
@@ -60,7 +61,14 @@ class Build(NamedTuple):
         return (self.output /
                 'include/config/kernel.release').read_text().strip()
 
-    def compile(self, label: str, *targets: str) -> None:
+    def recorded_command(self, target: str) -> List[str]:
+        """The compiler and its arguments, when it last made `target`."""
+        path = self.output / target
+        record = path.with_name(f'.{path.name}.cmd').read_text()
+        return shlex.split(re.split(r' := |;|\n', record)[1])
+
+    def compile(self, label: str, *targets: str,
+                env: Optional[Mapping[str, str]] = None) -> None:
         """Build, showing progress and the compiler's warnings."""
         compiled = 0
 
@@ -73,5 +81,5 @@ class Build(NamedTuple):
             return f'{hundreds}00 files' if hundreds else ''
 
         for line in run_with_progress(label, stage_of,
-                                      *self.command(*targets)):
+                                      *self.command(*targets), env=env):
             print(line, file=sys.stderr)

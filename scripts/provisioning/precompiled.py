@@ -1,0 +1,45 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+"""Parse Linux's common headers once. That is most of what clang does."""
+
+import itertools
+import os
+from pathlib import Path
+from typing import Dict
+
+from . import cache, kbuild
+from .process import run
+
+WRAPPER = Path(__file__).with_name('precompiled-clang')
+
+# Every object depends on this text. A few inline functions print the name.
+HEADER = b'''#define KBUILD_MODNAME "kernel"
+#include <linux/module.h>
+#include <linux/blkdev.h>
+#include <linux/filter.h>
+#include <linux/hugetlb.h>
+#include <linux/irq.h>
+#include <linux/of.h>
+#include <linux/swap.h>
+#include <linux/syscalls.h>
+#include <net/tcp.h>
+#undef KBUILD_MODNAME
+'''
+
+
+def environment(build: kbuild.Build) -> Dict[str, str]:
+    """Precompile the headers, and return an environment that uses them.
+
+    kbuild records its usual commands, so the build goes on without them too.
+    """
+    build.make('prepare')
+    clang, _, *words = build.recorded_command('kernel/bounds.s')
+    flags = list(itertools.takewhile(
+        lambda word: word != f'-I{build.source}/.', words))
+    directory = build.output / 'precompiled'
+    cache.write_if_changed(directory / 'common.h', HEADER)
+    (directory / 'flags').write_text(f'{len(flags)} {" ".join(flags)}\n')
+    (directory / clang).unlink(missing_ok=True)
+    (directory / clang).symlink_to(WRAPPER)
+    run(clang, *flags, '-w', '-xc-header', directory / 'common.h',
+        '-o', directory / 'common.pch', cwd=build.output)
+    return {**os.environ, 'PATH': f'{directory}:{os.environ["PATH"]}'}
