@@ -3,18 +3,16 @@
 
 import shutil
 import subprocess
+from itertools import takewhile
 
 import pytest
 
 from harness import CHECKOUT
 from provisioning import bundled, git, overlay
 from provisioning.architectures import ARCHITECTURES
+from provisioning.process import run
 
 SCRIPT = CHECKOUT / 'scripts/kernel-tree'
-
-# Where the files are that only one architecture builds.
-OWNERS = {'arch/loongarch': 'loongarch64', 'arch/x86': 'x86_64',
-          'arch/powerpc': 'ppc64le', 'drivers/hwtracing': 'aarch64'}
 
 
 def touched():
@@ -22,13 +20,23 @@ def touched():
             for name in overlay.touched_files(patch)}
 
 
-def test_the_series_survives_git_am_and_export(tmp_path):
-    # Only the files that it touches: git takes a minute for all of Linux.
+def copy_touched_files(tree):
     for name in touched():
         if (bundled.pristine() / name).exists():
-            (tmp_path / 'source' / name).parent.mkdir(parents=True,
-                                                      exist_ok=True)
-            shutil.copy(bundled.pristine() / name, tmp_path / 'source' / name)
+            (tree / name).parent.mkdir(parents=True, exist_ok=True)
+            shutil.copy(bundled.pristine() / name, tree / name)
+
+
+def set_up():
+    """Generate each architecture's headers."""
+    for arch in ARCHITECTURES.values():
+        with bundled.work_tree(arch) as build:
+            build.make('prepare')
+
+
+def test_the_series_survives_git_am_and_export(tmp_path):
+    # git takes a minute for all of Linux.
+    copy_touched_files(tmp_path / 'source')
     git.start(tmp_path / 'tree', tmp_path / 'source')
     copy = tmp_path / 'checkout'
     for name in 'scripts', 'guest-kernel-patches':
@@ -44,45 +52,39 @@ def test_the_series_survives_git_am_and_export(tmp_path):
         path.name: git.essence(path.read_text()) for path in bundled.patches()}
 
 
-def built_by(arch, name):
-    return name.endswith('.c') and all(
-        owner == arch for prefix, owner in OWNERS.items()
-        if name.startswith(prefix))
+def target_of(name):
+    """What kbuild makes of a source file, or None."""
+    return next((name[:-len(suffix)] + product for suffix, product in
+                 [('.c', '.o'), ('.lds.S', '.lds')] if name.endswith(suffix)),
+                None)
 
 
-@pytest.mark.parametrize('arch', ARCHITECTURES)
-def test_each_patch_builds_without_a_warning(arch, tmp_path):
-    bundled.kernel(ARCHITECTURES[arch])
-    patches = bundled.patches()
-    compiled = 0
-    with bundled.work_tree(ARCHITECTURES[arch]) as build:
-        for count, patch in enumerate(patches, start=1):
-            names = [name for name in overlay.touched_files(patch)
-                     if built_by(arch, name)]
-            if not names:
-                continue
-            # A copy that shadows the tree, which thus needs no rebuild.
-            stage = tmp_path / str(count)
-            overlay.lay_over(stage, bundled.pristine(), {
-                **{name: (bundled.pristine() / name).read_bytes()
-                   for name in touched()
-                   if (bundled.pristine() / name).exists()},
-                **overlay.patched_files(bundled.pristine(), patches[:count])})
-            for name in names:
-                assert warnings(build, stage, name) == '', patch.name
-                compiled += 1
-    assert compiled
+# With a parameter named "arch", it would wait for a whole kernel.
+@pytest.mark.parametrize('target', ARCHITECTURES.values(), ids=ARCHITECTURES)
+def test_each_patch_compiles_without_a_warning(target, tmp_path):
+    ours = {name for name in touched()
+            if bundled.is_for(target, name) and target_of(name)}
+    # A copy that shadows the tree, which thus needs no rebuild.
+    copy_touched_files(tmp_path)
+    with bundled.work_tree(target) as build:
+        build.make(*map(target_of, ours))
+        checked = set()
+        for patch in bundled.patches():
+            run('patch', '-p1', '-i', patch, cwd=tmp_path)
+            for name in ours.intersection(overlay.touched_files(patch)):
+                if name.endswith('.c'):
+                    assert warnings(build, tmp_path, name) == '', patch.name
+                    checked.add(name)
+    assert checked
 
 
 def warnings(build, stage, name):
     """Compile the staged file with the command that kbuild recorded."""
-    source = build.source / name
-    record = (build.output / name).with_name(f'.{source.stem}.o.cmd')
-    command = record.read_text().split(':= ')[1].split(' -c -o ')[0]
-    words = [word for word in command.split(' ') if '-Wp,-MMD' not in word]
-    words[1:1] = ['-fsyntax-only', f'-I{stage}/include', '-Wunused',
-                  '-Wunused-but-set-variable', '-iquote', str(source.parent),
-                  '-iquote', str(source.parent.parent)]
-    return subprocess.run(f'{" ".join(words)} {stage / name}', shell=True,
-                          cwd=build.output, text=True, stdout=subprocess.PIPE,
-                          stderr=subprocess.STDOUT).stdout
+    directory = (build.source / name).parent
+    clang, _, *flags = takewhile(lambda word: word != '-c',
+                                 build.recorded_command(target_of(name)))
+    return subprocess.run(
+        [clang, '-fsyntax-only', f'-I{stage}/include', '-Wunused',
+         '-Wunused-but-set-variable', '-iquote', directory,
+         '-iquote', directory.parent, *flags, stage / name], cwd=build.output,
+        text=True, stdout=subprocess.PIPE, stderr=subprocess.STDOUT).stdout
