@@ -6,7 +6,7 @@
  *   open TYPE CONFIG CPU   on this task if CPU is -1; prints 0, or errno
  *   sampling PERIOD        for the events that are opened from here on
  *   join EVENT             the next open adds to this event's group
- *   close|disable EVENT
+ *   close|disable|enable EVENT
  *   read EVENT             prints the count
  *   spin LAPS              without a system call
  *   real-time              no ordinary task preempts this one from here on
@@ -55,6 +55,8 @@ int main(int argc, char **argv)
             close(fds[number()]);
         } else if (!strcmp(step, "disable")) {
             ioctl(fds[number()], PERF_EVENT_IOC_DISABLE, 0);
+        } else if (!strcmp(step, "enable")) {
+            ioctl(fds[number()], PERF_EVENT_IOC_ENABLE, 0);
         } else if (!strcmp(step, "read")) {
             printf("%ld\n", read_count(fds[number()]));
         } else if (!strcmp(step, "spin")) {

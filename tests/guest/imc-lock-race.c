@@ -6,21 +6,12 @@
  */
 
 #define _GNU_SOURCE
-#include <sched.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <sys/wait.h>
 
+#include "affinity.h"
 #include "events.h"
-
-static void move_to(int cpu)
-{
-    cpu_set_t cpus;
-
-    CPU_ZERO(&cpus);
-    CPU_SET(cpu, &cpus);
-    sched_setaffinity(0, sizeof(cpus), &cpus);
-}
 
 int main(int argc, char **argv)
 {

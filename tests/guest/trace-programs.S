@@ -160,6 +160,7 @@ thread\n:
     mov WINDOWS, 10
 1:  wander 60
     system_call __NR_sched_yield
+    maybe_nap
     subs WINDOWS, WINDOWS, 1
     b.ne 1b
     finish

@@ -1,12 +1,14 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 """The exact-counters device and its driver, on every architecture."""
 
+import errno
 import re
 
 import pytest
 
 from harness import CHECKOUT
-from harness.event_script import SYSFS
+from harness.event_script import (HARDWARE, INSTRUCTIONS, SYSFS, TASK,
+                                  run_steps, sysfs_event)
 from harness.known_counts import LAPS
 from harness.perf import kernel_complaints, known_program, stat
 from harness.pmus import PMUS
@@ -66,6 +68,52 @@ def test_user_and_kernel_make_up_the_whole_exactly(guest):
                         for levels in ('u', 'k', '')),
         known_program(guest, 'system_calls', 1000))
     assert (user, both) == (4006, user + kernel) and kernel > 20 * 1000
+
+
+@pytest.mark.parametrize('groups', [1, 20], ids=['alone', 'taking-turns'])
+def test_a_hardware_group_starts_and_stops_on_one_instruction(guest, groups):
+    # perf would take such a group apart.
+    member = 'open', *sysfs_event(guest, 'exact', 'retired_insns'), TASK
+    leaders = range(0, 3 * groups, 3)
+    steps = [step for n in leaders for step in (
+        ('open', HARDWARE, INSTRUCTIONS, TASK), ('disable', n),
+        ('join', n), member, ('join', n), member, ('enable', n))]
+    steps += [('spin', 10_000_000), *(('disable', n) for n in leaders),
+              *(('read', n + place) for place in (1, 2) for n in leaders)]
+    lines = [*map(int, run_steps(guest, *steps))]
+    errors, first, second = (lines[:3 * groups], lines[3 * groups:-groups],
+                             lines[-groups:])
+    assert not any(errors) and sum(first) > 10_000_000
+    assert first == second
+
+
+REMOVE = (r'''echo 1 >$(grep -l 0x9e7f /sys/bus/pci/devices/*/device |
+                        sed 's/device$/remove/')''')
+RESCAN = 'echo 1 >/sys/bus/pci/rescan'
+
+
+@pytest.mark.parametrize('cpu', [TASK, 0], ids=['task', 'cpu'])
+def test_the_device_may_be_removed_under_an_open_event(guest, cpu):
+    laps = 1_000_000
+    event = 'open', *sysfs_event(guest, 'exact', 'retired_insns'), cpu
+    work = 'run', f'taskset -c 0 {known_program(guest, "straight", laps)}'
+    steps = ('spin', laps), work
+    opened, kept, refused, reopened, later, fresh = map(int, run_steps(
+        guest, event, *steps, ('run', REMOVE), ('read', 0), event,
+        ('run', RESCAN), event, *steps, ('read', 0), ('close', 0),
+        ('read', 2)))
+    assert (opened, refused, reopened) == (0, errno.ENODEV, 0)
+    assert later == kept > laps < fresh
+    assert kernel_complaints(guest) == []
+
+
+def test_a_task_may_fork_once_the_device_is_gone(guest):
+    program = known_program(guest, 'straight', 10_000_000)
+    (guest.dir / 'remove').write_text(f'{REMOVE} && {program} && {RESCAN}')
+    row = guest.run("perf stat -x';' -e exact/retired_insns/u sh remove")
+    percent_running = float(row.stderr.split(';')[4])
+    assert 0 < percent_running < 100
+    assert kernel_complaints(guest) == []
 
 
 def test_counting_per_cpu(guest):

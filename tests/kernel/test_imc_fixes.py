@@ -120,8 +120,8 @@ def test_a_catalog_may_lack_events_but_not_a_base(arch, tmp_path):
                 if name.endswith('_imc')] == ['core_imc']
 
 
+@pytest.mark.kernel('bundled-lockdep')
 def test_a_cpu_comes_online_while_its_sibling_traces(arch):
-    """Only a kernel that checks its locks sees the defect."""
     with Guest(arch, '--smp', '2,threads=2') as guest:
         guest.run('''
             # Tasks that share an event hand it over without the lock.

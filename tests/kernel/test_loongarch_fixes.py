@@ -14,6 +14,7 @@ from harness.perf import (analyse, kernel_complaints, known_program, record,
 
 pytestmark = pytest.mark.parametrize('arch', ['loongarch64'])
 
+CACHE, ITLB_LOADS, ITLB_LOAD_MISSES = 3, 0x4, 0x10004
 HAS_INTERRUPT = 'run', 'grep -c Perf_PMU /proc/interrupts; true'
 
 
@@ -85,3 +86,9 @@ def test_events_have_names_and_a_format(guests, arch):
 def test_perf_finds_the_start_of_the_kernel(guests, arch):
     result = guests(arch).run('perf record -o /dev/null true')
     assert 'relocation symbol' not in result.stderr
+
+
+def test_a_cache_event_with_no_counter_is_refused(guests, arch):
+    assert run_steps(guests(arch), ('open', CACHE, ITLB_LOAD_MISSES, TASK),
+                     ('open', CACHE, ITLB_LOADS, TASK)) == [
+                         '0', str(errno.ENOENT)]
