@@ -24,6 +24,7 @@ bool v9fs_strict_realize(V9fsState *s, Error **errp)
     if (!ops.init) {
         ops = local_ops;
         v9fs_override_for_open_files(&ops);
+        v9fs_override_for_times(&ops);
         v9fs_override_for_lost_writes(&ops);
     }
     s->ops = &ops;

@@ -29,9 +29,10 @@ static inline bool v9fs_withholds_size(const V9fsPDU *pdu, mode_t mode)
     return pdu->s->ctx.export_flags & V9FS_STRICT && S_ISREG(mode);
 }
 
-/* Lays these two sets of operations over those of the "local" driver. */
+/* Lays these three sets of operations over those of the "local" driver. */
 bool v9fs_strict_realize(V9fsState *s, Error **errp);
 void v9fs_override_for_open_files(FileOperations *ops);
+void v9fs_override_for_times(FileOperations *ops);
 void v9fs_override_for_lost_writes(FileOperations *ops);
 
 /* A fid that has the file @status open for at least @access, or NULL. */
