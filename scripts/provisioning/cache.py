@@ -4,11 +4,13 @@
 import contextlib
 import fcntl
 import hashlib
+import json
 import os
 import shutil
 import time
+import zlib
 from pathlib import Path
-from typing import Callable, Iterable, Iterator, Union
+from typing import Callable, Iterable, Iterator, List, Union
 
 from .process import progress
 
@@ -67,24 +69,72 @@ def remove(path: Path) -> None:
         shutil.rmtree(doomed)
 
 
+def record_of(path: Path) -> Path:
+    return path.with_name(f'.{path.name}.files')
+
+
+def describe(file: Path) -> List[int]:
+    checksum = 0
+    status = file.stat()
+    with file.open('rb') as stream:
+        while block := stream.read(1 << 20):
+            checksum = zlib.crc32(block, checksum)
+    return [status.st_size, status.st_mtime_ns, checksum]
+
+
+def record_files(directory: Path, record: Path) -> None:
+    """Note the files at the top of an entry, which are those that we run."""
+    write_if_changed(record, json.dumps({
+        file.name: describe(file) for file in directory.iterdir()
+        if file.is_file() and not file.is_symlink()}).encode())
+
+
+def is_whole(path: Path) -> bool:
+    """A file is read only if its time has changed, as in a restored cache."""
+    try:
+        recorded = json.loads(record_of(path).read_bytes())
+    except (FileNotFoundError, ValueError):
+        recorded = None
+    is_current = recorded is not None
+    try:
+        for name, (size, time_ns, checksum) in (recorded or {}).items():
+            status = (path / name).stat()
+            if status.st_size != size or (
+                    status.st_mtime_ns != time_ns and
+                    describe(path / name)[2] != checksum):
+                return False
+            is_current &= status.st_mtime_ns == time_ns
+    except FileNotFoundError:
+        return False
+    if not is_current:
+        with contextlib.suppress(OSError):
+            record_files(path, record_of(path))
+    return path.is_dir()
+
+
 def prune(directory: Path) -> None:
     entries = sorted(directory.glob('[!.]*'), key=os.path.getmtime)
     for path in entries[:-KEEP_NEWEST]:
         if time.time() - path.stat().st_mtime > KEEP_SECONDS:
             remove(path)
+            record_of(path).unlink(missing_ok=True)
 
 
 def entry(name: str, inputs: Iterable[Union[str, Path]],
           make: Callable[[Path], None]) -> Path:
     """Return the directory for these inputs, calling `make` to fill it."""
     path = root() / name / digest(inputs)
-    if not path.is_dir():
+    if not is_whole(path):
         with lock(name):
-            if not path.is_dir():
+            if not is_whole(path):
+                if path.exists():
+                    progress(f'{path} is damaged, and is made anew')
+                    remove(path)
                 partial = path.with_name('.partial')
                 remove(partial)
                 partial.mkdir(parents=True)
                 make(partial)
+                record_files(partial, record_of(path))
                 partial.rename(path)
                 prune(path.parent)
     # Note the use for prune(). A cache that is read-only still serves.
