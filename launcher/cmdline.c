@@ -162,9 +162,11 @@ static void add_export(Devices *devices, PciDevice kind, const char *tag,
                        const char *directory, bool read_only)
 {
     const Options *options = devices->options;
+    bool is_strict = devices->parts->qemu_is_ours;
     g_autofree char *path = escape_commas(directory);
     g_autofree char *device = g_strdup_printf(
-        "virtio-9p-pci,fsdev=perfvm-%s-export,mount_tag=%s", tag, tag);
+        "virtio-9p-pci,fsdev=perfvm-%s-export,mount_tag=%s%s", tag, tag,
+        is_strict ? ",ioeventfd=off" : "");
     /* perf won't read a perf.data that belongs to another user. */
     g_autofree char *owner = g_strdup_printf(",owner_uid=%u,owner_gid=%u",
                                              options->uid, options->gid);
@@ -173,9 +175,9 @@ static void add_export(Devices *devices, PciDevice kind, const char *tag,
                  (geteuid() || !g_str_equal(tag, ROOT_MOUNT_TAG));
 
     add(devices->words, "-fsdev",
-        "local,id=perfvm-%s-export,security_model=none,multidevs=remap%s%s,"
+        "local,id=perfvm-%s-export,security_model=none,multidevs=remap%s%s%s,"
         "path=%s", tag, read_only ? ",readonly=on" : "", owned ? owner : "",
-        path);
+        is_strict ? ",strict=on" : "", path);
     add_pci(devices, kind, device);
 }
 

@@ -82,6 +82,9 @@ static void end_line(Console *console)
         look_for_death(console, line);
     }
     look_for_warning(console, line);
+    console->lacked_memory |= strstr(line, "Out of memory") ||
+                              strstr(line, "deadlocked on memory") ||
+                              strstr(line, "Initramfs unpacking failed: write");
     console->current = (console->current + 1) % CONSOLE_TAIL_LINES;
     console->column = 0;
     console->lines[console->current][0] = '\0';

@@ -21,6 +21,7 @@ typedef struct Console {
     unsigned int column;
     enum { ESCAPE_NONE, ESCAPE_STARTED, ESCAPE_PARAMETERS } escape;
     bool echo;
+    bool lacked_memory;
     char death[CONSOLE_LINE_LENGTH];    /* the cause; empty while it lives */
     char warning[CONSOLE_REPORT_SIZE];  /* the first, and the lines after it */
 } Console;

@@ -11,9 +11,9 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "channel/perf-command.h"
 #include "control.h"
 #include "report.h"
-#include "request.h"
 
 /*
  * perf takes a pause in a line for its end, so a line must reach it in one
@@ -23,6 +23,10 @@
 
 /* In Control.owed, in place of a client. */
 #define FOR_THE_HOST (-1)
+#define ANSWERED (-2)
+
+/* The answers to all of them fit the window, so the guest never waits. */
+#define MAX_UNDER_WAY (STREAM_WINDOW / 16)
 
 enum { POLL_COMMANDS, POLL_ACKS };
 
@@ -86,22 +90,55 @@ void control_open(Options *options, const char *specification)
                                   : take_descriptor(ends[0], O_WRONLY);
 }
 
+/* With these, perf stat waits for a command, or prints no times anyway. */
+static bool suits_control(char **words)
+{
+    static const char pattern[] = "^(-[DIxjpt]|--(delay|interval-print|timeout|"
+                                  "field-separator|json|pid|tid))";
+    bool may_be_value = false;
+
+    for (; *words && !g_str_equal(*words, "--"); words++) {
+        if (**words != '-' && !may_be_value) {
+            return false;
+        }
+        if (g_regex_match_simple(pattern, *words, G_REGEX_RAW, 0)) {
+            return true;
+        }
+        may_be_value = **words == '-' && !strchr(*words, '=');
+    }
+    return !*words;
+}
+
+/* Given --control, perf stat prints user and system times of 0. */
+Connection control_connection(const Options *options)
+{
+    char **words = options->command + perf_subcommand(options->command);
+
+    if (options->control_fd < 0 && !options->name) {
+        return CONTROL_NONE;
+    }
+    if (words == options->command) {
+        return CONTROL_OFFERED;
+    }
+    if (g_str_equal(*words, "stat")) {
+        return options->control_fd >= 0 || suits_control(words + 1)
+               ? CONTROL_ADDED : CONTROL_WITHHELD;
+    }
+    return g_str_equal(*words, "record") ? CONTROL_ADDED : CONTROL_OFFERED;
+}
+
 void control_init(Control *control, const Options *options)
 {
-    int subcommand = request_perf_subcommand(options->command);
-
     *control = (Control) {
         .commands = options->control_fd,
         .acks = options->ack_fd,
         .line = g_string_new(NULL),
-        .perf_is_stat = subcommand &&
-                        g_str_equal(options->command[subcommand], "stat"),
     };
 }
 
 static void close_client(void *client)
 {
-    if (GPOINTER_TO_INT(client) != FOR_THE_HOST) {
+    if (GPOINTER_TO_INT(client) >= 0) {
         close(GPOINTER_TO_INT(client));
     }
 }
@@ -113,33 +150,11 @@ void control_free(Control *control)
     g_queue_clear_full(&control->owed, close_client);
 }
 
-/* This only tells whose turn an acknowledgement is. All lines go to perf. */
-static bool perf_acknowledges(const Control *control, const char *command)
-{
-    static const char *const verbs[] = {
-        "enable", "disable", "evlist", "ping", "stop",
-    };
-
-    for (size_t i = 0; i < G_N_ELEMENTS(verbs); i++) {
-        if (g_str_has_prefix(command, verbs[i])) {
-            return true;
-        }
-    }
-    return g_str_has_prefix(command, "snapshot") && !control->perf_is_stat;
-}
-
 void control_submit(Control *control, const char *command, int client)
 {
-    static const char no_ack[] = "none";
-
     queue_push(&control->outbox, command, strnlen(command, MAX_LINE - 1));
     queue_push(&control->outbox, "\n", 1);
-    if (perf_acknowledges(control, command)) {
-        g_queue_push_tail(&control->owed, GINT_TO_POINTER(client));
-    } else if (client != FOR_THE_HOST) {
-        send(client, no_ack, strlen(no_ack), MSG_NOSIGNAL);
-        close(client);
-    }
+    g_queue_push_tail(&control->owed, GINT_TO_POINTER(client));
 }
 
 static void end_line(Control *control)
@@ -205,22 +220,39 @@ static ssize_t deliver(Control *control, const uint8_t *data, size_t length)
     return MAX(written, 0);
 }
 
+static void finish_line(Control *control)
+{
+    static const char no_ack[] = "none";
+
+    if (next_recipient(control) >= 0) {
+        send(next_recipient(control), no_ack, strlen(no_ack), MSG_NOSIGNAL);
+    }
+    if (control->owed.head) {
+        close_client(g_queue_pop_head(&control->owed));
+    }
+}
+
 static void pass_acks(Control *control, Channel *channel)
 {
     const Queue *pending = &channel->streams[STREAM_ACK].pending;
 
     while (pending->length) {
         const uint8_t *data = queue_head(pending);
-        size_t length = MIN(pending->length, PIPE_BUF);
-        /* An acknowledgement ends with a NUL. */
-        const uint8_t *last = memchr(data, '\0', length);
-        size_t done = deliver(control, data, last ? last + 1 - data : length);
+        size_t length = MIN(pending->length, PIPE_BUF), done = 1;
+        const uint8_t *mark = memchr(data, LINE_DONE_MARK, length);
 
+        if (mark == data) {
+            finish_line(control);
+        } else {
+            done = deliver(control, data, mark ? mark - data : length);
+        }
         if (!done) {
             return;
         }
-        if (data + done - 1 == last && control->owed.head) {
-            close_client(g_queue_pop_head(&control->owed));
+        /* A NUL ends an acknowledgement. After "stop", no mark may follow. */
+        if (!data[done - 1] && next_recipient(control) >= 0) {
+            close(next_recipient(control));
+            control->owed.head->data = GINT_TO_POINTER(ANSWERED);
         }
         channel_consume(channel, STREAM_ACK, done);
     }
@@ -230,9 +262,11 @@ void control_prepare_poll(const Control *control, const Channel *channel,
                           struct pollfd *fds)
 {
     bool has_acks = channel->streams[STREAM_ACK].pending.length;
+    bool has_room = control->outbox.length < MAX_LINE &&
+                    control->owed.length < MAX_UNDER_WAY;
 
     fds[POLL_COMMANDS] = (struct pollfd) {
-        control->outbox.length < MAX_LINE ? control->commands : -1, POLLIN
+        has_room ? control->commands : -1, POLLIN
     };
     fds[POLL_ACKS] = (struct pollfd) { has_acks ? control->acks : -1, POLLOUT };
 }

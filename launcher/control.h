@@ -18,9 +18,18 @@ typedef struct Control {
     GString *line;      /* what has come of the next command */
     bool line_is_cut;
     Queue outbox;       /* whole lines */
-    GQueue owed;        /* for each acknowledgement to come, who gets it */
-    bool perf_is_stat;
+    GQueue owed;        /* for each line under way, who gets the answer */
 } Control;
+
+/* How the command's perf comes by its --control. */
+typedef enum Connection {
+    CONTROL_NONE,       /* the run has no FIFOs */
+    CONTROL_OFFERED,    /* in $PERFVM_CONTROL */
+    CONTROL_ADDED,      /* to the command's words */
+    CONTROL_WITHHELD,   /* from a perf stat whose times it would spoil */
+} Connection;
+
+Connection control_connection(const Options *options);
 
 /* Opens what --control names, before any other file. Exits on an error. */
 void control_open(Options *options, const char *specification);
@@ -34,7 +43,7 @@ void control_prepare_poll(const Control *control, const Channel *channel,
 void control_transfer(Control *control, Channel *channel,
                       const struct pollfd *fds);
 
-/* Takes over @client, which is closed after the acknowledgement, if any. */
+/* Takes over @client, which is closed once perf has dealt with the line. */
 void control_submit(Control *control, const char *command, int client);
 
 #endif

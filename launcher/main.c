@@ -46,7 +46,7 @@ static int run(char **arguments)
 {
     static Options options;
     static Parts parts;
-    int status;
+    static Outcome outcome;
 
     options_parse(&options, arguments);
     parts_provide(&parts, &options);
@@ -60,16 +60,15 @@ static int run(char **arguments)
         puts(line);
         return EXIT_SUCCESS;
     }
-    status = session_run(&options, &parts);
-    if (status == SESSION_MUST_BOOT) {
+    if (!session_run(&options, &parts, &outcome)) {
         report("the snapshot could not be loaded, so the guest boots");
         options.no_snapshot = true;
-        status = session_run(&options, &parts);
+        session_run(&options, &parts, &outcome);
     }
     if (options.is_stat) {
-        stat_finish(&options, &parts, status);
+        stat_finish(&options, &parts, &outcome);
     }
-    return status;
+    return outcome.status;
 }
 
 int main(int argc, char **argv)

@@ -1,5 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 
+libraries = [glib, dependency('json-glib-1.0'), dependency('libxxhash')]
+
 # guest/ is cross-compiled for each architecture by scripts/provision.
 launcher_library = static_library(
   'launcher',
@@ -7,6 +9,7 @@ launcher_library = static_library(
     'arch.c',
     'channel/channel.c',
     'channel/frame.c',
+    'channel/perf-command.c',
     'channel/queue.c',
     'cmdline.c',
     'console.c',
@@ -15,6 +18,7 @@ launcher_library = static_library(
     'faults.c',
     'monitor.c',
     'options.c',
+    'outcome.c',
     'parts.c',
     'qemu.c',
     'remote.c',
@@ -25,6 +29,7 @@ launcher_library = static_library(
     'signals.c',
     'snapshot.c',
     'stat.c',
+    'streams.c',
     'terminal.c',
     'tools.c',
     'watchdog.c',
@@ -33,13 +38,13 @@ launcher_library = static_library(
     '-DPERFVM_CHECKOUT="@0@"'.format(meson.project_source_root()),
     '-DPERFVM_DATA_FROM_BINDIR="../@0@"'.format(data_directory),
   ],
-  dependencies: glib,
+  dependencies: libraries,
 )
 
 launcher = declare_dependency(
   link_with: launcher_library,
   include_directories: '.',
-  dependencies: glib,
+  dependencies: libraries,
 )
 
 executable('perfvm', 'main.c', dependencies: launcher, install: true,

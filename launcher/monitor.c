@@ -15,9 +15,14 @@ typedef struct Awaited {
     void *opaque;
 } Awaited;
 
-void monitor_init(Monitor *monitor, int fd)
+void monitor_init(Monitor *monitor, int fd, MonitorEventFn *on_event,
+                  void *opaque)
 {
-    *monitor = (Monitor) { .fd = fd, .incoming = g_string_new(NULL) };
+    *monitor = (Monitor) {
+        .fd = fd, .incoming = g_string_new(NULL), .on_event = on_event,
+        .opaque = opaque,
+    };
+    monitor_execute(monitor, "qmp_capabilities", "", NULL, NULL);
 }
 
 void monitor_free(Monitor *monitor)
@@ -34,10 +39,6 @@ void monitor_execute(Monitor *monitor, const char *command,
         "{\"execute\": \"%s\", \"arguments\": {%s}}", command, arguments);
     Awaited awaited = { on_reply, opaque };
 
-    if (!monitor->negotiated) {
-        monitor->negotiated = true;
-        monitor_execute(monitor, "qmp_capabilities", "", NULL, NULL);
-    }
     g_queue_push_tail(&monitor->awaited, g_memdup2(&awaited, sizeof(awaited)));
     send(monitor->fd, text, strlen(text), MSG_NOSIGNAL);
 }
@@ -45,6 +46,19 @@ void monitor_execute(Monitor *monitor, const char *command,
 bool monitor_is_error(const char *reply)
 {
     return g_str_has_prefix(reply, "{\"error\"");
+}
+
+static void handle_event(Monitor *monitor, const char *line)
+{
+    g_autoptr(JsonNode) node = json_from_string(line, NULL);
+    JsonObject *event = node ? json_node_get_object(node) : NULL;
+
+    if (event && json_object_has_member(event, "event")) {
+        monitor->on_event(json_object_get_string_member(event, "event"),
+                          json_object_has_member(event, "data") ?
+                          json_object_get_object_member(event, "data") : NULL,
+                          monitor->opaque);
+    }
 }
 
 static void handle_line(Monitor *monitor, const char *line)
@@ -55,12 +69,12 @@ static void handle_line(Monitor *monitor, const char *line)
         if (awaited && awaited->fn) {
             awaited->fn(line, awaited->opaque);
         }
-    } else if (monitor->on_event) {
-        monitor->on_event(line, monitor->opaque);
+    } else {
+        handle_event(monitor, line);
     }
 }
 
-void monitor_read(Monitor *monitor)
+bool monitor_read(Monitor *monitor)
 {
     GString *incoming = monitor->incoming;
     char data[16384], *end;
@@ -70,7 +84,7 @@ void monitor_read(Monitor *monitor)
         if (!length || errno != EAGAIN) {
             monitor->fd = -1;
         }
-        return;
+        return false;
     }
     g_string_append_len(incoming, data, length);
     while ((end = memchr(incoming->str, '\n', incoming->len))) {
@@ -78,4 +92,5 @@ void monitor_read(Monitor *monitor)
         handle_line(monitor, incoming->str);
         g_string_erase(incoming, 0, end + 1 - incoming->str);
     }
+    return true;
 }

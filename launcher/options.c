@@ -61,6 +61,27 @@ static double parse_seconds(const char *option, const char *text)
     return g_ascii_strtod(text, NULL);
 }
 
+/* In MiB, which is the unit of a bare number too. GB means GiB. */
+static char *parse_memory(const char *text)
+{
+    static const char units[] = "kmgt";
+    static const char expected[] = "a size such as 512M or 4G";
+    double size;
+    char *unit;
+
+    require_form("--memory", text,
+                 "(?i)^(?=[0.]*[1-9])([0-9]{1,12}(\\.[0-9]+)?|\\.[0-9]+)"
+                 "( ?[kmgt](i?b)?)?$", expected);
+    size = g_ascii_strtod(text, &unit);
+    unit += *unit == ' ';
+    size *= 1 << 10 * (strchr(units, g_ascii_tolower(*unit ?: 'm')) - units);
+    size /= 1024;
+    if (size < 1) {
+        die("--memory takes %s, not '%s'", expected, text);
+    }
+    return g_strdup_printf("%.0fM", size);
+}
+
 /* With these, QEMU may rightly be idle or slow for any length of time. */
 static bool boot_may_stall(const Options *options)
 {
@@ -105,9 +126,6 @@ static void check(const Options *options)
     require_form("--smp", options->smp,
                  "^([a-z]+=)?[1-9][0-9]*(,[a-z]+=[0-9]+)*$",
                  "a number of CPUs, such as 4 or 4,sockets=2");
-    require_form("--memory", options->memory,
-                 "^[1-9][0-9]*(\\.[0-9]+)?[MmGgTt]?$",
-                 "a size such as 512M or 4G");
     require_forms("--env", options->variables, "^[^=]", "NAME=VALUE or NAME");
     require_forms("--cpu-option", options->cpu_options, "^[^=,]+=",
                   "KEY=VALUE");
@@ -136,8 +154,9 @@ static void check(const Options *options)
     }
 }
 
-static void set_command(Options *options, char **words, bool is_shell)
+static void set_command(Options *options, char **words)
 {
+    bool is_shell = options->is_shell;
     char *shell[] = { "bash", NULL };
 
     if (*words && g_str_equal(*words, "--")) {
@@ -227,7 +246,7 @@ void options_parse(Options *options, char **arguments)
         g_strdup_printf("%s (default: " DEFAULT_ARCH ")", arches);
     g_autofree char *arch = NULL, *timeout = NULL, *boot_limit = NULL;
     g_autofree char *coresight = NULL, *model = NULL, *control = NULL;
-    g_autofree char *root = NULL, *user = NULL;
+    g_autofree char *root = NULL, *user = NULL, *memory = NULL;
     g_auto(GStrv) shares = NULL, faults = NULL;
     const GOptionEntry stat_entries[] = {
         { "output", 'o', 0, TEXT, &options->output,
@@ -238,7 +257,7 @@ void options_parse(Options *options, char **arguments)
         { "arch", 0, 0, TEXT, &arch, arch_help, "ARCH" },
         { "smp", 0, 0, TEXT, &options->smp,
           "Number of CPUs (default: " DEFAULT_SMP ")", "N" },
-        { "memory", 0, 0, TEXT, &options->memory,
+        { "memory", 0, 0, TEXT, &memory,
           "Size of memory (default: " DEFAULT_MEMORY ")", "SIZE" },
         { "kernel", 0, 0, TEXT, &options->kernel,
           "stock (default), bundled, bundled-lockdep, a tree or an image",
@@ -309,6 +328,8 @@ void options_parse(Options *options, char **arguments)
     *options = (Options) {
         .control_fd = -1,
         .ack_fd = -1,
+        .findings_fd = -1,
+        .is_shell = is_shell,
         .is_stat = g_str_equal(arguments[0], "stat"),
         .faults = g_new0(char *, 1),
     };
@@ -334,9 +355,9 @@ void options_parse(Options *options, char **arguments)
     if (!g_strcmp0(options->kernel, "stock")) {
         g_clear_pointer(&options->kernel, g_free);
     }
-    set_command(options, words + 1, is_shell);
+    set_command(options, words + 1);
     options->smp = options->smp ?: g_strdup(DEFAULT_SMP);
-    options->memory = options->memory ?: g_strdup(DEFAULT_MEMORY);
+    options->memory = parse_memory(memory ?: DEFAULT_MEMORY);
     if (timeout) {
         options->timeout = parse_seconds("--timeout", timeout);
     }

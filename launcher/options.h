@@ -17,6 +17,7 @@ typedef enum Model { MODEL_ON, MODEL_TIMING, MODEL_OFF } Model;
 typedef struct Share {
     char *host;
     char *guest;
+    char *alias;            /* its name through a link, or NULL */
     bool read_only;
 } Share;
 
@@ -42,9 +43,11 @@ typedef struct Options {
     char *qmp;              /* the path of a socket for the user */
     int control_fd;         /* -1 if there is none */
     int ack_fd;
+    bool is_shell;
     bool is_stat;
     char *output;
     char *profile;          /* the file that QEMU writes for perfvm stat */
+    int findings_fd;        /* and the one that the guest fills, or -1 */
     Model model;
     GStrv faults;           /* properties of the pmu-faults device */
     GStrv model_options;

@@ -75,8 +75,7 @@ bool qemu_has_ended(Emulator *qemu)
 void qemu_stop(Emulator *qemu)
 {
     /* SIGTERM would do as well, but QEMU announces it on standard error. */
-    static const char quit[] = "{\"execute\": \"qmp_capabilities\"}"
-                               "{\"execute\": \"quit\"}";
+    static const char quit[] = "{\"execute\": \"quit\"}";
     int64_t deadline = g_get_monotonic_time() + QUIT_GRACE_US;
 
     send(qemu->sockets[SOCKET_MONITOR], quit, strlen(quit), MSG_NOSIGNAL);

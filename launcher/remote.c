@@ -37,7 +37,7 @@ void remote_listen(Remote *remote, const Options *options, Control *control,
     int length;
 
     *remote = (Remote) {
-        .listener = -1, .arch = options->arch, .control = control,
+        .listener = -1, .options = options, .control = control,
         .monitor = monitor,
     };
     memset(remote->clients, -1, sizeof(remote->clients));
@@ -80,7 +80,8 @@ static void refuse(int client, const char *reason)
 static void set_fault(Remote *remote, const char *setting, int client)
 {
     g_autofree char *error = NULL;
-    g_autofree char *arguments = fault_arguments(remote->arch, setting, &error);
+    g_autofree char *arguments = fault_arguments(remote->options->arch, setting,
+                                                 &error);
 
     if (arguments) {
         monitor_execute(remote->monitor, "qom-set", arguments, answer,
@@ -97,7 +98,11 @@ static void serve_client(Remote *remote, int client)
     if (recv(client, request, sizeof(request) - 1, 0) <= 0) {
         close(client);
     } else if (g_str_has_prefix(request, "perf ") && !strchr(request, '\n')) {
-        if (remote->control->owed.length < MAX_WAITING) {
+        if (control_connection(remote->options) == CONTROL_WITHHELD) {
+            refuse(client, "this perf stat takes no commands, since it would "
+                   "then print user and system times of 0; start it with "
+                   "--delay=-1 to count on command, or with --delay=0");
+        } else if (remote->control->owed.length < MAX_WAITING) {
             control_submit(remote->control, request + strlen("perf "), client);
         } else {
             refuse(client, "no perf has answered the earlier commands");

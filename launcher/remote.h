@@ -16,7 +16,7 @@
 typedef struct Remote {
     int listener;                   /* -1 for a run with no name */
     int clients[REMOTE_CLIENTS];    /* those that have yet to speak, or -1 */
-    const Arch *arch;
+    const Options *options;
     Control *control;
     Monitor *monitor;
 } Remote;

@@ -4,33 +4,23 @@
  * SPDX-License-Identifier: GPL-2.0-or-later
  */
 
+#include <sys/resource.h>
 #include <sys/stat.h>
+#include <sys/statvfs.h>
 #include <unistd.h>
 
+#include "channel/perf-command.h"
+#include "control.h"
 #include "request.h"
+#include "streams.h"
 #include "terminal.h"
 
 #define PERF_CONTROL "fifo:" CONTROL_PATH "," ACK_PATH
 #define GUEST_PATH \
     "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
 
-int request_perf_subcommand(char **command)
-{
-    g_autofree char *program = g_path_get_basename(command[0]);
-    int i = 1;
-
-    while (command[i] && *command[i] == '-') {
-        i++;
-    }
-    return g_str_equal(program, "perf") && command[i] &&
-           (g_str_equal(command[i], "stat") ||
-            g_str_equal(command[i], "record")) ? i : 0;
-}
-
-static bool is_controlled(const Options *options)
-{
-    return options->control_fd >= 0 || options->name;
-}
+/* With less room than this, a write is likely to fail. */
+#define LITTLE_ROOM (32 << 20)
 
 static GStrv set_variable(GStrv variables, const char *setting)
 {
@@ -54,7 +44,7 @@ static GStrv environment(const Options *options)
     variables = g_environ_setenv(variables, "PWD", options->is_stat ?
                                  FIXED_SHARE_PATH : options->shares[0].guest,
                                  true);
-    if (is_controlled(options)) {
+    if (control_connection(options) != CONTROL_NONE) {
         variables = set_variable(variables, "PERFVM_CONTROL=" PERF_CONTROL);
     }
     if (!options->is_stat && (isatty(STDIN_FILENO) || isatty(STDOUT_FILENO))) {
@@ -64,48 +54,6 @@ static GStrv environment(const Options *options)
         variables = set_variable(variables, *setting);
     }
     return variables;
-}
-
-/*
- * If its input or output is a pipe, perf takes that for its data file. So
- * they may be pipes only if they are here, and a socket stands in for a file.
- */
-static StreamKind stream_kind(int fd)
-{
-    struct stat stream, null;
-
-    if (isatty(fd)) {
-        return STREAM_TERMINAL;
-    }
-    if (fstat(fd, &stream) || S_ISFIFO(stream.st_mode)) {
-        return STREAM_PIPE;
-    }
-    if (S_ISCHR(stream.st_mode) && !stat("/dev/null", &null) &&
-        stream.st_rdev == null.st_rdev) {
-        return STREAM_NULL;
-    }
-    /* Unlike a socket, a pipe can be opened by the name /dev/stderr. */
-    return fd == STDERR_FILENO ? STREAM_PIPE : STREAM_SOCKET;
-}
-
-/* The kind of a stream decides how a program buffers it. */
-static StreamKind steady_stream_kind(int fd)
-{
-    struct stat stream;
-
-    return fd == STDIN_FILENO && !fstat(fd, &stream) && S_ISREG(stream.st_mode)
-           ? STREAM_SPOOLED : STREAM_PIPE;
-}
-
-static uint32_t stream_kinds(const Options *options)
-{
-    uint32_t kinds = 0;
-
-    for (int fd = 0; fd < STANDARD_STREAMS; fd++) {
-        kinds |= (options->is_stat ? steady_stream_kind(fd) : stream_kind(fd))
-                 << 8 * fd;
-    }
-    return kinds;
 }
 
 static void send_each(Channel *channel, FrameType type,
@@ -138,32 +86,58 @@ static void send_entropy(Channel *channel)
     }
 }
 
-/* Shorter paths first, since one share may lie inside another. */
-static void send_shares(Channel *channel, const Options *options)
+static bool has_little_room(const char *directory)
 {
-    int left = options->share_count;
+    struct statvfs disk;
+    struct rlimit limit;
 
-    for (size_t length = 0; left; length++) {
-        for (int i = 0; i < options->share_count; i++) {
-            const Share *share = &options->shares[i];
+    return (!getrlimit(RLIMIT_FSIZE, &limit) && limit.rlim_cur < LITTLE_ROOM) ||
+           (!statvfs(directory, &disk) && disk.f_blocks &&
+            (uint64_t)disk.f_bavail * disk.f_frsize < LITTLE_ROOM);
+}
 
-            if (strlen(share->guest) == length) {
-                frame_push(&channel->outgoing, FRAME_SHARE,
-                           i | (share->read_only ? SHARE_READ_ONLY : 0),
-                           share->guest, length);
-                left--;
-            }
+static int by_guest_path(const void *a, const void *b)
+{
+    return strcmp((*(const Share **)a)->guest, (*(const Share **)b)->guest);
+}
+
+/* Outer ones first, and links before any, so that none is made on the host. */
+static void send_shares(Channel *channel, const Options *options,
+                        const Parts *parts)
+{
+    const Share *shares[MAX_SHARES];
+    int count = options->share_count;
+
+    for (int i = 0; i < count; i++) {
+        shares[i] = &options->shares[i];
+    }
+    qsort(shares, count, sizeof(*shares), by_guest_path);
+    for (int i = 0; i < count; i++) {
+        if (shares[i]->alias) {
+            g_autoptr(GString) pair = g_string_new(shares[i]->alias);
+
+            g_string_append(g_string_append_c(pair, '\0'), shares[i]->guest);
+            frame_push(&channel->outgoing, FRAME_LINK, 0, pair->str, pair->len);
         }
+    }
+    for (int i = 0; i < count; i++) {
+        uint32_t flags = shares[i]->read_only ? SHARE_READ_ONLY :
+            has_little_room(shares[i]->host) ? SHARE_WRITE_THROUGH : 0;
+
+        flags |= parts->qemu_is_ours ? SHARE_STRICT : 0;
+        frame_push(&channel->outgoing, FRAME_SHARE,
+                   (shares[i] - options->shares) | flags, shares[i]->guest,
+                   strlen(shares[i]->guest));
     }
 }
 
 static void send_command(Channel *channel, const Options *options)
 {
-    int subcommand = request_perf_subcommand(options->command);
+    int subcommand = perf_subcommand(options->command);
 
     for (int i = 0; options->command[i]; i++) {
         channel_send_text(channel, FRAME_ARGUMENT, options->command[i]);
-        if (i && i == subcommand && is_controlled(options)) {
+        if (i == subcommand && control_connection(options) == CONTROL_ADDED) {
             channel_send_text(channel, FRAME_ARGUMENT,
                               "--control=" PERF_CONTROL);
         }
@@ -174,7 +148,6 @@ void request_send(Channel *channel, const Options *options, const Parts *parts)
 {
     g_auto(GStrv) variables = environment(options);
 
-    channel_send(channel, FRAME_CLOCK, g_get_real_time() / G_USEC_PER_SEC);
     send_entropy(channel);
     if (options_have_root(options)) {
         channel_send_text(channel, FRAME_ROOT, options->root_directory ? "" :
@@ -183,18 +156,22 @@ void request_send(Channel *channel, const Options *options, const Parts *parts)
     if (options->net) {
         channel_send(channel, FRAME_NETWORK, 0);
     }
-    if (is_controlled(options)) {
+    if (control_connection(options) != CONTROL_NONE) {
         channel_send(channel, FRAME_CONTROL, 0);
     }
-    send_shares(channel, options);
+    send_shares(channel, options, parts);
     channel_send_text(channel, FRAME_DIRECTORY, options->shares[0].guest);
     if (options->is_stat) {
         channel_send(channel, FRAME_MEASURE, 0);
+    }
+    if (options->model == MODEL_TIMING) {
+        channel_send(channel, FRAME_TIMING, 0);
     }
     channel_send(channel, FRAME_GROUP, options->gid);
     channel_send(channel, FRAME_USER, options->uid);
     send_command(channel, options);
     send_each(channel, FRAME_VARIABLE, (const char **)variables);
     channel_send(channel, FRAME_WINDOW_SIZE, terminal_size());
-    channel_send(channel, FRAME_START, stream_kinds(options));
+    streams_describe_input(channel, options);
+    channel_send(channel, FRAME_START, streams_kinds(options));
 }

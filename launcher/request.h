@@ -10,9 +10,6 @@
 #include "channel/channel.h"
 #include "parts.h"
 
-/* For "perf stat" and "perf record", the index of that word. Otherwise 0. */
-int request_perf_subcommand(char **command);
-
 /* These come first, as a snapshot has them loaded. */
 void request_send_modules(Channel *channel, const Options *options);
 

@@ -6,7 +6,6 @@
 
 #include <errno.h>
 #include <signal.h>
-#include <stdio.h>
 #include <sys/signalfd.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -21,6 +20,7 @@
 #include "session.h"
 #include "signals.h"
 #include "snapshot.h"
+#include "streams.h"
 #include "terminal.h"
 #include "watchdog.h"
 
@@ -30,6 +30,9 @@
 /* For a dying kernel to finish its report. */
 #define DEATH_GRACE_US (2 * G_USEC_PER_SEC)
 
+/* For a shell to end after a hang-up. */
+#define HANG_UP_GRACE_US (2 * G_USEC_PER_SEC)
+
 /* No signal tells a running job that it is now in the foreground. */
 #define FOREGROUND_POLL_US (G_USEC_PER_SEC / 5)
 
@@ -37,7 +40,9 @@ typedef enum Timer {
     TIMER_TIMEOUT,
     TIMER_ANSWER,
     TIMER_WATCHDOG,
+    TIMER_PROGRESS,
     TIMER_FOREGROUND,
+    TIMER_KILL,
     TIMER_END,
     TIMER_COUNT,
 } Timer;
@@ -62,17 +67,17 @@ typedef struct Session {
     Remote remote;
     Snapshot snapshot;
     Watchdog watchdog;
+    Progress progress;
     int signal_fd;
     int64_t timers[TIMER_COUNT];    /* when each is due; 0 if it is off */
     int unanswered_signal;
     bool guest_has_greeted;
     bool saves_when_idle;
+    bool guest_has_resumed;
     bool guest_is_up;
     bool guest_is_done;
     bool interrupted;   /* don't wait for a reader of the last output */
-    int status;         /* -1 until it is known */
-    char *failure;
-    char *hint;
+    Outcome *outcome;
 } Session;
 
 static void start_timer(Session *s, Timer timer, int64_t microseconds)
@@ -82,18 +87,9 @@ static void start_timer(Session *s, Timer timer, int64_t microseconds)
     }
 }
 
-/* The first cause stands: a timeout isn't renamed by the kill that follows. */
-static void set_outcome(Session *s, int status, const char *failure)
-{
-    if (s->status < 0) {
-        s->status = status;
-        s->failure = g_strdup(failure);
-    }
-}
-
 static void end(Session *s, int status, const char *failure)
 {
-    set_outcome(s, status, failure);
+    outcome_set(s->outcome, status, failure);
     s->guest_is_done = true;
 }
 
@@ -116,10 +112,29 @@ static void mark_guest_up(Session *s)
     follow_terminal(s);
 }
 
-static void start_command(Session *s)
+/* The request follows once the guest has answered, and so is known to run. */
+static void set_clock(Session *s)
 {
-    request_send(&s->channel, s->options, s->parts);
-    mark_guest_up(s);
+    s->guest_has_greeted = s->guest_has_resumed = true;
+    channel_send(&s->channel, FRAME_SET_CLOCK, 0);
+}
+
+static bool tell_time(Session *s, const Frame *frame)
+{
+    TimeReading reading;
+    struct timespec now;
+
+    if (!frame_unpack(frame, &reading, sizeof(reading))) {
+        return false;
+    }
+    clock_gettime(CLOCK_REALTIME, &now);
+    reading.host = GINT64_TO_LE(now.tv_sec * 1000000000LL + now.tv_nsec);
+    frame_push(&s->channel.outgoing, FRAME_TIME, 0, &reading, sizeof(reading));
+    if (frame->value && !s->guest_is_up) {
+        request_send(&s->channel, s->options, s->parts);
+        mark_guest_up(s);
+    }
+    return true;
 }
 
 static void handle_hello(Session *s)
@@ -132,7 +147,7 @@ static void handle_hello(Session *s)
         channel_send(&s->channel, FRAME_SIGNAL, 0);
         s->saves_when_idle = true;
     } else {
-        start_command(s);
+        set_clock(s);
     }
 }
 
@@ -145,7 +160,7 @@ static void handle_answer(Session *s)
     s->saves_when_idle = false;
     /* A later run would miss the warning. */
     if (*s->console.warning) {
-        start_command(s);
+        set_clock(s);
     } else {
         snapshot_save(&s->snapshot, &s->monitor);
     }
@@ -158,21 +173,11 @@ static void forward_signal(Session *s, int sent, int received)
     start_timer(s, TIMER_ANSWER, ANSWER_GRACE_US);
 }
 
-static char *printable_text(const Frame *frame)
-{
-    char *text = g_strndup((char *)frame->payload,
-                           MIN(frame->length, CONSOLE_LINE_LENGTH));
-
-    for (char *c = text; *c; c++) {
-        *c = g_ascii_isprint(*c) ? *c : '?';
-    }
-    return text;
-}
-
 /* Returns false if the frame breaks the protocol. */
 static bool handle_frame(Session *s, const Frame *frame)
 {
-    g_autofree char *text = printable_text(frame);
+    g_autofree char *text = outcome_printable(
+        (char *)frame->payload, MIN(frame->length, CONSOLE_LINE_LENGTH));
 
     switch (frame->type) {
     case FRAME_HELLO:
@@ -185,9 +190,20 @@ static bool handle_frame(Session *s, const Frame *frame)
         handle_answer(s);
         return true;
     case FRAME_HINT:
-        g_free(s->hint);
-        s->hint = g_steal_pointer(&text);
+        outcome_add_hint(s->outcome, text);
         return true;
+    case FRAME_KILLED:
+        s->outcome->fatal_signal = frame->value % NSIG;
+        return true;
+    case FRAME_PROGRESS:
+        progress_note(&s->progress, s->qemu.pid, frame->value);
+        start_timer(s, TIMER_PROGRESS, G_USEC_PER_SEC);
+        return true;
+    case FRAME_ASK_TIME:
+        return tell_time(s, frame);
+    case FRAME_ASK_INPUT:
+    case FRAME_INPUT_USED:
+        return streams_serve_input(&s->channel, s->options, frame);
     case FRAME_EXIT:
         if (frame->value > UINT8_MAX) {
             return false;
@@ -217,6 +233,24 @@ static void handle_frames(Session *s)
     }
 }
 
+static void handle_event(const char *name, JsonObject *data, void *opaque)
+{
+    Session *s = opaque;
+
+    if (g_str_equal(name, "MIGRATION")) {
+        snapshot_follow(&s->snapshot,
+                        json_object_get_string_member(data, "status"));
+    } else if (g_str_equal(name, "FSDEV_WRITE_FAILED")) {
+        /* So that a program which goes on writing hears of it. */
+        if (!s->outcome->cut_files) {
+            channel_send(&s->channel, FRAME_WRITE_THROUGH, 0);
+        }
+        outcome_add_cut_file(s->outcome,
+                             json_object_get_string_member(data, "path"),
+                             json_object_get_string_member(data, "reason"));
+    }
+}
+
 /* Returns false if there was nothing to read. */
 static bool read_console(Session *s)
 {
@@ -233,15 +267,15 @@ static bool read_console(Session *s)
     }
     console_feed(&s->console, data, length);
     if (*s->console.death) {
-        set_outcome(s, STATUS_GUEST_DIED, s->console.death);
+        outcome_set(s->outcome, STATUS_GUEST_DIED, s->console.death);
         start_timer(s, TIMER_END, DEATH_GRACE_US);
     }
     return true;
 }
 
-static void drain_console(Session *s)
+static void drain_qemu(Session *s)
 {
-    while (read_console(s)) {
+    while (read_console(s) || monitor_read(&s->monitor)) {
         continue;
     }
 }
@@ -251,7 +285,7 @@ static void handle_qemu_exit(Session *s)
     int status = s->qemu.wait_status;
     g_autofree char *failure = NULL;
 
-    drain_console(s);
+    drain_qemu(s);
     if (!status) {
         end(s, STATUS_GUEST_DIED, s->guest_is_up ?
             "the guest stopped before the command finished" :
@@ -262,6 +296,34 @@ static void handle_qemu_exit(Session *s)
         g_strdup_printf("QEMU failed with status %d", WEXITSTATUS(status)) :
         g_strdup_printf("QEMU died: %s", g_strsignal(WTERMSIG(status)));
     end(s, STATUS_QEMU_FAILED, failure);
+}
+
+/* What we were told to do comes before the command's own status. */
+static void overrule(Session *s, int status, const char *failure)
+{
+    if (!s->outcome->failure) {
+        s->outcome->status = -1;
+    }
+    outcome_set(s->outcome, status, failure);
+}
+
+static void kill_command(Session *s)
+{
+    channel_send(&s->channel, FRAME_SIGNAL, SIGKILL);
+    start_timer(s, TIMER_END, ANSWER_GRACE_US);
+}
+
+/* An interactive shell ignores SIGTERM, but ends when its terminal goes. */
+static void pass_signal(Session *s, int number)
+{
+    s->outcome->outside_signal = number;
+    if (s->options->is_shell && (number == SIGTERM || number == SIGHUP)) {
+        overrule(s, STATUS_SIGNAL_BASE + number, NULL);
+        channel_send(&s->channel, FRAME_SIGNAL, SIGHUP);
+        start_timer(s, TIMER_KILL, HANG_UP_GRACE_US);
+    } else {
+        forward_signal(s, number, number);
+    }
 }
 
 static void handle_signal(Session *s)
@@ -291,14 +353,14 @@ static void handle_signal(Session *s)
     case SIGHUP:
     case SIGQUIT:
         if (s->guest_is_up && !s->guest_is_done) {
-            forward_signal(s, info.ssi_signo, info.ssi_signo);
+            pass_signal(s, info.ssi_signo);
             break;
         }
         /* fall through */
     default:
-        s->interrupted = true;
-        s->status = s->failure ? s->status : -1;
-        end(s, STATUS_SIGNAL_BASE + info.ssi_signo, NULL);
+        s->guest_is_done = s->interrupted = true;
+        s->outcome->outside_signal = info.ssi_signo;
+        overrule(s, STATUS_SIGNAL_BASE + info.ssi_signo, NULL);
     }
 }
 
@@ -307,13 +369,22 @@ static void handle_timeout(Session *s)
     g_autofree char *failure =
         g_strdup_printf("timed out after %g seconds", s->options->timeout);
 
-    s->status = s->failure ? s->status : -1;
-    set_outcome(s, STATUS_TIMEOUT, failure);
+    overrule(s, STATUS_TIMEOUT, failure);
     if (s->guest_is_up && !s->guest_is_done) {
-        channel_send(&s->channel, FRAME_SIGNAL, SIGKILL);
-        start_timer(s, TIMER_END, ANSWER_GRACE_US);
+        kill_command(s);
     } else {
         s->guest_is_done = s->interrupted = true;
+    }
+}
+
+static void check_progress(Session *s)
+{
+    g_autofree char *stall = progress_check(&s->progress, s->qemu.pid);
+
+    if (stall) {
+        end(s, STATUS_GUEST_DIED, stall);
+    } else if (s->progress.period) {
+        start_timer(s, TIMER_PROGRESS, G_USEC_PER_SEC);
     }
 }
 
@@ -335,6 +406,12 @@ static void handle_timer(Session *s, Timer timer)
             end(s, STATUS_GUEST_DIED, hang);
         }
         start_timer(s, TIMER_WATCHDOG, WATCHDOG_INTERVAL_US);
+        break;
+    case TIMER_PROGRESS:
+        check_progress(s);
+        break;
+    case TIMER_KILL:
+        kill_command(s);
         break;
     case TIMER_FOREGROUND:
         follow_terminal(s);
@@ -401,8 +478,8 @@ static void step(Session *s)
     if (fds[POLL_MONITOR].revents) {
         monitor_read(&s->monitor);
     }
-    if (s->snapshot.guest_runs && !s->guest_is_up) {
-        start_command(s);
+    if (s->snapshot.guest_runs && !s->guest_has_resumed) {
+        set_clock(s);
     }
     remote_serve(&s->remote, fds + POLL_REMOTE);
     if (s->guest_is_up) {
@@ -421,10 +498,8 @@ static void begin(Session *s)
     console_init(&s->console, options->arch->firmware_gave_up,
                  options->verbose);
     channel_init(&s->channel, s->qemu.sockets[SOCKET_CHANNEL], true);
-    monitor_init(&s->monitor, s->qemu.sockets[SOCKET_MONITOR]);
-    for (int i = 0; i < STANDARD_STREAMS; i++) {
-        channel_attach(&s->channel, i, terminal_duplicate(i));
-    }
+    monitor_init(&s->monitor, s->qemu.sockets[SOCKET_MONITOR], handle_event, s);
+    streams_attach(&s->channel, options);
     s->channel.streams[STDIN_FILENO].paused = true;
     if (options->timeout) {
         start_timer(s, TIMER_TIMEOUT, options->timeout * G_USEC_PER_SEC);
@@ -437,7 +512,11 @@ static void begin(Session *s)
     if (options_pass_to_qemu(options, "incoming")) {
         mark_guest_up(s);
     } else if (s->snapshot.state == SNAPSHOT_PRESENT) {
-        snapshot_load(&s->snapshot, &s->monitor);
+        /* QEMU is busy starting meanwhile. */
+        s->guest_is_done = !snapshot_is_whole(&s->snapshot);
+        if (!s->guest_is_done) {
+            snapshot_load(&s->snapshot, &s->monitor);
+        }
     }
 }
 
@@ -449,36 +528,9 @@ static void flush_output(Session *s)
     s->timers[TIMER_ANSWER] = s->timers[TIMER_WATCHDOG] = 0;
     s->timers[TIMER_FOREGROUND] = 0;
     while (!s->interrupted && (streams[STDOUT_FILENO].pending.length ||
-                               streams[STDERR_FILENO].pending.length)) {
+                               streams[STDERR_FILENO].pending.length ||
+                               streams[STREAM_FINDINGS].pending.length)) {
         step(s);
-    }
-}
-
-static void report_outcome(Session *s)
-{
-    g_autofree char *tail = console_tail(&s->console);
-
-    for (int i = STDOUT_FILENO; i <= STDERR_FILENO; i++) {
-        int error = s->channel.streams[i].error;
-
-        if (error && error != EPIPE) {
-            report("cannot write the command's output: %s", g_strerror(error));
-            s->status = s->status ?: STATUS_USAGE;
-        }
-    }
-    if (s->failure && *tail && !s->options->verbose) {
-        report("the console's last lines:");
-        fputs(tail, stderr);
-    }
-    if (s->hint) {
-        report("%s", s->hint);
-    }
-    if (s->failure) {
-        report("%s", s->failure);
-    } else if (s->options->fail_on_warning && *s->console.warning) {
-        report("the guest's kernel warned:");
-        fputs(s->console.warning, stderr);
-        s->status = STATUS_KERNEL_WARNED;
     }
 }
 
@@ -507,27 +559,30 @@ static void run_qemu(Session *s, char **command)
         }
     }
     qemu_stop(&s->qemu);
-    drain_console(s);
+    drain_qemu(s);
     flush_output(s);
     terminal_restore();
 }
 
-int session_run(const Options *options, const Parts *parts)
+bool session_run(const Options *options, const Parts *parts, Outcome *outcome)
 {
     g_auto(GStrv) command = cmdline_build(options, parts);
-    Session s = { .options = options, .parts = parts, .status = -1 };
+    Session s = { .options = options, .parts = parts, .outcome = outcome };
+    bool must_boot;
 
+    outcome_init(outcome);
     s.signal_fd = signals_open();
     control_init(&s.control, options);
     remote_listen(&s.remote, options, &s.control, &s.monitor);
     snapshot_find(&s.snapshot, options, parts, command);
     run_qemu(&s, command);
-    if (s.snapshot.state == SNAPSHOT_PRESENT && !s.guest_is_up &&
-        !s.interrupted) {
+    must_boot = s.snapshot.state == SNAPSHOT_PRESENT && !s.guest_is_up &&
+                !s.interrupted;
+    if (must_boot) {
         snapshot_discard(&s.snapshot);
-        s.status = SESSION_MUST_BOOT;
+        outcome_free(outcome);
     } else {
-        report_outcome(&s);
+        outcome_report(outcome, options, &s.channel, &s.console);
     }
     snapshot_free(&s.snapshot);
     remote_close(&s.remote);
@@ -535,7 +590,5 @@ int session_run(const Options *options, const Parts *parts)
     monitor_free(&s.monitor);
     channel_free(&s.channel);
     close(s.signal_fd);
-    g_free(s.failure);
-    g_free(s.hint);
-    return s.status;
+    return !must_boot;
 }

@@ -7,12 +7,10 @@
 #ifndef PERFVM_SESSION_H
 #define PERFVM_SESSION_H
 
+#include "outcome.h"
 #include "parts.h"
 
-/* The snapshot could not be loaded, and nothing has run. */
-#define SESSION_MUST_BOOT (-1)
-
-/* Returns that, or the status to exit with. */
-int session_run(const Options *options, const Parts *parts);
+/* Returns false if the snapshot could not be loaded, and nothing has run. */
+bool session_run(const Options *options, const Parts *parts, Outcome *outcome);
 
 #endif

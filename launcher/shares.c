@@ -76,8 +76,20 @@ void shares_set_user(Options *options, const char *user)
     }
 }
 
-void shares_add(Options *options, const char *host, const char *guest,
-                bool read_only)
+/* The shell's name for @path, if a link makes that differ from @resolved. */
+static char *alias_of(const char *path, const char *resolved)
+{
+    /* This heeds $PWD. */
+    g_autofree char *alias = g_canonicalize_filename(path, NULL);
+    g_autofree char *target = realpath(alias, NULL);
+
+    return !g_strcmp0(target, resolved) && !g_str_equal(alias, resolved)
+           ? g_steal_pointer(&alias) : NULL;
+}
+
+/* Takes over only @alias. */
+static void add_share(Options *options, const char *host, const char *guest,
+                      char *alias, bool read_only)
 {
     for (int i = 0; i < options->share_count; i++) {
         if (g_str_equal(options->shares[i].guest, guest)) {
@@ -88,7 +100,7 @@ void shares_add(Options *options, const char *host, const char *guest,
         die("--share: too many; share a directory that holds them");
     }
     options->shares[options->share_count++] = (Share) {
-        g_strdup(host), g_strdup(guest), read_only
+        g_strdup(host), g_strdup(guest), alias, read_only
     };
 }
 
@@ -99,8 +111,9 @@ void shares_add_current_directory(Options *options)
     if (!here) {
         die("cannot share the current directory: %s", g_strerror(errno));
     }
-    shares_add(options, here,
-               is_reserved(options, here) ? FIXED_SHARE_PATH : here, false);
+    add_share(options, here,
+              is_reserved(options, here) ? FIXED_SHARE_PATH : here,
+              alias_of(".", here), false);
 }
 
 static bool cut_suffix(char *text, const char *suffix)
@@ -140,6 +153,7 @@ void shares_add_specified(Options *options, const char *specification)
         g_str_equal(guest ?: host, options->shares[0].guest)) {
         options->shares[0].read_only = read_only;
     } else {
-        shares_add(options, host, guest ?: host, read_only);
+        add_share(options, host, guest ?: host,
+                  guest ? NULL : alias_of(text, host), read_only);
     }
 }

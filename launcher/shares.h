@@ -15,8 +15,4 @@ void shares_set_user(Options *options, const char *user);
 void shares_add_current_directory(Options *options);
 void shares_add_specified(Options *options, const char *specification);
 
-/* Takes over neither string. */
-void shares_add(Options *options, const char *host, const char *guest,
-                bool read_only);
-
 #endif

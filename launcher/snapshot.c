@@ -7,6 +7,7 @@
 #include <fcntl.h>
 #include <sys/stat.h>
 #include <unistd.h>
+#include <xxhash.h>
 
 #include "snapshot.h"
 
@@ -119,6 +120,55 @@ void snapshot_discard(Snapshot *snapshot)
     unlink(snapshot->path);
 }
 
+/*
+ * Of the file's first @size bytes. Pages of zeros add nothing, so the holes,
+ * which are most of it, need not be read.
+ */
+static uint64_t checksum(int fd, off_t size)
+{
+    static const uint8_t zeros[4096];
+    static uint8_t data[64 * sizeof(zeros)];
+    uint64_t sum = size;
+    off_t offset = 0;
+
+    while ((offset = lseek(fd, offset, SEEK_DATA)) >= 0 && offset < size) {
+        ssize_t length;
+
+        offset -= offset % sizeof(zeros);
+        length = pread(fd, data, MIN(sizeof(data), size - offset), offset);
+        if (length <= 0) {
+            return ~sum;
+        }
+        for (ssize_t i = 0; i < length; i += sizeof(zeros)) {
+            size_t part = MIN(sizeof(zeros), length - i);
+
+            if (memcmp(data + i, zeros, part)) {
+                sum += XXH3_64bits_withSeed(data + i, part, offset + i);
+            }
+        }
+        offset += length;
+    }
+    return sum;
+}
+
+/* QEMU reads no further than the state, which the checksum follows. */
+static bool append_checksum(int fd)
+{
+    off_t size = lseek(fd, 0, SEEK_END);
+    uint64_t sum = checksum(fd, size);
+
+    return pwrite(fd, &sum, sizeof(sum), size) == sizeof(sum);
+}
+
+bool snapshot_is_whole(const Snapshot *snapshot)
+{
+    uint64_t sum;
+    off_t size = lseek(snapshot->fd, -(off_t)sizeof(sum), SEEK_END);
+
+    return pread(snapshot->fd, &sum, sizeof(sum), size) == sizeof(sum) &&
+           sum == checksum(snapshot->fd, size);
+}
+
 static int64_t last_use(const char *path)
 {
     struct stat status;
@@ -159,7 +209,7 @@ static void publish(const Snapshot *snapshot)
 {
     g_autofree char *unnamed = path_of_descriptor(snapshot);
 
-    if (!fdatasync(snapshot->fd) &&
+    if (append_checksum(snapshot->fd) && !fdatasync(snapshot->fd) &&
         !linkat(AT_FDCWD, unnamed, AT_FDCWD, snapshot->path,
                 AT_SYMLINK_FOLLOW)) {
         prune_beside(snapshot->path);
@@ -187,7 +237,7 @@ static void finish(Snapshot *snapshot, bool succeeded)
 {
     Monitor *monitor = snapshot->monitor;
 
-    monitor->on_event = NULL;
+    snapshot->is_migrating = false;
     if (snapshot->state == SNAPSHOT_PRESENT && !succeeded) {
         monitor_execute(monitor, "quit", "", NULL, NULL);
         return;
@@ -198,13 +248,13 @@ static void finish(Snapshot *snapshot, bool succeeded)
     }
 }
 
-static void on_event(const char *event, void *opaque)
+void snapshot_follow(Snapshot *snapshot, const char *status)
 {
-    bool completed = strstr(event, "\"completed\"");
+    bool completed = g_str_equal(status, "completed");
 
-    if (strstr(event, "\"MIGRATION\"") &&
-        (completed || strstr(event, "\"failed\""))) {
-        finish(opaque, completed);
+    if (snapshot->is_migrating &&
+        (completed || g_str_equal(status, "failed"))) {
+        finish(snapshot, completed);
     }
 }
 
@@ -212,7 +262,7 @@ static void on_started(const char *reply, void *opaque)
 {
     Snapshot *snapshot = opaque;
 
-    if (monitor_is_error(reply) && snapshot->monitor->on_event) {
+    if (monitor_is_error(reply) && snapshot->is_migrating) {
         finish(snapshot, false);
     }
 }
@@ -223,8 +273,7 @@ static void migrate(Snapshot *snapshot, Monitor *monitor, const char *command)
     g_autofree char *uri = g_strdup_printf("\"uri\": \"file:%s\"", path);
 
     snapshot->monitor = monitor;
-    monitor->on_event = on_event;
-    monitor->opaque = snapshot;
+    snapshot->is_migrating = true;
     monitor_execute(monitor, "migrate-set-capabilities", CAPABILITIES(true),
                     NULL, NULL);
     monitor_execute(monitor, command, uri, on_started, snapshot);

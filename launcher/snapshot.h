@@ -19,6 +19,7 @@ typedef struct Snapshot {
     char *path;
     int fd;
     Monitor *monitor;
+    bool is_migrating;
     bool guest_runs;    /* the save or the load is over */
 } Snapshot;
 
@@ -31,6 +32,11 @@ void snapshot_free(Snapshot *snapshot);
 void snapshot_load(Snapshot *snapshot, Monitor *monitor);
 void snapshot_save(Snapshot *snapshot, Monitor *monitor);
 
+/* Call this with the status in each MIGRATION event. */
+void snapshot_follow(Snapshot *snapshot, const char *status);
+
+/* QEMU would load a state with damaged memory, and the guest run on it. */
+bool snapshot_is_whole(const Snapshot *snapshot);
 void snapshot_discard(Snapshot *snapshot);
 
 #endif

@@ -5,29 +5,33 @@
  */
 
 #include <errno.h>
-#include <ftw.h>
+#include <fcntl.h>
 #include <stdio.h>
 #include <unistd.h>
 
-#include "channel/frame.h"
 #include "report.h"
-#include "shares.h"
 #include "stat.h"
 #include "tools.h"
 
-static char *scratch;
-
-static int remove_entry(const char *path, const struct stat *status, int type,
-                        struct FTW *position)
+/* The report inherits it. Having no name, it can't be left behind. */
+static int open_scratch_file(void)
 {
-    remove(path);
-    return 0;
+    g_autoptr(GError) error = NULL;
+    g_autofree char *path = NULL;
+    int fd = g_file_open_tmp("perfvm-XXXXXX", &path, &error);
+
+    if (fd < 0) {
+        die("%s", error->message);
+    }
+    unlink(path);
+    fcntl(fd, F_SETFD, 0);
+    return fd;
 }
 
-/* Unless the report takes it over, which doesn't come back to exit(). */
-static void remove_scratch(void)
+/* Our process becomes the report's, so the name holds for that too. */
+static char *name_of_descriptor(int fd)
 {
-    nftw(scratch, remove_entry, 16, FTW_DEPTH | FTW_PHYS);
+    return g_strdup_printf("/proc/%d/fd/%d", getpid(), fd);
 }
 
 /* Before the run, which may be long. */
@@ -35,41 +39,38 @@ static void require_writable(const char *path)
 {
     g_autofree char *directory = g_path_get_dirname(path);
 
+    if (!*path) {
+        die("-o takes the name of a file, or -, not ''");
+    }
     if (g_file_test(path, G_FILE_TEST_IS_DIR)) {
         die("cannot write %s: it is a directory", path);
     }
-    if (access(g_file_test(path, G_FILE_TEST_EXISTS) ? path : directory,
-               W_OK)) {
+    if (access(path, W_OK) && (errno != ENOENT || access(directory, W_OK))) {
         die("cannot write %s: %s", path, g_strerror(errno));
     }
 }
 
 void stat_prepare(Options *options)
 {
-    g_autoptr(GError) error = NULL;
-    g_autofree char *findings = NULL;
-
     if (options->output && !g_str_equal(options->output, "-")) {
         require_writable(options->output);
     }
-    scratch = g_dir_make_tmp("perfvm-XXXXXX", &error);
-    if (!scratch) {
-        die("%s", error->message);
-    }
-    atexit(remove_scratch);
-    findings = g_build_filename(scratch, "guest", NULL);
-    g_mkdir_with_parents(findings, 0700);
-    shares_add(options, findings, FINDINGS_PATH, false);
-    options->profile = g_build_filename(scratch, "profile", NULL);
+    options->findings_fd = open_scratch_file();
+    options->profile = name_of_descriptor(open_scratch_file());
 }
 
-void stat_finish(const Options *options, const Parts *parts, int status)
+void stat_finish(const Options *options, const Parts *parts,
+                 const Outcome *outcome)
 {
     g_autoptr(GStrvBuilder) words = g_strv_builder_new();
-    g_autofree char *number = g_strdup_printf("%d", status);
+    g_autofree char *findings = name_of_descriptor(options->findings_fd);
+    g_autofree char *status = g_strdup_printf("%d", outcome->status ?:
+        outcome->outside_signal ? STATUS_SIGNAL_BASE + outcome->outside_signal
+                                : 0);
     const char *root = options->root_directory ?: options->root_image;
 
-    g_strv_builder_add_many(words, "stat", scratch, number,
+    g_strv_builder_add_many(words, "stat", options->profile, findings, status,
+                            outcome_is_whole(outcome) ? "whole" : "cut",
                             options->output ?: "", options->arch->name,
                             options->cpu ?: options->arch->cpu,
                             options->kernel ?: "stock", root ?: parts->root,

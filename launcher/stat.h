@@ -7,13 +7,14 @@
 #ifndef PERFVM_STAT_H
 #define PERFVM_STAT_H
 
+#include "outcome.h"
 #include "parts.h"
 
-/* Makes the directory that QEMU and the guest write their findings to. */
+/* Opens the files that QEMU and the guest write their findings to. */
 void stat_prepare(Options *options);
 
-/* Reports them, and exits with @status unless that fails. */
+/* Reports them, and exits with the run's status unless that fails. */
 G_NORETURN void stat_finish(const Options *options, const Parts *parts,
-                            int status);
+                            const Outcome *outcome);
 
 #endif

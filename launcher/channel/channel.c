@@ -71,20 +71,6 @@ void channel_send_text(Channel *channel, FrameType type, const char *text)
     frame_push(&channel->outgoing, type, 0, text, strlen(text));
 }
 
-/* perf takes a pause for the end of a command, so those go in whole lines. */
-static size_t writable(const Channel *channel, const Stream *stream)
-{
-    size_t length = MIN(stream->pending.length, stream->max_write);
-    const uint8_t *data, *last;
-
-    if (!length || stream != &channel->streams[STREAM_CONTROL]) {
-        return length;
-    }
-    data = queue_head(&stream->pending);
-    last = memrchr(data, '\n', MIN(length, PIPE_BUF));
-    return last ? last + 1 - data : 0;
-}
-
 static short stream_events(const Channel *channel, const Stream *stream)
 {
     if (stream->paused) {
@@ -94,7 +80,7 @@ static short stream_events(const Channel *channel, const Stream *stream)
         return stream->unconfirmed < STREAM_WINDOW &&
                channel->outgoing.length < STREAM_WINDOW ? POLLIN : 0;
     }
-    return writable(channel, stream) ? POLLOUT : 0;
+    return stream->pending.length ? POLLOUT : 0;
 }
 
 void channel_prepare_poll(const Channel *channel, struct pollfd *fds)
@@ -117,7 +103,7 @@ static bool should_retry(ssize_t result)
     return result < 0 && (errno == EAGAIN || errno == EINTR);
 }
 
-static void end_sending(Channel *channel, int index)
+void channel_end(Channel *channel, int index)
 {
     Stream *stream = &channel->streams[index];
 
@@ -164,15 +150,19 @@ static void read_stream(Channel *channel, int index)
         channel->interrupt_key_sent |= !!memchr(data, CINTR, length);
         channel_put(channel, index, data, length);
     } else if (!should_retry(length)) {
-        end_sending(channel, index);
+        stream->error = length ? errno : 0;
+        channel_end(channel, index);
     }
 }
 
-void channel_drain(Channel *channel, int index)
+void channel_refuse(Channel *channel, int index, int error)
 {
-    if (channel->streams[index].fd >= 0) {
-        read_stream(channel, index);
-    }
+    Stream *stream = &channel->streams[index];
+
+    stream->error = error;
+    queue_free(&stream->pending);
+    close_fd(&stream->fd);
+    channel_send(channel, FRAME_REFUSE, index);
 }
 
 static void write_stream(Channel *channel, int index)
@@ -182,18 +172,15 @@ static void write_stream(Channel *channel, int index)
     uint32_t written = 0;
 
     /* Ask each time, as two streams may lead into one pipe. */
-    while (writable(channel, stream) && poll(&ready, 1, 0) > 0) {
+    while (stream->pending.length && poll(&ready, 1, 0) > 0) {
         ssize_t length = write(stream->fd, queue_head(&stream->pending),
-                               writable(channel, stream));
+                               MIN(stream->pending.length, stream->max_write));
 
         if (should_retry(length)) {
             break;
         }
         if (length < 0) {
-            stream->error = errno;
-            queue_free(&stream->pending);
-            close_fd(&stream->fd);
-            channel_send(channel, FRAME_REFUSE, index);
+            channel_refuse(channel, index, errno);
             return;
         }
         queue_drop(&stream->pending, length);
@@ -216,7 +203,7 @@ static void read_channel(Channel *channel)
     }
 }
 
-static void write_channel(Channel *channel)
+void channel_flush(Channel *channel)
 {
     Queue *outgoing = &channel->outgoing;
     ssize_t length = write(channel->fd, queue_head(outgoing), outgoing->length);
@@ -239,7 +226,7 @@ void channel_transfer(Channel *channel, const struct pollfd *fds)
         }
     }
     if (events & POLLOUT) {
-        write_channel(channel);
+        channel_flush(channel);
     }
     if (events & ~POLLOUT) {
         read_channel(channel);
@@ -274,15 +261,14 @@ static bool handle_stream_frame(Channel *channel, const Frame *frame)
         stream->ended = true;
         return true;
     case FRAME_CREDIT:
-        if (frame->length != sizeof(credit)) {
+        if (!frame_unpack(frame, &credit, sizeof(credit))) {
             return false;
         }
         /* A migrated guest may give credit that another launcher earned. */
-        memcpy(&credit, frame->payload, sizeof(credit));
         stream->unconfirmed -= MIN(le32toh(credit), stream->unconfirmed);
         return true;
     default:
-        end_sending(channel, frame->value);
+        channel_end(channel, frame->value);
         return true;
     }
 }

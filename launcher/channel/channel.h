@@ -17,6 +17,7 @@ enum {
     STANDARD_STREAMS = 3,
     STREAM_CONTROL = STANDARD_STREAMS,
     STREAM_ACK,
+    STREAM_FINDINGS,    /* of perfvm stat: see guest/measure.c */
     STREAM_COUNT,
 };
 
@@ -32,7 +33,7 @@ typedef struct Stream {
     bool sending;       /* from fd to the channel, not the other way */
     bool paused;        /* leave fd alone for now */
     bool ended;         /* FRAME_END has been sent or received */
-    int error;          /* the errno that stopped writing to fd */
+    int error;          /* the errno that stopped the use of fd */
     size_t max_write;   /* what fd takes without blocking, once it's ready */
     size_t unconfirmed; /* bytes sent, for which no credit has come */
     Queue pending;      /* bytes received, and not yet written */
@@ -62,9 +63,11 @@ void channel_send_text(Channel *channel, FrameType type, const char *text);
 size_t channel_put(Channel *channel, int stream, const void *data,
                    size_t length);
 void channel_consume(Channel *channel, int stream, uint32_t length);
+void channel_end(Channel *channel, int stream);
+void channel_refuse(Channel *channel, int stream, int error);
 
-/* Send what a stream's non-blocking descriptor holds now. */
-void channel_drain(Channel *channel, int stream);
+/* Write what the other end takes without a wait. */
+void channel_flush(Channel *channel);
 
 /* Call these two around poll(), with CHANNEL_POLL_COUNT entries. */
 void channel_prepare_poll(const Channel *channel, struct pollfd *fds);

@@ -20,6 +20,15 @@ void frame_push(Queue *queue, FrameType type, uint32_t value,
     queue_push(queue, payload, length);
 }
 
+bool frame_unpack(const Frame *frame, void *content, size_t size)
+{
+    if (frame->length != size) {
+        return false;
+    }
+    memcpy(content, frame->payload, size);
+    return true;
+}
+
 FrameResult frame_pop(Queue *queue, Frame *frame)
 {
     uint32_t header[3], type, length;

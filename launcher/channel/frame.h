@@ -7,6 +7,8 @@
 #ifndef PERFVM_FRAME_H
 #define PERFVM_FRAME_H
 
+#include <stdbool.h>
+
 #include "channel/queue.h"
 
 /*
@@ -28,36 +30,53 @@
 #define OWN_BIN_PATH OWN_DIRECTORY "/bin"
 #define CONTROL_PATH OWN_DIRECTORY "/ctl"
 #define ACK_PATH OWN_DIRECTORY "/ack"
-#define FINDINGS_PATH OWN_DIRECTORY "/findings"
+
+/* Among the acknowledgements: perf has dealt with one more line. */
+#define LINE_DONE_MARK 0xff
 
 /* Init starts a line on the console so when it has no other way to speak. */
 #define INIT_FAILURE_PREFIX "perfvm-init: "
 
 typedef enum FrameType {
     /* From the guest. */
-    FRAME_HELLO = 1,    /* init is ready for the request */
+    FRAME_HELLO = 1,    /* init has booted */
     FRAME_SIGNALLED,    /* answers FRAME_SIGNAL */
     FRAME_EXIT,         /* value: the status; the share has been synced */
     FRAME_FAILURE,      /* payload: why the guest can't go on */
-    FRAME_HINT,         /* payload: what the user can do about the status */
+    FRAME_HINT,         /* payload: something to tell the user at the end */
+    FRAME_KILLED,       /* value: the signal that ended the command */
+    FRAME_PROGRESS,     /* value: a sampling period that may stop it, or 0 */
+    FRAME_ASK_TIME,     /* payload: a TimeReading; value: 1 for the request */
+    FRAME_ASK_INPUT,    /* payload: the InputRange to read of a STREAM_FILE */
+    FRAME_INPUT_USED,   /* payload: an InputRange, with the last offset */
 
-    /* From the host. The request is those up to FRAME_START, in this order. */
+    /* From the host, before the request. */
     FRAME_MODULE,       /* payload: a module to load */
-    FRAME_CLOCK,        /* value: seconds since 1970 */
+    FRAME_SET_CLOCK,    /* the guest runs, and should ask for the time */
+
+    /* The request, in this order. */
     FRAME_ENTROPY,      /* payload: random bytes */
     FRAME_ROOT,         /* payload: a disk, or nothing for the 9p export */
     FRAME_NETWORK,
     FRAME_CONTROL,      /* make the FIFOs for perf's --control */
-    FRAME_SHARE,        /* value: number | SHARE_READ_ONLY; payload: path */
+    FRAME_LINK,         /* payload: a path, a NUL, and where it is to lead */
+    FRAME_SHARE,        /* value: number | SHARE_* flags; payload: path */
     FRAME_DIRECTORY,    /* payload: where the command starts */
     FRAME_MEASURE,      /* for perfvm stat */
+    FRAME_TIMING,       /* cycles come from the model */
     FRAME_GROUP,        /* value: its id */
     FRAME_USER,         /* value: the id */
     FRAME_ARGUMENT,     /* payload: the command's next word */
     FRAME_VARIABLE,     /* payload: NAME=VALUE */
+    FRAME_INPUT_FILE,   /* payload: an InputRange, with its offset and size */
     FRAME_START,        /* value: a StreamKind for each stream, one a byte */
+
+    /* From the host, at any time. */
     FRAME_WINDOW_SIZE,  /* value: rows << 16 | columns */
     FRAME_SIGNAL,       /* value: its number; 0 only asks for an answer */
+    FRAME_TIME,         /* payload: the guest's TimeReading, filled in */
+    FRAME_INPUT,        /* value: an errno, or 0; payload: what was read */
+    FRAME_WRITE_THROUGH,    /* as SHARE_WRITE_THROUGH, for all shares */
 
     /* Either way. The value is the stream: see channel.h. */
     FRAME_DATA,         /* payload: bytes */
@@ -68,7 +87,21 @@ typedef enum FrameType {
     FRAME_TYPE_END,
 } FrameType;
 
+#define SHARE_NUMBER 0xffff
 #define SHARE_READ_ONLY 0x10000
+#define SHARE_STRICT 0x20000        /* QEMU exports it with strict=on */
+#define SHARE_WRITE_THROUGH 0x40000 /* slow, but write() tells of a failure */
+
+/* Nanoseconds since 1970. Like all that follows, they are little-endian. */
+typedef struct TimeReading {
+    int64_t asked;
+    int64_t host;
+} TimeReading;
+
+typedef struct InputRange {
+    uint64_t offset;
+    uint64_t size;
+} InputRange;
 
 /* What the command gets as one of its standard streams. */
 typedef enum StreamKind {
@@ -76,6 +109,8 @@ typedef enum StreamKind {
     STREAM_TERMINAL,
     STREAM_NULL,
     STREAM_SOCKET,
+    STREAM_FILE,        /* as input, it is read on demand */
+    STREAM_AS_OUTPUT,   /* standard error is the same file as the output */
     STREAM_SPOOLED,     /* read to its end first, so that reads are whole */
 } StreamKind;
 
@@ -94,6 +129,9 @@ typedef enum FrameResult {
 
 void frame_push(Queue *queue, FrameType type, uint32_t value,
                 const void *payload, size_t length);
+
+/* Copies a payload of a fixed size. Returns false if it has another. */
+bool frame_unpack(const Frame *frame, void *content, size_t size);
 
 /* The payload points into the queue, and is valid until the next push. */
 FrameResult frame_pop(Queue *queue, Frame *frame);

@@ -13,7 +13,7 @@
 #include <string.h>
 #include <sys/ioctl.h>
 #include <sys/socket.h>
-#include <sys/wait.h>
+#include <sys/stat.h>
 #include <termios.h>
 #include <unistd.h>
 
@@ -59,26 +59,30 @@ static int duplicate(int fd)
 /* As pipe() does: ends[1] writes to ends[0]. */
 static void open_pair(StreamKind kind, int *ends)
 {
-    if (kind == STREAM_SOCKET &&
+    if ((kind == STREAM_SOCKET || kind == STREAM_FILE) &&
         !socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends)) {
         shutdown(ends[0], SHUT_WR);
-    } else if (pipe2(ends, O_CLOEXEC)) {
-        fail("cannot open a pipe: %s", strerror(errno));
+    } else {
+        open_pipe(ends);
     }
 }
 
-/* Attach our ends to the channel, and put the command's ends in fds. */
-void command_open_streams(Command *command, Channel *channel, int *fds)
+/* Start to serve our ends, and put the command's ends in fds. */
+static void open_streams(Command *command, int *fds)
 {
     int slave = -1;
 
     for (int i = 0; i < STANDARD_STREAMS; i++) {
+        StreamKind kind = kind_of(command, i);
         bool is_output = i != STDIN_FILENO;
         int ends[2], ours = -1;
 
-        switch (kind_of(command, i)) {
+        switch (kind) {
         case STREAM_NULL:
             fds[i] = open("/dev/null", O_RDWR | O_CLOEXEC);
+            break;
+        case STREAM_AS_OUTPUT:
+            fds[i] = duplicate(fds[STDOUT_FILENO]);
             break;
         case STREAM_TERMINAL:
             slave = slave < 0 ? open_pty(command) : slave;
@@ -88,17 +92,32 @@ void command_open_streams(Command *command, Channel *channel, int *fds)
                 ours = duplicate(command->pty);
             }
             break;
+        case STREAM_FILE:
+            fds[i] = host_file_open(i);
+            if (fds[i] >= 0) {
+                break;
+            }
+            /* fall through: this kernel has no FUSE */
         default:
-            open_pair(kind_of(command, i), ends);
+            open_pair(kind, ends);
             fds[i] = ends[is_output];
             ours = ends[!is_output];
         }
-        if (ours >= 0) {
-            fcntl(ours, F_SETFL, O_NONBLOCK);
-            channel_attach(channel, i, ours);
+        if (ours >= 0 && is_output) {
+            relay_output(i, ours);
+        } else if (ours >= 0) {
+            relay_input(ours, kind);
         }
     }
     close(slave);
+    if (command->is_measured) {
+        int ends[2];
+
+        open_pipe(ends);
+        fcntl(ends[0], F_SETPIPE_SZ, STREAM_WINDOW);
+        fds[FINDINGS_FD] = ends[1];
+        relay_output(STREAM_FINDINGS, ends[0]);
+    }
 }
 
 static void become_user(const Command *command)
@@ -108,7 +127,9 @@ static void become_user(const Command *command)
     }
     /* So that it can open /dev/stdout. */
     for (int i = 0; i < STANDARD_STREAMS; i++) {
-        if (kind_of(command, i) != STREAM_NULL) {
+        struct stat status;
+
+        if (!fstat(i, &status) && (S_ISFIFO(status.st_mode) || isatty(i))) {
             (void)!fchown(i, command->uid, command->gid);
         }
     }
@@ -139,7 +160,8 @@ static void __attribute__((noreturn)) execute(Command *command, const int *fds,
     }
     if (command->is_measured) {
         /* No exec will close init's ends of the pipes. */
-        closefrom(STANDARD_STREAMS);
+        dup3(fds[FINDINGS_FD], FINDINGS_FD, O_CLOEXEC);
+        closefrom(FINDINGS_FD + 1);
         measure_start(kind_of(command, STDIN_FILENO) == STREAM_SPOOLED);
     }
     become_user(command);
@@ -156,18 +178,18 @@ static void __attribute__((noreturn)) execute(Command *command, const int *fds,
     _exit(status);
 }
 
-int command_status(int wait_status)
+void command_start(Command *command)
 {
-    return WIFEXITED(wait_status) ? WEXITSTATUS(wait_status)
-                                  : 128 + WTERMSIG(wait_status);
-}
-
-void command_start(Command *command, const int *fds)
-{
-    int started[2];
+    int fds[FINDINGS_FD + 1] = { [FINDINGS_FD] = -1 }, started[2];
     char nothing;
 
-    open_pair(STREAM_PIPE, started);
+    open_streams(command, fds);
+    command_resize(command, command->window_size);
+    /* Only one process can intercept its calls. */
+    if (!command->is_measured) {
+        sampling_watch();
+    }
+    open_pipe(started);
     command->pid = fork();
     if (command->pid < 0) {
         fail("cannot start the command: %s", strerror(errno));
@@ -175,7 +197,7 @@ void command_start(Command *command, const int *fds)
     if (!command->pid) {
         execute(command, fds, started[1]);
     }
-    for (int i = 0; i < STANDARD_STREAMS; i++) {
+    for (size_t i = 0; i < ARRAY_SIZE(fds); i++) {
         close(fds[i]);
     }
     /* Until it has its own process group, a signal would find nobody. */
@@ -184,21 +206,10 @@ void command_start(Command *command, const int *fds)
     close(started[0]);
 }
 
-void command_resize(const Command *command, uint32_t size)
+void command_resize(Command *command, uint32_t size)
 {
     struct winsize window = { .ws_row = size >> 16, .ws_col = size & 0xffff };
 
+    command->window_size = size;
     ioctl(command->pty, TIOCSWINSZ, &window);
-}
-
-void command_end_input(const Command *command, Stream *input)
-{
-    if (on_pty(command, STDIN_FILENO)) {
-        /* The first may only finish a line. */
-        const char end_of_file[] = { CEOF, CEOF };
-
-        (void)!write(input->fd, end_of_file, sizeof(end_of_file));
-    }
-    close(input->fd);
-    input->fd = -1;
 }

@@ -7,73 +7,26 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <signal.h>
-#include <stdarg.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/signalfd.h>
-#include <sys/time.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include "guest/init.h"
 
-static Channel channel = { .fd = -1 };
-
-/* The host ends the machine once it has read what is left to send. */
-static void __attribute__((noreturn)) finish(void)
-{
-    for (;;) {
-        struct pollfd fds[CHANNEL_POLL_COUNT];
-
-        channel_prepare_poll(&channel, fds);
-        poll(fds, CHANNEL_POLL_COUNT, -1);
-        channel_transfer(&channel, fds);
-    }
-}
-
-void fail(const char *format, ...)
-{
-    char message[512];
-    va_list arguments;
-
-    va_start(arguments, format);
-    vsnprintf(message, sizeof(message), format, arguments);
-    va_end(arguments);
-    if (channel.fd < 0) {
-        fprintf(stderr, "\n" INIT_FAILURE_PREFIX "%s\n", message);
-        for (;;) {
-            pause();
-        }
-    }
-    channel_send_text(&channel, FRAME_FAILURE, message);
-    finish();
-}
-
 static char *payload_text(const Frame *frame)
 {
-    char *text = strndup((const char *)frame->payload, frame->length);
+    char *text = calloc(frame->length + 1, 1);
 
     if (!text) {
         fail("out of memory");
     }
-    return text;
+    return memcpy(text, frame->payload, frame->length);
 }
 
-void string_list_append(StringList *list, char *text)
+static void start(Command *command)
 {
-    list->items = reallocarray(list->items, list->count + 2, sizeof(char *));
-    if (!list->items || !text) {
-        fail("out of memory");
-    }
-    list->items[list->count++] = text;
-    list->items[list->count] = NULL;
-}
-
-static void start(Command *command, uint32_t window_size)
-{
-    int fds[STANDARD_STREAMS];
-
     if (command->is_measured && strcmp(command->directory, FIXED_SHARE_PATH)) {
         /* The length of its name would show in the counts. */
         root_bind(command->directory, FIXED_SHARE_PATH);
@@ -82,9 +35,8 @@ static void start(Command *command, uint32_t window_size)
     if (chdir(command->directory)) {
         fail("cannot enter %s: %s", command->directory, strerror(errno));
     }
-    command_open_streams(command, &channel, fds);
-    command_resize(command, window_size);
-    command_start(command, fds);
+    causes_watch();
+    command_start(command);
     /* Let the command unmount the share, which a migration needs. */
     (void)!chdir("/");
 }
@@ -96,8 +48,8 @@ static bool handle_request(Command *command, const Frame *frame, char *text)
     case FRAME_MODULE:
         system_modprobe(text);
         break;
-    case FRAME_CLOCK:
-        settimeofday(&(struct timeval) { .tv_sec = frame->value }, NULL);
+    case FRAME_SET_CLOCK:
+        clock_ask();
         break;
     case FRAME_ENTROPY:
         system_add_entropy(frame->payload, frame->length);
@@ -109,7 +61,10 @@ static bool handle_request(Command *command, const Frame *frame, char *text)
         network_start();
         break;
     case FRAME_CONTROL:
-        perf_open_control(&channel);
+        control_open();
+        break;
+    case FRAME_LINK:
+        root_link(text, strchr(text, '\0') + 1);
         break;
     case FRAME_SHARE:
         root_mount_share(frame->value, text);
@@ -119,6 +74,9 @@ static bool handle_request(Command *command, const Frame *frame, char *text)
         break;
     case FRAME_MEASURE:
         command->is_measured = true;
+        break;
+    case FRAME_TIMING:
+        sampling_note_timing();
         break;
     case FRAME_GROUP:
         command->gid = frame->value;
@@ -132,6 +90,9 @@ static bool handle_request(Command *command, const Frame *frame, char *text)
     case FRAME_VARIABLE:
         string_list_append(&command->variables, text);
         break;
+    case FRAME_INPUT_FILE:
+        host_file_describe_input(frame);
+        break;
     default:
         return false;
     }
@@ -140,8 +101,6 @@ static bool handle_request(Command *command, const Frame *frame, char *text)
 
 static void handle_frame(Command *command, const Frame *frame)
 {
-    static uint32_t window_size;
-
     /* Its texts are kept for good. */
     if (!command->pid && handle_request(command, frame, payload_text(frame))) {
         return;
@@ -149,41 +108,32 @@ static void handle_frame(Command *command, const Frame *frame)
     switch (frame->type) {
     case FRAME_START:
         command->stream_kinds = frame->value;
-        start(command, window_size);
+        start(command);
         break;
     case FRAME_WINDOW_SIZE:
-        window_size = frame->value;
-        command_resize(command, window_size);
+        command_resize(command, frame->value);
         break;
     case FRAME_SIGNAL:
         if (command->pid) {
             kill(-command->pid, frame->value);
         }
-        channel_send(&channel, FRAME_SIGNALLED, frame->value);
+        link_send(FRAME_SIGNALLED, frame->value, NULL, 0);
+        break;
+    case FRAME_TIME:
+        clock_take_answer(frame);
+        break;
+    case FRAME_INPUT:
+        host_file_take_input(frame);
+        break;
+    case FRAME_WRITE_THROUGH:
+        root_write_through();
         break;
     default:
         fail("unexpected frame %d from the host", frame->type);
     }
 }
 
-static void handle_frames(Command *command)
-{
-    Stream *input = &channel.streams[STDIN_FILENO];
-    FrameResult result;
-    Frame frame;
-
-    while ((result = channel_receive(&channel, &frame)) == FRAME_COMPLETE) {
-        handle_frame(command, &frame);
-    }
-    if (result == FRAME_INVALID) {
-        fail("invalid frame from the host");
-    }
-    if (input->ended && !input->pending.length && input->fd >= 0) {
-        command_end_input(command, input);
-    }
-}
-
-/* Reap orphans too. Returns the command's status if it has ended, or -1. */
+/* Reap orphans too. Returns the command's wait status, or -1 if it lives. */
 static int reap(const Command *command, int signals)
 {
     struct signalfd_siginfo info;
@@ -193,67 +143,35 @@ static int reap(const Command *command, int signals)
     (void)!read(signals, &info, sizeof(info));
     while ((pid = waitpid(-1, &status, WNOHANG)) > 0) {
         if (pid == command->pid) {
-            result = command_status(status);
+            result = status;
         }
     }
     return result;
 }
 
-static bool output_is_open(void)
+/* Returns the command's wait status. */
+static int serve(Command *command, int signals)
 {
-    return channel.streams[STDOUT_FILENO].fd >= 0 ||
-           channel.streams[STDERR_FILENO].fd >= 0;
-}
-
-static int serve(int signals)
-{
-    Command command = { .pty = -1 };
-    const char *hint;
     int status = -1;
 
-    while (status < 0 || output_is_open()) {
-        struct pollfd fds[CHANNEL_POLL_COUNT + 1];
+    while (status < 0 || relay_has_open_output()) {
+        bool child_has_ended = link_wait(signals, clock_ask_if_due());
+        Frame frame;
 
-        channel_prepare_poll(&channel, fds);
-        fds[CHANNEL_POLL_COUNT] = (struct pollfd) {
-            status < 0 ? signals : -1, POLLIN
-        };
-        poll(fds, ARRAY_SIZE(fds), -1);
-        channel_transfer(&channel, fds);
-        handle_frames(&command);
-        if (fds[CHANNEL_POLL_COUNT].revents) {
-            status = reap(&command, signals);
+        while (link_receive(&frame)) {
+            handle_frame(command, &frame);
+        }
+        if (child_has_ended && status < 0) {
+            status = reap(command, signals);
             if (status >= 0) {
                 /* What it left running would keep its output open. */
                 kill(-1, SIGKILL);
-                sync();
+                control_close();
+                signals = -1;
             }
         }
     }
-    /* The last may be that of the "stop" that ended the command. */
-    channel_drain(&channel, STREAM_ACK);
-    /* The loader's statuses for a missing library and a missing version. */
-    hint = status == 127 || status == 1 ? program_explain_failure(&command)
-                                        : NULL;
-    if (hint) {
-        channel_send_text(&channel, FRAME_HINT, hint);
-    }
     return status;
-}
-
-int open_child_signals(void)
-{
-    sigset_t set;
-    int fd;
-
-    sigemptyset(&set);
-    sigaddset(&set, SIGCHLD);
-    sigprocmask(SIG_BLOCK, &set, NULL);
-    fd = signalfd(-1, &set, SFD_NONBLOCK | SFD_CLOEXEC);
-    if (fd < 0) {
-        fail("the kernel needs CONFIG_SIGNALFD=y");
-    }
-    return fd;
 }
 
 /* Without a console the kernel opens nothing, and ours would take 0 to 2. */
@@ -279,7 +197,8 @@ static void __attribute__((noreturn)) serve_console(void)
 
 int main(int argc, char **argv)
 {
-    int signals, status;
+    Command command = { .pty = -1 };
+    int signals, wait_status;
 
     if (getpid() != 1) {
         root_run_perf(argc, argv);
@@ -292,11 +211,12 @@ int main(int argc, char **argv)
         serve_console();
     }
     signals = open_child_signals();
-    channel_init(&channel, system_open_port(), false);
+    link_open(system_open_port());
     system_mount_root();
-    channel_send(&channel, FRAME_HELLO, 0);
-    status = serve(signals);
+    link_send(FRAME_HELLO, 0, NULL, 0);
+    wait_status = serve(&command, signals);
     sync();
-    channel_send(&channel, FRAME_EXIT, status);
-    finish();
+    host_file_report_offset();
+    link_send(FRAME_EXIT, causes_report(&command, wait_status), NULL, 0);
+    link_finish();
 }

@@ -7,6 +7,7 @@
 #ifndef PERFVM_INIT_H
 #define PERFVM_INIT_H
 
+#include <linux/seccomp.h>
 #include <sys/types.h>
 
 #include "channel/channel.h"
@@ -27,21 +28,81 @@ typedef struct Command {
     gid_t gid;
     bool is_measured;
     uint32_t stream_kinds;  /* as in FRAME_START */
+    uint32_t window_size;   /* as in FRAME_WINDOW_SIZE */
     int pty;                /* its master side, or -1 */
     pid_t pid;              /* 0 before it starts */
 } Command;
 
-/* init.c */
-
-/* Tell the host why the guest can't go on. */
+/* link.c */
+void link_open(int port);
+void link_send(FrameType type, uint32_t value, const void *payload,
+               size_t length);
+/* These two may wait, so they aren't for the main thread. */
+bool link_write(int stream, const void *data, size_t length);
+size_t link_read(int stream, void *data, size_t size);
+void link_refuse(int stream);
+/* For the main thread. The first returns whether @other can be read. */
+bool link_wait(int other, int milliseconds);
+bool link_receive(Frame *frame);
+/* The host ends the machine once it has read what is left to send. */
+__attribute__((noreturn)) void link_finish(void);
+/* Ends the main thread's wait. */
+void link_wake(void);
+/* Tell the user something at the end, or why the guest can't go on. */
+__attribute__((format(printf, 1, 2))) void hint(const char *format, ...);
 __attribute__((noreturn, format(printf, 1, 2)))
 void fail(const char *format, ...);
 
+/* util.c */
 /* Blocks SIGCHLD, and returns a signalfd for it. */
 int open_child_signals(void);
-
+void open_pipe(int *ends);
+bool write_all(int fd, const void *data, size_t length);
+void start_thread(void *(*run)(void *), void *argument);
 /* Takes over @text. */
 void string_list_append(StringList *list, char *text);
+
+/* relay.c. These take over @fd. */
+void relay_input(int fd, StreamKind kind);
+void relay_output(int stream, int fd);
+bool relay_has_open_output(void);
+
+/* host-file.c */
+void host_file_describe_input(const Frame *frame);
+void host_file_take_input(const Frame *frame);
+/* For standard input or output. Returns -1 if the kernel has no FUSE. */
+int host_file_open(int stream);
+/* Read standard input without that. */
+ssize_t host_file_read_next(void *data, size_t size);
+void host_file_report_offset(void);
+
+/* control.c */
+void control_open(void);
+void control_close(void);
+
+/* clock.c. The last returns the milliseconds until it is due again, or -1. */
+void clock_ask(void);
+void clock_take_answer(const Frame *frame);
+int clock_ask_if_due(void);
+
+/* calls.c */
+typedef void CallFn(const struct seccomp_notif *call,
+                    struct seccomp_notif_resp *answer);
+uint32_t calls_own_arch(void);
+/* For this thread and all that it starts. Returns a listener, or -1. */
+int calls_intercept(const int *numbers, int count);
+void calls_answer(int listener, CallFn *handle);
+
+/* sampling.c */
+void sampling_note_timing(void);
+void sampling_watch(void);
+CallFn sampling_answer;
+/* NULL unless a frequency has been lowered. */
+const char *sampling_explain(void);
+
+/* causes.c. The second returns the status, as a shell would report it. */
+void causes_watch(void);
+int causes_report(const Command *command, int wait_status);
 
 /* system.c */
 void system_start(void);
@@ -56,7 +117,9 @@ void system_write(const char *path, const char *text);
 
 /* root.c. The first two take the frames' values and payloads. */
 void root_enter(const char *device);
-void root_mount_share(uint32_t value, const char *path);
+void root_mount_share(uint32_t value, char *path);
+void root_write_through(void);
+void root_link(const char *path, const char *target);
 void root_bind(const char *source, const char *target);
 /* In a root of the user's, this program is perf on the path. */
 __attribute__((noreturn)) void root_run_perf(int argc, char **argv);
@@ -69,28 +132,25 @@ void network_start(void);
 void perf_lift_limits(void);
 void perf_write_config(void);
 void perf_hold_event(void);
-void perf_open_control(Channel *channel);
 
 /* program.c. The first complains and returns a status, or returns 0. */
 int program_check(const Command *command);
 const char *program_explain_failure(const Command *command);
 
 /* measure.c. The first returns in a child, which is counted from its exec. */
+#define FINDINGS_FD STANDARD_STREAMS
 void measure_start(bool spools_input);
 __attribute__((noreturn)) void measure_fail(const char *action);
 
-/* steady.c. The first returns the listener. */
-int steady_pin(bool spools_input);
-void steady_answer(int listener);
+/* steady.c */
+void steady_pin(bool spools_input);
+/* For getrandom() and the two calls that exec. */
+CallFn steady_answer;
 /* For each task that waitpid() reports as stopped. */
 void steady_release(pid_t pid, int wait_status);
 
 /* command.c */
-void command_open_streams(Command *command, Channel *channel, int *fds);
-void command_start(Command *command, const int *fds);
-/* As a shell would report it. */
-int command_status(int wait_status);
-void command_resize(const Command *command, uint32_t size);
-void command_end_input(const Command *command, Stream *input);
+void command_start(Command *command);
+void command_resize(Command *command, uint32_t size);
 
 #endif

@@ -7,11 +7,12 @@
 /*
  * QEMU counts whenever the PMU does, so one event on the command's tasks is
  * enough. To tell the functions apart, the host needs to know which files were
- * mapped where, and the files themselves. FINDINGS_PATH gets:
+ * mapped where, and the files themselves. STREAM_FINDINGS gets these records,
+ * each ended by a NUL:
  *
- *   maps    per mapping: start, length, offset, N and name, ended by a NUL
- *   N       a copy of that file, unless it has gone
- *   done    empty, once all else is whole
+ *   map START LENGTH OFFSET N NAME
+ *   file N SIZE    and after the NUL that many bytes, unless the file has gone
+ *   done
  */
 
 #include <errno.h>
@@ -25,6 +26,7 @@
 #include <sys/mman.h>
 #include <sys/sendfile.h>
 #include <sys/signalfd.h>
+#include <sys/stat.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -44,7 +46,7 @@ typedef struct MapRecord {
 } MapRecord;
 
 static StringList files;
-static FILE *maps;
+static FILE *findings;
 
 void measure_fail(const char *action)
 {
@@ -52,28 +54,28 @@ void measure_fail(const char *action)
     _exit(STATUS_CANNOT_MEASURE);
 }
 
-static int open_event(struct perf_event_attr attr, pid_t pid, int cpu)
+/* On this process, which never execs, for the command to inherit. */
+static int open_event(struct perf_event_attr attr, int cpu)
 {
     int fd;
 
     attr.size = sizeof(attr);
     attr.disabled = attr.inherit = attr.enable_on_exec = 1;
-    fd = syscall(SYS_perf_event_open, &attr, pid, cpu, -1,
-                 PERF_FLAG_FD_CLOEXEC);
+    fd = syscall(SYS_perf_event_open, &attr, 0, cpu, -1, PERF_FLAG_FD_CLOEXEC);
     if (fd < 0) {
         measure_fail("count, which needs the kernel's driver for this PMU");
     }
     return fd;
 }
 
-static struct perf_event_mmap_page *open_ring(pid_t pid, int cpu, int *fd)
+static struct perf_event_mmap_page *open_ring(int cpu, int *fd)
 {
     void *ring;
 
     *fd = open_event((struct perf_event_attr) {
         .type = PERF_TYPE_SOFTWARE, .config = PERF_COUNT_SW_DUMMY, .mmap = 1,
         .watermark = 1, .wakeup_watermark = RING_BYTES / 4,
-    }, pid, cpu);
+    }, cpu);
     ring = mmap(NULL, getauxval(AT_PAGESZ) + RING_BYTES,
                 PROT_READ | PROT_WRITE, MAP_SHARED, *fd, 0);
     if (ring == MAP_FAILED) {
@@ -91,8 +93,13 @@ static void note_mapping(const MapRecord *record)
     }
     if (n == files.count) {
         string_list_append(&files, strdup(record->name));
+        /*
+         * A share forgets a file that isn't in use, and QEMU would have to
+         * translate and profile it anew for each exec.
+         */
+        open(record->name, O_PATH | O_CLOEXEC);
     }
-    fprintf(maps, "%lx %lx %lx %zu %s%c", record->start, record->length,
+    fprintf(findings, "map %lx %lx %lx %zu %s%c", record->start, record->length,
             record->offset, n, record->name, '\0');
 }
 
@@ -112,6 +119,9 @@ static void drain_ring(struct perf_event_mmap_page *ring)
         }
         if (header->type == PERF_RECORD_MMAP) {
             note_mapping((MapRecord *)copy);
+        } else if (header->type == PERF_RECORD_LOST) {
+            dprintf(STDERR_FILENO, "perfvm: the command mapped code faster "
+                    "than it could be noted, so some functions are missing\n");
         }
         tail += header->size;
     }
@@ -120,34 +130,38 @@ static void drain_ring(struct perf_event_mmap_page *ring)
 
 static void copy_file(size_t n)
 {
-    char path[sizeof(FINDINGS_PATH) + 24];
-    int from = open(files.items[n], O_RDONLY | O_NONBLOCK), to;
+    int fd = open(files.items[n], O_RDONLY | O_NONBLOCK);
+    struct stat status;
+    off_t done = 0;
 
-    if (from < 0) {
-        return;
+    if (!fstat(fd, &status) && S_ISREG(status.st_mode)) {
+        fprintf(findings, "file %zu %ld%c", n, status.st_size, '\0');
+        fflush(findings);
+        while (done < status.st_size) {
+            if (sendfile(fileno(findings), fd, &done,
+                         status.st_size - done) <= 0) {
+                measure_fail("copy the command's code");
+            }
+        }
     }
-    snprintf(path, sizeof(path), FINDINGS_PATH "/%zu", n);
-    to = open(path, O_WRONLY | O_CREAT, 0644);
-    while (sendfile(to, from, NULL, 1 << 30) > 0) {
-        continue;
-    }
-    close(from);
-    close(to);
+    close(fd);
 }
 
 static void write_findings(void)
 {
+    /* That stops the counter too, should the command have left a child. */
+    closefrom(FINDINGS_FD + 1);
     for (size_t n = 0; n < files.count; n++) {
         if (*files.items[n] == '/' && strncmp(files.items[n], "/dev/", 5)) {
             copy_file(n);
         }
     }
-    if (fclose(maps) || close(open(FINDINGS_PATH "/done", O_CREAT, 0644))) {
+    if (!fwrite("done", sizeof("done"), 1, findings) || fclose(findings)) {
         measure_fail("write the findings");
     }
 }
 
-/* Returns the command's status if it has ended, or -1. */
+/* Returns the command's wait status if it has ended, or -1. */
 static int attend_to_children(pid_t command, int signals)
 {
     struct signalfd_siginfo info;
@@ -159,69 +173,95 @@ static int attend_to_children(pid_t command, int signals)
         if (WIFSTOPPED(status)) {
             steady_release(pid, status);
         } else if (pid == command) {
-            result = command_status(status);
+            result = status;
         }
     }
     return result;
 }
 
-static void __attribute__((noreturn)) supervise(pid_t pid, int gate, int calls)
+static void answer_call(const struct seccomp_notif *call,
+                        struct seccomp_notif_resp *answer)
 {
-    int cpus = sysconf(_SC_NPROCESSORS_ONLN), status = -1;
-    struct perf_event_mmap_page *rings[cpus];
-    struct pollfd fds[POLL_RINGS + cpus];
-    int counter = open_event((struct perf_event_attr) {
-        .type = PERF_TYPE_HARDWARE, .config = PERF_COUNT_HW_INSTRUCTIONS,
-    }, pid, -1);
+    if (call->data.nr == SYS_perf_event_open) {
+        sampling_answer(call, answer);
+    } else {
+        steady_answer(call, answer);
+    }
+}
 
-    fds[POLL_CHILDREN] = (struct pollfd) { open_child_signals(), POLLIN };
-    fds[POLL_CALLS] = (struct pollfd) { calls, POLLIN };
-    for (int cpu = 0; cpu < cpus; cpu++) {
-        fds[POLL_RINGS + cpu].events = POLLIN;
-        rings[cpu] = open_ring(pid, cpu, &fds[POLL_RINGS + cpu].fd);
+/* So that init can tell a crash from an exit. */
+static void __attribute__((noreturn)) end_alike(int wait_status)
+{
+    sigset_t fatal;
+
+    if (WIFSIGNALED(wait_status)) {
+        sigemptyset(&fatal);
+        sigaddset(&fatal, WTERMSIG(wait_status));
+        raise(WTERMSIG(wait_status));
+        sigprocmask(SIG_UNBLOCK, &fatal, NULL);
     }
-    maps = fopen(FINDINGS_PATH "/maps", "we");
-    if (!maps || write(gate, "", 1) != 1) {
-        measure_fail("start the measurement");
-    }
+    _exit(WEXITSTATUS(wait_status));
+}
+
+static void __attribute__((noreturn))
+supervise(pid_t pid, struct pollfd *fds, struct perf_event_mmap_page **rings,
+          int cpus)
+{
+    int status = -1;
+
     close(STDIN_FILENO);
     while (status < 0) {
-        poll(fds, ARRAY_SIZE(fds), -1);
+        poll(fds, POLL_RINGS + cpus, -1);
         if (fds[POLL_CALLS].revents) {
-            steady_answer(calls);
+            calls_answer(fds[POLL_CALLS].fd, answer_call);
         }
         status = attend_to_children(pid, fds[POLL_CHILDREN].fd);
         for (int cpu = 0; cpu < cpus; cpu++) {
             drain_ring(rings[cpu]);
-            if (fds[POLL_RINGS + cpu].revents & POLLHUP) {
-                fds[POLL_RINGS + cpu].fd = -1;
-            }
         }
     }
-    close(counter);
     write_findings();
-    _exit(status);
+    if (sampling_explain()) {
+        dprintf(STDERR_FILENO, "perfvm: %s\n", sampling_explain());
+    }
+    end_alike(status);
 }
 
 void measure_start(bool spools_input)
 {
-    int calls = steady_pin(spools_input), gate[2];
+    static const int calls[] = {
+        SYS_getrandom, SYS_execve, SYS_execveat, SYS_perf_event_open,
+    };
+    int cpus = sysconf(_SC_NPROCESSORS_ONLN);
+    struct perf_event_mmap_page *rings[cpus];
+    struct pollfd fds[POLL_RINGS + cpus];
     sigset_t all;
     pid_t pid;
-    char go;
 
     /* The user's signals are for the command, which unblocks them. */
     sigfillset(&all);
     sigprocmask(SIG_SETMASK, &all, NULL);
-    pid = pipe2(gate, O_CLOEXEC) ? -1 : fork();
+    steady_pin(spools_input);
+    findings = fdopen(FINDINGS_FD, "w");
+    open_event((struct perf_event_attr) {
+        .type = PERF_TYPE_HARDWARE, .config = PERF_COUNT_HW_INSTRUCTIONS,
+    }, -1);
+    for (int cpu = 0; cpu < cpus; cpu++) {
+        fds[POLL_RINGS + cpu].events = POLLIN;
+        rings[cpu] = open_ring(cpu, &fds[POLL_RINGS + cpu].fd);
+    }
+    fds[POLL_CHILDREN] = (struct pollfd) { open_child_signals(), POLLIN };
+    fds[POLL_CALLS] = (struct pollfd) {
+        calls_intercept(calls, ARRAY_SIZE(calls)), POLLIN
+    };
+    if (fds[POLL_CALLS].fd < 0) {
+        measure_fail("intercept getrandom(), which needs CONFIG_SECCOMP");
+    }
+    pid = fork();
     if (pid < 0) {
         measure_fail("start the command");
     }
     if (pid) {
-        supervise(pid, gate[1], calls);
-    }
-    close(gate[1]);
-    if (read(gate[0], &go, 1) != 1) {
-        _exit(STATUS_CANNOT_MEASURE);
+        supervise(pid, fds, rings, cpus);
     }
 }

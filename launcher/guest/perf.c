@@ -4,13 +4,10 @@
  * SPDX-License-Identifier: GPL-2.0-or-later
  */
 
-#include <errno.h>
-#include <fcntl.h>
 #include <linux/perf_event.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/resource.h>
-#include <sys/stat.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -72,22 +69,4 @@ void perf_hold_event(void)
     if (wanted && !strcmp(wanted, "1")) {
         syscall(SYS_perf_event_open, &attr, 0, -1, -1, PERF_FLAG_FD_CLOEXEC);
     }
-}
-
-/* Held open both ways, so that any number of perfs can come and go. */
-static void attach_fifo(Channel *channel, int stream, const char *path)
-{
-    int fd = mkfifo(path, 0) || chmod(path, 0666) ? -1 :
-             open(path, O_RDWR | O_NONBLOCK | O_CLOEXEC);
-
-    if (fd < 0) {
-        fail("cannot create %s: %s", path, strerror(errno));
-    }
-    channel_attach(channel, stream, fd);
-}
-
-void perf_open_control(Channel *channel)
-{
-    attach_fifo(channel, STREAM_CONTROL, CONTROL_PATH);
-    attach_fifo(channel, STREAM_ACK, ACK_PATH);
 }

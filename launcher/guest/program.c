@@ -14,6 +14,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "channel/perf-command.h"
 #include "guest/init.h"
 
 #define LACKS_HINT "--root host runs it with the host's, and --package NAME " \
@@ -113,13 +114,13 @@ static bool examine_command(const Command *command, Program *program)
 {
     static const char *const runners[] = { "stat", "record", "trace" };
     char **words = command->arguments.items;
+    int subcommand = perf_subcommand(words);
 
-    for (size_t i = 0; words[1] && i < ARRAY_SIZE(runners); i++) {
-        if (strcmp(basename(words[0]), "perf") ||
-            strcmp(words[1], runners[i])) {
+    for (size_t i = 0; subcommand && i < ARRAY_SIZE(runners); i++) {
+        if (strcmp(words[subcommand], runners[i])) {
             continue;
         }
-        for (char **word = words + 2; *word; word++) {
+        for (char **word = words + subcommand + 1; *word; word++) {
             /* Without the dashes, a bare word may be an option's value. */
             if ((strchr(*word, '/') || !strcmp(word[-1], "--")) &&
                 examine(command, *word, program)) {

@@ -24,10 +24,15 @@
 
 /*
  * Uncached, 9p pins the pages that it writes from, and those of perf's ring
- * buffer can't be pinned. With cache=mmap, a stat() takes the host's size for
- * a file that is being written, which loses data.
+ * buffer can't be pinned. With cache=loose, it dates a write itself, in whole
+ * seconds, and never sees the host's changes. But cache=mmap needs a strict
+ * export, or a stat() of a file that is being written loses data.
  */
-#define EXPORT_OPTIONS "trans=virtio,version=9p2000.L,cache=loose,msize=512000"
+#define EXPORT_OPTIONS "trans=virtio,version=9p2000.L,msize=512000"
+#define FRESH_OPTIONS EXPORT_OPTIONS ",cache=mmap"
+#define CACHED_OPTIONS EXPORT_OPTIONS ",cache=loose"
+
+static StringList writable_shares;
 
 static void make_directories(const char *path)
 {
@@ -40,28 +45,50 @@ static void make_directories(const char *path)
     }
 }
 
-static void mount_export(const char *tag, const char *path, bool read_only,
+static void mount_export(const char *tag, const char *path, int flags,
                          const char *options)
 {
     system_require_driver("/sys/bus/virtio/drivers/9pnet_virtio",
                           "CONFIG_NET_9P_VIRTIO");
     make_directories(path);
     /* 9p rounds its own access times, and so a first run would differ. */
-    if (mount(tag, path, "9p", MS_NOATIME | (read_only ? MS_RDONLY : 0),
-              options)) {
+    if (mount(tag, path, "9p", MS_NOATIME | flags, options)) {
         fail("cannot mount a share at %s: %s", path, errno == ENODEV ?
              "the kernel needs CONFIG_9P_FS=y" : strerror(errno));
     }
 }
 
-void root_mount_share(uint32_t value, const char *path)
+void root_mount_share(uint32_t value, char *path)
 {
     char tag[32];
 
-    snprintf(tag, sizeof(tag), SHARE_MOUNT_TAG, value & ~SHARE_READ_ONLY);
+    snprintf(tag, sizeof(tag), SHARE_MOUNT_TAG, value & SHARE_NUMBER);
     /* A missing name is looked up again, so the host's new files show. */
-    mount_export(tag, path, value & SHARE_READ_ONLY,
-                 EXPORT_OPTIONS ",negtimeout=0");
+    mount_export(tag, path,
+                 (value & SHARE_READ_ONLY ? MS_RDONLY : 0) |
+                 (value & SHARE_WRITE_THROUGH ? MS_SYNCHRONOUS : 0),
+                 value & SHARE_STRICT ? FRESH_OPTIONS
+                                      : CACHED_OPTIONS ",negtimeout=0");
+    if (!(value & SHARE_READ_ONLY)) {
+        string_list_append(&writable_shares, path);
+    }
+}
+
+void root_write_through(void)
+{
+    for (size_t i = 0; i < writable_shares.count; i++) {
+        mount(NULL, writable_shares.items[i], NULL,
+              MS_REMOUNT | MS_NOATIME | MS_SYNCHRONOUS, NULL);
+    }
+}
+
+/* It may be there already, in the host's root, or have no room in ours. */
+void root_link(const char *path, const char *target)
+{
+    char *parent = strndupa(path, strrchr(path, '/') - path);
+
+    make_directories(parent);
+    (void)!symlink(target, path);
 }
 
 void root_bind(const char *source, const char *target)
@@ -99,8 +126,8 @@ void root_enter(const char *device)
     if (*device) {
         mount_image(device, LAYERS "/lower");
     } else {
-        mount_export(ROOT_MOUNT_TAG, LAYERS "/lower", true,
-                     EXPORT_OPTIONS ",noxattr");
+        mount_export(ROOT_MOUNT_TAG, LAYERS "/lower", MS_RDONLY,
+                     CACHED_OPTIONS ",noxattr");
     }
     make_directories(LAYERS "/upper");
     make_directories(LAYERS "/work");

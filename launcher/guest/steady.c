@@ -7,12 +7,6 @@
 #include <elf.h>
 #include <errno.h>
 #include <fcntl.h>
-#include <linux/audit.h>
-#include <linux/filter.h>
-#include <linux/seccomp.h>
-#include <stddef.h>
-#include <sys/auxv.h>
-#include <sys/ioctl.h>
 #include <sys/mman.h>
 #include <sys/mount.h>
 #include <sys/param.h>
@@ -62,37 +56,6 @@ static void replace_random_devices(void)
     }
 }
 
-/* All guests are 64-bit and little-endian. */
-static uint32_t own_audit_arch(void)
-{
-    /* In our file, the program headers directly follow the ELF header. */
-    const Elf64_Ehdr *header = (Elf64_Ehdr *)getauxval(AT_PHDR) - 1;
-
-    return header->e_machine | __AUDIT_ARCH_64BIT | __AUDIT_ARCH_LE;
-}
-
-static int intercept_calls(void)
-{
-    struct sock_filter code[] = {
-        BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, arch)),
-        BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, own_audit_arch(), 0, 5),
-        BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, nr)),
-        BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_getrandom, 2, 0),
-        BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_execve, 1, 0),
-        BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_execveat, 0, 1),
-        BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_USER_NOTIF),
-        BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW),
-    };
-    struct sock_fprog filter = { ARRAY_SIZE(code), code };
-    int listener = syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER,
-                           SECCOMP_FILTER_FLAG_NEW_LISTENER, &filter);
-
-    if (listener < 0) {
-        measure_fail("intercept getrandom(), which needs CONFIG_SECCOMP");
-    }
-    return listener;
-}
-
 static void answer_getrandom(const struct seccomp_notif *call,
                              struct seccomp_notif_resp *answer)
 {
@@ -114,23 +77,16 @@ static void answer_getrandom(const struct seccomp_notif *call,
     }
 }
 
-void steady_answer(int listener)
+void steady_answer(const struct seccomp_notif *call,
+                   struct seccomp_notif_resp *answer)
 {
-    struct seccomp_notif call = { 0 };
-    struct seccomp_notif_resp answer = { 0 };
-
-    if (ioctl(listener, SECCOMP_IOCTL_NOTIF_RECV, &call)) {
-        return;
-    }
-    answer.id = call.id;
-    if (call.data.nr == SYS_getrandom) {
-        answer_getrandom(&call, &answer);
+    if (call->data.nr == SYS_getrandom) {
+        answer_getrandom(call, answer);
     } else {
         /* Only across the exec, so that the program can use ptrace itself. */
-        ptrace(PTRACE_SEIZE, call.pid, 0, PTRACE_O_TRACEEXEC);
-        answer.flags = SECCOMP_USER_NOTIF_FLAG_CONTINUE;
+        ptrace(PTRACE_SEIZE, call->pid, 0, PTRACE_O_TRACEEXEC);
+        answer->flags = SECCOMP_USER_NOTIF_FLAG_CONTINUE;
     }
-    ioctl(listener, SECCOMP_IOCTL_NOTIF_SEND, &answer);
 }
 
 /* 0 if it can't be read, which ends every list. */
@@ -152,7 +108,7 @@ static void edit_auxiliary_vector(pid_t pid)
     long *entry, type;
 
     ptrace(PTRACE_GET_SYSCALL_INFO, pid, sizeof(info), &info);
-    if (info.arch != own_audit_arch()) {
+    if (info.arch != calls_own_arch()) {
         return;
     }
     /* Past the count, the arguments and the environment. */
@@ -202,7 +158,7 @@ static void spool_input(void)
     dup2(file, STDIN_FILENO);
 }
 
-int steady_pin(bool spools_input)
+void steady_pin(bool spools_input)
 {
     if (spools_input) {
         spool_input();
@@ -210,5 +166,4 @@ int steady_pin(bool spools_input)
     replace_random_devices();
     personality(ADDR_NO_RANDOMIZE);
     system_write("/proc/sys/kernel/ns_last_pid", LAST_PID);
-    return intercept_calls();
 }

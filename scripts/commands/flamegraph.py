@@ -9,8 +9,9 @@ from typing import Dict, Iterator, List, NamedTuple
 from provisioning.process import SetupError, progress
 
 from . import recording
-from .common import Parser, printable, write_output
+from .common import Parser, printable
 from .flames import Frame, Node, draw
+from .output import write_output
 
 FIELDS = 'comm,period,event,ip,sym,dso'
 SAMPLE = re.compile(r' *(.*?) +(\d+) +(\S+): *(?: ([0-9a-f]+) (.*))?')

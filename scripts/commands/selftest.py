@@ -15,7 +15,8 @@ from provisioning import selftests, unmodified
 from provisioning.architectures import ARCHITECTURES
 from provisioning.process import SetupError, progress
 
-from .common import LAUNCHER, STATUS_USAGE, Parser, printable, write_output
+from .common import LAUNCHER, STATUS_USAGE, Parser, printable
+from .output import write_output
 from .verdicts import FAIL, FORMATS, PASS, SKIP, TIMEOUT, Verdict, Verdicts
 
 KSELFTEST_SKIP = 4

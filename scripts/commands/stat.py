@@ -7,44 +7,43 @@ launcher/guest/measure.c wrote the files.
 
 import collections
 import functools
+import mmap
 import os
 import re
-import shutil
 import sys
 from pathlib import Path
 from typing import Dict, List, NamedTuple, Optional, Tuple
 
 from provisioning.process import progress
 
-from .common import STATUS_USAGE, write_output
+from .common import STATUS_USAGE
+from .output import write_output
 from .results import Function, Result
 from .symbols import Symbols
 from .tables import text_table
 
 NO_SYMBOL = '[no symbol]'
 PAGE_SHIFT = 12
-MAPPING = re.compile(rb'([0-9a-f]+) ([0-9a-f]+) ([0-9a-f]+) (\d+) (.*?)\0',
-                     re.S)
-
-
-def is_plain_file(path: Path) -> bool:
-    """The guest could have left a link to any file of the host."""
-    return not path.is_symlink() and path.is_file()
+RECORD = re.compile(
+    rb'(?:map ([0-9a-f]{1,16}) ([0-9a-f]{1,16}) ([0-9a-f]{1,16}) (\d{1,9}) '
+    rb'([^\0]{0,8192})|file (\d{1,9}) (\d{1,18})|(done))\0')
 
 
 class Code:
     """A file that was mapped, or else memory that a program filled."""
 
-    def __init__(self, name: bytes, copy: Path):
+    def __init__(self, name: bytes):
         base = os.path.basename(name.removesuffix(b' (deleted)'))
         self.name = '[jit]' if name == b'//anon' else base.decode(
             errors='replace')
-        self.copy = copy
-        self.content = copy.read_bytes() if is_plain_file(copy) else None
+        self.content: Optional[memoryview] = None
 
     @functools.cached_property
     def symbols(self) -> Symbols:
-        return Symbols(self.copy)
+        with open(os.memfd_create('code'), 'wb') as copy:
+            copy.write(self.content or b'')
+            copy.flush()
+            return Symbols(Path(f'/proc/{os.getpid()}/fd/{copy.fileno()}'))
 
 
 class Mapping(NamedTuple):
@@ -54,19 +53,33 @@ class Mapping(NamedTuple):
     code: Code
 
 
+def read_mappings(findings: Path) -> Optional[List[Mapping]]:
+    """None unless the guest got to their end."""
+    if not findings.stat().st_size:
+        return None
+    with findings.open('rb') as file:
+        data = memoryview(mmap.mmap(file.fileno(), 0, prot=mmap.PROT_READ))
+    codes: Dict[int, Code] = {}
+    mappings: Dict[Mapping, None] = {}
+    position = 0
+    while record := RECORD.match(data, position):
+        *numbers, index, name, file_index, size, done = record.groups()
+        position = record.end() + int(size or 0)
+        if done:
+            return list(mappings)
+        if index:
+            start, length, offset = (int(number, 16) for number in numbers)
+            code = codes.setdefault(int(index), Code(name))
+            mappings[Mapping(start, start + length, offset, code)] = None
+        elif int(file_index) in codes:
+            codes[int(file_index)].content = data[record.end():position]
+    return None
+
+
 class AddressSpaces:
     """Processes reuse addresses, so a block's bytes decide whose it is."""
 
-    def __init__(self, findings: Path):
-        codes: Dict[int, Code] = {}
-        mappings: Dict[Mapping, None] = {}
-        for *numbers, index, name in MAPPING.findall(
-                (findings / 'maps').read_bytes()):
-            start, length, offset = (int(number, 16) for number in numbers)
-            n = int(index)
-            if n not in codes:
-                codes[n] = Code(name, findings / str(n))
-            mappings[Mapping(start, start + length, offset, codes[n])] = None
+    def __init__(self, mappings: List[Mapping]):
         # Those whose bytes are unknown match anything, so they come last.
         self._mappings = sorted(mappings, key=lambda m: m.code.content is None)
         self._by_page: Dict[int, List[Mapping]] = {}
@@ -81,21 +94,21 @@ class AddressSpaces:
             offset = first + address - start
             if source.content is None:
                 return source.name, NO_SYMBOL
-            if source.content.startswith(code, offset):
+            if source.content[offset:offset + len(code)] == code:
                 return source.name, source.symbols.at(offset) or NO_SYMBOL
         return None
 
 
-def read_counts(scratch: Path) -> Optional[
+def read_counts(profile: Path, findings: Path) -> Optional[
         Tuple[Dict[str, int], Dict[Function, int]]]:
     """None unless both the guest and QEMU got to their end."""
-    if not all(is_plain_file(scratch / name)
-               for name in ('profile', 'guest/maps', 'guest/done')):
+    mappings = read_mappings(findings)
+    if mappings is None:
         return None
-    spaces = AddressSpaces(scratch / 'guest')
+    spaces = AddressSpaces(mappings)
     events = {}
     functions: Dict[Function, int] = collections.Counter()
-    for line in (scratch / 'profile').read_text().split('\n')[:-1]:
+    for line in profile.read_text().split('\n')[:-1]:
         kind, *words = line.split()
         if kind == 'event':
             events[f'{words[0]}:u'], events[f'{words[0]}:k'] = map(
@@ -128,11 +141,9 @@ def table(result: Result) -> str:
 
 
 def main(arguments: List[str]) -> int:
-    scratch, status, output, arch, cpu, kernel, root, *command = arguments
-    try:
-        counts = read_counts(Path(scratch))
-    finally:
-        shutil.rmtree(scratch, ignore_errors=True)
+    (profile, findings, status, ending, output, arch, cpu, kernel, root,
+     *command) = arguments
+    counts = read_counts(Path(profile), Path(findings))
     if not counts or not counts[0].get('instructions:u'):
         progress('the command was not measured')
         return int(status) or STATUS_USAGE
@@ -140,6 +151,14 @@ def main(arguments: List[str]) -> int:
         'arch': arch, 'cpu': cpu, 'kernel': os.path.basename(kernel),
         'root': describe_root(Path(root))}, *counts)
     sys.stderr.write(f'\n{table(result)}')
+    if ending != 'whole':
+        progress('the command was cut short, so these counts are not those '
+                 'of a whole run' + f', and {output} is left as it was' *
+                 (output not in ('', '-')))
+        return result.status
+    if result.status:
+        progress(f'these are the counts of a command that failed with status '
+                 f'{result.status}')
     if output:
         write_output(output, result.to_json())
     return result.status

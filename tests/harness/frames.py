@@ -1,15 +1,24 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 """The guest's side of the channel, from a program that stands in for QEMU."""
 
+import re
 import struct
 
-HELLO, SIGNALLED, EXIT, FAILURE, HINT = range(1, 6)
-START = 19
-DATA, END, CREDIT, REFUSE = range(22, 26)
+from .launcher import CHECKOUT
+
+TYPES = {name: number for number, name in enumerate(re.findall(
+    r'^    FRAME_(\w+)', (CHECKOUT / 'launcher/channel/frame.h').read_text(),
+    re.M), start=1)}
+HELLO, SIGNALLED, EXIT, FAILURE, HINT, START, DATA, END, CREDIT, REFUSE = map(
+    TYPES.get, 'HELLO SIGNALLED EXIT FAILURE HINT START DATA END CREDIT '
+    'REFUSE'.split())
 LAST_TYPE = REFUSE
 
 STAND_IN = '''#!/usr/bin/python3
 import os, select, threading
+os.set_blocking(5, True)
+# The launcher greets the monitor, and next speaks to have it quit.
+os.read(5, 4096)
 def send(fd, name):
     os.set_blocking(fd, True)
     os.write(fd, open(name, 'rb').read())

@@ -222,6 +222,32 @@ def test_ctl_by_name(spawn, name):
     assert gone.returncode == 125 and 'no run named' in gone.stderr
 
 
+def test_a_line_with_no_answer_shifts_no_later_one(spawn, name):
+    """perf stat doesn't answer a snapshot, and a script hides which it is."""
+    launcher = spawn('run', '--name', name, 'sh', '-c',
+                     'perf stat -e cycles --control=$PERFVM_CONTROL cat')
+    wait_until(lambda: name in perfvm('ctl').stdout.split())
+    assert [perfvm('ctl', name, line).returncode for line in (
+        'snapshot', 'ping', 'snapshot', 'snapshot', 'disable')] == [
+            1, 0, 1, 1, 0]
+    launcher.communicate(timeout=TIMEOUT)
+
+
+def test_options_of_perf_itself_hide_no_subcommand(spawn):
+    pipes = Pipes(spawn, 'perf', '--debug', 'verbose=0', *STAT[1:], 'cat')
+    pipes.ask(b'enable')
+    pipes.launcher.communicate(timeout=TIMEOUT)
+
+
+def test_a_name_leaves_perf_stat_its_times(spawn, name):
+    launcher = spawn('run', '--name', name, 'perf', 'stat', '-e', 'cycles',
+                     'cat')
+    wait_until(lambda: name in perfvm('ctl').stdout.split())
+    assert '--delay=-1' in perfvm('ctl', name, 'disable').stderr
+    errors = launcher.communicate(timeout=TIMEOUT)[1].decode()
+    assert sum(map(float, re.findall(r'(\S+) seconds (?:user|sys)', errors)))
+
+
 ASK_FOR_TOTALS = '''
 import socket, sys
 run = socket.socket(socket.AF_UNIX, socket.SOCK_SEQPACKET)

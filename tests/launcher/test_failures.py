@@ -8,7 +8,7 @@ import struct
 import pytest
 
 from harness import compile_program, perfvm, provision
-from harness.frames import (DATA, EXIT, FAILURE, HELLO, START, frame,
+from harness.frames import (DATA, EXIT, FAILURE, HELLO, START, TYPES, frame,
                             write_stand_in)
 from harness.launcher import TIMEOUT
 from harness.processes import qemu_of
@@ -30,6 +30,27 @@ def test_panic_before_init_that_does_not_end_qemu():
     result = perfvm('shell', '--append', 'rdinit=/absent panic=0')
     assert_failed(result, 123, 'Unable to mount root fs')
     assert "the console's last lines" in result.stderr
+
+
+def test_an_illegal_instruction_is_named(tmp_path):
+    (tmp_path / 'wide.c').write_text(
+        'int main(void) { __asm__("vpxord %zmm0, %zmm0, %zmm0"); }')
+    compile_program('x86_64', tmp_path / 'wide.c', 'wide')
+    result = perfvm('run', './wide')
+    assert_failed(result, 132, 'illegal instruction: the emulated CPU has no '
+                  'AVX-512')
+    assert 'killed by signal 4' in result.stderr
+    assert_failed(perfvm('run', 'sh', '-c', './wide | cat'), 0, 'AVX-512')
+
+
+@pytest.mark.parametrize('command, status', [
+    ('dd if=/dev/zero of=/dev/null bs=150M count=1', 137),
+    ('dd if=/dev/zero of=/dev/null bs=1G count=1', 1),
+    ('dd if=/dev/zero of=/tmp/large bs=1M', 1)],
+    ids=['killed', 'refused', 'files'])
+def test_a_lack_of_memory_names_the_option(command, status):
+    assert_failed(perfvm('run', '--memory', '224M', *command.split()), status,
+                  '--memory')
 
 
 def test_power_off():
@@ -115,8 +136,10 @@ def test_stand_in_speaks_the_protocol(run_with_frames):
 
 @pytest.mark.parametrize('frames', [
     b'\xff' * 12, frame(HELLO), frame(START), frame(EXIT, 256),
-    frame(DATA, 0, b'x'), frame(DATA, 3, b'x')],
-    ids=['noise', 'hello', 'start', 'status', 'stdin', 'stream'])
+    frame(DATA, 0, b'x'), frame(DATA, 3, b'x'), frame(TYPES['ASK_TIME']),
+    frame(TYPES['ASK_INPUT'], 0, struct.pack('<QQ', 0, 1 << 20))],
+    ids=['noise', 'hello', 'start', 'status', 'stdin', 'stream', 'time',
+         'range'])
 def test_invalid_message(run_with_frames, frames):
     result = run_with_frames(frame(HELLO) + frames)
     assert_failed(result, 123, 'invalid message')

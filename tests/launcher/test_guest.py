@@ -59,8 +59,7 @@ def test_share_follows_both_sides(guests, arch):
                      ).stdout == 'new\n'
     assert note.read_text() == 'new\n1\n2\n'
     note.write_text('changed on the host\n')
-    assert guest.run('echo 3 >/proc/sys/vm/drop_caches; cat note'
-                     ).stdout == 'changed on the host\n'
+    assert guest.run('cat note').stdout == 'changed on the host\n'
 
 
 def test_looking_at_a_file_that_is_being_written_loses_nothing(guests):

@@ -30,6 +30,9 @@ def value_of(option, words):
     ('run --smp 0 ls', '--smp takes'),
     ('run --smp many ls', '--smp takes'),
     ('run --memory 1G,slots=2 ls', '--memory takes'),
+    ('run --memory 0.0G ls', '--memory takes'),
+    ('run --memory 2iB ls', '--memory takes'),
+    ('run --qmp /tmp ls', '/tmp exists, and is not a socket'),
     ('run --timeout -1 ls', '--timeout takes'),
     ('run --timeout nan ls', '--timeout takes'),
     ('run --env =x ls', '--env takes'),
@@ -88,6 +91,13 @@ def test_aliases(name, aliases):
     assert f'root-{name}' in value_of('-blockdev', expected)
     for alias in aliases.split():
         assert dry_run('--arch', alias) == expected
+
+
+@pytest.mark.parametrize('size, mebibytes', [
+    ('0.5G', 512), ('2GB', 2048), ('2GiB', 2048), ('1.5 gb', 1536),
+    ('700', 700), ('524288k', 512)])
+def test_sizes_as_people_type_them(size, mebibytes):
+    assert value_of('-m', dry_run('--memory', size)) == f'{mebibytes}M'
 
 
 def test_default_architecture():

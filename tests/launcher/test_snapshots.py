@@ -12,6 +12,7 @@ import pytest
 
 from harness import perfvm
 from harness.launcher import TIMEOUT
+from provisioning import cache
 
 # The times in the log tell one boot from another.
 PROBE = '''dmesg | head -n 150 | md5sum; head -c 16 /dev/urandom | md5sum
@@ -54,14 +55,27 @@ def test_a_changed_kernel_or_a_flag_means_a_boot(tmp_path):
     assert boots[0] == boots[1] and len(set(boots)) == 3
 
 
-def test_a_damaged_snapshot_is_dropped(spawn, fresh):
-    probe(*fresh)
+def cut(path):
+    os.truncate(path, 4096)
+
+
+def overwrite_memory(path):
+    """QEMU loads that without complaint."""
+    with open(path, 'r+b') as file:
+        file.seek(os.lseek(file.fileno(), 32 << 20, os.SEEK_DATA))
+        file.write(b'\xcc' * (8 << 20))
+
+
+@pytest.mark.parametrize('damage', [cut, overwrite_memory])
+def test_a_damaged_snapshot_is_dropped(spawn, fresh, damage):
     launcher = spawn('run', *fresh, 'sh', '-c', 'echo up; cat')
     assert launcher.stdout.readline() == b'up\n'
-    opened = map(os.readlink, Path(f'/proc/{launcher.pid}/fd').iterdir())
-    snapshot, = (path for path in opened if '/snapshots/' in path)
+    opened = {fd.stat().st_ino for fd in
+              Path(f'/proc/{launcher.pid}/fd').iterdir() if fd.is_file()}
+    snapshot, = (entry.path for entry in os.scandir(cache.root() / 'snapshots')
+                 if entry.inode() in opened)
     launcher.communicate(timeout=TIMEOUT)
-    os.truncate(snapshot, 4096)
+    damage(snapshot)
     result = perfvm('run', *fresh, 'cat', input='kept', check=True)
     assert result.stdout == 'kept'
     assert 'the snapshot could not be loaded' in result.stderr

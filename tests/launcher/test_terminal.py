@@ -70,6 +70,16 @@ def test_interactive_shell(spawn, terminal):
     assert terminal.mode() == terminal.first_mode
 
 
+@pytest.mark.parametrize('line', [b':', b"trap '' HUP"])
+def test_kill_ends_a_shell(spawn, terminal, line):
+    launcher = spawn('shell', **terminal.attach())
+    terminal.type(line + b'; echo $((6 * 7))\r')
+    terminal.expect(b'42\r\n')
+    launcher.terminate()
+    assert launcher.wait(TIMEOUT) == 128 + signal.SIGTERM
+    assert terminal.mode() == terminal.first_mode
+
+
 def test_redirected_output_is_no_terminal(spawn, terminal):
     script = '''[ -t 0 ] && [ ! -t 1 ] && [ -t 2 ] && echo ready >&2 && cat'''
     launcher = spawn('run', 'sh', '-c', script,

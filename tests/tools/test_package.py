@@ -10,7 +10,6 @@ import pytest
 
 from harness import CHECKOUT, perfvm
 from harness.launcher import TIMEOUT
-from provisioning import cache
 
 
 def run(*command, **keywords):
@@ -54,12 +53,12 @@ def counts_instructions(program):
 
 
 def test_a_fresh_clone_works(clone):
-    before = set(cache.root().glob('launcher/*'))
+    build = run('sh', '-c', 'checkout=$0; . "$0/scripts/build-directory.sh"; '
+                'printf %s "$build"', clone.resolve()).stdout
     try:
         assert counts_instructions(clone / 'perfvm')
     finally:
-        for build in set(cache.root().glob('launcher/*')) - before:
-            shutil.rmtree(build)
+        shutil.rmtree(build)
 
 
 def test_the_package_works_and_has_names_of_its_own(installed):

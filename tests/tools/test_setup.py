@@ -2,6 +2,8 @@
 """Set-up, in a copy of the checkout and cache, as an ordinary user."""
 
 import os
+import re
+import shlex
 import shutil
 import signal
 import subprocess
@@ -135,6 +137,38 @@ def test_locked_down_runner(warm_home):
     for name in 'perf.data', 'owned':
         owner = (warm_home.work / name).stat().st_uid
         assert owner == warm_home.work.stat().st_uid != 0
+
+
+@pytest.mark.parametrize('kept', [0.5, 1], ids=['cut', 'overwritten'])
+def test_a_damaged_file_of_the_cache_is_made_anew(warm_home, kept):
+    def damage(path):
+        whole = path.read_bytes()
+        path.write_bytes(bytes(int(len(whole) * kept)))
+        return whole
+
+    files = shlex.split(warm_home.run('shell', '--dry-run')[1])
+    initramfs = Path(files[files.index('-initrd') + 1])
+    whole = damage(initramfs)
+    damage(*warm_home.cache.glob('launcher/*/perfvm'))
+    status, _, errors = warm_home.run('run', 'true')
+    assert (status, errors) == (
+        0, f'perfvm: {initramfs.parent} is damaged, and is made anew\n')
+    assert initramfs.read_bytes() == whole
+
+
+def test_a_cut_root_that_cannot_be_made_anew_is_named(warm_home):
+    files = warm_home.run('shell', '--dry-run')[1]
+    image = Path(re.search(r'filename=(\S+/root.img)', files)[1])
+    saved = shutil.copytree(image.parent, warm_home.path / 'saved',
+                            copy_function=link_or_copy)
+    image.unlink()
+    image.write_bytes(b'cut')
+    try:
+        status, _, errors = warm_home.run('run', 'true')
+    finally:
+        shutil.rmtree(image.parent, ignore_errors=True)
+        saved.rename(image.parent)
+    assert status == 125 and f'{image.parent} is damaged' in errors
 
 
 def test_download_without_a_mirror(warm_home):

@@ -1,0 +1,100 @@
+/*
+ * Say why the command, or a child of it, died
+ *
+ * SPDX-License-Identifier: GPL-2.0-or-later
+ */
+
+#include <errno.h>
+#include <fcntl.h>
+#include <signal.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/vfs.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "guest/init.h"
+
+#define MEMORY_HINT "--memory SIZE gives it more"
+
+#ifdef __x86_64__
+#define CPU_HINT "the emulated CPU has no AVX-512 or AMX, so build for " \
+                 "-march=x86-64-v3, not native"
+#else
+#define CPU_HINT "it may be built for a newer CPU than the emulated one, " \
+                 "which --cpu chooses"
+#endif
+
+typedef struct Causes {
+    char victim[32];    /* of the kernel's need for memory */
+    bool memory_was_refused;
+    bool instruction_was_illegal;
+} Causes;
+
+static int kernel_log;
+
+void causes_watch(void)
+{
+    kernel_log = open("/dev/kmsg", O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+    lseek(kernel_log, 0, SEEK_END);
+}
+
+static void read_kernel_log(Causes *causes)
+{
+    char line[8192];
+    ssize_t length;
+
+    /* EPIPE tells of lines that have been overwritten. */
+    while ((length = read(kernel_log, line, sizeof(line) - 1)) > 0 ||
+           (length && errno == EPIPE)) {
+        line[length > 0 ? length : 0] = '\0';
+        sscanf(line, "%*[^;];Out of memory: Killed process %*d (%31[^)]",
+               causes->victim);
+        causes->memory_was_refused |= !!strstr(line, ";__vm_enough_memory: ");
+        causes->instruction_was_illegal |=
+            strstr(line, " trap invalid opcode ") ||
+            strstr(line, ": illegal instruction (");
+    }
+}
+
+static bool is_full(const char *path)
+{
+    struct statfs status;
+
+    return !statfs(path, &status) && status.f_blocks && !status.f_bavail;
+}
+
+int causes_report(const Command *command, int wait_status)
+{
+    int status = WIFEXITED(wait_status) ? WEXITSTATUS(wait_status)
+                                        : 128 + WTERMSIG(wait_status);
+    Causes causes = { .instruction_was_illegal = status == 128 + SIGILL };
+    /* The loader's statuses for a missing library and a missing version. */
+    const char *lack = status == 127 || status == 1 ?
+                       program_explain_failure(command) : NULL;
+
+    read_kernel_log(&causes);
+    if (WIFSIGNALED(wait_status)) {
+        link_send(FRAME_KILLED, WTERMSIG(wait_status), NULL, 0);
+    }
+    if (sampling_explain()) {
+        hint("%s", sampling_explain());
+    }
+    if (*causes.victim) {
+        hint("the guest ran out of memory, and killed %s; " MEMORY_HINT,
+             causes.victim);
+    } else if (status && causes.memory_was_refused) {
+        hint("a program asked for more memory than the guest has; "
+             MEMORY_HINT);
+    } else if (status && (is_full("/tmp") || is_full("/"))) {
+        hint("the guest's own files, as in /tmp, have filled the memory that "
+             "they may take; " MEMORY_HINT);
+    }
+    if (causes.instruction_was_illegal) {
+        hint("a program ran an illegal instruction: " CPU_HINT);
+    }
+    if (lack) {
+        hint("%s", lack);
+    }
+    return status;
+}

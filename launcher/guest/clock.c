@@ -1,0 +1,108 @@
+/*
+ * Keep the guest's clock with the host's, which dates the shared files
+ *
+ * SPDX-License-Identifier: GPL-2.0-or-later
+ */
+
+/*
+ * The host reads its clock between our question and its answer, which bounds
+ * the difference on both sides. Before the command starts, the clock is set to
+ * the lowest upper bound: no file is then from the future.
+ */
+
+#include <stdlib.h>
+#include <sys/param.h>
+#include <sys/timex.h>
+#include <time.h>
+
+#include "guest/init.h"
+
+#define SECOND 1000000000LL
+#define MILLISECOND 1000000LL
+
+#define FIRST_ROUNDS 4
+#define MAX_INTERVAL (64 * SECOND)
+
+/* A host that is busy can come between two readings for this long. */
+#define LARGEST_JITTER SECOND
+
+static int rounds;
+static int64_t next_round, interval = SECOND;
+static int64_t time_of_boot;
+
+static int64_t read_clock(clockid_t clock)
+{
+    struct timespec now;
+
+    clock_gettime(clock, &now);
+    return now.tv_sec * SECOND + now.tv_nsec;
+}
+
+static int64_t read_time_of_boot(void)
+{
+    return read_clock(CLOCK_REALTIME) - read_clock(CLOCK_MONOTONIC);
+}
+
+static void step(int64_t offset)
+{
+    int64_t rest = (offset % SECOND + SECOND) % SECOND;
+
+    adjtimex(&(struct timex) {
+        .modes = ADJ_SETOFFSET | ADJ_NANO,
+        .time = { (offset - rest) / SECOND, rest },
+    });
+    time_of_boot = read_time_of_boot();
+}
+
+static void slew(int64_t offset)
+{
+    adjtimex(&(struct timex) {
+        .modes = ADJ_OFFSET_SINGLESHOT, .offset = offset / 1000,
+    });
+}
+
+void clock_ask(void)
+{
+    TimeReading reading = { .asked = read_clock(CLOCK_REALTIME) };
+
+    link_send(FRAME_ASK_TIME, ++rounds == FIRST_ROUNDS, &reading,
+              sizeof(reading));
+    if (rounds >= FIRST_ROUNDS) {
+        interval = MIN(2 * interval, MAX_INTERVAL);
+        next_round = read_clock(CLOCK_MONOTONIC) + interval;
+    }
+}
+
+void clock_take_answer(const Frame *frame)
+{
+    TimeReading reading;
+    int64_t at_least, at_most;
+
+    frame_unpack(frame, &reading, sizeof(reading));
+    at_least = reading.host - read_clock(CLOCK_REALTIME);
+    at_most = reading.host - reading.asked;
+    if (rounds <= FIRST_ROUNDS) {
+        step(rounds == 1 ? at_most : MIN(at_most, 0));
+    } else if (llabs(read_time_of_boot() - time_of_boot) > LARGEST_JITTER) {
+        /* The command has set the clock, and may keep it so. */
+        next_round = 0;
+    } else if (at_least > 0) {
+        step(at_least);
+    } else {
+        slew(MIN(at_most, 0));
+    }
+    if (rounds < FIRST_ROUNDS) {
+        clock_ask();
+    }
+}
+
+int clock_ask_if_due(void)
+{
+    if (!next_round) {
+        return -1;
+    }
+    if (read_clock(CLOCK_MONOTONIC) >= next_round) {
+        clock_ask();
+    }
+    return MAX(next_round - read_clock(CLOCK_MONOTONIC), 0) / MILLISECOND + 1;
+}

@@ -1,0 +1,75 @@
+/*
+ * What several parts of init need
+ *
+ * SPDX-License-Identifier: GPL-2.0-or-later
+ */
+
+#include <errno.h>
+#include <fcntl.h>
+#include <pthread.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/signalfd.h>
+#include <unistd.h>
+
+#include "guest/init.h"
+
+void string_list_append(StringList *list, char *text)
+{
+    list->items = reallocarray(list->items, list->count + 2, sizeof(char *));
+    if (!list->items || !text) {
+        fail("out of memory");
+    }
+    list->items[list->count++] = text;
+    list->items[list->count] = NULL;
+}
+
+int open_child_signals(void)
+{
+    sigset_t set;
+    int fd;
+
+    sigemptyset(&set);
+    sigaddset(&set, SIGCHLD);
+    sigprocmask(SIG_BLOCK, &set, NULL);
+    fd = signalfd(-1, &set, SFD_NONBLOCK | SFD_CLOEXEC);
+    if (fd < 0) {
+        fail("the kernel needs CONFIG_SIGNALFD=y");
+    }
+    return fd;
+}
+
+void open_pipe(int *ends)
+{
+    if (pipe2(ends, O_CLOEXEC)) {
+        fail("cannot open a pipe: %s", strerror(errno));
+    }
+}
+
+bool write_all(int fd, const void *data, size_t length)
+{
+    while (length) {
+        ssize_t written = write(fd, data, length);
+
+        if (written < 0 && errno == EINTR) {
+            continue;
+        }
+        if (written < 0) {
+            return false;
+        }
+        data += written;
+        length -= written;
+    }
+    return true;
+}
+
+void start_thread(void *(*run)(void *), void *argument)
+{
+    pthread_t thread;
+    int error = pthread_create(&thread, NULL, run, argument);
+
+    if (error) {
+        fail("cannot start a thread: %s", strerror(error));
+    }
+}

@@ -1,0 +1,152 @@
+/*
+ * How a run has ended, and what the user is told of it
+ *
+ * SPDX-License-Identifier: GPL-2.0-or-later
+ */
+
+#include <errno.h>
+#include <signal.h>
+#include <stdio.h>
+#include <unistd.h>
+
+#include "outcome.h"
+#include "report.h"
+
+#define MAX_NOTES 16
+#define MAX_CUT_FILES_NAMED 10
+
+void outcome_init(Outcome *outcome)
+{
+    *outcome = (Outcome) {
+        .status = -1, .notes = g_ptr_array_new_with_free_func(g_free),
+    };
+}
+
+void outcome_free(Outcome *outcome)
+{
+    g_free(outcome->failure);
+    g_ptr_array_unref(outcome->notes);
+}
+
+void outcome_set(Outcome *outcome, int status, const char *failure)
+{
+    if (outcome->status < 0) {
+        outcome->status = status;
+        outcome->failure = g_strdup(failure);
+    }
+}
+
+char *outcome_printable(const char *text, size_t length)
+{
+    g_autofree char *valid = g_utf8_make_valid(text, length);
+    GString *printable = g_string_new(NULL);
+
+    for (const char *c = valid; *c; c = g_utf8_next_char(c)) {
+        gunichar character = g_utf8_get_char(c);
+
+        g_string_append_unichar(printable,
+                                g_unichar_isprint(character) ? character : '?');
+    }
+    return g_string_free(printable, false);
+}
+
+void outcome_add_hint(Outcome *outcome, const char *text)
+{
+    if (outcome->notes->len < MAX_NOTES) {
+        g_ptr_array_add(outcome->notes, g_strdup(text));
+    }
+}
+
+void outcome_add_cut_file(Outcome *outcome, const char *path,
+                          const char *reason)
+{
+    g_autofree char *name = outcome_printable(path, strlen(path));
+
+    if (outcome->cut_files++ < MAX_CUT_FILES_NAMED) {
+        g_ptr_array_add(outcome->notes,
+                        g_strdup_printf("cannot write %s: %s", name, reason));
+    }
+}
+
+static void report_streams(Outcome *outcome, const Channel *channel)
+{
+    static const char *const actions[STREAM_COUNT] = {
+        [STDIN_FILENO] = "read the command's input",
+        [STDOUT_FILENO] = "write the command's output",
+        [STDERR_FILENO] = "write the command's output",
+        [STREAM_FINDINGS] = "store the command's code in $TMPDIR",
+    };
+
+    for (int i = 0; i < STREAM_COUNT; i++) {
+        int error = channel->streams[i].error;
+        /* A terminal has hung up, or nohup has left no input. */
+        bool is_end = i == STDIN_FILENO && (error == EBADF ||
+                      (error == EIO && lseek(i, 0, SEEK_CUR) < 0));
+
+        if (error && error != EPIPE && !is_end) {
+            report("cannot %s: %s", actions[i], g_strerror(error));
+            outcome->has_lost_bytes = true;
+        }
+    }
+}
+
+/* As a shell does, say nothing of what the user or a reader did. */
+static void report_fatal_signal(const Outcome *outcome)
+{
+    int number = outcome->fatal_signal;
+
+    if (number && number != SIGINT && number != SIGPIPE &&
+        !outcome->outside_signal && !outcome->failure) {
+        report("the command was killed by signal %d (%s)", number,
+               g_strsignal(number));
+    }
+}
+
+static void report_cut_files(Outcome *outcome)
+{
+    if (outcome->cut_files > MAX_CUT_FILES_NAMED) {
+        report("cannot write %u more files",
+               outcome->cut_files - MAX_CUT_FILES_NAMED);
+    }
+    if (outcome->cut_files) {
+        report("what could not be written is cut short; from then on, no "
+               "shared file was renamed, and no whole one deleted or emptied");
+        outcome->has_lost_bytes = true;
+    }
+}
+
+void outcome_report(Outcome *outcome, const Options *options,
+                    const Channel *channel, const Console *console)
+{
+    g_autofree char *tail = console_tail(console);
+
+    report_streams(outcome, channel);
+    if (outcome->failure && *tail && !options->verbose) {
+        report("the console's last lines:");
+        fputs(tail, stderr);
+    }
+    report_fatal_signal(outcome);
+    for (unsigned int i = 0; i < outcome->notes->len; i++) {
+        report("%s", (char *)outcome->notes->pdata[i]);
+    }
+    report_cut_files(outcome);
+    if (outcome->has_lost_bytes) {
+        outcome->status = outcome->status ?: STATUS_USAGE;
+    }
+    if (outcome->failure) {
+        if (console->lacked_memory) {
+            report("the guest ran out of memory; --memory SIZE gives it more");
+        }
+        report("%s", outcome->failure);
+    } else if (options->fail_on_warning && *console->warning) {
+        report("the guest's kernel warned:");
+        fputs(console->warning, stderr);
+        outcome->status = STATUS_KERNEL_WARNED;
+    }
+}
+
+bool outcome_is_whole(const Outcome *outcome)
+{
+    return !outcome->failure && !outcome->fatal_signal &&
+           !outcome->outside_signal && !outcome->has_lost_bytes;
+}

@@ -1,0 +1,156 @@
+/*
+ * What the command gets for each of our standard streams
+ *
+ * SPDX-License-Identifier: GPL-2.0-or-later
+ */
+
+#include <errno.h>
+#include <sys/stat.h>
+#include <sys/statvfs.h>
+#include <unistd.h>
+
+#include "streams.h"
+#include "terminal.h"
+
+/* Init waits for each answer, so a queue this long is not its doing. */
+#define MAX_BACKLOG (32 * STREAM_WINDOW)
+
+static bool is_same_as(const struct stat *stream, int other)
+{
+    struct stat status;
+
+    return !fstat(other, &status) && status.st_dev == stream->st_dev &&
+           status.st_ino == stream->st_ino;
+}
+
+/* A file of /proc has content, and yet no size. */
+static bool hides_its_size(int fd, const struct stat *stream)
+{
+    struct statvfs disk;
+
+    return fd == STDIN_FILENO && !stream->st_size && !fstatvfs(fd, &disk) &&
+           !disk.f_blocks;
+}
+
+static StreamKind usual_kind(int fd, const struct stat *stream)
+{
+    struct stat null;
+
+    if (isatty(fd)) {
+        return STREAM_TERMINAL;
+    }
+    if (S_ISCHR(stream->st_mode) && !stat("/dev/null", &null) &&
+        stream->st_rdev == null.st_rdev) {
+        return STREAM_NULL;
+    }
+    if (fd == STDERR_FILENO) {
+        /* As one stream, the two stay in order. */
+        return is_same_as(stream, STDOUT_FILENO) ? STREAM_AS_OUTPUT
+                                                 : STREAM_PIPE;
+    }
+    if ((S_ISREG(stream->st_mode) || S_ISDIR(stream->st_mode)) &&
+        !hides_its_size(fd, stream)) {
+        return STREAM_FILE;
+    }
+    /* perf takes a pipe for its data file, so nothing else may become one. */
+    return S_ISFIFO(stream->st_mode) ? STREAM_PIPE : STREAM_SOCKET;
+}
+
+static StreamKind kind_of(int fd, const Options *options)
+{
+    struct stat stream = { 0 };
+
+    fstat(fd, &stream);
+    if (!options->is_stat) {
+        return usual_kind(fd, &stream);
+    }
+    /* The kind of a stream decides how a program buffers it. */
+    return fd == STDIN_FILENO && S_ISREG(stream.st_mode) ? STREAM_SPOOLED
+                                                         : STREAM_PIPE;
+}
+
+uint32_t streams_kinds(const Options *options)
+{
+    uint32_t kinds = 0;
+
+    for (int fd = 0; fd < STANDARD_STREAMS; fd++) {
+        kinds |= kind_of(fd, options) << 8 * fd;
+    }
+    return kinds;
+}
+
+static bool input_is_file(const Options *options)
+{
+    return kind_of(STDIN_FILENO, options) == STREAM_FILE;
+}
+
+void streams_attach(Channel *channel, const Options *options)
+{
+    for (int fd = input_is_file(options); fd < STANDARD_STREAMS; fd++) {
+        channel_attach(channel, fd, terminal_duplicate(fd));
+    }
+    if (options->is_stat) {
+        channel_attach(channel, STREAM_FINDINGS, dup(options->findings_fd));
+    }
+}
+
+void streams_describe_input(Channel *channel, const Options *options)
+{
+    struct stat status;
+
+    if (input_is_file(options) && !fstat(STDIN_FILENO, &status)) {
+        InputRange file = {
+            GUINT64_TO_LE(lseek(STDIN_FILENO, 0, SEEK_CUR)),
+            GUINT64_TO_LE(status.st_size),
+        };
+
+        frame_push(&channel->outgoing, FRAME_INPUT_FILE, 0, &file,
+                   sizeof(file));
+    }
+}
+
+static void send_input(Channel *channel, off_t offset, size_t size)
+{
+    static uint8_t data[FRAME_MAX_PAYLOAD];
+    ssize_t length = 0, more;
+
+    /* The guest takes a short read for the end. */
+    do {
+        more = pread(STDIN_FILENO, data + length, size - length,
+                     offset + length);
+        length += MAX(more, 0);
+    } while (more > 0 && length < size);
+    frame_push(&channel->outgoing, FRAME_INPUT, more < 0 ? errno : 0, data,
+               length);
+}
+
+bool streams_serve_input(Channel *channel, const Options *options,
+                         const Frame *frame)
+{
+    InputRange range;
+    uint64_t offset, size;
+
+    if (!frame_unpack(frame, &range, sizeof(range))) {
+        return false;
+    }
+    offset = GUINT64_FROM_LE(range.offset);
+    size = GUINT64_FROM_LE(range.size);
+    if (frame->type == FRAME_INPUT_USED) {
+        /* The next reader goes on from there, as after a local command. */
+        if (input_is_file(options)) {
+            lseek(STDIN_FILENO, offset, SEEK_SET);
+        }
+        return true;
+    }
+    if (size > FRAME_MAX_PAYLOAD || offset > INT64_MAX - size ||
+        channel->outgoing.length > MAX_BACKLOG) {
+        return false;
+    }
+    if (input_is_file(options)) {
+        send_input(channel, offset, size);
+    } else {
+        /* The guest has migrated from a launcher that had a file. */
+        channel_send(channel, FRAME_INPUT, ESPIPE);
+    }
+    return true;
+}

@@ -1,0 +1,25 @@
+/*
+ * What the command gets for each of our standard streams
+ *
+ * SPDX-License-Identifier: GPL-2.0-or-later
+ */
+
+#ifndef PERFVM_STREAMS_H
+#define PERFVM_STREAMS_H
+
+#include "channel/channel.h"
+#include "options.h"
+
+/* As FRAME_START has them. */
+uint32_t streams_kinds(const Options *options);
+
+void streams_attach(Channel *channel, const Options *options);
+
+/* These are for an input that is a file, which the guest reads on demand. */
+void streams_describe_input(Channel *channel, const Options *options);
+
+/* Returns false if the frame breaks the protocol. */
+bool streams_serve_input(Channel *channel, const Options *options,
+                         const Frame *frame);
+
+#endif
