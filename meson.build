@@ -22,6 +22,7 @@ data_directory = get_option('datadir') / 'perfvm'
 
 subdir('launcher')
 subdir('packaging')
+subdir('tests/end-to-end')
 subdir('tests/unit')
 
 # These fill the cache, which the launcher otherwise does on demand.

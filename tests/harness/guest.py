@@ -43,7 +43,7 @@ class Guest:
     """
 
     # For guests whose options name none. {arch} stands for the architecture.
-    default_kernel = 'stock'
+    default_kernel = os.getenv('PERFVM_TEST_KERNEL', 'stock')
 
     def __init__(self, arch, *options, wait=True):
         options = tuple(map(str, options))
@@ -59,8 +59,7 @@ class Guest:
         self._monitor = None
         self._programs = {}
         self.process = subprocess.Popen(
-            [PERFVM, 'run', '--arch', arch, *options, '--qemu-arg', '-qmp',
-             '--qemu-arg', f'unix:{self._socket},server=on,wait=off',
+            [PERFVM, 'run', '--arch', arch, *options, '--qmp', self._socket,
              '--', 'bash', '-c', SERVER], cwd=self.dir, bufsize=0,
             stdin=subprocess.PIPE, stdout=subprocess.PIPE,
             stderr=subprocess.PIPE)
