@@ -6,12 +6,10 @@ import subprocess
 
 import pytest
 
-from harness import Guest
+from harness.machines import X86, Machine, on
 from harness.perf import (analyse, known_program, record, stat_runs,
                           symbol_addresses)
 from provisioning import toolchain
-
-pytestmark = pytest.mark.parametrize('arch', ['x86_64'])
 
 # One lap of `branches` in known-counts-x86.S: each branch, its target, its
 # kind, and how many instructions of the lap have run once it has.
@@ -22,11 +20,6 @@ LAP = [('b1', 'inner', 'call', 1), ('r1', 'b2', 'ret', 3),
 BEFORE_THE_LOOP, PER_LAP, DEPTH = 4, 10, 16
 
 
-@pytest.fixture
-def guest(guests, arch):
-    return guests(arch, '--smp', 2)
-
-
 def branch_stacks(guest):
     """Each sample's pairs of source and target, the newest first."""
     return [[(int(source, 16), int(target, 16)) for source, target in
@@ -34,6 +27,7 @@ def branch_stacks(guest):
             for line in analyse(guest, 'script -F ip,brstack').splitlines()]
 
 
+@on(X86)
 @pytest.mark.parametrize('option, kinds', [
     ('-b', {'call', 'ind_call', 'ret', 'jump', 'cond'}),
     ('-j any_call,u', {'call', 'ind_call'}), ('-j any_ret,u', {'ret'}),
@@ -59,6 +53,7 @@ def test_each_stack_is_the_newest_true_branches(guest, option, kinds):
     assert sum(len(stack) == DEPTH for stack in stacks) > 0.8 * len(stacks)
 
 
+@on(X86)
 def test_stacks_bound_straight_code_through_kernel_and_interrupts(guest):
     program = guest.compile('profile.c')
     record(guest, '--per-thread -j any,u,k -e instructions -c 5003',
@@ -76,6 +71,7 @@ def test_stacks_bound_straight_code_through_kernel_and_interrupts(guest):
     assert len(broken) < len(spans) / 200, [*map(hex, broken[0])]
 
 
+@on(X86)
 def test_autofdo_makes_a_profile(guest):
     program = guest.compile('profile.c', '-no-pie', '-gline-tables-only')
     record(guest, '-b -e ex_ret_brn_tkn:u -c 10007', f'{program} 4000000')
@@ -90,18 +86,18 @@ def test_autofdo_makes_a_profile(guest):
         pytest.approx(3, rel=0.05))
 
 
+@on(X86)
 def test_the_events_that_rr_relies_on(guest):
     program = known_program(guest, 'threads', 100_000)
     assert stat_runs(guest, 'r5100d1:u,r510825:u', program, 5) == [
         (4 * 100_000, 0)] * 5
 
 
-@pytest.mark.slow
-def test_rr_replays_racing_threads(arch):
-    with Guest(arch, '--package', 'rr') as guest:
-        program = guest.compile('racy-threads.c')
-        recorded = guest.run(f'rr record -o /tmp/trace -c 100003 {program}')
-        replayed = guest.run('rr replay -a /tmp/trace')
+@on(Machine('x86_64-rr', 'x86_64', ('--package', 'rr')))
+def test_rr_replays_racing_threads(guest):
+    program = guest.compile('racy-threads.c')
+    recorded = guest.run(f'rr record -o /tmp/trace -c 100003 {program}')
+    replayed = guest.run('rr replay -a /tmp/trace')
     assert int(recorded.stdout.split()[0]) > 3, 'no thread was preempted'
     assert replayed.stdout == recorded.stdout
     assert recorded.stderr == replayed.stderr == ''

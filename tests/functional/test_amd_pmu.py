@@ -9,19 +9,14 @@ import pytest
 
 from harness import Guest, GuestError
 from harness.known_counts import LAPS, check_laps
+from harness.machines import FOUR_CPUS, X86, on
 from harness.perf import (analyse, instruction_addresses, kernel_complaints,
                           known_program, record, sample_addresses, stat)
-from harness.pmus import X86_32_BIT
+from harness.pmus import PMUS, X86_32_BIT
 from harness.processes import wait_until
 
-pytestmark = pytest.mark.parametrize('arch', ['x86_64'])
-
+ARCH = 'x86_64'
 X86_SOURCE = 'known-counts-x86.S'
-
-
-@pytest.fixture
-def guest(guests, arch):
-    return guests(arch, '--smp', 2)
 
 
 def driver_description(guest):
@@ -31,19 +26,21 @@ def driver_description(guest):
             int(re.search(r'\.\.\. generic \w+: +(\d+)', log)[1]))
 
 
+@on(X86)
 def test_the_default_is_zen_4_with_perfmon_v2(guest):
-    assert driver_description(guest) == (2, 6)
+    assert driver_description(guest) == (2, PMUS[ARCH].counters)
     assert 'ex_ret_uncond_brnch_instr' in guest.run(
         'perf list --raw-dump').stdout
     assert guest.run('cat /proc/sys/kernel/nmi_watchdog').stdout == '0\n'
 
 
-@pytest.mark.slow(keep='straight|segv|system_calls')
+@on(X86)
 @pytest.mark.parametrize('name', LAPS)
 def test_32_bit_programs(guest, name):
     check_laps(guest, name, *X86_32_BIT, runs=3)
 
 
+@on(X86)
 def test_named_events(guest):
     laps = 1000
     program = known_program(guest, 'branches', laps, source=X86_SOURCE)
@@ -56,6 +53,7 @@ def test_named_events(guest):
                 program) == [*expected.values()]
 
 
+@on(X86)
 def test_interrupts_are_counted_but_are_not_branches(guest):
     laps = 300_000_000
     interrupts, branches = stat(guest, 'r2c:u,branches:u',
@@ -63,11 +61,13 @@ def test_interrupts_are_counted_but_are_not_branches(guest):
     assert interrupts > 0 and branches == laps + 1
 
 
+@on(X86)
 def test_host_only_counts_and_guest_only_does_not(guest):
     assert stat(guest, 'branches:uH,branches:uG',
                 known_program(guest, 'straight', 1000)) == [1001, 0]
 
 
+@on(X86)
 def test_rep_counts_once_across_page_faults(guest):
     laps, length = 1000, 8192
     program = known_program(guest, 'rep_faults', laps, source=X86_SOURCE)
@@ -78,6 +78,7 @@ def test_rep_counts_once_across_page_faults(guest):
     assert faults > 2
 
 
+@on(X86)
 def test_no_sample_lands_in_a_mov_ss_shadow(guest):
     laps, period = 100_000, 1001
     program = known_program(guest, 'mov_ss', laps, source=X86_SOURCE)
@@ -89,6 +90,7 @@ def test_no_sample_lands_in_a_mov_ss_shadow(guest):
         for n in range(period, 4 + 5 * laps + 4, period)]
 
 
+@on(X86)
 def test_self_monitoring_is_exact(guest):
     laps = [1, 2, 1000, 54321]
     program = guest.compile('self-monitor-x86.c')
@@ -96,9 +98,8 @@ def test_self_monitoring_is_exact(guest):
         str(3 + 2 * n + 1) for n in laps]
 
 
-@pytest.mark.slow
-def test_a_minute_of_sampling_on_four_cpus(guests, arch):
-    guest = guests(arch, '--smp', 4)
+@on(FOUR_CPUS[ARCH])
+def test_a_minute_of_sampling_on_four_cpus(guest):
     load = 'while :; do ls -lR /usr/bin /proc/sys >/dev/null; sleep 2; done'
     record(guest, '-a -F 250', f"""sh -c '
         for cpu in 1 2 4 8; do timeout 60 taskset $cpu sh -c "{load}" & done
@@ -108,11 +109,10 @@ def test_a_minute_of_sampling_on_four_cpus(guests, arch):
     assert kernel_complaints(guest) == []
 
 
-@pytest.mark.slow
-def test_hotplugged_cpus_count(arch):
+def test_hotplugged_cpus_count():
     # Under TCG the kernel makes room only for CPUs that it saw at boot, and
     # QEMU starts no more than maxcpus vCPU threads in its life.
-    with Guest(arch, '--smp', '2,maxcpus=3') as guest:
+    with Guest(ARCH, '--smp', '2,maxcpus=3') as guest:
         slot, = [slot for slot in guest.qmp('query-hotpluggable-cpus')
                  if slot['props']['core-id'] == 1]
         program = known_program(guest, 'straight', 1000)
@@ -149,10 +149,9 @@ def gdb_packets(path, *packets):
             yield reply[1].decode()
 
 
-@pytest.mark.slow
-def test_the_nmi_watchdog_catches_only_a_stuck_cpu(arch, tmp_path):
+def test_the_nmi_watchdog_catches_only_a_stuck_cpu(tmp_path):
     stub = tmp_path / 'gdb'
-    with Guest(arch, '--append', 'nmi_watchdog=panic,1 watchdog_thresh=1',
+    with Guest(ARCH, '--append', 'nmi_watchdog=panic,1 watchdog_thresh=1',
                '--qemu-arg', '-gdb',
                '--qemu-arg', f'unix:{stub},server=on,wait=off') as guest:
         def nmis():
@@ -185,7 +184,7 @@ def test_the_nmi_watchdog_catches_only_a_stuck_cpu(arch, tmp_path):
 GLOBAL_STATUS, GLOBAL_CTL = 0xc0000300, 0xc0000301
 ENABLE, TOP_BIT = 1 << 22, 1 << 47
 GENERATIONS = {
-    'v2': (2, 6, []), 'core': (0, 6, []),
+    'v2': (2, PMUS[ARCH].counters, []), 'core': (0, 6, []),
     'legacy': (0, 4, ['--cpu', 'phenom']),
 }
 
@@ -197,7 +196,7 @@ def trace_letters(trace, generation):
             r'amd_pmu_(\w+) cpu 0(?: msr (\w+) value (\w+))?', trace):
         msr, value = int(msr or '0', 16), int(value or '0', 16)
         is_control = (0xc0010000 <= msr < 0xc0010004 or
-                      0xc0010200 <= msr < 0xc001020c and msr % 2 == 0)
+                      0xc0010200 <= msr < 0xc0010220 and msr % 2 == 0)
         if generation == 'v2':
             stops = msr == GLOBAL_CTL and not value
             pending = msr == GLOBAL_STATUS and value
@@ -212,12 +211,11 @@ def trace_letters(trace, generation):
             yield 'o'
 
 
-@pytest.mark.slow(keep='legacy')
 @pytest.mark.parametrize('generation', GENERATIONS)
-def test_the_driver_waits_for_a_late_nmi(arch, generation, tmp_path):
+def test_the_driver_waits_for_a_late_nmi(generation, tmp_path):
     version, counters, options = GENERATIONS[generation]
     trace = tmp_path / 'trace'
-    with Guest(arch, *options, '--cpu-option', f'amd-pmu={generation}',
+    with Guest(ARCH, *options, '--cpu-option', f'amd-pmu={generation}',
                '--fault', 'irq-latency=1000',
                '--qemu-arg', '-D', '--qemu-arg', trace) as guest:
         assert driver_description(guest) == (version, counters)

@@ -23,7 +23,6 @@ def vm(request, guests, tmp_path_factory):
     return LoggedGuest(guests, tmp_path_factory.getbasetemp(), *request.param)
 
 
-@pytest.mark.slow(keep='(etr0|trbe)-1-')
 @pytest.mark.parametrize('mode', ['per-thread', 'system-wide'])
 def test_loops_calls_faults_signals_and_exec(vm, mode):
     first, second = vm.first, vm.second
@@ -44,14 +43,12 @@ def test_loops_calls_faults_signals_and_exec(vm, mode):
             [address for address in executed if address not in retries])
 
 
-@pytest.mark.slow
 def test_threads_system_wide(vm):
     assert_threads_are_traced(vm, 'system-wide')
 
 
 # The stock driver loses trace when CPUs share a TMC in this mode. That case
 # is in tests/kernel/test_coresight_fixes.py.
-@pytest.mark.slow(keep='(etr0|trbe)-1')
 @pytest.mark.parametrize('vm', [*((sink, 1) for sink in SINKS), ('trbe', 4)],
                          indirect=True, ids=name_of)
 def test_threads_per_process(vm):
@@ -103,7 +100,6 @@ def stretch(addresses, program):
     return addresses[start:end + 1]
 
 
-@pytest.mark.slow(keep='etr0-1')
 def test_user_and_kernel_together(vm):
     guest, cpu = vm.guest, vm.vcpus - 1
     if vm.vcpus == 1:

@@ -3,33 +3,24 @@
 
 import pytest
 
+from harness.machines import ETM, on, on_sinks
 from harness.perf import kernel_complaints
-from harness.traced_guest import (ARCH, FIRST, PAUSED, TRIGGERS, Program,
-                                  all_windows, aux_records, decoded, event,
-                                  kind_of, record, window)
+from harness.traced_guest import (ARCH, FIRST, PAUSED, SINKS, TRIGGERS,
+                                  Program, all_windows, aux_records, decoded,
+                                  event, record, window)
 
 MIB = 1 << 20
-
-
-def guest_for(guests, sink, *options):
-    return guests(ARCH, '--coresight', kind_of(sink), '--smp', 2, *options)
 
 
 def paused(sink):
     return f'-e {event(sink, PAUSED)}'
 
 
-@pytest.mark.parametrize('sink, mode, flags', [
-    ('tmc_etr0', '--per-thread', ()),
+@on_sinks(*SINKS)
+@pytest.mark.parametrize('mode', ['--per-thread', '-a'])
+def test_the_trace_is_the_windows(guest, sink, mode):
     # The stock driver puts a second drain of a time slice over the first.
-    ('tmc_etf0', '--per-thread', ('-DSWITCH',)),
-    ('tmc_etr0', '-a', ()),
-    ('tmc_etf0', '-a', ()),
-    ('trbe', '--per-thread', ()),
-    ('trbe', '-a', ()),
-])
-def test_the_trace_is_the_windows(guests, sink, mode, flags):
-    guest = guest_for(guests, sink)
+    flags = ['-DSWITCH'] * ((sink, mode) == ('tmc_etf0', '--per-thread'))
     program = Program(guest, FIRST, *flags)
     # With -a, each CPU has a pause state of its own.
     record(guest, f'{mode} {paused(sink)} {TRIGGERS}',
@@ -45,8 +36,8 @@ def test_the_trace_is_the_windows(guests, sink, mode, flags):
     assert kernel_complaints(guest) == []
 
 
-def test_windows_that_together_exceed_the_etr_all_survive(guests):
-    guest = guest_for(guests, 'tmc_etr0')
+@on(ETM)
+def test_windows_that_together_exceed_the_etr_all_survive(guest):
     program = Program(guest, FIRST, '-DBALLAST', '-DNAP')
     # The ETR's buffer is as large as the AUX area, which perf keeps emptying.
     record(guest, f'--per-thread -m ,1M -r 1 {paused("tmc_etr0")} {TRIGGERS}',
@@ -61,11 +52,9 @@ def test_windows_that_together_exceed_the_etr_all_survive(guests):
         address for address in all_windows(program) if address in inside]
 
 
-@pytest.mark.slow
 def test_a_strict_sink_stops_at_the_stock_drivers_first_drain(guests):
-    guest = guest_for(guests, 'tmc_etr0', '--kernel', 'stock',
-                      '--qemu-arg=-global',
-                      '--qemu-arg=coresight-tmc.strict=on')
+    guest = guests(ARCH, '--kernel', 'stock', '--qemu-arg=-global',
+                   '--qemu-arg=coresight-tmc.strict=on')
     program = Program(guest, FIRST)
     record(guest, f'--per-thread {paused("tmc_etr0")} {TRIGGERS}',
            f'{program} windows')
@@ -75,10 +64,8 @@ def test_a_strict_sink_stops_at_the_stock_drivers_first_drain(guests):
     assert traced != all_windows(program)
 
 
-@pytest.mark.slow(keep='etr0')
-@pytest.mark.parametrize('sink', ['tmc_etr0', 'trbe'])
-def test_counter_overflows_open_and_close_windows(guests, sink):
-    guest = guest_for(guests, sink)
+@on_sinks('tmc_etr0', 'trbe')
+def test_counter_overflows_open_and_close_windows(guest, sink):
     program = Program(guest, FIRST, '-DLONG_LAPS=4000')
     record(guest, f'--per-thread -e {event(sink)}', f'{program} long')
     whole = decoded(guest)

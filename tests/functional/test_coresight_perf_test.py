@@ -3,6 +3,7 @@
 
 import pytest
 
+from harness.machines import Machine, on
 from harness.traced_guest import ARCH
 
 SCRIPTS = '/usr/lib/perf-core/tests/shell/coresight'
@@ -22,11 +23,13 @@ export -f perf
 ADJUSTMENTS = {'test_arm_coresight': PATIENT_SLEEP,
                'test_arm_coresight_disasm': ROOMY_SNAPSHOTS}
 
+# They need more of mktemp and taskset than busybox has.
+MACHINE = Machine('aarch64-coreutils', ARCH,
+                  ('--package', 'coreutils', '--package', 'util-linux'))
 
-@pytest.mark.slow
+
+@on(MACHINE)
 @pytest.mark.parametrize('name', ['raw_dump_stress', *ADJUSTMENTS])
-def test_script_passes(guests, name):
-    # They need more of mktemp and taskset than busybox has.
-    guest = guests(ARCH, '--package', 'coreutils', '--package', 'util-linux')
+def test_script_passes(guest, name):
     guest.run(f'{ADJUSTMENTS.get(name, "")} cd /tmp; '
               f'bash {SCRIPTS}/{name}.sh')

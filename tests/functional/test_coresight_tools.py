@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 
 from harness import Guest, opencsd, perfvm
+from harness.machines import ETE, ETM, on, on_sinks
 from harness.perf import analyse, kernel_complaints, percentages
 from harness.qmp import await_migration
 from harness.traced_guest import (ARCH, FIRST, Program, aux_records, decoded,
@@ -15,23 +16,11 @@ from harness.traced_guest import (ARCH, FIRST, Program, aux_records, decoded,
 DEVICES = '/sys/bus/coresight/devices'
 TRUNCATED = 1
 
-
-@pytest.fixture(scope='module', params=['tmc_etr0', 'trbe'])
-def sink(request):
-    return request.param
+on_each_kind = on_sinks('tmc_etr0', 'trbe')
 
 
-def guest_for(guests, sink):
-    return guests(ARCH, '--coresight', kind_of(sink), '--smp', 2)
-
-
-@pytest.fixture
-def guest(guests, sink):
-    return guest_for(guests, sink)
-
-
-def test_a_plain_record_and_report_show_samples(guests):
-    guest = guest_for(guests, 'tmc_etr0')
+@on(ETM)
+def test_a_plain_record_and_report_show_samples(guest):
     # Loading it from the share would make most of the trace.
     guest.run(f'cp {guest.compile("profile.c", "-static")} /tmp/profile')
     shares = percentages(guest.run(
@@ -41,7 +30,7 @@ def test_a_plain_record_and_report_show_samples(guests):
     assert kernel_complaints(guest) == []
 
 
-@pytest.mark.slow(keep='etr0')
+@on_each_kind
 def test_report_and_inject_make_the_same_profile(guest, sink):
     program = guest.compile('profile.c')
     record(guest, f'--per-thread -e {event(sink)}', f'{program} 50000')
@@ -50,11 +39,11 @@ def test_report_and_inject_make_the_same_profile(guest, sink):
         3 * shares['one_quarter'], rel=0.05)
 
     analyse(guest, 'inject --itrace=i1009il --strip -o /tmp/injected')
-    injected = percentages(guest.run(
-        'perf report --stdio --no-branch-stack -i /tmp/injected').stdout)
+    guest.run('mv /tmp/injected /tmp/perf.data')
+    injected = percentages(analyse(guest, 'report --stdio --no-branch-stack'))
     for name in 'three_quarters', 'one_quarter':
         assert injected[name] == pytest.approx(shares[name], abs=2)
-    stacks = guest.run('perf script -i /tmp/injected -F brstack').stdout
+    stacks = analyse(guest, 'script -F brstack')
     depths = [len(stack.split()) for stack in stacks.splitlines()]
     # A stack starts afresh after each gap in the trace.
     assert depths.count(64) > 0.8 * len(depths)
@@ -63,7 +52,7 @@ def test_report_and_inject_make_the_same_profile(guest, sink):
 FUNCTIONS = 'before', 'opening', 'between', 'closing', 'after'
 
 
-@pytest.mark.slow(keep='etr0')
+@on_each_kind
 @pytest.mark.parametrize('filters, expected', [
     ('filter between @ {0}', ['between']),
     ('filter before @ {0}, filter closing @ {0}', ['before', 'closing']),
@@ -82,7 +71,7 @@ def test_address_filters(guest, sink, filters, expected):
         assert len(traced) == len(expected) * (10 * 3 + 10 * 4)
 
 
-@pytest.mark.slow(keep='trbe')
+@on_each_kind
 def test_branch_broadcast_decodes_alike(guest, sink):
     program = Program(guest, FIRST)
     traces, sizes = [], []
@@ -94,6 +83,7 @@ def test_branch_broadcast_decodes_alike(guest, sink):
     assert sizes[1] > 1.2 * sizes[0]
 
 
+@on_each_kind
 def test_a_snapshot_decodes_alike(guest, sink):
     program = Program(guest, FIRST)
     traces = []
@@ -103,7 +93,7 @@ def test_a_snapshot_decodes_alike(guest, sink):
     assert traces[0] == traces[1] and len(traces[0]) > 10_000
 
 
-@pytest.mark.slow(keep='trbe')
+@on_each_kind
 def test_context_ids_name_each_thread(guest, sink):
     program = Program(guest, FIRST)
     record(guest, f'-a -e {event(sink, "timestamp=0")}', f'{program} m')
@@ -116,7 +106,7 @@ def test_context_ids_name_each_thread(guest, sink):
     assert len(set.union(*owners)) == 3
 
 
-@pytest.mark.slow(keep='etr0')
+@on_each_kind
 def test_trace_times_lie_between_those_of_other_events(guest, sink):
     program = Program(guest, FIRST)
     record(guest, f'-T -e {event(sink)} -e syscalls:sys_enter_getppid',
@@ -132,7 +122,7 @@ def test_trace_times_lie_between_those_of_other_events(guest, sink):
                for call, branch, later in zip(calls, branches, calls[1:]))
 
 
-@pytest.mark.slow(keep='trbe')
+@on_each_kind
 def test_a_cpu_traces_again_after_hotplug(guest, sink):
     program = Program(guest, FIRST)
     traces = []
@@ -154,7 +144,7 @@ def resident_kib(guest):
                          Path(f'/proc/{child}/status').read_text())[1])
 
 
-@pytest.mark.slow
+@on_each_kind
 def test_host_memory_does_not_grow_with_the_trace(guest, sink):
     def run(laps):
         program = Program(guest, FIRST, f'-DLONG_LAPS={laps}')
@@ -167,7 +157,7 @@ def test_host_memory_does_not_grow_with_the_trace(guest, sink):
     assert run(30_000_000) - short < 50_000
 
 
-@pytest.mark.slow
+@pytest.mark.parametrize('sink', ['tmc_etr0', 'trbe'])
 def test_a_trace_survives_live_migration(sink, tmp_path):
     options = ('--coresight', kind_of(sink), '--memory', '512M', '--smp', 2,
                '--append', 'isolcpus=1')
@@ -205,18 +195,18 @@ def test_a_trace_survives_live_migration(sink, tmp_path):
     assert migrated[-1] == program.symbols['read_byte'] - 4
 
 
-def test_a_trace_that_overflows_its_sink_is_marked(guests):
-    guest = guest_for(guests, 'tmc_etf0')
+@on(ETM)
+def test_a_trace_that_overflows_its_sink_is_marked(guest):
     record(guest, f'--per-thread -e {event("tmc_etf0")}',
            f'{Program(guest, FIRST, "-DLONG_LAPS=3000000")} l')
     assert any(flags & TRUNCATED for _, flags in aux_records(guest))
 
 
+@on(ETM)
 @pytest.mark.parametrize('sink, buffer_mode', [
     ('tmc_etr0', 'flat'), ('tmc_etr0', 'tmc-sg'), ('tmc_etf0', None)])
-def test_sysfs_capture_decodes_with_the_packet_lister(guests, sink,
+def test_sysfs_capture_decodes_with_the_packet_lister(guest, sink,
                                                       buffer_mode):
-    guest = guest_for(guests, sink)
     program = Program(guest, FIRST)
     record(guest, f'--per-thread -e {event(sink)}', f'{program} l')
     expected = decoded(guest)
@@ -245,12 +235,12 @@ def test_sysfs_capture_decodes_with_the_packet_lister(guests, sink,
     assert listing.instructions == expected
 
 
+@on(ETM, ETE)
 def test_every_sysfs_file_can_be_read(guest):
     guest.run(f'cat {DEVICES}/*/mgmt/* {DEVICES}/*/trcidr/* >/dev/null')
     assert kernel_complaints(guest) == []
 
 
-@pytest.mark.slow
 def test_funnels_cascade_for_many_cpus(guests):
     guest = guests(ARCH, '--smp', 9)
     assert len(guest.run(f'ls -d {DEVICES}/funnel*').stdout.split()) == 3
@@ -260,7 +250,6 @@ def test_funnels_cascade_for_many_cpus(guests):
         assert program.symbols['logged_end'] - 4 in decoded(guest)
 
 
-@pytest.mark.slow
 def test_the_launcher_can_leave_it_out():
     listing = perfvm('run', '--arch', ARCH, '--coresight', 'off', '--', 'ls',
                      '/sys/bus/event_source/devices', check=True).stdout

@@ -6,33 +6,30 @@ import re
 import pytest
 
 from harness.known_counts import EVENTS, LAPS, check_laps
+from harness.machines import (FOUR_CPUS, ONE_CPU, POWER10, TWO_CPUS, on,
+                              on_each_arch, on_each_pmu)
 from harness.perf import kernel_complaints, known_program, stat
 from harness.pmus import PMUS
 
-pytestmark = pytest.mark.parametrize('arch', PMUS)
 
-
-@pytest.mark.slow(keep='^2-|^4-threads-loongarch64')
+@on(*ONE_CPU.values(), *TWO_CPUS.values(), *FOUR_CPUS.values(), POWER10)
 @pytest.mark.parametrize('name', LAPS)
-@pytest.mark.parametrize('vcpus', [1, 2, 4])
-def test_laps_add_what_the_source_says(guests, arch, vcpus, name):
-    check_laps(guests(arch, '--smp', vcpus), name)
+def test_laps_add_what_the_source_says(guest, name):
+    check_laps(guest, name)
 
 
-@pytest.fixture
-def guest(guests, arch):
-    return guests(arch, '--smp', 2)
-
-
-def test_a_whole_program_is_counted(guest, arch):
+@on_each_pmu
+def test_a_whole_program_is_counted(guest):
     program = known_program(guest, 'straight', 1000)
     instructions = 2 + 13 * 1000 + 4
     assert stat(guest, 'cycles:u,' + EVENTS, program) == [
-        instructions, instructions, 1000 + PMUS[arch].system_call_branches]
+        instructions, instructions,
+        1000 + PMUS[guest.arch].system_call_branches]
 
 
-def test_taken_branches(guest, arch):
-    pmu = PMUS[arch]
+@on_each_arch
+def test_taken_branches(guest):
+    pmu = PMUS[guest.arch]
     program = known_program(guest, 'calls', 1000)
     branches = 6 * 1000 + pmu.system_call_branches
     expected = {'branches:u': branches}
@@ -42,6 +39,14 @@ def test_taken_branches(guest, arch):
     assert stat(guest, ','.join(expected), program) == [*expected.values()]
 
 
+@on(POWER10)
+def test_taken_branches_of_power10(guest):
+    # Here `branches` would need the same counter as the taken ones.
+    assert stat(guest, 'r4d05e:u,r200fa:u',
+                known_program(guest, 'calls', 1000)) == [6000, 5999]
+
+
+@on_each_pmu
 def test_user_and_kernel_make_up_the_whole(guest):
     user, kernel, both = stat(
         guest, '{instructions:u,instructions:kh,instructions}',
@@ -52,29 +57,30 @@ def test_user_and_kernel_make_up_the_whole(guest):
     assert both == pytest.approx(user + kernel, rel=0.02)
 
 
-def test_a_full_group_is_exact(guest, arch):
-    pmu = PMUS[arch]
+@on_each_arch
+def test_a_full_group_is_exact(guest):
+    pmu = PMUS[guest.arch]
     events = '{' + ','.join(['branches:u'] * pmu.counters) + '}'
     counts = stat(guest, events, known_program(guest, 'straight', 100_000))
     assert counts == [100_000 + pmu.system_call_branches] * pmu.counters
 
 
-def test_multiplexed_events_share_the_counters_and_lose_nothing(guest, arch):
-    counters, laps = PMUS[arch].counters, 200_000_000
-    counts = stat(guest, ','.join(['branches:u'] * 2 * counters),
+@on_each_arch
+def test_multiplexed_events_share_the_counters_and_lose_nothing(guest):
+    pmu, laps = PMUS[guest.arch], 200_000_000
+    counts = stat(guest, ','.join(['branches:u'] * 2 * pmu.counters),
                   known_program(guest, 'straight', laps), '--no-scale')
     assert all(0 < count < laps for count in counts)
     # Every counter was in use whenever the program ran.
-    assert sum(counts) == counters * (laps + PMUS[arch].system_call_branches)
+    assert sum(counts) == pmu.counters * (laps + pmu.system_call_branches)
 
 
-def test_query_pmu_agrees_with_the_guest(guests, arch):
-    guest = guests(arch, '--smp', 2)
-
+@on_each_arch
+def test_query_pmu_agrees_with_the_guest(guest):
     def user_instructions():
         return sum(totals['instructions'] for cpu in guest.qmp('query-pmu')
                    for totals in cpu['totals']
-                   if totals['level'] == PMUS[arch].user_level)
+                   if totals['level'] == PMUS[guest.arch].user_level)
 
     program = known_program(guest, 'straight', 200_000_000)
     before = user_instructions()
@@ -83,8 +89,9 @@ def test_query_pmu_agrees_with_the_guest(guests, arch):
     assert counted <= user_instructions() - before < 1.1 * counted
 
 
-def test_the_pmu_needs_no_option(guest, arch):
-    assert re.search(PMUS[arch].announcement, guest.run('dmesg').stdout)
+@on_each_pmu
+def test_the_pmu_needs_no_option(guest):
+    assert re.search(PMUS[guest.arch].announcement, guest.run('dmesg').stdout)
     listing = guest.run('perf list --raw-dump').stdout.split()
     assert {'cpu-cycles', 'instructions'} <= set(listing)
     report = guest.run('perf stat ls').stderr

@@ -8,10 +8,9 @@ import re
 import pytest
 
 from harness import ARCHES, Guest, perfvm, traced_guest
+from harness.machines import Machine, on
 from harness.perf import (analyse, instruction_addresses, known_program,
                           record, sample_addresses, stat)
-
-on_each_arch = pytest.mark.parametrize('arch', ARCHES)
 
 LAPS, LAP = 100_000, 13
 TOTAL = 2 + LAPS * LAP + 4
@@ -24,9 +23,9 @@ def name_of(arch):
     return f'faults-{arch}-{os.getpid()}'
 
 
-@pytest.fixture
-def guest(guests, arch):
-    return guests(arch, '--name', name_of(arch))
+FAULTY = {arch: Machine(f'{arch}-faults', arch, ('--name', name_of(arch)))
+          for arch in ARCHES}
+on_each_arch = on(*FAULTY.values())
 
 
 @contextlib.contextmanager
@@ -47,25 +46,23 @@ def places_in_a_lap(guest):
             if address in lap]
 
 
-@pytest.mark.slow(keep='aarch64')
 @on_each_arch
-def test_skid_smears_the_samples(guest, arch):
+def test_skid_smears_the_samples(guest):
     assert places_in_a_lap(guest) == [LAP - 2] * SAMPLES
     with fault(guest, 'skid', 5):
         places = set(places_in_a_lap(guest))
     # POWER's counters are frozen meanwhile, so its periods drift as well.
-    if arch == 'ppc64le':
+    if guest.arch == 'ppc64le':
         assert len(places) > 6
     else:
         assert places == {(LAP - 2 + late) % LAP for late in range(6)}
 
 
-@pytest.mark.slow(keep='aarch64')
 @on_each_arch
-def test_latency_moves_the_samples(guest, arch):
+def test_latency_moves_the_samples(guest):
     with fault(guest, 'irq-latency', 7):
         places = places_in_a_lap(guest)
-    if arch == 'ppc64le':
+    if guest.arch == 'ppc64le':
         assert places[0] == (LAP - 2 + 7) % LAP
     else:
         assert places.count((LAP - 2 + 7) % LAP) > SAMPLES // 2
@@ -83,7 +80,6 @@ def unclaimed_interrupts(guest):
     return int(re.search(r': +(\d+) .*(arm-pmu|Performance mon)', table)[1])
 
 
-@pytest.mark.slow(keep='aarch64')
 @on_each_arch
 def test_the_driver_disowns_a_spurious_interrupt(guest):
     program = known_program(guest, 'straight', LAPS)
@@ -94,20 +90,18 @@ def test_the_driver_disowns_a_spurious_interrupt(guest):
     assert after and after != before
 
 
-@pytest.mark.slow(keep='loongarch64')
 @on_each_arch
-def test_the_driver_picks_up_an_overflow_whose_interrupt_is_lost(arch):
+def test_the_driver_picks_up_an_overflow_whose_interrupt_is_lost(guest):
     """It finds it when the task leaves the CPU, so the count is whole."""
-    with Guest(arch, '--fault', 'irq-loss=100') as guest:
+    with fault(guest, 'irq-loss', 100):
         program = known_program(guest, 'straight', LAPS)
         record(guest, f'--per-thread -e instructions:u -c {PERIOD}', program)
         assert 'PERF_RECORD_SAMPLE' not in analyse(guest, 'report -D')
-        if arch != 'ppc64le':
+        if guest.arch != 'ppc64le':
             assert stat(guest, f'instructions/period={PERIOD}/u',
                         program) == [TOTAL]
 
 
-@pytest.mark.slow(keep='loongarch64')
 @pytest.mark.parametrize('arch', ['x86_64', 'aarch64', 'loongarch64'])
 def test_the_driver_has_only_the_counters_that_there_are(arch):
     with Guest(arch, '--fault', 'counters=2') as guest:
@@ -126,8 +120,7 @@ def trace(guest):
             analyse(guest, 'script --itrace=i1i -F ip').split()]
 
 
-@pytest.mark.slow
-@pytest.mark.parametrize('arch', ['aarch64'])
+@on(FAULTY['aarch64'])
 def test_the_driver_waits_for_a_slow_sink_and_then_gives_up(guest):
     whole = trace(guest)
     for reads, complains in (50, False), (150, True):
@@ -137,7 +130,7 @@ def test_the_driver_waits_for_a_slow_sink_and_then_gives_up(guest):
                              'Flush' in guest.run('dmesg -c').stdout)
 
 
-@pytest.mark.parametrize('arch', ['aarch64'])
+@on(FAULTY['aarch64'])
 def test_the_decoder_resumes_after_an_overflow(guest):
     whole = trace(guest)
     with fault(guest, 'trace-overflow', 100):
@@ -149,8 +142,7 @@ def test_the_decoder_resumes_after_an_overflow(guest):
     assert all(address in rest for address in holed)
 
 
-@pytest.mark.slow
-@pytest.mark.parametrize('arch', ['ppc64le'])
+@on(FAULTY['ppc64le'])
 def test_the_driver_reads_no_change_while_imc_is_stalled(guest):
     program = known_program(guest, 'straight', LAPS)
     event = 'thread_imc/CPM_CS_INST_USER/'

@@ -5,12 +5,11 @@ import re
 
 import pytest
 
-from harness import CHECKOUT, Guest
+from harness import CHECKOUT
 from harness.event_script import SYSFS, sysfs_event
+from harness.machines import Machine, on
 from harness.perf import (analyse, kernel_complaints, known_program,
                           percentages, record, stat)
-
-pytestmark = pytest.mark.slow(keep='power9')
 
 THREAD_USER = 'thread_imc/CPM_CS_INST_USER/'
 CORE_USER = 'core_imc/CPM_CS_INST_USER/'
@@ -24,12 +23,9 @@ TOPOLOGY = ('--smp', '8,sockets=2,cores=2,threads=2',
             '--qemu-arg', '-accel', '--qemu-arg', 'tcg,pmu-totals=on')
 FIRST_CPU_OF_CHIP = 0, 4
 
-
-@pytest.fixture(scope='module', params=[9, 10], ids=['power9', 'power10'])
-def guest(request):
-    with Guest('ppc64le', '--machine', f'powernv{request.param}',
-               *TOPOLOGY) as guest:
-        yield guest
+pytestmark = on(*(Machine(f'ppc64le-power{n}-8cpus', 'ppc64le',
+                          ('--machine', f'powernv{n}', *TOPOLOGY))
+                  for n in (9, 10)))
 
 
 def straight(guest, laps):
@@ -202,7 +198,7 @@ def test_trace_profiles(guest):
     assert shares['one_quarter'] == pytest.approx(25, abs=0.5)
 
     # But its share must not come from reading the records.
-    report = analyse(guest, 'report --stdio')
+    report = analyse(guest, 'report --stdio', kernel_symbols=True)
     assert sum(share for symbol, share in percentages(report).items()
                if re.search('output|trace_imc', symbol)) < 1.5
     assert '[k]' in report

@@ -3,8 +3,6 @@
 
 import re
 
-import pytest
-
 from harness import compile_program
 from harness.perf import FREESTANDING
 from harness.pmus import PMUS
@@ -85,12 +83,10 @@ class Moves:
         self.assertEqual(places[:-1], [str(TOTAL // PERIOD)])
 
 
-@pytest.mark.slow
 class X86(Moves, PerfvmTest):
     ARCH = 'x86_64'
 
 
-@pytest.mark.slow
 class AArch64(Moves, PerfvmTest):
     ARCH = 'aarch64'
 

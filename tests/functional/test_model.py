@@ -5,23 +5,18 @@ import re
 
 import pytest
 
-from harness import Guest
+from harness.machines import ONE_CPU, X86, for_each_arch, on
 from harness.perf import (analyse, instruction_addresses, known_program,
                           percentages, record, sample_addresses, stat,
                           symbol_addresses)
 from harness.pmus import PMUS
-
-pytestmark = pytest.mark.parametrize('arch', PMUS)
 
 LOADS, L1D_MISSES = 'L1-dcache-loads:u', 'L1-dcache-load-misses:u'
 
 # The C library's start, and the lines that timer interrupts evict.
 SLACK = 0.02
 
-
-@pytest.fixture
-def guest(guests, arch):
-    return guests(arch, '--model-option', 'prefetch=off')
+on_each_arch = on(*ONE_CPU.values())
 
 
 def count(guest, event, *arguments):
@@ -35,9 +30,9 @@ def missed_share(guest, event, places, stride, loads=1_000_000):
         places * rounds)
 
 
-@pytest.mark.slow(keep='x86_64|aarch64')
-def test_a_sweep_misses_a_level_only_if_it_does_not_fit(guest, arch):
-    caches = PMUS[arch].caches
+@on_each_arch
+def test_a_sweep_misses_a_level_only_if_it_does_not_fit(guest):
+    caches = PMUS[guest.arch].caches
     for event, size in (L1D_MISSES, caches.l1d), (caches.l2_misses, caches.l2):
         lines = size // caches.line
         fits = missed_share(guest, event, lines // 2, caches.line)
@@ -47,24 +42,24 @@ def test_a_sweep_misses_a_level_only_if_it_does_not_fit(guest, arch):
             pytest.approx(1, abs=SLACK)), event
 
 
-@pytest.mark.slow(keep='x86_64')
-def test_a_conflict_stride_thrashes_one_set(guest, arch):
-    caches = PMUS[arch].caches
+@on_each_arch
+def test_a_conflict_stride_thrashes_one_set(guest):
+    caches = PMUS[guest.arch].caches
     stride = caches.l1d // caches.l1d_ways
     assert missed_share(guest, L1D_MISSES, caches.l1d_ways, stride) < SLACK
     assert missed_share(guest, L1D_MISSES, caches.l1d_ways + 1, stride) == (
         pytest.approx(1, abs=SLACK))
 
 
-@pytest.mark.slow(keep='aarch64')
-def test_a_page_stride_exceeds_the_tlb(guest, arch):
-    page = PMUS[arch].caches.page
+@on_each_arch
+def test_a_page_stride_exceeds_the_tlb(guest):
+    page = PMUS[guest.arch].caches.page
     assert missed_share(guest, 'dTLB-load-misses:u', 32, page) < SLACK
     assert missed_share(guest, 'dTLB-load-misses:u', 4096, page) == (
         pytest.approx(1, abs=SLACK))
 
 
-@pytest.mark.slow(keep='x86_64')
+@on_each_arch
 def test_regular_branches_are_learned_and_random_ones_are_not(guest):
     laps = 1_000_000
     shares = [count(guest, 'branch-misses:u', name, laps) / laps
@@ -72,7 +67,7 @@ def test_regular_branches_are_learned_and_random_ones_are_not(guest):
     assert shares == pytest.approx([0, 0.5, 0, 0.5], abs=SLACK)
 
 
-@pytest.mark.slow(keep='x86_64|aarch64|loongarch64')
+@on_each_arch
 def test_returns_miss_below_the_depth_of_their_stack(guest):
     rounds = 5000
     shallow, deep = (count(guest, 'branch-misses:u', 'recurse', depth, rounds)
@@ -82,7 +77,7 @@ def test_returns_miss_below_the_depth_of_their_stack(guest):
     assert deep == pytest.approx(101 - 32 + 1, abs=4)
 
 
-@pytest.mark.slow(keep='x86_64|aarch64|loongarch64')
+@on_each_arch
 def test_accesses_are_exact_and_filter_by_privilege(guest):
     program = known_program(guest, 'data_misses', 1000,
                             source='known-misses.S')
@@ -92,7 +87,7 @@ def test_accesses_are_exact_and_filter_by_privilege(guest):
     assert stat(guest, 'L1-dcache-loads:k', program)[0] > 20 * 1000
 
 
-@pytest.mark.slow(keep='misses:u-(x86_64|loongarch64)')
+@on_each_arch
 @pytest.mark.parametrize('event', [LOADS, L1D_MISSES])
 def test_each_sample_follows_the_load_that_missed(guest, event):
     program = known_program(guest, 'data_misses', 1000,
@@ -102,7 +97,7 @@ def test_each_sample_follows_the_load_that_missed(guest, event):
     assert sample_addresses(guest) == [address] * (1000 // 7)
 
 
-@pytest.mark.slow(keep='x86_64')
+@on_each_arch
 def test_each_sample_follows_the_instruction_whose_fetch_missed(guest):
     pieces, period = 100, 7
     program = known_program(guest, 'code_misses', pieces,
@@ -117,7 +112,7 @@ def test_each_sample_follows_the_instruction_whose_fetch_missed(guest):
                for address in samples) >= 0.7 * len(samples), samples
 
 
-@pytest.mark.slow(keep='aarch64')
+@on_each_arch
 def test_branch_misses_are_sampled(guest):
     program = guest.compile('misses.c', '-static')
     record(guest, '-e branch-misses:u -c 1009', f'{program} random 400000')
@@ -126,7 +121,7 @@ def test_branch_misses_are_sampled(guest):
     assert percentages(analyse(guest, 'report --stdio'))['branch'] > 95
 
 
-@pytest.mark.slow(keep='aarch64')
+@on_each_arch
 def test_arming_the_model_changes_no_exact_count(guest):
     program = known_program(guest, 'page_faults', 300)
     alone = stat(guest, 'instructions:u,cycles:u', program)
@@ -136,32 +131,31 @@ def test_arming_the_model_changes_no_exact_count(guest):
                 program)[:2] == alone
 
 
-@pytest.mark.slow(keep='x86_64')
-def test_a_stall_without_timing_does_not_pass_for_a_zero(guest, arch):
+@on_each_arch
+def test_a_stall_without_timing_does_not_pass_for_a_zero(guest):
     result = guest.run('perf stat -e stalled-cycles-frontend true',
                        check=False)
     assert re.search('--model timing|not supported|No supported events',
                      result.stderr), result.stderr
 
 
-@pytest.mark.slow
-def test_report_blames_the_traversal_by_columns(guests, arch):
-    guest = guests(arch, '--smp', 2)
+@on(X86)
+def test_report_blames_the_traversal_by_columns(guest):
     record(guest, f'-e {L1D_MISSES} -c 1009',
            f'{guest.compile("misses.c", "-static")} matrix')
     shares = percentages(analyse(guest, 'report --stdio'))
     assert shares['by_columns'] > 90 and shares['by_rows'] > 0.5
 
 
-def test_the_prefetcher_halves_the_misses_of_a_sweep(guests, arch):
-    guest = guests(arch, '--smp', 2)
-    caches = PMUS[arch].caches
+@on(X86)
+def test_the_prefetcher_halves_the_misses_of_a_sweep(guest):
+    caches = PMUS[guest.arch].caches
     assert missed_share(guest, L1D_MISSES, 4 * caches.l1d // caches.line,
                         caches.line) == pytest.approx(0.5, abs=SLACK)
 
 
-@pytest.mark.slow(keep='aarch64')
-def test_every_generic_event_of_the_driver_counts(arch):
+@on(*for_each_arch('timing', '--model', 'timing').values())
+def test_every_generic_event_of_the_driver_counts(guest):
     """Some, such as the stalls, need the timing model."""
     names = ['cache-references', 'cache-misses', 'branch-misses', 'bus-cycles',
              'stalled-cycles-frontend', 'stalled-cycles-backend', 'ref-cycles',
@@ -170,22 +164,21 @@ def test_every_generic_event_of_the_driver_counts(arch):
                for operation in ('loads', 'load-misses', 'stores',
                                  'store-misses', 'prefetches',
                                  'prefetch-misses'))]
-    with Guest(arch, '--model', 'timing') as guest:
-        program = guest.compile('generic-events.c', '-static')
-        result = guest.run(f'{program}')
-        counts = dict(line.split() for line in result.stdout.splitlines())
-        assert len(counts) >= 12 and set(counts) <= set(names)
-        assert [name for name in counts if counts[name] == '0'] == []
-        assert result.stderr == ''
+    program = guest.compile('generic-events.c', '-static')
+    result = guest.run(f'{program}')
+    counts = dict(line.split() for line in result.stdout.splitlines())
+    assert len(counts) >= 12 and set(counts) <= set(names)
+    assert [name for name in counts if counts[name] == '0'] == []
+    assert result.stderr == ''
 
-        program = known_program(guest, 'data_misses', 1000,
-                                source='known-misses.S')
-        cycles, instructions = stat(guest, 'cycles:u,instructions:u', program)
-        # Each load goes to memory, and most walk the page table too.
-        assert 200 * 1000 < cycles - instructions < 350 * 1000
-        record(guest, '--per-thread -e cycles:u -c 10007', program)
-        samples = sample_addresses(guest)
-        address = symbol_addresses(guest.dir / program)['after_load']
-        assert samples.count(address) >= 0.6 * len(samples) > 0
-        if arch == 'ppc64le':
-            assert stat(guest, 'thread_imc/CPM_CS_L1D_MISS/', program)[0] > 999
+    program = known_program(guest, 'data_misses', 1000,
+                            source='known-misses.S')
+    cycles, instructions = stat(guest, 'cycles:u,instructions:u', program)
+    # Each load goes to memory, and most walk the page table too.
+    assert 200 * 1000 < cycles - instructions < 350 * 1000
+    record(guest, '--per-thread -e cycles:u -c 10007', program)
+    samples = sample_addresses(guest)
+    address = symbol_addresses(guest.dir / program)['after_load']
+    assert samples.count(address) >= 0.6 * len(samples) > 0
+    if guest.arch == 'ppc64le':
+        assert stat(guest, 'thread_imc/CPM_CS_L1D_MISS/', program)[0] > 999

@@ -7,18 +7,16 @@ import subprocess
 import pytest
 
 from harness import perfvm
+from harness.machines import Machine, on
 from harness.perf import analyse, record, stat
 
-pytestmark = pytest.mark.parametrize('arch', ['x86_64'])
+# Each tick evicts lines. With -icount, a slow host makes no more of them.
+STEADY = Machine('x86_64-icount', 'x86_64',
+                 ('--model-option', 'prefetch=off', '--qemu-arg=-icount',
+                  '--qemu-arg=shift=0'))
 
 
-@pytest.fixture
-def guest(guests, arch):
-    # Each tick evicts lines. With -icount, a slow host makes no more of them.
-    return guests(arch, '--model-option', 'prefetch=off',
-                  '--qemu-arg=-icount', '--qemu-arg=shift=0')
-
-
+@on(STEADY)
 @pytest.mark.parametrize('source, arguments, commands', [
     ('misses.c', 'matrix', ''),
     ('workloads.c', '', 'branchy 1 memory 1 memory 1')])
@@ -34,12 +32,14 @@ def test_l1d_misses_are_cachegrinds(guest, source, arguments, commands):
         pytest.approx(int(theirs), rel=0.02)]
 
 
+@on(STEADY)
 def test_the_guest_is_told_of_the_caches_that_are_modelled(guest):
     told = guest.run('cd /sys/devices/system/cpu/cpu0/cache; cat '
                      'index[02]/{size,ways_of_associativity}').stdout.split()
     assert told == ['32K', '1024K', '8', '8']
 
 
+@on(STEADY)
 def test_branch_records_show_mispredictions(guest):
     program = guest.compile('misses.c', '-static')
     shares = []
@@ -52,7 +52,7 @@ def test_branch_records_show_mispredictions(guest):
     assert shares[0] < 0.02 and 0.1 < shares[1] < 0.5
 
 
-def test_a_zero_says_why(arch):
+def test_a_zero_says_why():
     result = perfvm('run', '--model', 'off', 'perf', 'stat', '-e',
                     'L1-dcache-loads,r3', 'true', check=True)
     assert 'event 0x40 counts 0: it needs a model (perfvm --model on)' in (

@@ -2,6 +2,7 @@
 """A guest that boots once and runs many commands."""
 
 import contextlib
+import functools
 import os
 import re
 import selectors
@@ -30,6 +31,13 @@ while IFS= read -r -d '' command; do
     echo {MARK} $status >&2
 done
 '''
+
+
+@functools.cache
+def compiled(arch, source, *flags):
+    with tempfile.TemporaryDirectory(prefix='perfvm-') as scratch:
+        return compile_program(arch, source, Path(scratch) / 'program',
+                               *flags).read_bytes()
 
 
 class GuestError(Exception):
@@ -137,7 +145,8 @@ class Guest:
             name = Path(source).stem
             if (self.dir / name).exists():
                 name += f'-{len(self._programs)}'
-            compile_program(self.arch, source, self.dir / name, *flags)
+            (self.dir / name).write_bytes(compiled(self.arch, source, *flags))
+            (self.dir / name).chmod(0o755)
             self._programs[key] = f'./{name}'
         return self._programs[key]
 
@@ -179,8 +188,12 @@ class GuestPool:
         if not guest and len(self._guests) == self.LIMIT:
             least_recent = next(iter(self._guests))
             self._guests.pop(least_recent).close()
-        self._guests[key] = guest or Guest(arch, *options)
-        return self._guests[key]
+        if not guest:
+            guest = Guest(arch, *options)
+            # Then QEMU needn't translate perf anew for each run.
+            guest.run('echo 0 >/proc/sys/kernel/randomize_va_space')
+        self._guests[key] = guest
+        return guest
 
     def close(self):
         while self._guests:

@@ -3,7 +3,7 @@
 
 from typing import NamedTuple
 
-from .perf import known_program, stat, stat_runs
+from .perf import known_program, stat_runs
 from .pmus import PMUS
 
 EVENTS = 'instructions:u,branches:u'
@@ -46,12 +46,15 @@ LAPS = {
 }
 
 
-def check_laps(guest, name, *flags, runs=20):
+def check_laps(guest, name, *flags, runs=5):
     """All runs give one number, and more laps add what the source says."""
     lap = LAPS[name]
-    few = stat_runs(guest, EVENTS,
-                    known_program(guest, name, lap.few, *flags), runs)
-    many = stat(guest, EVENTS, known_program(guest, name, lap.many, *flags))
+    short, long = (known_program(guest, name, laps, *flags)
+                   for laps in (lap.few, lap.many))
+    # perf is slow to start, so one runs both, by a link that it then turns.
+    guest.run(f'ln -sf $PWD/{long} /tmp/laps')
+    many, *few = stat_runs(guest, EVENTS, '/tmp/laps', 1 + runs,
+                           f'--post "ln -sf $PWD/{short} /tmp/laps"')
 
     assert len(set(few)) == 1, few
     added = tuple(after - before for before, after in zip(few[0], many))

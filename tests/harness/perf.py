@@ -21,9 +21,10 @@ def stat(guest, events, command, options=''):
             if line.count(';') >= 4 and line[0] != ';']
 
 
-def stat_runs(guest, events, command, runs):
+def stat_runs(guest, events, command, runs, options=''):
     """Like stat(), but a tuple of counts for each of several runs."""
-    output = guest.run(f'perf stat -v -r {runs} -e {events} -- {command}')
+    output = guest.run(
+        f'perf stat -v -r {runs} {options} -e {events} -- {command}')
     blocks = re.split(r'executing run #', output.stderr)[1:]
     counts = [tuple(map(int, re.findall(r'^\S+: (\d+) \d+ \d+$', block, re.M)))
               for block in blocks]
@@ -37,14 +38,30 @@ def perf_record(options, command):
             f'-- {command}')
 
 
+def with_short_kallsyms(command):
+    """Hide all kernel symbols from perf, but those that bound the kernel.
+
+    Under emulation it takes seconds to read the others, needed or not.
+    """
+    bounds = ' '.join(f"-e ' _{name}'"
+                      for name in ('text', 'stext', 'etext', 'edata', 'end'))
+    return f'''
+        [ -e /tmp/kallsyms ] || grep -F {bounds} /proc/kallsyms >/tmp/kallsyms
+        mount --bind /tmp/kallsyms /proc/kallsyms || exit
+        trap 'umount -l /proc/kallsyms' EXIT
+        {command}'''
+
+
 def record(guest, options, command):
     """Leave /tmp/perf.data."""
-    guest.run(perf_record(options, command))
+    guest.run(with_short_kallsyms(perf_record(options, command)))
 
 
-def analyse(guest, command):
+def analyse(guest, command, kernel_symbols=False):
     """Run `perf COMMAND` on what record() left."""
-    return guest.run(f'perf {command} -i /tmp/perf.data').stdout
+    line = f'perf {command} -i /tmp/perf.data'
+    return guest.run(line if kernel_symbols
+                     else with_short_kallsyms(line)).stdout
 
 
 def sample_addresses(guest):

@@ -7,7 +7,7 @@ from provisioning import qemu
 from provisioning.architectures import ARCHITECTURES
 
 from . import opencsd
-from .perf import FREESTANDING, analyse, perf_record
+from .perf import FREESTANDING, analyse, perf_record, with_short_kallsyms
 
 ARCH = 'aarch64'
 SINKS = 'tmc_etr0', 'tmc_etf0', 'trbe'
@@ -70,7 +70,7 @@ def event(sink, *terms, levels='u'):
 
 def record(guest, options, command, cpu=None):
     """Leave /tmp/perf.data. perf is pinned too, lest it trace taskset."""
-    guest.run(record_command(options, command, cpu))
+    guest.run(with_short_kallsyms(record_command(options, command, cpu)))
 
 
 def record_command(options, command, cpu=None):
@@ -83,8 +83,8 @@ def record_command(options, command, cpu=None):
 
 def decoded(guest, options=''):
     """The address of each instruction in what record() left."""
-    result = guest.run('perf script -i /tmp/perf.data --itrace=i1ie '
-                       f'-F event,ip {options}')
+    result = guest.run(with_short_kallsyms(
+        f'perf script -i /tmp/perf.data --itrace=i1ie -F event,ip {options}'))
     assert not result.stderr, result.stderr
     rows = [line.split() for line in result.stdout.splitlines()]
     assert [row for row in rows if len(row) != 2] == []
