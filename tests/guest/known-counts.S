@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
  * Programs that go round a loop N times. The linker's entry point chooses
- * one. tests/functional/test_counting.py adds up each lap's macros.
+ * one. tests/harness/known_counts.py adds up each lap's macros.
  */
 
 #include "linux.inc"
