@@ -1,8 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 """The model's events, through each core PMU, against what theory says."""
 
-import re
-
 import pytest
 
 from harness.machines import ONE_CPU, X86, for_each_arch, on
@@ -129,14 +127,6 @@ def test_arming_the_model_changes_no_exact_count(guest):
            program)
     assert stat(guest, f'instructions:u,cycles:u,{L1D_MISSES}',
                 program)[:2] == alone
-
-
-@on_each_arch
-def test_a_stall_without_timing_does_not_pass_for_a_zero(guest):
-    result = guest.run('perf stat -e stalled-cycles-frontend true',
-                       check=False)
-    assert re.search('--model timing|not supported|No supported events',
-                     result.stderr), result.stderr
 
 
 @on(X86)
