@@ -47,7 +47,8 @@ class Listing:
 
     @property
     def errors(self):
-        return re.findall(r'.*(?:OCSD_ERR|I_BAD|I_RESERVED).*', self.text)
+        return re.findall(r'^.*(?:OCSD_ERR|I_BAD|I_RESERVED).*', self.text,
+                          re.M)
 
 
 def snapshot_files(program, ete, registers):
