@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
-"""The exact-counters device and its driver, on every architecture."""
+"""The exact-counters device and its driver."""
 
 import errno
 import re
@@ -13,7 +13,9 @@ from harness.known_counts import LAPS
 from harness.perf import kernel_complaints, known_program, stat
 from harness.pmus import PMUS
 
-pytestmark = pytest.mark.parametrize('arch', PMUS)
+everywhere = pytest.mark.parametrize('arch', PMUS)
+# For what only the driver and perf's core decide.
+anywhere = pytest.mark.parametrize('arch', ['aarch64'])
 
 
 @pytest.fixture
@@ -26,6 +28,7 @@ def exact(guest, names, command, levels='u', options=''):
     return dict(zip(names, stat(guest, events, command, options)))
 
 
+@everywhere
 def test_the_events_are_those_of_the_manual(guest):
     page = (CHECKOUT / 'docs/exact-counters.md').read_text()
     rows = re.findall(r'^\| (`.*`) \| (exact|modelled) \|', page, re.M)
@@ -33,6 +36,7 @@ def test_the_events_are_those_of_the_manual(guest):
         name for names, _ in rows for name in re.findall(r'\w+', names)}
 
 
+@everywhere
 def test_every_event_counts_at_once(guest, arch):
     names = guest.run(f'ls {SYSFS}/exact/events').stdout.split()
     counts = exact(guest, names, known_program(guest, 'calls', 1000),
@@ -47,14 +51,14 @@ def test_every_event_counts_at_once(guest, arch):
     assert counts['l1i_misses'] > 0 < counts['branch_misses'] < 100
 
 
+@everywhere
 def test_accesses_have_one_name_everywhere(guest):
     names = 'loads', 'stores', 'bytes_read', 'bytes_written'
     assert [*exact(guest, names, known_program(guest, 'page_faults', 300))
             .values()] == [300, 300, 1200, 1200]
 
 
-@pytest.mark.parametrize('name', ['forks', 'threads', 'migrations'])
-def test_counts_follow_tasks(guest, name):
+def assert_laps_add_up(guest, name):
     lap = LAPS[name]
     few, many = (stat(guest, 'exact/retired_insns/u',
                       known_program(guest, name, laps))[0]
@@ -62,6 +66,18 @@ def test_counts_follow_tasks(guest, name):
     assert many - few == lap.instructions * (lap.many - lap.few)
 
 
+@everywhere
+def test_counts_follow_a_task_between_cpus(guest):
+    assert_laps_add_up(guest, 'migrations')
+
+
+@anywhere
+@pytest.mark.parametrize('name', ['forks', 'threads'])
+def test_children_inherit_an_event(guest, name):
+    assert_laps_add_up(guest, name)
+
+
+@everywhere
 def test_user_and_kernel_make_up_the_whole_exactly(guest):
     user, kernel, both = stat(
         guest, ','.join(f'exact/retired_insns/{levels}'
@@ -70,6 +86,7 @@ def test_user_and_kernel_make_up_the_whole_exactly(guest):
     assert (user, both) == (4006, user + kernel) and kernel > 20 * 1000
 
 
+@everywhere
 @pytest.mark.parametrize('groups', [1, 20], ids=['alone', 'taking-turns'])
 def test_a_hardware_group_starts_and_stops_on_one_instruction(guest, groups):
     # perf would take such a group apart.
@@ -92,6 +109,7 @@ REMOVE = (r'''echo 1 >$(grep -l 0x9e7f /sys/bus/pci/devices/*/device |
 RESCAN = 'echo 1 >/sys/bus/pci/rescan'
 
 
+@everywhere
 @pytest.mark.parametrize('cpu', [TASK, 0], ids=['task', 'cpu'])
 def test_the_device_may_be_removed_under_an_open_event(guest, cpu):
     laps = 1_000_000
@@ -107,6 +125,7 @@ def test_the_device_may_be_removed_under_an_open_event(guest, cpu):
     assert kernel_complaints(guest) == []
 
 
+@anywhere
 def test_a_task_may_fork_once_the_device_is_gone(guest):
     program = known_program(guest, 'straight', 10_000_000)
     (guest.dir / 'remove').write_text(f'{REMOVE} && {program} && {RESCAN}')
@@ -116,6 +135,7 @@ def test_a_task_may_fork_once_the_device_is_gone(guest):
     assert kernel_complaints(guest) == []
 
 
+@everywhere
 def test_counting_per_cpu(guest):
     laps = 100_000_000
     output = guest.run(
@@ -127,6 +147,7 @@ def test_counting_per_cpu(guest):
     assert interrupts > 0
 
 
+@anywhere
 def test_sampling_is_refused(guest):
     assert guest.run('perf record -o /tmp/perf.data -e exact/retired_insns/ '
                      'true', check=False).returncode
