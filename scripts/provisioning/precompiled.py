@@ -1,7 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 """Parse Linux's common headers once. That is most of what clang does."""
 
-import itertools
 import os
 from pathlib import Path
 from typing import Dict
@@ -33,13 +32,17 @@ def environment(build: kbuild.Build) -> Dict[str, str]:
     """
     build.make('prepare')
     clang, _, *words = build.recorded_command('kernel/bounds.s')
-    flags = list(itertools.takewhile(
-        lambda word: word != f'-I{build.source}/.', words))
+    # A file's own flags come between these two sets.
+    first = words[:words.index(f'-I{build.source}/.')]
+    last = [word for word in words[words.index('-I.') + 1:
+                                   words.index('-fverbose-asm')]
+            if 'KBUILD_' not in word]
     directory = build.output / 'precompiled'
     cache.write_if_changed(directory / 'common.h', HEADER)
-    (directory / 'flags').write_text(f'{len(flags)} {" ".join(flags)}\n')
+    (directory / 'flags').write_text(
+        f'{len(first)} {" ".join(first)}\n{" ".join(last)}\n')
     (directory / clang).unlink(missing_ok=True)
     (directory / clang).symlink_to(WRAPPER)
-    run(clang, *flags, '-w', '-xc-header', directory / 'common.h',
+    run(clang, *first, *last, '-w', '-xc-header', directory / 'common.h',
         '-o', directory / 'common.pch', cwd=build.output)
     return {**os.environ, 'PATH': f'{directory}:{os.environ["PATH"]}'}
