@@ -6,7 +6,9 @@ tests/guest/bare/ARCH.inc supplies the start-up code and these macros:
 and `done`, which follows the test's lines, halts for good.
 """
 
+import contextlib
 import selectors
+import signal
 import subprocess
 import tempfile
 from pathlib import Path
@@ -14,8 +16,8 @@ from pathlib import Path
 from provisioning import qemu
 from provisioning.architectures import ARCHITECTURES
 
-from .launcher import TIMEOUT, compile_program
-from .perf import FREESTANDING
+from .assembler import assemble
+from .launcher import TIMEOUT
 from .pmus import PMUS
 from .qmp import await_migration, connect_qmp
 
@@ -54,10 +56,9 @@ class BareMetal:
     def __init__(self, arch, assembly, *arguments, cpu=''):
         self._scratch = tempfile.TemporaryDirectory(prefix='perfvm-')
         self.dir = Path(self._scratch.name)
-        source = self.dir / 'test.S'
-        source.write_text(f'#include "bare/{arch}.inc"\n{assembly}\ndone\n')
-        program = compile_program(arch, source, self.dir / 'test',
-                                  *FREESTANDING, *self.link_flags(arch))
+        program = self.dir / 'test'
+        assemble(arch, f'#include "bare/{arch}.inc"\n{assembly}\ndone\n',
+                 program, self.link_flags(arch))
         self._command = [self.program(arch), *qemu_arguments(
             arch, *(word.format(program) for word in PMUS[arch].bare_loader),
             '-serial', 'stdio', '-D', self.dir / 'log',
@@ -76,7 +77,7 @@ class BareMetal:
         return self
 
     def __exit__(self, *exception):
-        self._stop()
+        self._stop(signal.SIGKILL)
         self._scratch.cleanup()
 
     def _start(self, *arguments):
@@ -86,11 +87,13 @@ class BareMetal:
             [*self._command, *arguments], bufsize=0, stdin=subprocess.PIPE,
             stdout=subprocess.PIPE)
 
-    def _stop(self):
+    def _stop(self, how):
         if self._monitor:
-            self._monitor.close()
+            # It raises whatever ended the connection, such as QEMU's exit.
+            with contextlib.suppress(Exception):
+                self._monitor.close()
         with self._process:
-            self._process.terminate()
+            self._process.send_signal(how)
 
     def _receive(self, size):
         data = b''
@@ -121,6 +124,7 @@ class BareMetal:
     def qmp(self, command, **arguments):
         if not self._monitor:
             self._monitor = connect_qmp(self.dir / 'qmp', self._process)
+            self._monitor.settimeout(TIMEOUT)
         return self._monitor.cmd(command, **arguments)
 
     def reset(self):
@@ -134,7 +138,7 @@ class BareMetal:
 
     def restore(self, path):
         """Carry on from there in a new QEMU process."""
-        self._stop()
+        self._stop(signal.SIGKILL)
         self._start('-incoming', f'file:{path}')
         await_migration(self)
         self.qmp('cont')
@@ -145,7 +149,7 @@ class BareMetal:
 
     def log(self):
         """End QEMU and return what `-d` made it log."""
-        self._stop()
+        self._stop(signal.SIGTERM)
         self._monitor = None
         return (self.dir / 'log').read_text()
 

@@ -36,8 +36,7 @@ class Pmu(NamedTuple):
     # A register that `perf record --user-regs` knows, which holds LAPS.
     laps_register: str
     caches: Caches
-    # For bare metal: QEMU's options, where {} is the program, and the flags
-    # that link one.
+    # For bare metal: QEMU's options, where {} is the program, and lld's flags.
     bare_machine: str
     bare_cpu: str
     bare_loader: tuple
@@ -59,8 +58,8 @@ PMUS = {
         caches=Caches(64, 32 * KIB, 8, 1024 * KIB, 4 * KIB, 'cache-misses:u'),
         bare_machine='q35', bare_cpu='EPYC-Genoa,check=off,amd-pmu=v2',
         bare_loader=('-bios', '{}'),
-        bare_flags=(*X86_32_BIT, '-Wl,--oformat=binary,--build-id=none',
-                    '-Wl,-Ttext=0xf0000,--section-start=.reset=0xffff0')),
+        bare_flags=('--oformat=binary', '-Ttext=0xf0000',
+                    '--section-start=.reset=0xffff0')),
     'loongarch64': Pmu(
         announcement=r'PMU enabled, 4 64-bit counters',
         counters=4, user_level='plv3', taken_branches='r3f0',
@@ -69,7 +68,7 @@ PMUS = {
         caches=Caches(64, 64 * KIB, 4, 256 * KIB, 16 * KIB),
         bare_machine='virt', bare_cpu='la464,pmu=on',
         bare_loader=('-kernel', '{}'),
-        bare_flags=('-Wl,--image-base=0x400000',)),
+        bare_flags=('--image-base=0x400000',)),
     'aarch64': Pmu(
         announcement=r'armv8_pmuv3 PMU driver, 16 .*counters available',
         counters=15, user_level='el0', taken_branches='pc_write_retired',
@@ -77,7 +76,7 @@ PMUS = {
         laps_register='x19',
         caches=Caches(64, 64 * KIB, 4, 1024 * KIB, 4 * KIB),
         bare_machine='virt', bare_cpu='neoverse-n1,exact-pmu=on',
-        bare_loader=('-kernel', '{}'), bare_flags=('-Wl,-Ttext=0x40400000',)),
+        bare_loader=('-kernel', '{}'), bare_flags=('-Ttext=0x40400000',)),
     'ppc64le': Pmu(
         announcement=r'POWER(9|10) performance monitor hardware support',
         counters=1, user_level='user', taken_branches='r200fa',
@@ -87,6 +86,5 @@ PMUS = {
                       'LLC-loads:u,LLC-load-misses:u'),
         bare_machine='powernv9', bare_cpu='power9,exact-pmu=on',
         bare_loader=('-bios', '{}'),
-        bare_flags=('-Wl,--oformat=binary,--image-base=0,-Ttext=0',
-                    '-Wl,--build-id=none')),
+        bare_flags=('--oformat=binary', '--image-base=0', '-Ttext=0')),
 }
