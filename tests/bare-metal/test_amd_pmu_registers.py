@@ -271,6 +271,31 @@ def test_an_overflow_interrupts_after_exactly_its_latency(period, latency):
                    *faults(irq_latency=latency)) == [period + latency, 8]
 
 
+def test_ipis_from_another_cpu_delay_no_nmi():
+    # The task priority holds the IPIs back, so they only make the CPU look.
+    assert results(f'''
+        cmpl $0, APIC_ID; jne second_cpu
+        movl $0xff, APIC_TPR; wake_cpu 1
+    1:  cmpl $0, SPARE; je 1b
+        {NMI_TO_HANDLER}
+        xor %esi, %esi; xor %edi, %edi; set_laps 100000
+        {program_counter(0, INSTRUCTIONS | EN | OS | INT)}
+    1:  write_msr {ctr(0)}, -2
+        nop; nop
+    overflow:
+        nop; lap 1b
+        report %esi; report %edi
+        done
+    nmi:
+        cmpl $overflow, (%esp); jne 1f
+        inc %esi; iret
+    1:  inc %edi; iret
+    second_cpu:
+        movl $1, SPARE
+    1:  movl $0x40, APIC_ICR; jmp 1b
+    ''', '-smp', '2') == [100_000, 0]
+
+
 def test_an_inverted_count_overflows_exactly():
     # Every third instruction is a branch, of two bytes.
     assert results(overflow_then_nops(

@@ -8,14 +8,12 @@ from harness.bare_metal import faults
 
 CPUS = 48
 ACPI_CPU_SELECTOR, ACPI_CPU_FLAGS, EJECT = 0xcd8, 0xcdc, 8
-INIT, START_AT_ROM = 0x4500, 0x46f0
 
 # The first CPU wakes the last, which ejects those between.
 EJECT_THE_OTHERS = f'''
     cmpl $0, APIC_ID; jne 2f
     checkpoint
-    movl ${CPUS - 1 << 24}, APIC_ICR + 0x10
-    movl ${INIT}, APIC_ICR; movl ${START_AT_ROM}, APIC_ICR
+    wake_cpu {CPUS - 1}
 1:  hlt; jmp 1b
 2:  mov ${ACPI_CPU_SELECTOR}, %dx; mov $0, %al; out %al, %dx
     set_laps {CPUS - 2}

@@ -36,6 +36,9 @@ bool amd_pmu_rdpmc(CPUX86State *env, uintptr_t retaddr);
 AMDPMUOrigin amd_pmu_delivery_begin(X86CPU *cpu);
 void amd_pmu_delivery_end(X86CPU *cpu, AMDPMUOrigin origin,
                           bool is_int, bool is_hw);
+
+/* The CPU has looked at its APIC in place of taking an interrupt. */
+void amd_pmu_apic_polled(X86CPU *cpu);
 #else
 static inline bool amd_pmu_realize(X86CPU *cpu, Error **errp)
 {
@@ -72,6 +75,10 @@ static inline AMDPMUOrigin amd_pmu_delivery_begin(X86CPU *cpu)
 
 static inline void amd_pmu_delivery_end(X86CPU *cpu, AMDPMUOrigin origin,
                                         bool is_int, bool is_hw)
+{
+}
+
+static inline void amd_pmu_apic_polled(X86CPU *cpu)
 {
 }
 #endif

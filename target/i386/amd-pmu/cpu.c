@@ -69,6 +69,14 @@ void amd_pmu_delivery_end(X86CPU *cpu, AMDPMUOrigin origin,
     amd_lbr_far_branch(cpu->amd_pmu, origin.eip);
 }
 
+/* Another thread's poke goes first, and code would run before the NMI. */
+void amd_pmu_apic_polled(X86CPU *cpu)
+{
+    if (cpu->amd_pmu && (CPU(cpu)->interrupt_request & CPU_INTERRUPT_NMI)) {
+        cpu_interrupt(CPU(cpu), CPU_INTERRUPT_NMI);
+    }
+}
+
 void amd_pmu_reset(X86CPU *cpu)
 {
     if (cpu->amd_pmu) {

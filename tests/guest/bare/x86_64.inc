@@ -23,6 +23,7 @@
 #define TSS_SELECTOR 0x28
 
 #define APIC_ID     0xfee00020
+#define APIC_TPR    0xfee00080
 #define APIC_SVR    0xfee000f0
 #define APIC_ICR    0xfee00300
 #define APIC_LVTPC  0xfee00340
@@ -95,6 +96,13 @@
 .endm
 .macro handle vector, handler
     set_gate (IDT + 8 * \vector), \handler
+.endm
+
+/* With INIT and SIPI. It comes through the start-up code, like the first. */
+.macro wake_cpu id
+    movl $(\id) << 24, APIC_ICR + 0x10
+    movl $0x4500, APIC_ICR
+    movl $0x4600 | ROM >> 12, APIC_ICR
 .endm
 
 /* 6 instructions. User mode may do I/O. */
