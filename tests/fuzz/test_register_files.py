@@ -1,5 +1,10 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
-"""Random programs against every register file, under ASan and UBSan."""
+"""Random programs against every register file, under ASan and UBSan.
+
+With two CPUs, the second runs a program of its own, over and over. A target's
+`wake` starts it at `secondary`. It begins each round with `started`, for which
+the first CPU's `await_round` waits.
+"""
 
 import random
 
@@ -29,14 +34,18 @@ def spin(rng):
 
 class X86:
     arch, cpus = 'x86_64', ['', 'amd-pmu=core', 'amd-pmu=legacy',
-                            'pmu-counters=1']
+                            'pmu-counters=1', 'pmu-counters=15']
     options = ()
     # A #GP, and an NMI.
-    start = '''handle 13, 8f; handle 2, 7f; movl $0x400, APIC_LVTPC; jmp 9f
-            8:  add $4, %esp; addl $2, (%esp)
-            7:  iret
-            9:'''
-    end = ''
+    start = 'handle 13, resume_after; handle 2, resume; movl $0x400, APIC_LVTPC'
+    end = 'done; resume_after: add $4, %esp; addl $2, (%esp); resume: iret'
+    # Both CPUs come through the start-up code, which resets the handlers.
+    await_round = 'movl $0, 0x3000; 1: cmpl $0, 0x3000; je 1b'
+    wake = '''cmpl $0, APIC_ID; jne secondary
+              movl $0, 0x3000; wake_cpu 1
+          1:  cmpl $0, 0x3000; je 1b'''
+    second_start = f'mov $USER_STACK, %esp; {start}'
+    started = 'movl $1, 0x3000'
     msrs = [range(0xc0010000, 0xc0010008), range(0xc0010200, 0xc0010220),
             range(0xc0000300, 0xc0000304), range(0xc0010300, 0xc0010340),
             [0x1d9, 0xc000010e, 0xc000010f]]
@@ -49,7 +58,7 @@ class X86:
         return rng.choice([
             f'write_msr {msr}, {number(rng)}',
             f'write_msr {msr}, {number(rng)}',
-            f'write_msr {0xc0010200 + 2 * rng.randrange(6)}, {control}',
+            f'write_msr {0xc0010200 + 2 * rng.randrange(8)}, {control}',
             f'mov ${msr}, %ecx; rdmsr', f'mov ${number(rng, 32)}, %ecx; rdpmc',
             spin(rng), f'mov $SPARE, %edi; mov ${rng.randrange(5000)}, %ecx; '
             'rep stosb'])
@@ -58,7 +67,16 @@ class X86:
 class LoongArch:
     arch, cpus = 'loongarch64', ['', 'pmu-counters=16,pmu-width=16']
     options = ()
-    start = end = ''
+    start = second_start = end = ''
+    await_round = '''li.d $t5, 0x300000; st.w $zero, $t5, 0
+                 1:  ld.w $t6, $t5, 0; beqz $t6, 1b'''
+    # Its address by mail, and an IPI, until it has heard them.
+    wake = '''li.d $t4, 0x300000; st.w $zero, $t4, 0
+          1:  set $t5, secondary; slli.d $t5, $t5, 32; li.d $t6, 0x10000
+              or $t5, $t5, $t6; li.d $t7, 0x1048; iocsrwr.d $t5, $t7
+              li.d $t7, 0x1040; iocsrwr.w $t6, $t7
+              ld.w $t6, $t4, 0; beqz $t6, 1b'''
+    started = 'li.d $t5, 0x300000; st.w $t5, $t5, 0'
     events = 0, 1, 2, 3, 4, 6, 7, 9, 0xc, 0x3c, 0x3f0
 
     def step(self, rng):
@@ -73,7 +91,9 @@ class LoongArch:
 class Power:
     arch, cpus = 'ppc64le', ['']
     options = '-machine', 'imc=on,imc-interval=500,imc-trace-tick=1'
-    start = end = ''
+    start = second_start = end = wake = ''
+    await_round = 'poke 0x300000, 0; 1: peek 28, 0x300000; cmpdi 28, 0; beq 1b'
+    started = 'poke 0x300000, 1'
     # The first can't be read.
     sprs = 152, 784, 785, 786, *range(787, 793), 795, 795, 796, 798, 806
     xscom = 0x603fc00000000
@@ -101,6 +121,12 @@ class Arm:
     arch, cpus = 'aarch64', ['', 'pmu-counters=31']
     end = '''done; trap_handler
              mrs x16, elr_el1; add x16, x16, 4; msr elr_el1, x16; eret'''
+    await_round = '''set x15, 0x47000000; str xzr, [x15]
+                 1:  ldr x14, [x15]; cbz x14, 1b'''
+    # PSCI's CPU_ON.
+    wake = 'set x0, 0xc4000003; mov x1, 1; adr x2, secondary; hvc 0'
+    second_start = 'adr x14, vectors; msr vbar_el1, x14'
+    started = 'set x15, 0x47000000; str x15, [x15]'
     pmu = [*(f's3_3_c9_c{m}_{n}' for m in (12, 13, 14) for n in range(8)),
            *(f's3_3_c14_c{m}_{n}' for m in (8, 11, 12, 15) for n in range(8)),
            's3_0_c9_c14_1', 's3_0_c9_c14_2']
@@ -111,7 +137,9 @@ class Arm:
                         'coresight-tmc-etf.size=4K', '-device',
                         'exact-counters,addr=1')
         self.start = (coresight.EXACT_COUNTERS_ON +
-                      coresight.OPEN_LINKS * (kind == 'etm'))
+                      (coresight.OPEN_LINKS +
+                       coresight.write(coresight.FUNNEL, (0, 3))) *
+                      (kind == 'etm'))
 
     def address(self, rng):
         return rng.choice([coresight.BUFFER, coresight.BUFFER, number(rng, 40),
@@ -159,11 +187,14 @@ class Arm:
     def step(self, rng):
         settings = {name: number(rng, 32) for name in rng.sample(
             sorted(coresight.UNIT_REGISTERS), 3)}
+        restart = (coresight.stop_unit(self.kind) +
+                   coresight.start_unit(self.kind, **settings))
+        # The second CPU's ETM is on the page after the first's.
+        page = coresight.ETM // coresight.PAGE
         return rng.choice([
             self.system_register(rng, self.pmu),
             self.access(rng, coresight.EXACT_COUNTERS, 0x2000),
-            coresight.stop_unit(self.kind) +
-            coresight.start_unit(self.kind, **settings),
+            restart, restart.replace(f'x15, {page:#x}', f'x15, {page + 1:#x}'),
             coresight.allow(spin(rng)), coresight.allow(spin(rng)),
             *self.trace_hardware(rng)])
 
@@ -178,27 +209,51 @@ class Sanitized(BareMetal):
 
     def link_flags(self, arch):
         # In flash, where no sink can overwrite it.
-        return (('-Wl,--image-base=0,-Ttext=0x10000',) if arch == 'aarch64'
+        return (('--image-base=0', '-Ttext=0x10000') if arch == 'aarch64'
                 else PMUS[arch].bare_flags)
 
 
+def set_up():
+    sanitized.emulator(ARCHITECTURES['x86_64'])
+
+
+def steps(target, rng):
+    return '\n'.join(target.step(rng) for _ in range(STEPS))
+
+
+def program_for_one(target, rng):
+    return [target.start, steps(target, rng), 'checkpoint', steps(target, rng),
+            target.end]
+
+
+def program_for_two(target, rng):
+    # Two starts in a row prove that a whole round has run.
+    def half():
+        return [target.await_round, steps(target, rng), target.await_round]
+
+    return [target.wake, target.start, *half(), 'checkpoint', *half(), 'done',
+            'secondary:', target.second_start, 'round:', target.started,
+            steps(target, rng), 'jump_to round', target.end]
+
+
+@pytest.mark.parametrize('cpus', [1, 2], ids=['one-cpu', 'two-cpus'])
 @pytest.mark.parametrize('name', TARGETS)
-def test_no_program_upsets_qemu(name, seed, monkeypatch):
+def test_no_program_upsets_qemu(name, cpus, seed, monkeypatch):
     monkeypatch.setenv('ASAN_OPTIONS', 'detect_leaks=0')
     target, rng = TARGETS[name], random.Random(f'{name} {seed}')
     model = plugin_path(target.arch, 'perfvm-model')
-    halves = ['\n'.join(target.step(rng) for _ in range(STEPS))
-              for _ in range(2)]
+    program = (program_for_one if cpus == 1 else program_for_two)(target, rng)
+    # POWER's threads share their core's registers.
+    threads = cpus if name == 'power' and seed % 4 < 2 else 1
     settings = {fault: rng.choice([0, 0, 1, 50]) for fault in (
         'skid', 'irq_latency', 'irq_loss', 'flush_delay', 'trace_overflow')}
-    with Sanitized(target.arch, '\n'.join([target.start, halves[0],
-                                           'checkpoint', halves[1],
-                                           target.end]),
-                   *target.options, *faults(seed=seed, **settings),
+    with Sanitized(target.arch, '\n'.join(program), *target.options,
+                   '-smp', f'{cpus},threads={threads}',
+                   *faults(seed=seed, **settings),
                    *('-plugin', model) * (seed % 2),
                    cpu=rng.choice(target.cpus)) as machine:
         assert machine.results() == []
-        assert machine.qmp('query-pmu')
+        assert len(machine.qmp('query-pmu')) == cpus
         if target.arch != 'ppc64le':
             machine.migrate()
         assert machine.results() == []
