@@ -245,3 +245,15 @@ def test_counts_and_overflow_survive_migration_but_not_reset():
         assert machine.results() == [2 * 2003 - 3000, 1]
         machine.reset()
         assert machine.results() == [0]
+
+
+def test_counters_that_have_wrapped_migrate():
+    with BareMetal(ARCH, ''.join(
+            f'write_register pmevcntr{n}_el0, {2 ** 32 - 1}\n' for n in (0, 1)
+    ) + count([INSTRUCTIONS, SW_INCR], 'write_register pmswinc_el0, 2') +
+            'checkpoint\nreport_register pmevcntr0_el0') as machine:
+        assert machine.results() == [5, 0]
+        machine.migrate()
+        assert machine.results() == [5]
+        assert [counter['value'] for counter in
+                machine.qmp('query-pmu')[0]['counters'][:2]] == [5, 0]

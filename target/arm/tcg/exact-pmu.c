@@ -180,6 +180,11 @@ void arm_exact_pmu_op_start(CPUARMState *env, unsigned n)
     if (pmu_counter_running(elapsed(env, n))) {
         settle(env, n);
     }
+    /* Reads hide a carry, but a saved state that has one can't be loaded. */
+    if (n != ARM_CYCLE_COUNTER &&
+        !cpu_isar_feature(any_pmuv3p5, env_archcpu(env))) {
+        *value_of(env, n) &= UINT32_MAX;
+    }
 }
 
 void arm_exact_pmu_op_finish(CPUARMState *env, unsigned n)
