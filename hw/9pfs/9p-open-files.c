@@ -120,10 +120,11 @@ static int open_file_renameat(FsContext *ctx, V9fsPath *old_directory,
 {
     g_autofree char *target = g_strconcat(new_directory->data, "/", new_name,
                                           NULL);
+    V9fsPath path = { .data = target };
     V9fsFidState *replaced = NULL;
     struct stat status;
 
-    if (!next.lstat(ctx, &(V9fsPath) { .data = target }, &status)) {
+    if (!next.lstat(ctx, &path, &status)) {
         replaced = v9fs_find_open_file(ctx, &status, O_RDONLY);
     }
     if (next.renameat(ctx, old_directory, old_name, new_directory, new_name)) {

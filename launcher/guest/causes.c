@@ -6,6 +6,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <linux/audit.h>
 #include <signal.h>
 #include <stdio.h>
 #include <string.h>
@@ -16,14 +17,6 @@
 #include "guest/init.h"
 
 #define MEMORY_HINT "--memory SIZE gives it more"
-
-#ifdef __x86_64__
-#define CPU_HINT "the emulated CPU has no AVX-512 or AMX, so build for " \
-                 "-march=x86-64-v3, not native"
-#else
-#define CPU_HINT "it may be built for a newer CPU than the emulated one, " \
-                 "which --cpu chooses"
-#endif
 
 typedef struct Causes {
     char victim[32];    /* of the kernel's need for memory */
@@ -91,7 +84,12 @@ int causes_report(const Command *command, int wait_status)
              "they may take; " MEMORY_HINT);
     }
     if (causes.instruction_was_illegal) {
-        hint("a program ran an illegal instruction: " CPU_HINT);
+        hint("a program ran an illegal instruction: %s",
+             calls_own_arch() == AUDIT_ARCH_X86_64 ?
+             "the emulated CPU has no AVX-512 or AMX, so build for "
+             "-march=x86-64-v3, not native" :
+             "it may be built for a newer CPU than the emulated one, which "
+             "--cpu chooses");
     }
     if (lack) {
         hint("%s", lack);

@@ -16,6 +16,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <glob.h>
+#include <linux/audit.h>
 #include <linux/perf_event.h>
 #include <sched.h>
 #include <stddef.h>
@@ -104,10 +105,18 @@ static bool is_generic(const struct perf_event_attr *attr, uint64_t event)
            (attr->config & PERF_HW_EVENT_MASK) == event;
 }
 
-/* A raw event may be anything. */
+/* On these, perf finds "instructions" in sysfs, and passes a raw event. */
+static bool is_raw_instructions(const struct perf_event_attr *attr)
+{
+    return attr->type == PERF_TYPE_RAW &&
+           ((calls_own_arch() == AUDIT_ARCH_X86_64 && attr->config == 0xc0) ||
+            (calls_own_arch() == AUDIT_ARCH_PPC64LE && attr->config == 0x2));
+}
+
+/* Any other raw event may be one of the model's. */
 static bool may_use_model(const struct perf_event_attr *attr)
 {
-    return attr->type != PERF_TYPE_SOFTWARE &&
+    return attr->type != PERF_TYPE_SOFTWARE && !is_raw_instructions(attr) &&
            !is_generic(attr, PERF_COUNT_HW_INSTRUCTIONS) &&
            !is_generic(attr, PERF_COUNT_HW_BRANCH_INSTRUCTIONS) &&
            (cycles_use_model || !is_generic(attr, PERF_COUNT_HW_CPU_CYCLES));

@@ -17,22 +17,22 @@ from provisioning.architectures import ARCHITECTURES
 class Worker:
     """A booted guest that runs a workload when told, and else is idle."""
 
-    def __init__(self, arch, setup, directory, *options):
+    def __init__(self, arch, setup, directory, *options, program='workloads'):
         environment = dict(os.environ)
         plugins = qemu.emulator(ARCHITECTURES[arch],
                                 not setup.unmodified).parent
         if setup.unmodified:
             environment['PERFVM_QEMU'] = unmodified.wrapper(
                 ARCHITECTURES[arch], directory)
-        if not (directory / 'workloads').exists():
-            compile_program(arch, 'workloads.c', directory / 'workloads')
+        if not (directory / program).exists():
+            compile_program(arch, f'{program}.c', directory / program)
         self.process = subprocess.Popen(
             [PERFVM, 'run', '--arch', arch, '--boot-limit', '0', *options,
              '--no-snapshot',
              # Addresses decide the conflicts in QEMU's jump cache.
              '--append', 'norandmaps',
              *(word.format(plugins=plugins) for word in setup.options),
-             '--', *shlex.split(setup.command), './workloads'],
+             '--', *shlex.split(setup.command), f'./{program}'],
             cwd=directory, env=environment, text=True, bufsize=1,
             stdin=subprocess.PIPE, stdout=subprocess.PIPE)
 

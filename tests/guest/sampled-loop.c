@@ -34,16 +34,16 @@ int main(int argc, char **argv)
         sscanf(argv[i], "%u:%llx:%llu", &attr.type, &attr.config,
                &attr.sample_period);
         fds[i] = syscall(SYS_perf_event_open, &attr, 0, -1, -1, 0);
-        rings[i] = mmap(NULL, getpagesize() + RING_BYTES, PROT_READ, MAP_SHARED,
-                        fds[i], 0);
+        rings[i] = mmap(NULL, sysconf(_SC_PAGESIZE) + RING_BYTES, PROT_READ,
+                        MAP_SHARED, fds[i], 0);
         if (rings[i] == MAP_FAILED) {
             perror(argv[i]);
             return 1;
         }
     }
     prctl(PR_TASK_PERF_EVENTS_ENABLE);
-    for (volatile long laps = atol(argv[1]); laps; laps--) {
-        continue;
+    for (long laps = atol(argv[1]); laps; laps--) {
+        __asm__("nop; nop");
     }
     prctl(PR_TASK_PERF_EVENTS_DISABLE);
     for (int i = 2; i < argc; i++) {

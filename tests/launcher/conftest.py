@@ -1,31 +1,4 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
-"""Fixtures for tests that start the launcher themselves."""
+"""These tests start the launcher themselves."""
 
-import subprocess
-
-import pytest
-
-from harness import PERFVM, provision
-
-
-@pytest.fixture(autouse=True)
-def in_empty_directory(tmp_path, monkeypatch):
-    provision('x86_64')
-    monkeypatch.chdir(tmp_path)
-
-
-@pytest.fixture
-def spawn():
-    """Start the launcher with pipes, and end it with the test."""
-    started = []
-
-    def start(*arguments, **keywords):
-        for stream in 'stdin', 'stdout', 'stderr':
-            keywords.setdefault(stream, subprocess.PIPE)
-        started.append(subprocess.Popen([PERFVM, *arguments], **keywords))
-        return started[-1]
-
-    yield start
-    for process in started:
-        with process:
-            process.kill()
+from harness.launcher_fixtures import in_empty_directory, spawn  # noqa: F401

@@ -75,7 +75,6 @@ def name(request):
     return f'test-{os.getpid()}-{request.node.originalname[5:40]}'
 
 
-@pytest.mark.slow(keep='x86_64')
 @pytest.mark.parametrize('arch', ARCHES)
 def test_only_the_second_phase_is_counted(spawn, arch):
     laps = 1_000_003

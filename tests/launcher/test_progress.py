@@ -23,7 +23,7 @@ def sample(*events, command='run'):
     ('run', [f'{CYCLES}:4000Hz', f'{CACHE_MISSES}:4000Hz'], 500),
     ('run', [f'{CYCLES}:100000Hz'], 10000),
     ('stat', [f'{CYCLES}:10000000Hz'], 10000),
-    ('run', [f'{CYCLES}:4000Hz', f'{BRANCHES}:4000Hz'], None),
+    ('run', [f'{CYCLES}:4000Hz', '4:c0:4000Hz'], None),
 ], ids=['four', 'mixed', 'fast', 'stat', 'untouched'])
 def test_a_frequency_ends_and_a_period_loses_nothing(command, events,
                                                      frequency):

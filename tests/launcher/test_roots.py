@@ -33,7 +33,6 @@ def test_the_hosts_programs_run_on_a_layer_that_is_thrown_away(tmp_path):
     assert (tmp_path / 'here').read_text() == 'kept\n'
 
 
-@pytest.mark.slow(keep='loongarch64')
 @pytest.mark.parametrize('arch, kind', [('loongarch64', 'directory'),
                                         ('ppc64le', 'image')])
 def test_a_root_of_one_program_has_perf_too(arch, kind, tmp_path):

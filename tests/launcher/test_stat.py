@@ -25,7 +25,6 @@ def functions(result):
     return {row['name']: row['instructions'] for row in result['functions']}
 
 
-@pytest.mark.slow(keep='x86_64|aarch64|loongarch64')
 @pytest.mark.parametrize('arch', ARCHES)
 def test_counts_follow_from_the_source(arch):
     laps = 1_000_003
@@ -44,7 +43,6 @@ def test_counts_follow_from_the_source(arch):
     assert events['instructions:u'] - sum(functions(result).values()) in (0, 1)
 
 
-@pytest.mark.slow(keep='x86_64')
 @pytest.mark.parametrize('arch', ['x86_64', 'loongarch64'])
 def test_what_would_differ_is_pinned(arch, tmp_path):
     runs = []
@@ -63,7 +61,6 @@ def test_what_would_differ_is_pinned(arch, tmp_path):
     assert 'l1d-misses:u' not in result['events']
 
 
-@pytest.mark.slow(keep='sqlite3')
 @pytest.mark.parametrize('name', ['gzip', 'sqlite3', 'python'])
 def test_real_programs_repeat(name, tmp_path):
     provision('x86_64', *PACKAGES)

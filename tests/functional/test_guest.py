@@ -4,19 +4,19 @@
 import hashlib
 import time
 
-import pytest
-
-from harness import ARCHES, Guest
+from harness import Guest, provision
+from harness.machines import X86, on, on_each_arch
 from harness.processes import wait_until
 
-on_each_arch = pytest.mark.parametrize('arch', ARCHES)
+
+def set_up():
+    provision('x86_64', '--package', 'rr')
 
 
 @on_each_arch
-def test_boots_in_silence_with_its_tools(guests, arch):
-    guest = guests(arch)
+def test_boots_in_silence_with_its_tools(guest):
     assert guest.boot_messages == ''
-    assert guest.run('uname -m').stdout == f'{arch}\n'
+    assert guest.run('uname -m').stdout == f'{guest.arch}\n'
     assert 'GNU objdump' in guest.run('objdump --version').stdout
     assert guest.run('taskset 1 awk "BEGIN { print 6 * 7 }"').stdout == '42\n'
     assert 'task-clock' in guest.run('perf stat -e task-clock ls').stderr
@@ -25,8 +25,7 @@ def test_boots_in_silence_with_its_tools(guests, arch):
 
 
 @on_each_arch
-def test_nothing_is_throttled_or_hidden(guests, arch):
-    guest = guests(arch)
+def test_nothing_is_throttled_or_hidden(guest):
     assert guest.run(
         'cd /proc/sys/kernel; ulimit -l; cat perf_event_paranoid '
         'kptr_restrict perf_cpu_time_max_percent perf_event_max_sample_rate'
@@ -36,8 +35,7 @@ def test_nothing_is_throttled_or_hidden(guests, arch):
 
 
 @on_each_arch
-def test_file_systems_and_modules(guests, arch):
-    guest = guests(arch)
+def test_file_systems_and_modules(guest):
     mounts = guest.run('cat /proc/mounts').stdout.splitlines()
     assert {line.split()[2] for line in mounts} >= {
         'proc', 'sysfs', 'devtmpfs', 'devpts', 'tmpfs', 'tracefs', 'debugfs',
@@ -50,8 +48,7 @@ def test_file_systems_and_modules(guests, arch):
 
 
 @on_each_arch
-def test_share_follows_both_sides(guests, arch):
-    guest = guests(arch)
+def test_share_follows_both_sides(guest):
     note = guest.dir / 'note'
     guest.run('test ! -e note')
     note.write_text('new\n')
@@ -62,17 +59,19 @@ def test_share_follows_both_sides(guests, arch):
     assert guest.run('cat note').stdout == 'changed on the host\n'
 
 
-def test_looking_at_a_file_that_is_being_written_loses_nothing(guests):
-    guest = guests('x86_64')
+@on(X86)
+def test_looking_at_a_file_that_is_being_written_loses_nothing(guest):
     guest.run('''yes | dd of=growing bs=4k count=5000 iflag=fullblock &
                  while kill -0 $! 2>/dev/null; do test -s growing; done; :''')
     assert (guest.dir / 'growing').read_bytes() == b'y\n' * 2048 * 5000
+    guest.run('''touch log; while test -e log; do :; done & seq 300 |
+                 while read line; do echo $line >>log; done; mv log whole''')
+    assert (guest.dir / 'whole').read_text().split() == [
+        str(line) for line in range(1, 301)]
 
 
-@pytest.mark.slow(keep='loongarch64')
 @on_each_arch
-def test_large_recording_in_the_share(guests, arch):
-    guest = guests(arch)
+def test_large_recording_in_the_share(guest):
     # Samples of 32 KiB each, until there are 32 MiB.
     guest.run('''perf record -e cpu-clock -F 200 --call-graph dwarf,32768 \\
                      -m 16M -N -o large.data -- bash -c '

@@ -14,7 +14,6 @@ SVG = '{http://www.w3.org/2000/svg}'
 NASTY = '</title><script>alert("&amp;")</script>'
 
 
-@pytest.mark.slow(keep='loongarch64')
 @pytest.mark.parametrize('arch', ARCHES)
 def test_user_and_kernel_symbols_resolve(arch, tmp_path):
     compile_program(arch, 'profile.c', 'program', '-fno-omit-frame-pointer',
