@@ -32,7 +32,7 @@ READ_BYTES, WRITTEN_BYTES = NEST + 0x118, NEST + 0x120
 STATUS, COMMAND, SPEED, AVAILABLE = range(NEST + 0x3fc00, NEST + 0x3fc20, 8)
 RESUME, PAUSE, RESTART = 1, 2, 3
 
-FLASH = 0x60300f0000000
+FLASH, USUAL_FLASH_BYTES = 0x60300f0000000, 128 << 20
 
 
 class Power:
@@ -412,8 +412,9 @@ def read_flash(machine, offset, size):
 def test_the_catalog_joins_any_flash(power, tmp_path, names):
     image = tmp_path / 'flash'
     image.write_bytes(flash_image(names or []))
-    drive = ('-drive', f'if=mtd,format=raw,file={image}') if names else ()
-    with power.machine('', *drive) as machine:
+    flash = (('-drive', f'if=mtd,format=raw,file={image}') if names else
+             ('-global', f'pnv-pnor.size={USUAL_FLASH_BYTES}'))
+    with power.machine('', *flash) as machine:
         machine.results()
         table = read_flash(machine, 0, 4096)
         entries = [table[48 + 128 * n:][:128]

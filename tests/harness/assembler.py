@@ -3,7 +3,7 @@
 
 import subprocess
 
-from provisioning import toolchain
+from provisioning import cache, toolchain
 from provisioning.architectures import ARCHITECTURES
 
 from .launcher import GUEST_SOURCES, describe
@@ -24,14 +24,22 @@ def output_of(*command, source=None):
     return result.stdout
 
 
-def assemble(arch, source, program, link_flags):
+def assemble(arch, source, link_flags):
+    """Returns the program, which is in the cache."""
     target, macro = TARGETS[arch]
     headers = toolchain.sysroot(ARCHITECTURES[arch]) / 'usr/include'
     expanded = output_of(
         'cpp', '-x', 'assembler-with-cpp', '-undef', '-nostdinc', f'-D{macro}',
         '-I', GUEST_SOURCES, '-I', headers,
         '-I', headers / ARCHITECTURES[arch].triple, source=source)
-    output_of(toolchain.llvm_tool('llvm-mc'), f'--triple={target}-linux-gnu',
-              '--filetype=obj', '-o', f'{program}.o', source=expanded)
-    output_of(toolchain.llvm_tool('ld.lld'), '--threads=1', *link_flags,
-              '-o', program, f'{program}.o')
+
+    def make(directory):
+        output_of(toolchain.llvm_tool('llvm-mc'), '--filetype=obj',
+                  f'--triple={target}-linux-gnu', '-o', directory / 'object',
+                  source=expanded)
+        output_of(toolchain.llvm_tool('ld.lld'), '--threads=1', *link_flags,
+                  '-o', directory / 'program', directory / 'object')
+        (directory / 'object').unlink()
+
+    return cache.entry(f'bare-metal-{arch}', [expanded, *link_flags],
+                       make) / 'program'

@@ -8,6 +8,7 @@ and `done`, which follows the test's lines, halts for good.
 
 import contextlib
 import selectors
+import shutil
 import signal
 import subprocess
 import tempfile
@@ -27,7 +28,8 @@ def qemu_arguments(arch, *arguments, cpu=''):
     pmu = PMUS[arch]
     return ['-L', qemu.firmware(ARCHITECTURES[arch]),
             '-nodefaults', '-display', 'none', '-machine', pmu.bare_machine,
-            '-cpu', ','.join(filter(None, [pmu.bare_cpu, cpu])), *arguments]
+            '-cpu', ','.join(filter(None, [pmu.bare_cpu, cpu])),
+            *pmu.bare_options, *arguments]
 
 
 def plugin_path(arch, name):
@@ -56,9 +58,9 @@ class BareMetal:
     def __init__(self, arch, assembly, *arguments, cpu=''):
         self._scratch = tempfile.TemporaryDirectory(prefix='perfvm-')
         self.dir = Path(self._scratch.name)
-        program = self.dir / 'test'
-        assemble(arch, f'#include "bare/{arch}.inc"\n{assembly}\ndone\n',
-                 program, self.link_flags(arch))
+        program = shutil.copy(
+            assemble(arch, f'#include "bare/{arch}.inc"\n{assembly}\ndone\n',
+                     self.link_flags(arch)), self.dir / 'test')
         self._command = [self.program(arch), *qemu_arguments(
             arch, *(word.format(program) for word in PMUS[arch].bare_loader),
             '-serial', 'stdio', '-D', self.dir / 'log',

@@ -44,6 +44,7 @@ class Pmu(NamedTuple):
     # A sample's address is this many instructions after the one that
     # completed the period.
     sample_offset: int = 1
+    bare_options: tuple = ()
 
 
 KIB = 1024
@@ -86,5 +87,7 @@ PMUS = {
                       'LLC-loads:u,LLC-load-misses:u'),
         bare_machine='powernv9', bare_cpu='power9,exact-pmu=on',
         bare_loader=('-bios', '{}'),
-        bare_flags=('--oformat=binary', '--image-base=0', '-Ttext=0')),
+        bare_flags=('--oformat=binary', '--image-base=0', '-Ttext=0'),
+        # Erasing the usual 128 MiB of flash is most of a short run.
+        bare_options=('-global', 'pnv-pnor.size=0x100000')),
 }
