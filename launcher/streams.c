@@ -91,6 +91,9 @@ void streams_attach(Channel *channel, const Options *options)
     }
     if (options->is_stat) {
         channel_attach(channel, STREAM_FINDINGS, dup(options->findings_fd));
+    } else {
+        /* Nothing would ever take what a guest sent there. */
+        channel->streams[STREAM_FINDINGS].ended = true;
     }
 }
 

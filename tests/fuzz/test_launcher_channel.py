@@ -6,16 +6,16 @@ import random
 import subprocess
 
 from harness import provision
-from harness.frames import (CREDIT, DATA, END, EXIT, HELLO, HINT, LAST_TYPE,
-                            REFUSE, SIGNALLED, frame, write_stand_in)
+from harness.frames import (CREDIT, DATA, END, EXIT, HINT, LAST_TYPE, REFUSE,
+                            SIGNALLED, TYPES, frame, greeting, write_stand_in)
 from harness.launcher import TIMEOUT
 
 RUNS = 10
-OUTPUTS, INPUTS = (1, 2, 4), (0, 3)
+OUTPUTS, INPUTS = (1, 2, 4, 5), (0, 3)
 
 
 def payload(rng):
-    return rng.choice([b'', b'ack\n\0', b'\0' * 9, b'%n\x1b[2J',
+    return rng.choice([b'', b'ack\n\0', b'\0' * 9, b'\xff' * 3, b'%n\x1b[2J',
                        rng.randbytes(rng.randrange(5000))])
 
 
@@ -24,6 +24,11 @@ def valid_frame(rng):
         frame(DATA, rng.choice(OUTPUTS), payload(rng)),
         frame(DATA, 4, payload(rng)), frame(SIGNALLED, rng.getrandbits(32)),
         frame(CREDIT, rng.choice(INPUTS), rng.randbytes(4)),
+        frame(TYPES[rng.choice(['KILLED', 'PROGRESS'])], rng.getrandbits(32)),
+        frame(TYPES[rng.choice(['ASK_TIME', 'INPUT_USED'])], rng.randrange(2),
+              rng.randbytes(16)),
+        frame(TYPES['ASK_INPUT'], 0, rng.randbytes(7) + bytes(1) +
+              rng.randbytes(2) + bytes(6)),
         frame(HINT, 0, payload(rng))])
 
 
@@ -42,7 +47,7 @@ def test_no_message_upsets_the_launcher(sanitized_build, seed, tmp_path):
     (tmp_path / 'commands').write_bytes(b'ping\nsnapshot\n' * 1000 +
                                         rng.randbytes(20_000))
     for _ in range(RUNS):
-        frames = [frame(HELLO)] * (rng.random() < 0.9) + [
+        frames = [greeting()] * (rng.random() < 0.9) + [
             odd_frame(rng) if rng.random() < 0.02 else valid_frame(rng)
             for _ in range(80)]
         qemu = write_stand_in(tmp_path, b''.join(frames) + frame(EXIT, 7),

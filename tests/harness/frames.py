@@ -35,6 +35,11 @@ def frame(kind, value=0, payload=b''):
     return struct.pack('<III', kind, value, len(payload)) + payload
 
 
+def greeting():
+    """After this, the launcher takes the command for running."""
+    return frame(HELLO) + frame(TYPES['ASK_TIME'], 1, bytes(16))
+
+
 def write_stand_in(directory, frames, console, waits=True):
     """It sends both, and then may wait to be told to quit."""
     (directory / 'frames').write_bytes(frames)

@@ -9,7 +9,7 @@ import pytest
 
 from harness import compile_program, perfvm, provision
 from harness.frames import (DATA, EXIT, FAILURE, HELLO, START, TYPES, frame,
-                            write_stand_in)
+                            greeting, write_stand_in)
 from harness.launcher import TIMEOUT
 from harness.processes import qemu_of
 
@@ -128,8 +128,9 @@ def run_with_frames(tmp_path):
 
 
 def test_stand_in_speaks_the_protocol(run_with_frames):
-    result = run_with_frames(frame(HELLO) + frame(DATA, 1, b'out') +
-                             frame(DATA, 2, b'err') + frame(EXIT, 9))
+    result = run_with_frames(greeting() + frame(DATA, 1, b'out') +
+                             frame(DATA, 2, b'err') +
+                             frame(DATA, 5, b'unwanted') + frame(EXIT, 9))
     assert (result.returncode, result.stdout, result.stderr) == (
         9, 'out', 'err')
 
@@ -152,6 +153,6 @@ def test_guests_complaint_cannot_drive_the_terminal(run_with_frames):
 
 
 def test_timeout_of_a_hung_guest(run_with_frames):
-    result = run_with_frames(frame(HELLO), '--timeout', '5')
+    result = run_with_frames(greeting(), '--timeout', '5')
     assert_failed(result, 124, 'timed out')
     assert '  last words\n' in result.stderr
