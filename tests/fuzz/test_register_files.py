@@ -37,7 +37,8 @@ class X86:
                             'pmu-counters=1', 'pmu-counters=15']
     options = ()
     # A #GP, and an NMI.
-    start = 'handle 13, resume_after; handle 2, resume; movl $0x400, APIC_LVTPC'
+    start = '''handle 13, resume_after; handle 2, resume
+               movl $0x400, APIC_LVTPC'''
     end = 'done; resume_after: add $4, %esp; addl $2, (%esp); resume: iret'
     # Both CPUs come through the start-up code, which resets the handlers.
     await_round = 'movl $0, 0x3000; 1: cmpl $0, 0x3000; je 1b'
