@@ -11,6 +11,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/auxv.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/syscall.h>
@@ -34,7 +35,7 @@ int main(int argc, char **argv)
         sscanf(argv[i], "%u:%llx:%llu", &attr.type, &attr.config,
                &attr.sample_period);
         fds[i] = syscall(SYS_perf_event_open, &attr, 0, -1, -1, 0);
-        rings[i] = mmap(NULL, sysconf(_SC_PAGESIZE) + RING_BYTES, PROT_READ,
+        rings[i] = mmap(NULL, getauxval(AT_PAGESZ) + RING_BYTES, PROT_READ,
                         MAP_SHARED, fds[i], 0);
         if (rings[i] == MAP_FAILED) {
             perror(argv[i]);

@@ -24,6 +24,7 @@
 
 typedef struct Trace {
     int fd;
+    /* volatile, since the kernel moves its head. */
     volatile struct perf_event_mmap_page *page;
 } Trace;
 
@@ -66,13 +67,13 @@ int main(int argc, char **argv)
 {
     struct perf_event_attr attr = {
         .type = atol(argv[1]),
-        .config2 = strtoul(argv[2], NULL, 0),
         .disabled = 1,
         .exclude_kernel = 1,
     };
     pthread_t thread;
     long with_trace = 0;
 
+    sscanf(argv[2], "%llx", &attr.config2);
     working = open_trace(attr, 0);
     attr.config = CONTEXTID_EL2;
     failing = open_trace(attr, 1);
