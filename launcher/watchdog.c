@@ -9,6 +9,7 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "channel/frame.h"
 #include "watchdog.h"
 
 /*
@@ -96,6 +97,10 @@ char *progress_check(const Progress *progress, GPid qemu)
         g_get_monotonic_time() - progress->time <
         STALL_SECONDS * G_USEC_PER_SEC) {
         return NULL;
+    }
+    if (progress->period == PERIOD_BY_FREQUENCY) {
+        return g_strdup("the guest does nothing but take samples: this host is "
+                        "too slow for their frequency; lower -F, or use -c");
     }
     return g_strdup_printf("the guest does nothing but take samples: the "
                            "interrupt's own handler outlasts a period of %u; "

@@ -87,6 +87,9 @@ typedef enum FrameType {
     FRAME_TYPE_END,
 } FrameType;
 
+/* In FRAME_PROGRESS: the kernel chooses the period. */
+#define PERIOD_BY_FREQUENCY UINT32_MAX
+
 #define SHARE_NUMBER 0xffff
 #define SHARE_READ_ONLY 0x10000
 #define SHARE_STRICT 0x20000        /* QEMU exports it with strict=on */

@@ -187,7 +187,7 @@ void command_start(Command *command)
     command_resize(command, command->window_size);
     /* Only one process can intercept its calls. */
     if (!command->is_measured) {
-        sampling_watch();
+        progress_watch();
     }
     open_pipe(started);
     command->pid = fork();

@@ -95,10 +95,15 @@ void calls_answer(int listener, CallFn *handle);
 
 /* sampling.c */
 void sampling_note_timing(void);
-void sampling_watch(void);
 CallFn sampling_answer;
+void sampling_forget_closed(void);
+/* Of an open event whose handler may outlast it, as FRAME_PROGRESS. */
+uint32_t sampling_short_period(void);
 /* NULL unless a frequency has been lowered. */
 const char *sampling_explain(void);
+
+/* progress.c */
+void progress_watch(void);
 
 /* causes.c. The second returns the status, as a shell would report it. */
 void causes_watch(void);

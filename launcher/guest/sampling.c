@@ -18,7 +18,6 @@
 #include <glob.h>
 #include <linux/audit.h>
 #include <linux/perf_event.h>
-#include <sched.h>
 #include <stddef.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -32,18 +31,13 @@
 #include "guest/init.h"
 
 /*
- * Either takes about a quarter of the time on a fast host. While an event of
- * the model is sampled, all code runs ten times slower.
+ * The first is perf's default, and takes up to half the time on a busy host.
+ * While an event of the model is sampled, all code runs 30 times slower.
  */
-#define TOTAL_FREQUENCY 10000
-#define TOTAL_FREQUENCY_WITH_MODEL 1000
+#define TOTAL_FREQUENCY 4000
+#define TOTAL_FREQUENCY_WITH_MODEL 200
 
-/*
- * An event that counts the kernel may overflow again before its handler has
- * returned, for ever. That takes a period below 400 to 1000 instructions, or
- * more on a kernel that checks itself. While such an event is open, the host
- * is told each second that all CPUs still make progress.
- */
+/* A handler takes 400 to 1000 instructions, or more with lockdep. */
 #define SHORT_PERIOD 5000
 
 typedef struct Sampler {
@@ -270,68 +264,22 @@ void sampling_answer(const struct seccomp_notif *call,
     close(memory);
 }
 
-static uint32_t reported_period;
-
-static void report_progress(void)
+uint32_t sampling_short_period(void)
 {
     uint32_t period = 0;
 
     for (const Sampler *each = samplers; each; each = each->next) {
-        period = period ?: each->short_period;
-    }
-    if (period || reported_period) {
-        link_send(FRAME_PROGRESS, period, NULL, 0);
-    }
-    reported_period = period;
-}
-
-static void answer_and_report(const struct seccomp_notif *call,
-                              struct seccomp_notif_resp *answer)
-{
-    sampling_answer(call, answer);
-    report_progress();
-}
-
-static void visit_each_cpu(void)
-{
-    cpu_set_t all, one;
-
-    sched_getaffinity(0, sizeof(all), &all);
-    for (int cpu = 0; cpu < CPU_SETSIZE; cpu++) {
-        if (CPU_ISSET(cpu, &all)) {
-            CPU_ZERO(&one);
-            CPU_SET(cpu, &one);
-            sched_setaffinity(0, sizeof(one), &one);
+        if (each->short_period) {
+            return each->short_period;
         }
+        period = each->frequency ? PERIOD_BY_FREQUENCY : period;
     }
-    sched_setaffinity(0, sizeof(all), &all);
+    return period;
 }
 
-static void *answer_calls(void *opaque)
+void sampling_forget_closed(void)
 {
-    struct pollfd listener = { (intptr_t)opaque, POLLIN };
-
-    for (;;) {
-        if (poll(&listener, 1, reported_period ? 1000 : -1) > 0) {
-            calls_answer(listener.fd, answer_and_report);
-        } else {
-            forget_closed(&(Sampler) { 0 });
-            visit_each_cpu();
-            report_progress();
-        }
-    }
-}
-
-/* The kernel hands init the parameters that it doesn't know as variables. */
-void sampling_watch(void)
-{
-    const char *wanted = getenv("perfvm_limit_frequency") ?: "1";
-    intptr_t listener = strcmp(wanted, "0") ?
-        calls_intercept((int[]) { SYS_perf_event_open }, 1) : -1;
-
-    if (listener >= 0) {
-        start_thread(answer_calls, (void *)listener);
-    }
+    forget_closed(&(Sampler) { 0 });
 }
 
 const char *sampling_explain(void)

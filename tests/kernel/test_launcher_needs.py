@@ -19,4 +19,4 @@ def test_a_recording_and_files_as_streams(arch, tmp_path):
                         '-c', SCRIPT, cwd=tmp_path, stdin=stdin, stdout=log,
                         check=True)
     assert (tmp_path / 'log').read_text().startswith('passed\nbin\n')
-    assert 'sampling was slowed to 10000 Hz' in result.stderr
+    assert 'sampling was slowed to 4000 Hz' in result.stderr

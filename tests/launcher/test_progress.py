@@ -19,11 +19,11 @@ def sample(*events, command='run'):
 
 @pytest.mark.parametrize('command, events, frequency', [
     ('run', [f'{event}:4000Hz' for event in
-             (BRANCHES, BRANCH_MISSES, L1D_MISSES, L1I_MISSES)], 250),
-    ('run', [f'{CYCLES}:4000Hz', f'{CACHE_MISSES}:4000Hz'], 500),
-    ('run', [f'{CYCLES}:100000Hz'], 10000),
-    ('stat', [f'{CYCLES}:10000000Hz'], 10000),
-    ('run', [f'{CYCLES}:4000Hz', '4:c0:4000Hz'], None),
+             (BRANCHES, BRANCH_MISSES, L1D_MISSES, L1I_MISSES)], 50),
+    ('run', [f'{CYCLES}:4000Hz', f'{CACHE_MISSES}:4000Hz'], 100),
+    ('run', [f'{CYCLES}:100000Hz'], 4000),
+    ('stat', [f'{CYCLES}:10000000Hz'], 4000),
+    ('run', [f'{CYCLES}:2000Hz', '4:c0:2000Hz'], None),
 ], ids=['four', 'mixed', 'fast', 'stat', 'untouched'])
 def test_a_frequency_ends_and_a_period_loses_nothing(command, events,
                                                      frequency):
