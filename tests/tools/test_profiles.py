@@ -23,7 +23,7 @@ def test_user_and_kernel_symbols_resolve(arch, tmp_path):
                    check=True)
     perfvm('run', '--arch', arch, '--', 'perf', 'record', '-NBg', '-o',
            'my perf,data', '--no-bpf-event', '-e', 'instructions', '-c',
-           '100003', './program', '1000000', check=True)
+           '100003', './program', '8000000', check=True)
 
     report = perfvm('report', '-i', 'my perf,data', '--', '--no-children',
                     '-g', 'none', check=True).stdout
