@@ -10,7 +10,7 @@
 #include <linux/seccomp.h>
 #include <sys/types.h>
 
-#include "channel/channel.h"
+#include "protocol/channel.h"
 
 #define ARRAY_SIZE(array) (sizeof(array) / sizeof((array)[0]))
 

@@ -14,7 +14,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "channel/perf-command.h"
+#include "protocol/perf-command.h"
 #include "guest/init.h"
 
 #define LACKS_HINT "--root host runs it with the host's, and --package NAME " \

@@ -9,11 +9,11 @@
 #include <stdio.h>
 #include <unistd.h>
 
-#include "cmdline.h"
-#include "report.h"
-#include "session.h"
-#include "stat.h"
-#include "tools.h"
+#include "cli/stat.h"
+#include "cli/tools.h"
+#include "session/session.h"
+#include "util/report.h"
+#include "vm/cmdline.h"
 
 static const char usage[] =
     "Usage:\n"

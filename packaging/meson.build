@@ -1,12 +1,9 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 
 # The first run builds QEMU and the guest's init from these.
-foreach name : ['accel', 'guest-kernel-patches', 'hw', 'include', 'plugins',
-                'qapi', 'qemu-patches', 'target']
+foreach name : ['accel', 'guest', 'guest-kernel-patches', 'hw', 'include',
+                'plugins', 'protocol', 'qapi', 'qemu-patches', 'target']
   install_subdir('..' / name, install_dir: data_directory)
-endforeach
-foreach name : ['channel', 'guest']
-  install_subdir('../launcher' / name, install_dir: data_directory / 'launcher')
 endforeach
 foreach name : ['commands', 'provisioning']
   install_subdir('../scripts' / name, install_dir: data_directory / 'scripts',

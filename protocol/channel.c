@@ -14,7 +14,7 @@
 #include <sys/ttydefaults.h>
 #include <unistd.h>
 
-#include "channel/channel.h"
+#include "protocol/channel.h"
 
 #define READ_SIZE (64 * 1024)
 

@@ -10,7 +10,7 @@
 #include <poll.h>
 #include <stdbool.h>
 
-#include "channel/frame.h"
+#include "protocol/frame.h"
 
 /* The first streams are numbered as the command's file descriptors are. */
 enum {

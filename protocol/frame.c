@@ -8,7 +8,7 @@
 #include <endian.h>
 #include <string.h>
 
-#include "channel/frame.h"
+#include "protocol/frame.h"
 
 void frame_push(Queue *queue, FrameType type, uint32_t value,
                 const void *payload, size_t length)

@@ -9,7 +9,7 @@
 
 #include <stdbool.h>
 
-#include "channel/queue.h"
+#include "protocol/queue.h"
 
 /*
  * A frame is three little-endian 32-bit words (type, value, length of the

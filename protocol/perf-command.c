@@ -7,7 +7,7 @@
 #include <stdbool.h>
 #include <string.h>
 
-#include "channel/perf-command.h"
+#include "protocol/perf-command.h"
 
 static bool takes_next_word(const char *option)
 {

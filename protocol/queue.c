@@ -8,7 +8,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "channel/queue.h"
+#include "protocol/queue.h"
 
 void queue_push(Queue *queue, const void *data, size_t length)
 {

@@ -8,11 +8,11 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "control.h"
-#include "faults.h"
-#include "options.h"
-#include "report.h"
-#include "shares.h"
+#include "cli/options.h"
+#include "session/control.h"
+#include "util/report.h"
+#include "vm/faults.h"
+#include "vm/shares.h"
 
 #define DEFAULT_ARCH "x86_64"
 #define DEFAULT_SMP "1"

@@ -10,7 +10,7 @@
 #include <glib.h>
 #include <stdint.h>
 
-#include "arch.h"
+#include "vm/arch.h"
 
 typedef enum Model { MODEL_ON, MODEL_TIMING, MODEL_OFF } Model;
 

@@ -9,9 +9,9 @@
 #include <stdio.h>
 #include <unistd.h>
 
-#include "report.h"
-#include "stat.h"
-#include "tools.h"
+#include "cli/stat.h"
+#include "cli/tools.h"
+#include "util/report.h"
 
 /* The report inherits it. Having no name, it can't be left behind. */
 static int open_scratch_file(void)

@@ -7,8 +7,8 @@
 #ifndef PERFVM_STAT_H
 #define PERFVM_STAT_H
 
-#include "outcome.h"
-#include "parts.h"
+#include "session/outcome.h"
+#include "vm/parts.h"
 
 /* Opens the files that QEMU and the guest write their findings to. */
 void stat_prepare(Options *options);

@@ -9,8 +9,8 @@
 #include <stdbool.h>
 #include <unistd.h>
 
-#include "report.h"
-#include "tools.h"
+#include "cli/tools.h"
+#include "util/report.h"
 
 static char *own_path(void)
 {

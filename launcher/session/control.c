@@ -11,9 +11,9 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "channel/perf-command.h"
-#include "control.h"
-#include "report.h"
+#include "protocol/perf-command.h"
+#include "session/control.h"
+#include "util/report.h"
 
 /*
  * perf takes a pause in a line for its end, so a line must reach it in one

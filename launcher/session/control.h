@@ -7,8 +7,8 @@
 #ifndef PERFVM_CONTROL_H
 #define PERFVM_CONTROL_H
 
-#include "channel/channel.h"
-#include "options.h"
+#include "cli/options.h"
+#include "protocol/channel.h"
 
 #define CONTROL_POLL_COUNT 2
 

@@ -9,8 +9,8 @@
 #include <stdio.h>
 #include <unistd.h>
 
-#include "outcome.h"
-#include "report.h"
+#include "session/outcome.h"
+#include "util/report.h"
 
 #define MAX_NOTES 16
 #define MAX_CUT_FILES_NAMED 10

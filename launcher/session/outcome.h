@@ -7,9 +7,9 @@
 #ifndef PERFVM_OUTCOME_H
 #define PERFVM_OUTCOME_H
 
-#include "channel/channel.h"
-#include "console.h"
-#include "options.h"
+#include "cli/options.h"
+#include "protocol/channel.h"
+#include "vm/console.h"
 
 typedef struct Outcome {
     int status;             /* -1 until it is known */

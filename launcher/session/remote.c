@@ -23,9 +23,9 @@
 #include <sys/un.h>
 #include <unistd.h>
 
-#include "faults.h"
-#include "remote.h"
-#include "report.h"
+#include "session/remote.h"
+#include "util/report.h"
+#include "vm/faults.h"
 
 /* Each that waits takes a descriptor. */
 #define MAX_WAITING 64

@@ -7,8 +7,8 @@
 #ifndef PERFVM_REMOTE_H
 #define PERFVM_REMOTE_H
 
-#include "control.h"
-#include "monitor.h"
+#include "session/control.h"
+#include "vm/monitor.h"
 
 #define REMOTE_CLIENTS 16
 #define REMOTE_POLL_COUNT (1 + REMOTE_CLIENTS)

@@ -9,11 +9,11 @@
 #include <sys/statvfs.h>
 #include <unistd.h>
 
-#include "channel/perf-command.h"
-#include "control.h"
-#include "request.h"
-#include "streams.h"
-#include "terminal.h"
+#include "protocol/perf-command.h"
+#include "session/control.h"
+#include "session/request.h"
+#include "session/streams.h"
+#include "session/terminal.h"
 
 #define PERF_CONTROL "fifo:" CONTROL_PATH "," ACK_PATH
 #define GUEST_PATH \

@@ -7,8 +7,8 @@
 #ifndef PERFVM_REQUEST_H
 #define PERFVM_REQUEST_H
 
-#include "channel/channel.h"
-#include "parts.h"
+#include "protocol/channel.h"
+#include "vm/parts.h"
 
 /* These come first, as a snapshot has them loaded. */
 void request_send_modules(Channel *channel, const Options *options);

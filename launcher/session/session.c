@@ -10,19 +10,19 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "console.h"
-#include "control.h"
-#include "debugger.h"
-#include "qemu.h"
-#include "remote.h"
-#include "report.h"
-#include "request.h"
-#include "session.h"
-#include "signals.h"
-#include "snapshot.h"
-#include "streams.h"
-#include "terminal.h"
-#include "watchdog.h"
+#include "session/control.h"
+#include "session/remote.h"
+#include "session/request.h"
+#include "session/session.h"
+#include "session/signals.h"
+#include "session/streams.h"
+#include "session/terminal.h"
+#include "session/watchdog.h"
+#include "util/report.h"
+#include "vm/console.h"
+#include "vm/debugger.h"
+#include "vm/qemu.h"
+#include "vm/snapshot.h"
 
 /* For init to answer a signal, or to sync the share after a timeout. */
 #define ANSWER_GRACE_US (10 * G_USEC_PER_SEC)

@@ -7,8 +7,8 @@
 #ifndef PERFVM_SESSION_H
 #define PERFVM_SESSION_H
 
-#include "outcome.h"
-#include "parts.h"
+#include "session/outcome.h"
+#include "vm/parts.h"
 
 /* Returns false if the snapshot could not be loaded, and nothing has run. */
 bool session_run(const Options *options, const Parts *parts, Outcome *outcome);

@@ -8,8 +8,8 @@
 #include <signal.h>
 #include <sys/signalfd.h>
 
-#include "report.h"
-#include "signals.h"
+#include "session/signals.h"
+#include "util/report.h"
 
 /* Take every signal that would end us, so that the terminal is restored. */
 int signals_open(void)

@@ -9,8 +9,8 @@
 #include <sys/statvfs.h>
 #include <unistd.h>
 
-#include "streams.h"
-#include "terminal.h"
+#include "session/streams.h"
+#include "session/terminal.h"
 
 /* Init waits for each answer, so a queue this long is not its doing. */
 #define MAX_BACKLOG (32 * STREAM_WINDOW)

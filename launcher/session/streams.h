@@ -7,8 +7,8 @@
 #ifndef PERFVM_STREAMS_H
 #define PERFVM_STREAMS_H
 
-#include "channel/channel.h"
-#include "options.h"
+#include "cli/options.h"
+#include "protocol/channel.h"
 
 /* As FRAME_START has them. */
 uint32_t streams_kinds(const Options *options);

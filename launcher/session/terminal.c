@@ -9,7 +9,7 @@
 #include <termios.h>
 #include <unistd.h>
 
-#include "terminal.h"
+#include "session/terminal.h"
 
 static struct termios saved_mode;
 static bool is_raw;

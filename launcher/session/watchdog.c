@@ -9,8 +9,8 @@
 #include <time.h>
 #include <unistd.h>
 
-#include "channel/frame.h"
-#include "watchdog.h"
+#include "protocol/frame.h"
+#include "session/watchdog.h"
 
 /*
  * Wall time says nothing on a loaded host. A kernel that hangs either spins,

@@ -6,7 +6,7 @@
 
 #include <stdio.h>
 
-#include "report.h"
+#include "util/report.h"
 
 static G_GNUC_PRINTF(1, 0) void report_list(const char *format, va_list list)
 {

@@ -6,7 +6,7 @@
 
 #include <glib.h>
 
-#include "arch.h"
+#include "vm/arch.h"
 
 /*
  * Address randomization would force KPTI on. The TRBE driver refuses that, and

@@ -6,9 +6,9 @@
 
 #include <unistd.h>
 
-#include "channel/frame.h"
-#include "cmdline.h"
-#include "faults.h"
+#include "protocol/frame.h"
+#include "vm/cmdline.h"
+#include "vm/faults.h"
 
 /*
  * A panic reboots at once, which ends QEMU. The guest is one user's, so

@@ -7,7 +7,7 @@
 #ifndef PERFVM_CMDLINE_H
 #define PERFVM_CMDLINE_H
 
-#include "parts.h"
+#include "vm/parts.h"
 
 /* QEMU inherits a socket for each of these, from descriptor 3 on. */
 typedef enum Socket {

@@ -7,8 +7,8 @@
 #include <stdio.h>
 #include <unistd.h>
 
-#include "channel/frame.h"
-#include "console.h"
+#include "protocol/frame.h"
+#include "vm/console.h"
 
 #define PANIC_MARK "Kernel panic - not syncing: "
 

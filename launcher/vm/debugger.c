@@ -10,9 +10,9 @@
 #include <sys/un.h>
 #include <unistd.h>
 
-#include "cmdline.h"
-#include "debugger.h"
-#include "report.h"
+#include "util/report.h"
+#include "vm/cmdline.h"
+#include "vm/debugger.h"
 
 /*
  * The socket loses its name at once, and is reached through our descriptor in

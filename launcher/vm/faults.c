@@ -6,8 +6,8 @@
 
 #include <stdint.h>
 
-#include "faults.h"
-#include "report.h"
+#include "util/report.h"
+#include "vm/faults.h"
 
 typedef struct Fault {
     const char *name;

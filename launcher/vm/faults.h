@@ -7,7 +7,7 @@
 #ifndef PERFVM_FAULTS_H
 #define PERFVM_FAULTS_H
 
-#include "options.h"
+#include "cli/options.h"
 
 #define FAULTS_DEVICE_ID "perfvm-faults"
 

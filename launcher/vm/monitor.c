@@ -8,7 +8,7 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
-#include "monitor.h"
+#include "vm/monitor.h"
 
 typedef struct Awaited {
     MonitorFn *fn;

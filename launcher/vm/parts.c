@@ -10,9 +10,9 @@
 #include <sys/prctl.h>
 #include <unistd.h>
 
-#include "parts.h"
-#include "report.h"
-#include "tools.h"
+#include "cli/tools.h"
+#include "util/report.h"
+#include "vm/parts.h"
 
 #define MODEL_PLUGIN "libperfvm-model.so"
 

@@ -7,7 +7,7 @@
 #ifndef PERFVM_PARTS_H
 #define PERFVM_PARTS_H
 
-#include "options.h"
+#include "cli/options.h"
 
 typedef struct Parts {
     char *qemu;

@@ -12,8 +12,8 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "qemu.h"
-#include "report.h"
+#include "util/report.h"
+#include "vm/qemu.h"
 
 #define QUIT_GRACE_US (10 * G_USEC_PER_SEC)
 #define QUIT_POLL_US 2000

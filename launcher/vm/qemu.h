@@ -7,7 +7,7 @@
 #ifndef PERFVM_QEMU_H
 #define PERFVM_QEMU_H
 
-#include "cmdline.h"
+#include "vm/cmdline.h"
 
 typedef struct Emulator {
     GPid pid;                   /* 0 once it has been reaped */

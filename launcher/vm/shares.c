@@ -9,9 +9,9 @@
 #include <stdint.h>
 #include <unistd.h>
 
-#include "channel/frame.h"
-#include "report.h"
-#include "shares.h"
+#include "protocol/frame.h"
+#include "util/report.h"
+#include "vm/shares.h"
 
 /* Whether a share there would hide what the guest needs, or can't be made. */
 static bool is_reserved(const Options *options, const char *path)

@@ -7,7 +7,7 @@
 #ifndef PERFVM_SHARES_H
 #define PERFVM_SHARES_H
 
-#include "options.h"
+#include "cli/options.h"
 
 /* These exit on an error. The root comes before the shares. */
 void shares_set_root(Options *options, const char *root);

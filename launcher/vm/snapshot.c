@@ -9,7 +9,7 @@
 #include <unistd.h>
 #include <xxhash.h>
 
-#include "snapshot.h"
+#include "vm/snapshot.h"
 
 /* Each takes some hundred megabytes. */
 #define KEEP_NEWEST 8

@@ -7,8 +7,8 @@
 #ifndef PERFVM_SNAPSHOT_H
 #define PERFVM_SNAPSHOT_H
 
-#include "monitor.h"
-#include "parts.h"
+#include "vm/monitor.h"
+#include "vm/parts.h"
 
 typedef struct Snapshot {
     enum {

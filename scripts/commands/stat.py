@@ -2,7 +2,7 @@
 """The end of `perfvm stat`: turn what QEMU and the guest wrote into a result.
 
 launcher/stat.c passes the arguments. accel/pmu/profile.c and
-launcher/guest/measure.c wrote the files.
+guest/measure.c wrote the files.
 """
 
 import collections

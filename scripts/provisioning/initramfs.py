@@ -15,7 +15,7 @@ from .kernel import Kernel
 from .process import progress, run
 
 INIT_FLAGS = ('-static', '-O2', '-s', '-D_GNU_SOURCE',
-              f'-I{CHECKOUT}/launcher')
+              f'-I{CHECKOUT}')
 
 # What init needs to reach the host, the root image and the share.
 BOOT_MODULES = ('virtio_pci', 'virtio_console', 'virtio_blk', 'ext4',
@@ -37,8 +37,8 @@ def cpio(members: List[Tuple[str, int, bytes]]) -> bytes:
 
 
 def sources() -> List[Path]:
-    return sorted(path for name in ('guest', 'channel') for path in
-                  (CHECKOUT / 'launcher' / name).glob('[!.]*.[ch]'))
+    return sorted(path for name in ('guest', 'protocol') for path in
+                  (CHECKOUT / name).glob('[!.]*.[ch]'))
 
 
 def unpacked(module: Path) -> bytes:
@@ -65,7 +65,7 @@ def init(arch: Architecture) -> Path:
 
 def image(arch: Architecture, kernel: Kernel,
           perf: Optional[Path] = None) -> Path:
-    """launcher/guest/system.c knows the names in it."""
+    """guest/system.c knows the names in it."""
     program = init(arch)
 
     def make(directory: Path) -> None:

@@ -7,7 +7,7 @@ import struct
 from .launcher import CHECKOUT
 
 TYPES = {name: number for number, name in enumerate(re.findall(
-    r'^    FRAME_(\w+)', (CHECKOUT / 'launcher/channel/frame.h').read_text(),
+    r'^    FRAME_(\w+)', (CHECKOUT / 'protocol/frame.h').read_text(),
     re.M), start=1)}
 HELLO, SIGNALLED, EXIT, FAILURE, HINT, START, DATA, END, CREDIT, REFUSE = map(
     TYPES.get, 'HELLO SIGNALLED EXIT FAILURE HINT START DATA END CREDIT '

@@ -178,7 +178,7 @@ def test_download_without_a_mirror(warm_home):
 
 
 def test_editing_init_rebuilds_nothing_else(warm_home):
-    with (warm_home.checkout / 'launcher/guest/init.c').open('a') as source:
+    with (warm_home.checkout / 'guest/init.c').open('a') as source:
         source.write('\n')
     status, _, errors = warm_home.run('shell', '--dry-run')
     assert (status, errors) == (0, f'perfvm: {BUILDING_INIT} for x86_64\n')

@@ -10,7 +10,7 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
-#include "channel/channel.h"
+#include "protocol/channel.h"
 
 #define SEED 1
 

@@ -4,7 +4,7 @@
  * SPDX-License-Identifier: GPL-2.0-or-later
  */
 
-#include "console.h"
+#include "vm/console.h"
 
 static Console console;
 

@@ -6,7 +6,7 @@
 
 #include <glib.h>
 
-#include "channel/frame.h"
+#include "protocol/frame.h"
 
 #define SEED 1
 #define FRAMES 300
