@@ -17,17 +17,24 @@ add_project_arguments(
 )
 
 glib = dependency('glib-2.0', version: '>=2.74')
-provisioner = find_program('scripts/provision')
 data_directory = get_option('datadir') / 'perfvm'
 
+arches = []
+foreach line : import('fs').read('data/arches.ini').split('\n')
+  if line.startswith('[') and not line.contains(' ')
+    arches += line.strip('[]')
+  endif
+endforeach
+
+subdir('protocol')
 subdir('launcher')
 subdir('packaging')
 subdir('tests/end-to-end')
 subdir('tests/unit')
 
 # These fill the cache, which the launcher otherwise does on demand.
-foreach arch : ['x86_64', 'aarch64', 'ppc64le', 'loongarch64']
-  provision = [provisioner, '--arch', arch]
+foreach arch : arches
+  provision = [find_program('provision/make-parts'), '--arch', arch]
   run_target('qemu-' + arch, command: provision + ['qemu', 'firmware'])
   run_target('guest-' + arch, command: provision + ['guest'])
   run_target('bundled-' + arch,

@@ -205,6 +205,7 @@ int main(int argc, char **argv)
     }
     occupy_standard_fds();
     system_start();
+    network_start_loopback();
     perf_lift_limits();
     perf_hold_event();
     if (getenv("perfvm_console")) {

@@ -14,6 +14,8 @@
 
 #define ARRAY_SIZE(array) (sizeof(array) / sizeof((array)[0]))
 
+#define STATUS_CANNOT_MEASURE 125
+
 /* Ends with NULL, as exec wants it. */
 typedef struct StringList {
     char **items;
@@ -61,6 +63,8 @@ bool write_all(int fd, const void *data, size_t length);
 void start_thread(void *(*run)(void *), void *argument);
 /* Takes over @text. */
 void string_list_append(StringList *list, char *text);
+/* For the processes of perfvm stat, which have no link. Tells of errno. */
+__attribute__((noreturn)) void fail_to_measure(const char *action);
 
 /* relay.c. These take over @fd. */
 void relay_input(int fd, StreamKind kind);
@@ -145,7 +149,6 @@ const char *program_explain_failure(const Command *command);
 /* measure.c. The first returns in a child, which is counted from its exec. */
 #define FINDINGS_FD STANDARD_STREAMS
 void measure_start(bool spools_input);
-__attribute__((noreturn)) void measure_fail(const char *action);
 
 /* steady.c */
 void steady_pin(bool spools_input);

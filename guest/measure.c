@@ -34,7 +34,6 @@
 #include "guest/init.h"
 
 #define RING_BYTES (1 << 20)
-#define STATUS_CANNOT_MEASURE 125
 
 enum { POLL_CHILDREN, POLL_CALLS, POLL_RINGS };
 
@@ -48,12 +47,6 @@ typedef struct MapRecord {
 static StringList files;
 static FILE *findings;
 
-void measure_fail(const char *action)
-{
-    dprintf(STDERR_FILENO, "perfvm: cannot %s: %s\n", action, strerror(errno));
-    _exit(STATUS_CANNOT_MEASURE);
-}
-
 /* On this process, which never execs, for the command to inherit. */
 static int open_event(struct perf_event_attr attr, int cpu)
 {
@@ -63,7 +56,7 @@ static int open_event(struct perf_event_attr attr, int cpu)
     attr.disabled = attr.inherit = attr.enable_on_exec = 1;
     fd = syscall(SYS_perf_event_open, &attr, 0, cpu, -1, PERF_FLAG_FD_CLOEXEC);
     if (fd < 0) {
-        measure_fail("count, which needs the kernel's driver for this PMU");
+        fail_to_measure("count, which needs the kernel's driver for this PMU");
     }
     return fd;
 }
@@ -79,7 +72,7 @@ static struct perf_event_mmap_page *open_ring(int cpu, int *fd)
     ring = mmap(NULL, getauxval(AT_PAGESZ) + RING_BYTES,
                 PROT_READ | PROT_WRITE, MAP_SHARED, *fd, 0);
     if (ring == MAP_FAILED) {
-        measure_fail("map a ring buffer");
+        fail_to_measure("map a ring buffer");
     }
     return ring;
 }
@@ -140,7 +133,7 @@ static void copy_file(size_t n)
         while (done < status.st_size) {
             if (sendfile(fileno(findings), fd, &done,
                          status.st_size - done) <= 0) {
-                measure_fail("copy the command's code");
+                fail_to_measure("copy the command's code");
             }
         }
     }
@@ -157,7 +150,7 @@ static void write_findings(void)
         }
     }
     if (!fwrite("done", sizeof("done"), 1, findings) || fclose(findings)) {
-        measure_fail("write the findings");
+        fail_to_measure("write the findings");
     }
 }
 
@@ -255,11 +248,11 @@ void measure_start(bool spools_input)
         calls_intercept(calls, ARRAY_SIZE(calls)), POLLIN
     };
     if (fds[POLL_CALLS].fd < 0) {
-        measure_fail("intercept getrandom(), which needs CONFIG_SECCOMP");
+        fail_to_measure("intercept getrandom(), which needs CONFIG_SECCOMP");
     }
     pid = fork();
     if (pid < 0) {
-        measure_fail("start the command");
+        fail_to_measure("start the command");
     }
     if (pid) {
         supervise(pid, fds, rings, cpus);

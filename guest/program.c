@@ -24,12 +24,7 @@ static const struct {
     const char *name;
     unsigned int machine;
     unsigned int machine_32_bit;
-} arches[] = {
-    { "x86_64", EM_X86_64, EM_386 },
-    { "aarch64", EM_AARCH64, EM_ARM },
-    { "ppc64le", EM_PPC64, EM_PPC },
-    { "loongarch64", EM_LOONGARCH, EM_LOONGARCH },
-};
+} arches[] = { ARCH_ROWS };     /* set-up takes them from data/arches.ini */
 
 typedef struct Program {
     char path[PATH_MAX];

@@ -46,13 +46,13 @@ static void replace_random_devices(void)
     for (size_t done = 0; done < RANDOM_FILE_SIZE; done += sizeof(words)) {
         fill(words, CHUNK_WORDS);
         if (write(fd, words, sizeof(words)) != sizeof(words)) {
-            measure_fail("write " RANDOM_PATH);
+            fail_to_measure("write " RANDOM_PATH);
         }
     }
     close(fd);
     if (mount(RANDOM_PATH, "/dev/urandom", NULL, MS_BIND, NULL) ||
         mount(RANDOM_PATH, "/dev/random", NULL, MS_BIND, NULL)) {
-        measure_fail("replace /dev/urandom");
+        fail_to_measure("replace /dev/urandom");
     }
 }
 
@@ -151,7 +151,7 @@ static void spool_input(void)
 
     while ((length = read(STDIN_FILENO, data, sizeof(data))) > 0) {
         if (write(file, data, length) != length) {
-            measure_fail("hold standard input in memory");
+            fail_to_measure("hold standard input in memory");
         }
     }
     lseek(file, 0, SEEK_SET);

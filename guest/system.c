@@ -145,7 +145,6 @@ void system_start(void)
         make_link(links[i].path, links[i].target);
     }
     (void)!sethostname(HOST_NAME, strlen(HOST_NAME));
-    network_start_loopback();
 }
 
 void system_require_driver(const char *directory, const char *option)

@@ -8,6 +8,7 @@
 #include <fcntl.h>
 #include <pthread.h>
 #include <signal.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/signalfd.h>
@@ -72,4 +73,10 @@ void start_thread(void *(*run)(void *), void *argument)
     if (error) {
         fail("cannot start a thread: %s", strerror(error));
     }
+}
+
+void fail_to_measure(const char *action)
+{
+    dprintf(STDERR_FILENO, "perfvm: cannot %s: %s\n", action, strerror(errno));
+    _exit(STATUS_CANNOT_MEASURE);
 }

@@ -10,7 +10,7 @@ _perfvm_words() {
         return
     fi
     case $previous in
-    --arch) echo x86_64 aarch64 ppc64le loongarch64 ;;
+    --arch) "$program" run --help | sed -n 's/,//g; s/.*=ARCH\(.*\)(.*/\1/p' ;;
     --kernel) echo stock bundled bundled-lockdep ;;
     --coresight) echo etm ete off ;;
     --model) echo on timing off ;;

@@ -1,7 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 # shellcheck shell=sh disable=SC2034
-# Given $checkout, set $cache (as provisioning/cache.py does) and $build.
+# Given $checkout, set $cache, and $build to the launcher's place in it.
 
-cache=${PERFVM_CACHE_DIR:-${XDG_CACHE_HOME:-${HOME:-$(
-    getent passwd "$(id -u)" | cut -d: -f6)}/.cache}/perfvm}
-build=$cache/launcher/$(printf %s "${checkout:?}" | sha256sum | cut -c-16)
+cache=$("${checkout:?}/provision/cache-directory")
+build=$cache/launcher/$(printf %s "$checkout" | sha256sum | cut -c-16)

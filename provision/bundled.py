@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Iterator, List, Union
 
 from . import cache, debian, kbuild, overlay, precompiled
-from .architectures import Architecture
+from .architectures import ARCHITECTURES, Architecture
 from .cache import CHECKOUT
 from .kernel import Kernel
 from .process import SetupError, progress, run
@@ -19,11 +19,6 @@ SERIES = CHECKOUT / 'guest-kernel-patches'
 
 # What --kernel calls each, and the fragments that it adds.
 FLAVOURS = {'bundled': (), 'bundled-lockdep': ('lockdep',)}
-
-# Where the files are that only one architecture builds.
-OWNERS = {'arch/loongarch': 'loongarch64', 'arch/x86': 'x86_64',
-          'arch/powerpc': 'ppc64le', 'drivers/hwtracing': 'aarch64',
-          'include/linux/coresight': 'aarch64'}
 
 # Without these, every build differs and names the machine that made it.
 IDENTITY = ('KBUILD_BUILD_USER=perfvm', 'KBUILD_BUILD_HOST=perfvm',
@@ -51,8 +46,8 @@ def patches() -> List[Path]:
 
 def is_for(arch: Architecture, name: str) -> bool:
     """Whether a file that the series touches bears on this architecture."""
-    return all(owner == arch.name for prefix, owner in OWNERS.items()
-               if name.startswith(prefix))
+    return not any(name.startswith(other.kernel_paths)
+                   for other in ARCHITECTURES.values() if other is not arch)
 
 
 def patches_for(arch: Architecture) -> List[Path]:

@@ -3,6 +3,7 @@
 
 import contextlib
 import fcntl
+import functools
 import hashlib
 import json
 import os
@@ -10,23 +11,27 @@ import shutil
 import time
 import zlib
 from pathlib import Path
-from typing import Callable, Iterable, Iterator, List, Union
+from typing import Callable, Iterable, Iterator, List, Set, Union
 
-from .process import progress
+from .process import progress, run
 
-CHECKOUT = Path(__file__).resolve().parents[2]
+CHECKOUT = Path(__file__).resolve().parents[1]
 
 # An entry goes once it is neither among the newest of its name nor in use.
 KEEP_NEWEST = 3
 KEEP_SECONDS = 3600
 
+# Those that this process has asked for.
+used_entries: Set[Path] = set()
+
+
+@functools.lru_cache(maxsize=None)
+def usual_root() -> str:
+    return run(CHECKOUT / 'provision/cache-directory')
+
 
 def root() -> Path:
-    """The same rule as in the `perfvm` script."""
-    if os.environ.get('PERFVM_CACHE_DIR'):
-        return Path(os.environ['PERFVM_CACHE_DIR']).absolute()
-    base = os.environ.get('XDG_CACHE_HOME') or Path.home() / '.cache'
-    return Path(base) / 'perfvm'
+    return Path(os.environ.get('PERFVM_CACHE_DIR') or usual_root()).absolute()
 
 
 def digest(inputs: Iterable[Union[str, Path]]) -> str:
@@ -140,6 +145,7 @@ def entry(name: str, inputs: Iterable[Union[str, Path]],
     # Note the use for prune(). A cache that is read-only still serves.
     with contextlib.suppress(OSError):
         os.utime(path)
+    used_entries.add(path)
     return path
 
 

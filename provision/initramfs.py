@@ -9,13 +9,16 @@ from pathlib import Path
 from typing import List, Optional, Tuple
 
 from . import cache, toolchain
-from .architectures import Architecture
+from .architectures import ARCHITECTURES, Architecture
 from .cache import CHECKOUT
 from .kernel import Kernel
 from .process import progress, run
 
+ARCH_ROWS = ','.join(
+    f'{{"{arch.name}",{arch.elf_machine},{arch.elf_machine_32}}}'
+    for arch in ARCHITECTURES.values())
 INIT_FLAGS = ('-static', '-O2', '-s', '-D_GNU_SOURCE',
-              f'-I{CHECKOUT}')
+              f'-DARCH_ROWS={ARCH_ROWS}', f'-I{CHECKOUT}')
 
 # What init needs to reach the host, the root image and the share.
 BOOT_MODULES = ('virtio_pci', 'virtio_console', 'virtio_blk', 'ext4',

@@ -20,7 +20,7 @@ def read_config(path: Path) -> Dict[str, str]:
 
 
 def install_tools() -> None:
-    run_aloud(CHECKOUT / 'scripts/install-packages', 'kernel')
+    run_aloud(CHECKOUT / 'provision/install-packages', 'kernel')
 
 
 def llvm_setting() -> str:

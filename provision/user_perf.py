@@ -17,6 +17,6 @@ def check(arch: Architecture, perf: Path) -> None:
         raise SetupError(f'{perf} is not built for {arch.name}' + ''.join(
             f'; use --arch {other.name}' for other in ARCHITECTURES.values()
             if other.elf_machine == machine))
-    if arch.name == 'aarch64' and b'ocsd_' not in content.lower():
+    if arch.has_coresight and b'ocsd_' not in content.lower():
         progress(f'{perf} has no CoreSight decoder, so its reports of a trace '
                  'will be empty; build it with CORESIGHT=1')

@@ -8,13 +8,12 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "cli/control-option.h"
+#include "cli/die.h"
 #include "cli/options.h"
-#include "session/control.h"
-#include "util/report.h"
+#include "cli/shares.h"
 #include "vm/faults.h"
-#include "vm/shares.h"
 
-#define DEFAULT_ARCH "x86_64"
 #define DEFAULT_SMP "1"
 #define DEFAULT_MEMORY "2G"
 /* POWER takes up to 20 seconds on a 2 GHz host, and more on a shared core. */
@@ -24,18 +23,6 @@
 /* GLib passes file names on as they are, whatever the locale. */
 #define TEXT G_OPTION_ARG_FILENAME
 #define TEXTS G_OPTION_ARG_FILENAME_ARRAY
-
-bool options_pass_to_qemu(const Options *options, const char *name)
-{
-    for (char **word = options->qemu_arguments; *word; word++) {
-        size_t dashes = strspn(*word, "-");
-
-        if (dashes && g_str_equal(*word + dashes, name)) {
-            return true;
-        }
-    }
-    return false;
-}
 
 static void require_form(const char *option, const char *value,
                          const char *pattern, const char *expected)
@@ -83,7 +70,7 @@ static char *parse_memory(const char *text)
 }
 
 /* With these, QEMU may rightly be idle or slow for any length of time. */
-static bool boot_may_stall(const Options *options)
+static bool boot_may_stall(const VmConfig *vm)
 {
     static const char *const names[] = {
         "S", "s", "gdb", "incoming", "loadvm", "preconfig", "icount",
@@ -91,11 +78,11 @@ static bool boot_may_stall(const Options *options)
     };
 
     for (size_t i = 0; i < G_N_ELEMENTS(names); i++) {
-        if (options_pass_to_qemu(options, names[i])) {
+        if (vm_has_qemu_option(vm, names[i])) {
             return true;
         }
     }
-    return options->gdb;
+    return vm->gdb;
 }
 
 static void require_readable(const char *what, const char *path)
@@ -119,44 +106,45 @@ static void require_free_for_socket(const char *path)
     }
 }
 
-static void check(const Options *options)
+static void check(const SessionConfig *config)
 {
     static const char *const bundled[] = { "bundled", "bundled-lockdep", NULL };
+    const VmConfig *vm = &config->vm;
 
-    require_form("--smp", options->smp,
+    require_form("--smp", vm->smp,
                  "^([a-z]+=)?[1-9][0-9]*(,[a-z]+=[0-9]+)*$",
                  "a number of CPUs, such as 4 or 4,sockets=2");
-    require_forms("--env", options->variables, "^[^=]", "NAME=VALUE or NAME");
-    require_forms("--cpu-option", options->cpu_options, "^[^=,]+=",
+    require_forms("--env", config->variables, "^[^=]", "NAME=VALUE or NAME");
+    require_forms("--cpu-option", vm->cpu_options, "^[^=,]+=",
                   "KEY=VALUE");
-    require_forms("--machine-option", options->machine_options, "^[^=,]+=",
+    require_forms("--machine-option", vm->machine_options, "^[^=,]+=",
                   "KEY=VALUE");
-    require_forms("--package", options->packages, "^[a-z0-9][a-z0-9+.-]+$",
+    require_forms("--package", vm->packages, "^[a-z0-9][a-z0-9+.-]+$",
                   "the name of a Debian package");
-    require_forms("--model-option", options->model_options, "^[^=,]+=",
+    require_forms("--model-option", vm->model_options, "^[^=,]+=",
                   "KEY=VALUE");
-    if (options->name) {
-        require_form("--name", options->name,
+    if (config->name) {
+        require_form("--name", config->name,
                      "^[A-Za-z0-9][A-Za-z0-9_.-]{0,63}$",
                      "up to 64 letters, digits, dots, dashes and underscores");
     }
-    if (options->qmp) {
-        require_free_for_socket(options->qmp);
+    if (vm->qmp) {
+        require_free_for_socket(vm->qmp);
     }
-    if (options->model == MODEL_OFF && *options->model_options) {
+    if (vm->model == MODEL_OFF && *vm->model_options) {
         die("--model-option has no effect with --model off");
     }
-    if (options->kernel && !g_strv_contains(bundled, options->kernel)) {
-        require_readable("the kernel", options->kernel);
+    if (vm->kernel && !g_strv_contains(bundled, vm->kernel)) {
+        require_readable("the kernel", vm->kernel);
     }
-    if (options->perf) {
-        require_readable("--perf's program", options->perf);
+    if (vm->perf) {
+        require_readable("--perf's program", vm->perf);
     }
 }
 
-static void set_command(Options *options, char **words)
+static void set_command(SessionConfig *config, char **words)
 {
-    bool is_shell = options->is_shell;
+    bool is_shell = config->is_shell;
     char *shell[] = { "bash", NULL };
 
     if (*words && g_str_equal(*words, "--")) {
@@ -167,62 +155,60 @@ static void set_command(Options *options, char **words)
     }
     if (!is_shell && !*words) {
         die("no command given; try 'perfvm %s ls'",
-            options->is_stat ? "stat --" : "run -- perf stat");
+            config->is_stat ? "stat --" : "run -- perf stat");
     }
-    options->command = g_strdupv(is_shell ? shell : words);
+    config->command = g_strdupv(is_shell ? shell : words);
 }
 
-static void set_arch(Options *options, const char *name)
+static void set_arch(VmConfig *vm, const char *name)
 {
-    options->arch = arch_find(name);
-    if (!options->arch) {
+    vm->arch = arch_find(name);
+    if (!vm->arch) {
         die("unknown architecture '%s'; choose from %s", name, arch_list());
     }
 }
 
-static void complete_pair(Options *options)
+static void complete_pair(VmConfig *vm)
 {
-    const Arch *arch = options->arch;
+    for (char **text = vm->arch->pairs; *text; text++) {
+        g_auto(GStrv) pair = g_strsplit(*text, ":", 2);
 
-    for (int i = 0; arch->pairs[i].machine; i++) {
-        if (!options->cpu &&
-            !g_strcmp0(options->machine, arch->pairs[i].machine)) {
-            options->cpu = g_strdup(arch->pairs[i].cpu);
-        } else if (!options->machine &&
-                   !g_strcmp0(options->cpu, arch->pairs[i].cpu)) {
-            options->machine = g_strdup(arch->pairs[i].machine);
+        if (!vm->cpu && !g_strcmp0(vm->machine, pair[0])) {
+            vm->cpu = g_strdup(pair[1]);
+        } else if (!vm->machine && !g_strcmp0(vm->cpu, pair[1])) {
+            vm->machine = g_strdup(pair[0]);
         }
     }
 }
 
-static void set_coresight(Options *options, const char *kind)
+static void set_coresight(VmConfig *vm, const char *kind)
 {
-    if (!options->arch->coresight) {
+    if (!vm->arch->coresight) {
         die("--coresight needs --arch aarch64");
     }
     require_form("--coresight", kind, "^(etm|ete|off)$", "etm, ete or off");
-    options->arch = arch_with_coresight(options->arch, kind);
+    vm->arch = arch_variant(vm->arch, kind);
 }
 
-static void set_model(Options *options, const char *mode)
+static void set_model(VmConfig *vm, const char *mode)
 {
     require_form("--model", mode, "^(on|timing|off)$", "on, timing or off");
-    options->model = g_str_equal(mode, "timing") ? MODEL_TIMING :
-                     g_str_equal(mode, "off") ? MODEL_OFF : MODEL_ON;
+    vm->model = g_str_equal(mode, "timing") ? MODEL_TIMING :
+                g_str_equal(mode, "off") ? MODEL_OFF : MODEL_ON;
 }
 
-static void set_files(Options *options, const char *root, char **shares,
+static void set_files(VmConfig *vm, const char *root, char **shares,
                       const char *user)
 {
     if (root) {
-        shares_set_root(options, root);
+        shares_set_root(vm, root);
     }
     if (user) {
-        shares_set_user(options, user);
+        shares_set_user(vm, user);
     }
-    shares_add_current_directory(options);
+    shares_add_current_directory(vm);
     for (; *shares; shares++) {
-        shares_add_specified(options, *shares);
+        shares_add_specified(vm, *shares);
     }
 }
 
@@ -239,11 +225,13 @@ static void fill_absent_lists(const GOptionEntry *entry)
 
 void options_parse(Options *options, char **arguments)
 {
+    SessionConfig *config = &options->session;
+    VmConfig *vm = &config->vm;
     bool is_shell = g_str_equal(arguments[0], "shell");
     g_autofree char *program = g_strconcat("perfvm ", arguments[0], NULL);
     g_autofree char *arches = arch_list();
     g_autofree char *arch_help =
-        g_strdup_printf("%s (default: " DEFAULT_ARCH ")", arches);
+        g_strdup_printf("%s (default: %s)", arches, arch_at(0)->name);
     g_autofree char *arch = NULL, *timeout = NULL, *boot_limit = NULL;
     g_autofree char *coresight = NULL, *model = NULL, *control = NULL;
     g_autofree char *root = NULL, *user = NULL, *memory = NULL;
@@ -255,20 +243,20 @@ void options_parse(Options *options, char **arguments)
     };
     const GOptionEntry entries[] = {
         { "arch", 0, 0, TEXT, &arch, arch_help, "ARCH" },
-        { "smp", 0, 0, TEXT, &options->smp,
+        { "smp", 0, 0, TEXT, &vm->smp,
           "Number of CPUs (default: " DEFAULT_SMP ")", "N" },
         { "memory", 0, 0, TEXT, &memory,
           "Size of memory (default: " DEFAULT_MEMORY ")", "SIZE" },
-        { "kernel", 0, 0, TEXT, &options->kernel,
+        { "kernel", 0, 0, TEXT, &vm->kernel,
           "stock (default), bundled, bundled-lockdep, a tree or an image",
           "KERNEL" },
-        { "perf", 0, 0, TEXT, &options->perf,
+        { "perf", 0, 0, TEXT, &vm->perf,
           "Run this perf instead of Debian's", "FILE" },
-        { "append", 0, 0, TEXTS, &options->append,
+        { "append", 0, 0, TEXTS, &vm->append,
           "Add to the kernel's command line", "TEXT" },
-        { "env", 0, 0, TEXTS, &options->variables,
+        { "env", 0, 0, TEXTS, &config->variables,
           "Set a variable, or pass on the host's", "NAME[=VALUE]" },
-        { "package", 0, 0, TEXTS, &options->packages,
+        { "package", 0, 0, TEXTS, &vm->packages,
           "Add a Debian package to the root", "NAME" },
         { "root", 0, 0, TEXT, &root,
           "Run in another root: host, a directory or an image", "ROOT" },
@@ -276,17 +264,17 @@ void options_parse(Options *options, char **arguments)
           "Share another directory", "HOST[:GUEST][:ro]" },
         { "user", 0, 0, TEXT, &user,
           "Run the command as this user, not as root", "NAME|UID[:GID]" },
-        { "net", 0, 0, G_OPTION_ARG_NONE, &options->net,
+        { "net", 0, 0, G_OPTION_ARG_NONE, &vm->net,
           "Give the guest a network" },
         { "control", 0, 0, TEXT, &control,
           "Connect these to perf's --control", "fd:CTL[,ACK]|fifo:CTL[,ACK]" },
-        { "name", 0, 0, TEXT, &options->name,
+        { "name", 0, 0, TEXT, &config->name,
           "Let 'perfvm ctl NAME' reach this run", "NAME" },
-        { "qmp", 0, 0, TEXT, &options->qmp,
+        { "qmp", 0, 0, TEXT, &vm->qmp,
           "Have QEMU listen for QMP at this Unix socket", "PATH" },
         { "fault", 0, 0, TEXTS, &faults,
           "Make the hardware misbehave, such as skid=20", "KEY=VALUE" },
-        { "module", 0, 0, TEXTS, &options->modules,
+        { "module", 0, 0, TEXTS, &vm->modules,
           "Load a kernel module first", "NAME" },
         { "timeout", 0, 0, TEXT, &timeout,
           "End the run this long after QEMU starts", "SECONDS" },
@@ -297,24 +285,24 @@ void options_parse(Options *options, char **arguments)
           "Trace hardware of aarch64: etm (default), ete or off", "KIND" },
         { "model", 0, 0, TEXT, &model,
           "Cache and branch model: on (default), timing or off", "MODE" },
-        { "model-option", 0, 0, TEXTS, &options->model_options,
+        { "model-option", 0, 0, TEXTS, &vm->model_options,
           "Set an option of the model, such as l1d=48K/12", "KEY=VALUE" },
-        { "cpu", 0, 0, TEXT, &options->cpu, "Use another CPU model", "MODEL" },
-        { "cpu-option", 0, 0, TEXTS, &options->cpu_options,
+        { "cpu", 0, 0, TEXT, &vm->cpu, "Use another CPU model", "MODEL" },
+        { "cpu-option", 0, 0, TEXTS, &vm->cpu_options,
           "Set a property of the CPU", "KEY=VALUE" },
-        { "machine", 0, 0, TEXT, &options->machine,
+        { "machine", 0, 0, TEXT, &vm->machine,
           "Use another machine type", "TYPE" },
-        { "machine-option", 0, 0, TEXTS, &options->machine_options,
+        { "machine-option", 0, 0, TEXTS, &vm->machine_options,
           "Set a property of the machine", "KEY=VALUE" },
-        { "qemu-arg", 0, 0, TEXTS, &options->qemu_arguments,
+        { "qemu-arg", 0, 0, TEXTS, &vm->qemu_arguments,
           "Add one word to QEMU's command line", "WORD" },
-        { "fail-on-warning", 0, 0, G_OPTION_ARG_NONE, &options->fail_on_warning,
+        { "fail-on-warning", 0, 0, G_OPTION_ARG_NONE, &config->fail_on_warning,
           "Fail the run if the kernel logs a warning or an oops" },
-        { "gdb", 0, 0, G_OPTION_ARG_NONE, &options->gdb,
+        { "gdb", 0, 0, G_OPTION_ARG_NONE, &vm->gdb,
           "Wait for a debugger, and print the line that attaches one" },
-        { "no-snapshot", 0, 0, G_OPTION_ARG_NONE, &options->no_snapshot,
+        { "no-snapshot", 0, 0, G_OPTION_ARG_NONE, &vm->no_snapshot,
           "Boot, even if there is a snapshot to resume from" },
-        { "verbose", 0, 0, G_OPTION_ARG_NONE, &options->verbose,
+        { "verbose", 0, 0, G_OPTION_ARG_NONE, &vm->verbose,
           "Show the kernel's console on standard error" },
         { "dry-run", 0, 0, G_OPTION_ARG_NONE, &options->dry_run,
           "Print QEMU's command line instead of running it" },
@@ -325,16 +313,16 @@ void options_parse(Options *options, char **arguments)
     g_auto(GStrv) words = g_strdupv(arguments);
     g_autoptr(GError) error = NULL;
 
-    *options = (Options) {
+    *options = (Options) { .session = {
         .control_fd = -1,
         .ack_fd = -1,
         .findings_fd = -1,
         .is_shell = is_shell,
         .is_stat = g_str_equal(arguments[0], "stat"),
-        .faults = g_new0(char *, 1),
-    };
+        .vm.faults = g_new0(char *, 1),
+    } };
     g_set_prgname(program);
-    if (options->is_stat) {
+    if (config->is_stat) {
         g_option_context_add_main_entries(context, stat_entries, NULL);
     }
     g_option_context_add_main_entries(context, entries, NULL);
@@ -344,32 +332,36 @@ void options_parse(Options *options, char **arguments)
     }
     fill_absent_lists(entries);
     if (control) {
-        control_open(options, control);
+        control_open(config, control);
     }
-    set_arch(options, arch ?: DEFAULT_ARCH);
-    complete_pair(options);
+    set_arch(vm, arch ?: arch_at(0)->name);
+    complete_pair(vm);
     if (coresight) {
-        set_coresight(options, coresight);
+        set_coresight(vm, coresight);
     }
-    set_model(options, model ?: "on");
-    if (!g_strcmp0(options->kernel, "stock")) {
-        g_clear_pointer(&options->kernel, g_free);
+    set_model(vm, model ?: "on");
+    if (!g_strcmp0(vm->kernel, "stock")) {
+        g_clear_pointer(&vm->kernel, g_free);
     }
-    set_command(options, words + 1);
-    options->smp = options->smp ?: g_strdup(DEFAULT_SMP);
-    options->memory = parse_memory(memory ?: DEFAULT_MEMORY);
+    set_command(config, words + 1);
+    vm->smp = vm->smp ?: g_strdup(DEFAULT_SMP);
+    vm->memory = parse_memory(memory ?: DEFAULT_MEMORY);
     if (timeout) {
-        options->timeout = parse_seconds("--timeout", timeout);
+        config->timeout = parse_seconds("--timeout", timeout);
     }
     if (boot_limit) {
-        options->boot_limit = parse_seconds("--boot-limit", boot_limit);
-    } else if (!boot_may_stall(options)) {
-        options->boot_limit = DEFAULT_BOOT_LIMIT *
-            (options->model == MODEL_TIMING ? TIMING_SLOWDOWN : 1);
+        config->boot_limit = parse_seconds("--boot-limit", boot_limit);
+    } else if (!boot_may_stall(vm)) {
+        config->boot_limit = DEFAULT_BOOT_LIMIT *
+            (vm->model == MODEL_TIMING ? TIMING_SLOWDOWN : 1);
     }
-    check(options);
-    set_files(options, root, shares, user);
+    vm->is_steady = config->is_stat;
+    vm->is_controlled = config->name;
+    check(config);
+    set_files(vm, root, shares, user);
     for (char **fault = faults; *fault; fault++) {
-        fault_add(options, *fault);
+        if (!fault_add(vm, *fault, &error)) {
+            die("--fault: %s", error->message);
+        }
     }
 }

@@ -9,7 +9,9 @@
 #include <stdio.h>
 #include <unistd.h>
 
-#include "cli/stat.h"
+#include "cli/commands.h"
+#include "cli/die.h"
+#include "cli/run.h"
 #include "cli/tools.h"
 #include "util/report.h"
 
@@ -50,31 +52,45 @@ static void require_writable(const char *path)
     }
 }
 
-void stat_prepare(Options *options)
+/* Opens the files that QEMU and the guest write their findings to. */
+static void prepare(Options *options)
 {
     if (options->output && !g_str_equal(options->output, "-")) {
         require_writable(options->output);
     }
-    options->findings_fd = open_scratch_file();
-    options->profile = name_of_descriptor(open_scratch_file());
+    options->session.findings_fd = open_scratch_file();
+    options->session.vm.profile = name_of_descriptor(open_scratch_file());
 }
 
-void stat_finish(const Options *options, const Parts *parts,
-                 const Outcome *outcome)
+/* Becomes the report, which exits with the run's status unless it fails. */
+static G_NORETURN void finish(const Options *options, const Parts *parts,
+                              const Outcome *outcome)
 {
+    const VmConfig *vm = &options->session.vm;
     g_autoptr(GStrvBuilder) words = g_strv_builder_new();
-    g_autofree char *findings = name_of_descriptor(options->findings_fd);
+    g_autofree char *findings =
+        name_of_descriptor(options->session.findings_fd);
     g_autofree char *status = g_strdup_printf("%d", outcome->status ?:
         outcome->outside_signal ? STATUS_SIGNAL_BASE + outcome->outside_signal
                                 : 0);
-    const char *root = options->root_directory ?: options->root_image;
+    const char *root = vm->root_directory ?: vm->root_image;
 
-    g_strv_builder_add_many(words, "stat", options->profile, findings, status,
+    g_strv_builder_add_many(words, "stat", vm->profile, findings, status,
                             outcome_is_whole(outcome) ? "whole" : "cut",
-                            options->output ?: "", options->arch->name,
-                            options->cpu ?: options->arch->cpu,
-                            options->kernel ?: "stock", root ?: parts->root,
+                            options->output ?: "", vm->arch->name,
+                            vm->cpu ?: vm->arch->cpu,
+                            vm->kernel ?: "stock", root ?: parts->root,
                             NULL);
-    g_strv_builder_addv(words, (const char **)options->command);
+    g_strv_builder_addv(words, (const char **)options->session.command);
     tools_execute(g_strv_builder_end(words));
+}
+
+int stat_command(int argc, char **argv)
+{
+    static Run run;
+
+    run_prepare(&run, argv);
+    prepare(&run.options);
+    run_guest(&run);
+    finish(&run.options, &run.parts, &run.outcome);
 }

@@ -1,5 +1,5 @@
 /*
- * The scripts that come with the launcher
+ * The commands that are written in Python
  *
  * SPDX-License-Identifier: GPL-2.0-or-later
  */
@@ -9,10 +9,7 @@
 
 #include <glib.h>
 
-/* In an installed perfvm or else in the checkout. */
-char *tools_path(const char *script);
-
-/* Become scripts/tools, which has the commands that are written in Python. */
+/* Becomes the command that the first argument names. */
 G_NORETURN void tools_execute(char **arguments);
 
 #endif

@@ -6,16 +6,17 @@ import re
 from pathlib import Path
 from typing import List
 
-from provisioning import cache
-from provisioning.process import SetupError, run
+from provision import cache
+from provision.architectures import ARCHITECTURES
+from provision.process import SetupError, run
 
 from .common import Parser
 
 # PERFVM_CACHE_DIR may name a directory that holds other things too.
 OURS = re.compile(
-    r'apt|launcher|snapshots|linux-(source|tree)|'
+    r'apt|launcher|parts|snapshots|linux-(source|tree)|'
     r'qemu-(source|tree(-unmodified)?|build-tools|sanitized|check-firmware)|'
-    r'[a-z-]+-(x86_64|aarch64|ppc64le|loongarch64)(-unmodified)?')
+    rf'[a-z-]+-({"|".join(ARCHITECTURES)})(-unmodified)?')
 ENTRY = re.compile(r'(\w+-)?[0-9a-f]{16,}|\..*|(trixie|forky)-\w+')
 
 

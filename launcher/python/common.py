@@ -5,8 +5,8 @@ import argparse
 import os
 from typing import NoReturn, Optional
 
-from provisioning.cache import CHECKOUT
-from provisioning.process import SetupError
+from provision.cache import CHECKOUT
+from provision.process import SetupError
 
 STATUS_USAGE = 125
 

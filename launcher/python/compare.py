@@ -6,7 +6,7 @@ from fractions import Fraction
 from pathlib import Path
 from typing import List, Sequence
 
-from provisioning.process import SetupError
+from provision.process import SetupError
 
 from .common import Parser, printable
 from .results import Result, load

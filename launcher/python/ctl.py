@@ -11,7 +11,7 @@ import time
 from pathlib import Path
 from typing import Any, List
 
-from provisioning.process import SetupError, progress
+from provision.process import SetupError, progress
 
 from .common import Parser
 from .tables import text_table

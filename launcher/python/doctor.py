@@ -8,9 +8,9 @@ import subprocess
 import tempfile
 from typing import Callable, List
 
-from provisioning import cache, debian
-from provisioning.architectures import ARCHITECTURES
-from provisioning.process import SetupError
+from provision import cache, debian
+from provision.architectures import ARCHITECTURES
+from provision.process import SetupError
 
 from . import clean
 from .common import LAUNCHER, Parser
@@ -19,7 +19,7 @@ FIRST_BUILD_BYTES = 4 << 30
 
 
 def packages() -> str:
-    script = cache.CHECKOUT / 'scripts/install-packages'
+    script = cache.CHECKOUT / 'provision/install-packages'
     result = subprocess.run([script, '--list-missing', 'run'], text=True,
                             capture_output=True)
     if result.returncode:

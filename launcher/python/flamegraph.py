@@ -6,7 +6,7 @@ import re
 import subprocess
 from typing import Dict, Iterator, List, NamedTuple
 
-from provisioning.process import SetupError, progress
+from provision.process import SetupError, progress
 
 from . import recording
 from .common import Parser, printable

@@ -10,7 +10,7 @@ import stat
 import sys
 from pathlib import Path
 
-from provisioning.process import SetupError
+from provision.process import SetupError
 
 
 def is_stream(path: Path) -> bool:

@@ -5,8 +5,8 @@ import struct
 from pathlib import Path
 from typing import BinaryIO, Dict, List, Sequence, Tuple
 
-from provisioning.architectures import ARCHITECTURES
-from provisioning.process import SetupError
+from provision.architectures import ARCHITECTURES
+from provision.process import SetupError
 
 from .common import LAUNCHER, Parser
 

@@ -5,7 +5,7 @@ import json
 from pathlib import Path
 from typing import Any, Dict, List, NamedTuple, Tuple
 
-from provisioning.process import SetupError
+from provision.process import SetupError
 
 FORMAT = 'perfvm-stat'
 VERSION = 1

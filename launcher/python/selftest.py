@@ -11,9 +11,9 @@ import tempfile
 from pathlib import Path
 from typing import Iterable, Iterator, List
 
-from provisioning import selftests, unmodified
-from provisioning.architectures import ARCHITECTURES
-from provisioning.process import SetupError, progress
+from provision import selftests, unmodified
+from provision.architectures import ARCHITECTURES
+from provision.process import SetupError, progress
 
 from .common import LAUNCHER, STATUS_USAGE, Parser, printable
 from .output import write_output

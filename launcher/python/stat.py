@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 """The end of `perfvm stat`: turn what QEMU and the guest wrote into a result.
 
-launcher/stat.c passes the arguments. accel/pmu/profile.c and
+launcher/cli/stat.c passes the arguments. accel/pmu/profile.c and
 guest/measure.c wrote the files.
 """
 
@@ -14,7 +14,7 @@ import sys
 from pathlib import Path
 from typing import Dict, List, NamedTuple, Optional, Tuple
 
-from provisioning.process import progress
+from provision.process import progress
 
 from .common import STATUS_USAGE
 from .output import write_output

@@ -5,10 +5,8 @@
  */
 
 #include <errno.h>
-#include <fcntl.h>
 #include <limits.h>
 #include <sys/socket.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include "protocol/perf-command.h"
@@ -30,66 +28,6 @@
 
 enum { POLL_COMMANDS, POLL_ACKS };
 
-static int take_descriptor(const char *text, int wrong_mode)
-{
-    guint64 number;
-    int flags, fd;
-
-    if (!g_ascii_string_to_unsigned(text, 10, 0, INT_MAX, &number, NULL)) {
-        die("--control: '%s' is not the number of a descriptor", text);
-    }
-    flags = fcntl(number, F_GETFL);
-    if (flags < 0 || fcntl(number, F_GETFD) & FD_CLOEXEC ||
-        (flags & O_ACCMODE) == wrong_mode) {
-        die("--control: descriptor %s is not open for %s", text,
-            wrong_mode == O_WRONLY ? "reading" : "writing");
-    }
-    fd = fcntl(number, F_DUPFD_CLOEXEC, STANDARD_STREAMS);
-    if (number == STDIN_FILENO && wrong_mode == O_WRONLY) {
-        /* Or the command would get some of the lines. */
-        int null = open("/dev/null", O_RDWR | O_CLOEXEC);
-
-        dup2(null, STDIN_FILENO);
-        close(null);
-    }
-    return fd;
-}
-
-/* Both ways, as perf does, so that the other side can come and go. */
-static int open_fifo(const char *path)
-{
-    int fd = open(path, O_RDWR | O_NONBLOCK | O_CLOEXEC);
-    struct stat status;
-
-    if (fd < 0 || fstat(fd, &status)) {
-        die("--control: cannot open %s: %s", path, g_strerror(errno));
-    }
-    if (!S_ISFIFO(status.st_mode)) {
-        die("--control: %s is not a FIFO; mkfifo makes one", path);
-    }
-    return fd;
-}
-
-void control_open(Options *options, const char *specification)
-{
-    bool is_fifo = g_str_has_prefix(specification, "fifo:");
-    g_auto(GStrv) ends = NULL;
-
-    if (is_fifo || g_str_has_prefix(specification, "fd:")) {
-        ends = g_strsplit(strchr(specification, ':') + 1, ",", 2);
-    }
-    if (!ends || !ends[0] || !*ends[0]) {
-        die("--control takes fd:CTL[,ACK] or fifo:CTL[,ACK], not '%s'",
-            specification);
-    }
-    if (ends[1] && *ends[1]) {
-        options->ack_fd = is_fifo ? open_fifo(ends[1])
-                                  : take_descriptor(ends[1], O_RDONLY);
-    }
-    options->control_fd = is_fifo ? open_fifo(ends[0])
-                                  : take_descriptor(ends[0], O_WRONLY);
-}
-
 /* With these, perf stat waits for a command, or prints no times anyway. */
 static bool suits_control(char **words)
 {
@@ -110,28 +48,28 @@ static bool suits_control(char **words)
 }
 
 /* Given --control, perf stat prints user and system times of 0. */
-Connection control_connection(const Options *options)
+Connection control_connection(const SessionConfig *config)
 {
-    char **words = options->command + perf_subcommand(options->command);
+    char **words = config->command + perf_subcommand(config->command);
 
-    if (options->control_fd < 0 && !options->name) {
+    if (config->control_fd < 0 && !config->name) {
         return CONTROL_NONE;
     }
-    if (words == options->command) {
+    if (words == config->command) {
         return CONTROL_OFFERED;
     }
     if (g_str_equal(*words, "stat")) {
-        return options->control_fd >= 0 || suits_control(words + 1)
+        return config->control_fd >= 0 || suits_control(words + 1)
                ? CONTROL_ADDED : CONTROL_WITHHELD;
     }
     return g_str_equal(*words, "record") ? CONTROL_ADDED : CONTROL_OFFERED;
 }
 
-void control_init(Control *control, const Options *options)
+void control_init(Control *control, const SessionConfig *config)
 {
     *control = (Control) {
-        .commands = options->control_fd,
-        .acks = options->ack_fd,
+        .commands = config->control_fd,
+        .acks = config->ack_fd,
         .line = g_string_new(NULL),
     };
 }
@@ -258,13 +196,18 @@ static void pass_acks(Control *control, Channel *channel)
     }
 }
 
-void control_prepare_poll(const Control *control, const Channel *channel,
+void control_prepare_poll(Control *control, Channel *channel,
                           struct pollfd *fds)
 {
-    bool has_acks = channel->streams[STREAM_ACK].pending.length;
-    bool has_room = control->outbox.length < MAX_LINE &&
-                    control->owed.length < MAX_UNDER_WAY;
+    Queue *outbox = &control->outbox;
+    bool has_acks = channel->streams[STREAM_ACK].pending.length, has_room;
 
+    if (outbox->length) {
+        queue_drop(outbox, channel_put(channel, STREAM_CONTROL,
+                                       queue_head(outbox), outbox->length));
+    }
+    has_room = outbox->length < MAX_LINE &&
+               control->owed.length < MAX_UNDER_WAY;
     fds[POLL_COMMANDS] = (struct pollfd) {
         has_room ? control->commands : -1, POLLIN
     };
@@ -274,14 +217,8 @@ void control_prepare_poll(const Control *control, const Channel *channel,
 void control_transfer(Control *control, Channel *channel,
                       const struct pollfd *fds)
 {
-    Queue *outbox = &control->outbox;
-
     if (fds[POLL_COMMANDS].revents) {
         read_commands(control);
-    }
-    if (outbox->length) {
-        queue_drop(outbox, channel_put(channel, STREAM_CONTROL,
-                                       queue_head(outbox), outbox->length));
     }
     pass_acks(control, channel);
 }

@@ -7,8 +7,8 @@
 #ifndef PERFVM_CONTROL_H
 #define PERFVM_CONTROL_H
 
-#include "cli/options.h"
 #include "protocol/channel.h"
+#include "session/config.h"
 
 #define CONTROL_POLL_COUNT 2
 
@@ -29,16 +29,13 @@ typedef enum Connection {
     CONTROL_WITHHELD,   /* from a perf stat whose times it would spoil */
 } Connection;
 
-Connection control_connection(const Options *options);
+Connection control_connection(const SessionConfig *config);
 
-/* Opens what --control names, before any other file. Exits on an error. */
-void control_open(Options *options, const char *specification);
-
-void control_init(Control *control, const Options *options);
+void control_init(Control *control, const SessionConfig *config);
 void control_free(Control *control);
 
 /* Call these two around poll(), once the guest is up. */
-void control_prepare_poll(const Control *control, const Channel *channel,
+void control_prepare_poll(Control *control, Channel *channel,
                           struct pollfd *fds);
 void control_transfer(Control *control, Channel *channel,
                       const struct pollfd *fds);

@@ -115,13 +115,13 @@ static void report_cut_files(Outcome *outcome)
     }
 }
 
-void outcome_report(Outcome *outcome, const Options *options,
+void outcome_report(Outcome *outcome, const SessionConfig *config,
                     const Channel *channel, const Console *console)
 {
     g_autofree char *tail = console_tail(console);
 
     report_streams(outcome, channel);
-    if (outcome->failure && *tail && !options->verbose) {
+    if (outcome->failure && *tail && !config->vm.verbose) {
         report("the console's last lines:");
         fputs(tail, stderr);
     }
@@ -138,7 +138,7 @@ void outcome_report(Outcome *outcome, const Options *options,
             report("the guest ran out of memory; --memory SIZE gives it more");
         }
         report("%s", outcome->failure);
-    } else if (options->fail_on_warning && *console->warning) {
+    } else if (config->fail_on_warning && *console->warning) {
         report("the guest's kernel warned:");
         fputs(console->warning, stderr);
         outcome->status = STATUS_KERNEL_WARNED;

@@ -7,8 +7,8 @@
 #ifndef PERFVM_OUTCOME_H
 #define PERFVM_OUTCOME_H
 
-#include "cli/options.h"
 #include "protocol/channel.h"
+#include "session/config.h"
 #include "vm/console.h"
 
 typedef struct Outcome {
@@ -34,7 +34,7 @@ void outcome_add_cut_file(Outcome *outcome, const char *path,
                           const char *reason);
 
 /* Says all that there is to say, and settles the status. */
-void outcome_report(Outcome *outcome, const Options *options,
+void outcome_report(Outcome *outcome, const SessionConfig *config,
                     const Channel *channel, const Console *console);
 
 /* Whether the command ran to an end of its own, whatever its status. */

@@ -24,70 +24,44 @@
 #include <unistd.h>
 
 #include "session/remote.h"
-#include "util/report.h"
+#include "util/error.h"
+#include "util/loop.h"
 #include "vm/faults.h"
 
 /* Each that waits takes a descriptor. */
 #define MAX_WAITING 64
 
-void remote_listen(Remote *remote, const Options *options, Control *control,
-                   Monitor *monitor)
+static void answer(int client, const char *text)
 {
-    struct sockaddr_un address = { .sun_family = AF_UNIX };
-    int length;
-
-    *remote = (Remote) {
-        .listener = -1, .options = options, .control = control,
-        .monitor = monitor,
-    };
-    memset(remote->clients, -1, sizeof(remote->clients));
-    if (!options->name) {
-        return;
-    }
-    length = 1 + g_snprintf(address.sun_path + 1, sizeof(address.sun_path) - 1,
-                            "perfvm/%u/%s", geteuid(), options->name);
-    remote->listener = socket(AF_UNIX,
-                              SOCK_SEQPACKET | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
-    if (bind(remote->listener, (struct sockaddr *)&address,
-             offsetof(struct sockaddr_un, sun_path) + length) ||
-        listen(remote->listener, REMOTE_CLIENTS)) {
-        die("cannot take the name '%s': %s", options->name,
-            errno == EADDRINUSE ? "another run has it" : g_strerror(errno));
-    }
+    send(client, text, strlen(text), MSG_NOSIGNAL);
+    close(client);
 }
 
-void remote_close(Remote *remote)
+static void pass_reply(JsonNode *reply, void *client)
 {
-    close(remote->listener);
-    for (int i = 0; i < REMOTE_CLIENTS; i++) {
-        close(remote->clients[i]);
-    }
-}
+    g_autofree char *text = json_to_string(reply, false);
 
-static void answer(const char *text, void *client)
-{
-    send(GPOINTER_TO_INT(client), text, strlen(text), MSG_NOSIGNAL);
-    close(GPOINTER_TO_INT(client));
+    answer(GPOINTER_TO_INT(client), text);
 }
 
 static void refuse(int client, const char *reason)
 {
     g_autofree char *text = g_strconcat("refused: ", reason, NULL);
 
-    answer(text, GINT_TO_POINTER(client));
+    answer(client, text);
 }
 
 static void set_fault(Remote *remote, const char *setting, int client)
 {
-    g_autofree char *error = NULL;
-    g_autofree char *arguments = fault_arguments(remote->options->arch, setting,
-                                                 &error);
+    g_autoptr(GError) error = NULL;
+    GVariant *arguments = fault_arguments(remote->config->vm.arch, setting,
+                                          &error);
 
     if (arguments) {
-        monitor_execute(remote->monitor, "qom-set", arguments, answer,
+        monitor_execute(remote->monitor, "qom-set", arguments, pass_reply,
                         GINT_TO_POINTER(client));
     } else {
-        refuse(client, error);
+        refuse(client, error->message);
     }
 }
 
@@ -98,7 +72,7 @@ static void serve_client(Remote *remote, int client)
     if (recv(client, request, sizeof(request) - 1, 0) <= 0) {
         close(client);
     } else if (g_str_has_prefix(request, "perf ") && !strchr(request, '\n')) {
-        if (control_connection(remote->options) == CONTROL_WITHHELD) {
+        if (control_connection(remote->config) == CONTROL_WITHHELD) {
             refuse(client, "this perf stat takes no commands, since it would "
                    "then print user and system times of 0; start it with "
                    "--delay=-1 to count on command, or with --delay=0");
@@ -110,7 +84,7 @@ static void serve_client(Remote *remote, int client)
     } else if (remote->monitor->awaited.length >= MAX_WAITING) {
         refuse(client, "QEMU does not answer");
     } else if (g_str_equal(request, "totals")) {
-        monitor_execute(remote->monitor, "query-pmu", "", answer,
+        monitor_execute(remote->monitor, "query-pmu", NULL, pass_reply,
                         GINT_TO_POINTER(client));
     } else if (g_str_has_prefix(request, "fault ")) {
         set_fault(remote, request + strlen("fault "), client);
@@ -143,8 +117,10 @@ static int free_slot(const Remote *remote)
     return -1;
 }
 
-void remote_prepare_poll(const Remote *remote, struct pollfd *fds)
+static void prepare_poll(void *opaque, struct pollfd *fds)
 {
+    const Remote *remote = opaque;
+
     for (int i = 0; i < REMOTE_CLIENTS; i++) {
         fds[i] = (struct pollfd) { remote->clients[i], POLLIN };
     }
@@ -153,8 +129,10 @@ void remote_prepare_poll(const Remote *remote, struct pollfd *fds)
     };
 }
 
-void remote_serve(Remote *remote, const struct pollfd *fds)
+static void serve(void *opaque, struct pollfd *fds)
 {
+    Remote *remote = opaque;
+
     for (int i = 0; i < REMOTE_CLIENTS; i++) {
         if (fds[i].revents) {
             serve_client(remote, remote->clients[i]);
@@ -163,5 +141,44 @@ void remote_serve(Remote *remote, const struct pollfd *fds)
     }
     if (fds[REMOTE_CLIENTS].revents) {
         remote->clients[free_slot(remote)] = accept_own_user(remote->listener);
+    }
+}
+
+bool remote_listen(Remote *remote, const SessionConfig *config,
+                   Control *control, Monitor *monitor, GError **error)
+{
+    struct sockaddr_un address = { .sun_family = AF_UNIX };
+    int length;
+
+    *remote = (Remote) {
+        .listener = -1, .config = config, .control = control,
+        .monitor = monitor,
+    };
+    memset(remote->clients, -1, sizeof(remote->clients));
+    if (!config->name) {
+        return true;
+    }
+    length = 1 + g_snprintf(address.sun_path + 1, sizeof(address.sun_path) - 1,
+                            "perfvm/%u/%s", geteuid(), config->name);
+    remote->listener = socket(AF_UNIX,
+                              SOCK_SEQPACKET | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
+    if (bind(remote->listener, (struct sockaddr *)&address,
+             offsetof(struct sockaddr_un, sun_path) + length) ||
+        listen(remote->listener, REMOTE_CLIENTS)) {
+        return error_set(error, "cannot take the name '%s': %s", config->name,
+                         errno == EADDRINUSE ? "another run has it"
+                                             : g_strerror(errno));
+    }
+    remote->watch = loop_add_poll(REMOTE_CLIENTS + 1, prepare_poll, serve,
+                                  remote);
+    return true;
+}
+
+void remote_close(Remote *remote)
+{
+    g_clear_handle_id(&remote->watch, g_source_remove);
+    close(remote->listener);
+    for (int i = 0; i < REMOTE_CLIENTS; i++) {
+        close(remote->clients[i]);
     }
 }

@@ -32,25 +32,25 @@ static GStrv set_variable(GStrv variables, const char *setting)
 }
 
 /* Nothing comes from the host unasked, so that counts don't follow it. */
-static GStrv environment(const Options *options)
+static GStrv environment(const SessionConfig *config)
 {
     char *fixed[] = {
-        options_have_root(options) ? "PATH=" OWN_BIN_PATH ":" GUEST_PATH
-                                   : "PATH=" GUEST_PATH,
-        options->uid ? "HOME=/tmp" : "HOME=/root", "LANG=C.UTF-8", NULL
+        vm_has_own_root(&config->vm) ? "PATH=" OWN_BIN_PATH ":" GUEST_PATH
+                                     : "PATH=" GUEST_PATH,
+        config->vm.uid ? "HOME=/tmp" : "HOME=/root", "LANG=C.UTF-8", NULL
     };
     GStrv variables = g_strdupv(fixed);
 
-    variables = g_environ_setenv(variables, "PWD", options->is_stat ?
-                                 FIXED_SHARE_PATH : options->shares[0].guest,
+    variables = g_environ_setenv(variables, "PWD", config->is_stat ?
+                                 FIXED_SHARE_PATH : config->vm.shares[0].guest,
                                  true);
-    if (control_connection(options) != CONTROL_NONE) {
+    if (control_connection(config) != CONTROL_NONE) {
         variables = set_variable(variables, "PERFVM_CONTROL=" PERF_CONTROL);
     }
-    if (!options->is_stat && (isatty(STDIN_FILENO) || isatty(STDOUT_FILENO))) {
+    if (!config->is_stat && (isatty(STDIN_FILENO) || isatty(STDOUT_FILENO))) {
         variables = set_variable(variables, "TERM");
     }
-    for (char **setting = options->variables; *setting; setting++) {
+    for (char **setting = config->variables; *setting; setting++) {
         variables = set_variable(variables, *setting);
     }
     return variables;
@@ -64,14 +64,14 @@ static void send_each(Channel *channel, FrameType type,
     }
 }
 
-void request_send_modules(Channel *channel, const Options *options)
+void request_send_modules(Channel *channel, const SessionConfig *config)
 {
-    send_each(channel, FRAME_MODULE, options->arch->modules);
-    send_each(channel, FRAME_MODULE, (const char **)options->modules);
-    if (options_have_root(options)) {
+    send_each(channel, FRAME_MODULE, (const char **)config->vm.arch->modules);
+    send_each(channel, FRAME_MODULE, (const char **)config->vm.modules);
+    if (vm_has_own_root(&config->vm)) {
         channel_send_text(channel, FRAME_MODULE, "overlay");
     }
-    if (options->net) {
+    if (config->vm.net) {
         channel_send_text(channel, FRAME_MODULE, "virtio_net");
     }
 }
@@ -102,14 +102,14 @@ static int by_guest_path(const void *a, const void *b)
 }
 
 /* Outer ones first, and links before any, so that none is made on the host. */
-static void send_shares(Channel *channel, const Options *options,
+static void send_shares(Channel *channel, const SessionConfig *config,
                         const Parts *parts)
 {
     const Share *shares[MAX_SHARES];
-    int count = options->share_count;
+    int count = config->vm.share_count;
 
     for (int i = 0; i < count; i++) {
-        shares[i] = &options->shares[i];
+        shares[i] = &config->vm.shares[i];
     }
     qsort(shares, count, sizeof(*shares), by_guest_path);
     for (int i = 0; i < count; i++) {
@@ -126,52 +126,53 @@ static void send_shares(Channel *channel, const Options *options,
 
         flags |= parts->qemu_is_ours ? SHARE_STRICT : 0;
         frame_push(&channel->outgoing, FRAME_SHARE,
-                   (shares[i] - options->shares) | flags, shares[i]->guest,
+                   (shares[i] - config->vm.shares) | flags, shares[i]->guest,
                    strlen(shares[i]->guest));
     }
 }
 
-static void send_command(Channel *channel, const Options *options)
+static void send_command(Channel *channel, const SessionConfig *config)
 {
-    int subcommand = perf_subcommand(options->command);
+    int subcommand = perf_subcommand(config->command);
 
-    for (int i = 0; options->command[i]; i++) {
-        channel_send_text(channel, FRAME_ARGUMENT, options->command[i]);
-        if (i == subcommand && control_connection(options) == CONTROL_ADDED) {
+    for (int i = 0; config->command[i]; i++) {
+        channel_send_text(channel, FRAME_ARGUMENT, config->command[i]);
+        if (i == subcommand && control_connection(config) == CONTROL_ADDED) {
             channel_send_text(channel, FRAME_ARGUMENT,
                               "--control=" PERF_CONTROL);
         }
     }
 }
 
-void request_send(Channel *channel, const Options *options, const Parts *parts)
+void request_send(Channel *channel, const SessionConfig *config,
+                  const Parts *parts)
 {
-    g_auto(GStrv) variables = environment(options);
+    g_auto(GStrv) variables = environment(config);
 
     send_entropy(channel);
-    if (options_have_root(options)) {
-        channel_send_text(channel, FRAME_ROOT, options->root_directory ? "" :
+    if (vm_has_own_root(&config->vm)) {
+        channel_send_text(channel, FRAME_ROOT, config->vm.root_directory ? "" :
                           parts->modules ? "/dev/vdc" : "/dev/vdb");
     }
-    if (options->net) {
+    if (config->vm.net) {
         channel_send(channel, FRAME_NETWORK, 0);
     }
-    if (control_connection(options) != CONTROL_NONE) {
+    if (control_connection(config) != CONTROL_NONE) {
         channel_send(channel, FRAME_CONTROL, 0);
     }
-    send_shares(channel, options, parts);
-    channel_send_text(channel, FRAME_DIRECTORY, options->shares[0].guest);
-    if (options->is_stat) {
+    send_shares(channel, config, parts);
+    channel_send_text(channel, FRAME_DIRECTORY, config->vm.shares[0].guest);
+    if (config->is_stat) {
         channel_send(channel, FRAME_MEASURE, 0);
     }
-    if (options->model == MODEL_TIMING) {
+    if (config->vm.model == MODEL_TIMING) {
         channel_send(channel, FRAME_TIMING, 0);
     }
-    channel_send(channel, FRAME_GROUP, options->gid);
-    channel_send(channel, FRAME_USER, options->uid);
-    send_command(channel, options);
+    channel_send(channel, FRAME_GROUP, config->vm.gid);
+    channel_send(channel, FRAME_USER, config->vm.uid);
+    send_command(channel, config);
     send_each(channel, FRAME_VARIABLE, (const char **)variables);
     channel_send(channel, FRAME_WINDOW_SIZE, terminal_size());
-    streams_describe_input(channel, options);
-    channel_send(channel, FRAME_START, streams_kinds(options));
+    streams_describe_input(channel, config);
+    channel_send(channel, FRAME_START, streams_kinds(config));
 }

@@ -8,11 +8,13 @@
 #define PERFVM_REQUEST_H
 
 #include "protocol/channel.h"
+#include "session/config.h"
 #include "vm/parts.h"
 
 /* These come first, as a snapshot has them loaded. */
-void request_send_modules(Channel *channel, const Options *options);
+void request_send_modules(Channel *channel, const SessionConfig *config);
 
-void request_send(Channel *channel, const Options *options, const Parts *parts);
+void request_send(Channel *channel, const SessionConfig *config,
+                  const Parts *parts);
 
 #endif

@@ -5,6 +5,7 @@
  */
 
 #include <errno.h>
+#include <glib-unix.h>
 #include <signal.h>
 #include <sys/signalfd.h>
 #include <sys/wait.h>
@@ -36,28 +37,14 @@
 /* No signal tells a running job that it is now in the foreground. */
 #define FOREGROUND_POLL_US (G_USEC_PER_SEC / 5)
 
-typedef enum Timer {
-    TIMER_TIMEOUT,
-    TIMER_ANSWER,
-    TIMER_WATCHDOG,
-    TIMER_PROGRESS,
-    TIMER_FOREGROUND,
-    TIMER_KILL,
-    TIMER_END,
-    TIMER_COUNT,
-} Timer;
-
+/* The two are polled together, since each holds the other back. */
 enum {
-    POLL_SIGNALS = CHANNEL_POLL_COUNT,
-    POLL_CONSOLE,
-    POLL_MONITOR,
-    POLL_CONTROL,
-    POLL_REMOTE = POLL_CONTROL + CONTROL_POLL_COUNT,
-    POLL_COUNT = POLL_REMOTE + REMOTE_POLL_COUNT,
+    POLL_CONTROL = CHANNEL_POLL_COUNT,
+    POLL_COUNT = POLL_CONTROL + CONTROL_POLL_COUNT,
 };
 
 typedef struct Session {
-    const Options *options;
+    const SessionConfig *config;
     const Parts *parts;
     Emulator qemu;
     Channel channel;
@@ -69,23 +56,17 @@ typedef struct Session {
     Watchdog watchdog;
     Progress progress;
     int signal_fd;
-    int64_t timers[TIMER_COUNT];    /* when each is due; 0 if it is off */
+    guint channel_watch, console_watch, signal_watch;
+    Timer timeout, answer_timer, watchdog_timer, progress_timer;
+    Timer foreground_timer, kill_timer, end_timer;
     int unanswered_signal;
     bool guest_has_greeted;
     bool saves_when_idle;
-    bool guest_has_resumed;
     bool guest_is_up;
     bool guest_is_done;
     bool interrupted;   /* don't wait for a reader of the last output */
     Outcome *outcome;
 } Session;
-
-static void start_timer(Session *s, Timer timer, int64_t microseconds)
-{
-    if (!s->timers[timer]) {
-        s->timers[timer] = g_get_monotonic_time() + microseconds;
-    }
-}
 
 static void end(Session *s, int status, const char *failure)
 {
@@ -93,14 +74,23 @@ static void end(Session *s, int status, const char *failure)
     s->guest_is_done = true;
 }
 
-static void follow_terminal(Session *s)
+static void give_up(void *opaque)
 {
+    Session *s = opaque;
+
+    s->guest_is_done = s->interrupted = true;
+}
+
+static void follow_terminal(void *opaque)
+{
+    Session *s = opaque;
     bool in_background = terminal_is_in_background();
 
     s->channel.streams[STDIN_FILENO].paused = in_background;
     if (in_background) {
-        start_timer(s, TIMER_FOREGROUND, FOREGROUND_POLL_US);
-    } else if (!s->options->is_stat) {
+        timer_start(&s->foreground_timer, FOREGROUND_POLL_US, follow_terminal,
+                    s);
+    } else if (!s->config->is_stat) {
         terminal_take();
     }
 }
@@ -108,14 +98,16 @@ static void follow_terminal(Session *s)
 static void mark_guest_up(Session *s)
 {
     s->guest_has_greeted = s->guest_is_up = true;
-    s->timers[TIMER_WATCHDOG] = 0;
+    timer_stop(&s->watchdog_timer);
     follow_terminal(s);
 }
 
 /* The request follows once the guest has answered, and so is known to run. */
-static void set_clock(Session *s)
+static void set_clock(void *opaque)
 {
-    s->guest_has_greeted = s->guest_has_resumed = true;
+    Session *s = opaque;
+
+    s->guest_has_greeted = true;
     channel_send(&s->channel, FRAME_SET_CLOCK, 0);
 }
 
@@ -131,7 +123,7 @@ static bool tell_time(Session *s, const Frame *frame)
     reading.host = GINT64_TO_LE(now.tv_sec * 1000000000LL + now.tv_nsec);
     frame_push(&s->channel.outgoing, FRAME_TIME, 0, &reading, sizeof(reading));
     if (frame->value && !s->guest_is_up) {
-        request_send(&s->channel, s->options, s->parts);
+        request_send(&s->channel, s->config, s->parts);
         mark_guest_up(s);
     }
     return true;
@@ -140,8 +132,8 @@ static bool tell_time(Session *s, const Frame *frame)
 static void handle_hello(Session *s)
 {
     s->guest_has_greeted = true;
-    s->timers[TIMER_WATCHDOG] = 0;
-    request_send_modules(&s->channel, s->options);
+    timer_stop(&s->watchdog_timer);
+    request_send_modules(&s->channel, s->config);
     if (s->snapshot.state == SNAPSHOT_MISSING) {
         /* The answer tells that the modules are loaded. */
         channel_send(&s->channel, FRAME_SIGNAL, 0);
@@ -153,7 +145,7 @@ static void handle_hello(Session *s)
 
 static void handle_answer(Session *s)
 {
-    s->timers[TIMER_ANSWER] = 0;
+    timer_stop(&s->answer_timer);
     if (!s->saves_when_idle) {
         return;
     }
@@ -166,11 +158,31 @@ static void handle_answer(Session *s)
     }
 }
 
+static void miss_answer(void *opaque)
+{
+    Session *s = opaque;
+
+    end(s, STATUS_SIGNAL_BASE + s->unanswered_signal,
+        "the guest does not answer");
+}
+
 static void forward_signal(Session *s, int sent, int received)
 {
     channel_send(&s->channel, FRAME_SIGNAL, sent);
     s->unanswered_signal = received;
-    start_timer(s, TIMER_ANSWER, ANSWER_GRACE_US);
+    timer_start(&s->answer_timer, ANSWER_GRACE_US, miss_answer, s);
+}
+
+static void check_progress(void *opaque)
+{
+    Session *s = opaque;
+    g_autofree char *stall = progress_check(&s->progress, s->qemu.pid);
+
+    if (stall) {
+        end(s, STATUS_GUEST_DIED, stall);
+    } else if (s->progress.period) {
+        timer_start(&s->progress_timer, G_USEC_PER_SEC, check_progress, s);
+    }
 }
 
 /* Returns false if the frame breaks the protocol. */
@@ -197,13 +209,13 @@ static bool handle_frame(Session *s, const Frame *frame)
         return true;
     case FRAME_PROGRESS:
         progress_note(&s->progress, s->qemu.pid, frame->value);
-        start_timer(s, TIMER_PROGRESS, G_USEC_PER_SEC);
+        timer_start(&s->progress_timer, G_USEC_PER_SEC, check_progress, s);
         return true;
     case FRAME_ASK_TIME:
         return tell_time(s, frame);
     case FRAME_ASK_INPUT:
     case FRAME_INPUT_USED:
-        return streams_serve_input(&s->channel, s->options, frame);
+        return streams_serve_input(&s->channel, s->config, frame);
     case FRAME_EXIT:
         if (frame->value > UINT8_MAX) {
             return false;
@@ -262,15 +274,22 @@ static bool read_console(Session *s)
         if (*fd >= 0 && (!length || errno != EAGAIN)) {
             close(*fd);
             *fd = -1;
+            g_clear_handle_id(&s->console_watch, g_source_remove);
         }
         return false;
     }
     console_feed(&s->console, data, length);
     if (*s->console.death) {
         outcome_set(s->outcome, STATUS_GUEST_DIED, s->console.death);
-        start_timer(s, TIMER_END, DEATH_GRACE_US);
+        timer_start(&s->end_timer, DEATH_GRACE_US, give_up, s);
     }
     return true;
+}
+
+static gboolean on_console(int fd, GIOCondition condition, void *s)
+{
+    read_console(s);
+    return G_SOURCE_CONTINUE;
 }
 
 static void drain_qemu(Session *s)
@@ -307,31 +326,34 @@ static void overrule(Session *s, int status, const char *failure)
     outcome_set(s->outcome, status, failure);
 }
 
-static void kill_command(Session *s)
+static void kill_command(void *opaque)
 {
+    Session *s = opaque;
+
     channel_send(&s->channel, FRAME_SIGNAL, SIGKILL);
-    start_timer(s, TIMER_END, ANSWER_GRACE_US);
+    timer_start(&s->end_timer, ANSWER_GRACE_US, give_up, s);
 }
 
 /* An interactive shell ignores SIGTERM, but ends when its terminal goes. */
 static void pass_signal(Session *s, int number)
 {
     s->outcome->outside_signal = number;
-    if (s->options->is_shell && (number == SIGTERM || number == SIGHUP)) {
+    if (s->config->is_shell && (number == SIGTERM || number == SIGHUP)) {
         overrule(s, STATUS_SIGNAL_BASE + number, NULL);
         channel_send(&s->channel, FRAME_SIGNAL, SIGHUP);
-        start_timer(s, TIMER_KILL, HANG_UP_GRACE_US);
+        timer_start(&s->kill_timer, HANG_UP_GRACE_US, kill_command, s);
     } else {
         forward_signal(s, number, number);
     }
 }
 
-static void handle_signal(Session *s)
+static gboolean on_signal(int fd, GIOCondition condition, void *opaque)
 {
+    Session *s = opaque;
     struct signalfd_siginfo info;
 
-    if (read(s->signal_fd, &info, sizeof(info)) != sizeof(info)) {
-        return;
+    if (read(fd, &info, sizeof(info)) != sizeof(info)) {
+        return G_SOURCE_CONTINUE;
     }
     switch (info.ssi_signo) {
     case SIGCHLD:
@@ -358,113 +380,55 @@ static void handle_signal(Session *s)
         }
         /* fall through */
     default:
-        s->guest_is_done = s->interrupted = true;
+        give_up(s);
         s->outcome->outside_signal = info.ssi_signo;
         overrule(s, STATUS_SIGNAL_BASE + info.ssi_signo, NULL);
     }
+    return G_SOURCE_CONTINUE;
 }
 
-static void handle_timeout(Session *s)
+static void handle_timeout(void *opaque)
 {
+    Session *s = opaque;
     g_autofree char *failure =
-        g_strdup_printf("timed out after %g seconds", s->options->timeout);
+        g_strdup_printf("timed out after %g seconds", s->config->timeout);
 
     overrule(s, STATUS_TIMEOUT, failure);
     if (s->guest_is_up && !s->guest_is_done) {
         kill_command(s);
     } else {
-        s->guest_is_done = s->interrupted = true;
+        give_up(s);
     }
 }
 
-static void check_progress(Session *s)
+static void check_boot(void *opaque)
 {
-    g_autofree char *stall = progress_check(&s->progress, s->qemu.pid);
+    Session *s = opaque;
+    const char *hang = watchdog_sample(&s->watchdog);
 
-    if (stall) {
-        end(s, STATUS_GUEST_DIED, stall);
-    } else if (s->progress.period) {
-        start_timer(s, TIMER_PROGRESS, G_USEC_PER_SEC);
+    if (hang) {
+        end(s, STATUS_GUEST_DIED, hang);
     }
+    timer_start(&s->watchdog_timer, WATCHDOG_INTERVAL_US, check_boot, s);
 }
 
-static void handle_timer(Session *s, Timer timer)
+static void prepare_channel(void *opaque, struct pollfd *fds)
 {
-    const char *hang;
+    Session *s = opaque;
 
-    switch (timer) {
-    case TIMER_TIMEOUT:
-        handle_timeout(s);
-        break;
-    case TIMER_ANSWER:
-        end(s, STATUS_SIGNAL_BASE + s->unanswered_signal,
-            "the guest does not answer");
-        break;
-    case TIMER_WATCHDOG:
-        hang = watchdog_sample(&s->watchdog);
-        if (hang) {
-            end(s, STATUS_GUEST_DIED, hang);
-        }
-        start_timer(s, TIMER_WATCHDOG, WATCHDOG_INTERVAL_US);
-        break;
-    case TIMER_PROGRESS:
-        check_progress(s);
-        break;
-    case TIMER_KILL:
-        kill_command(s);
-        break;
-    case TIMER_FOREGROUND:
-        follow_terminal(s);
-        break;
-    default:
-        s->guest_is_done = s->interrupted = true;
+    /* Any earlier, and commands would end up in the snapshot. */
+    if (s->guest_is_up) {
+        control_prepare_poll(&s->control, &s->channel, fds + POLL_CONTROL);
+    } else {
+        fds[POLL_CONTROL] = fds[POLL_CONTROL + 1] = (struct pollfd) { -1 };
     }
-}
-
-/* Returns the milliseconds until the next one is due, or -1. */
-static int next_timer(const Session *s)
-{
-    int64_t now = g_get_monotonic_time(), wait = -1;
-
-    for (Timer i = 0; i < TIMER_COUNT; i++) {
-        int64_t left = CLAMP((s->timers[i] - now) / 1000 + 1, 0, INT_MAX);
-
-        if (s->timers[i] && (wait < 0 || left < wait)) {
-            wait = left;
-        }
-    }
-    return wait;
-}
-
-static void run_timers(Session *s)
-{
-    for (Timer i = 0; i < TIMER_COUNT; i++) {
-        if (s->timers[i] && s->timers[i] <= g_get_monotonic_time()) {
-            s->timers[i] = 0;
-            handle_timer(s, i);
-        }
-    }
-}
-
-static void step(Session *s)
-{
-    struct pollfd fds[POLL_COUNT];
-
     channel_prepare_poll(&s->channel, fds);
-    fds[POLL_SIGNALS] = (struct pollfd) { s->signal_fd, POLLIN };
-    fds[POLL_CONSOLE] = (struct pollfd) {
-        s->qemu.sockets[SOCKET_CONSOLE], POLLIN
-    };
-    fds[POLL_MONITOR] = (struct pollfd) { s->monitor.fd, POLLIN };
-    control_prepare_poll(&s->control, &s->channel, fds + POLL_CONTROL);
-    remote_prepare_poll(&s->remote, fds + POLL_REMOTE);
-    if (!s->guest_is_up) {
-        /* Commands would end up in the snapshot. */
-        fds[POLL_CONTROL].fd = fds[POLL_CONTROL + 1].fd = -1;
-    }
-    if (poll(fds, POLL_COUNT, next_timer(s)) < 0) {
-        return;
-    }
+}
+
+static void serve_channel(void *opaque, struct pollfd *fds)
+{
+    Session *s = opaque;
+
     channel_transfer(&s->channel, fds);
     if (s->channel.interrupt_key_sent && terminal_is_raw()) {
         /* Ctrl-C is only a byte here, yet must get out of a hung guest. */
@@ -472,44 +436,36 @@ static void step(Session *s)
     }
     s->channel.interrupt_key_sent = false;
     handle_frames(s);
-    if (fds[POLL_CONSOLE].revents) {
-        read_console(s);
-    }
-    if (fds[POLL_MONITOR].revents) {
-        monitor_read(&s->monitor);
-    }
-    if (s->snapshot.guest_runs && !s->guest_has_resumed) {
-        set_clock(s);
-    }
-    remote_serve(&s->remote, fds + POLL_REMOTE);
     if (s->guest_is_up) {
         control_transfer(&s->control, &s->channel, fds + POLL_CONTROL);
     }
-    if (fds[POLL_SIGNALS].revents) {
-        handle_signal(s);
-    }
-    run_timers(s);
 }
 
 static void begin(Session *s)
 {
-    const Options *options = s->options;
+    const SessionConfig *config = s->config;
 
-    console_init(&s->console, options->arch->firmware_gave_up,
-                 options->verbose);
+    console_init(&s->console, config->vm.arch->firmware_gave_up,
+                 config->vm.verbose);
     channel_init(&s->channel, s->qemu.sockets[SOCKET_CHANNEL], true);
+    s->channel_watch = loop_add_poll(POLL_COUNT, prepare_channel, serve_channel,
+                                     s);
+    s->console_watch = g_unix_fd_add(s->qemu.sockets[SOCKET_CONSOLE], G_IO_IN,
+                                     on_console, s);
     monitor_init(&s->monitor, s->qemu.sockets[SOCKET_MONITOR], handle_event, s);
-    streams_attach(&s->channel, options);
+    s->signal_watch = g_unix_fd_add(s->signal_fd, G_IO_IN, on_signal, s);
+    streams_attach(&s->channel, config);
     s->channel.streams[STDIN_FILENO].paused = true;
-    if (options->timeout) {
-        start_timer(s, TIMER_TIMEOUT, options->timeout * G_USEC_PER_SEC);
+    if (config->timeout) {
+        timer_start(&s->timeout, config->timeout * G_USEC_PER_SEC,
+                    handle_timeout, s);
     }
-    if (options->boot_limit) {
-        s->watchdog = (Watchdog) { s->qemu.pid, options->boot_limit };
-        start_timer(s, TIMER_WATCHDOG, WATCHDOG_INTERVAL_US);
+    if (config->boot_limit) {
+        s->watchdog = (Watchdog) { s->qemu.pid, config->boot_limit };
+        timer_start(&s->watchdog_timer, WATCHDOG_INTERVAL_US, check_boot, s);
     }
     /* A migrated guest has said hello to another launcher. */
-    if (options_pass_to_qemu(options, "incoming")) {
+    if (vm_has_qemu_option(&config->vm, "incoming")) {
         mark_guest_up(s);
     } else if (s->snapshot.state == SNAPSHOT_PRESENT) {
         /* QEMU is busy starting meanwhile. */
@@ -525,70 +481,99 @@ static void flush_output(Session *s)
     Stream *streams = s->channel.streams;
 
     streams[STDIN_FILENO].paused = true;
-    s->timers[TIMER_ANSWER] = s->timers[TIMER_WATCHDOG] = 0;
-    s->timers[TIMER_FOREGROUND] = 0;
+    timer_stop(&s->answer_timer);
+    timer_stop(&s->watchdog_timer);
+    timer_stop(&s->foreground_timer);
     while (!s->interrupted && (streams[STDOUT_FILENO].pending.length ||
                                streams[STDERR_FILENO].pending.length ||
                                streams[STREAM_FINDINGS].pending.length)) {
-        step(s);
+        g_main_context_iteration(NULL, true);
     }
 }
 
-static void run_qemu(Session *s, char **command)
+static bool start_qemu(Session *s, GError **error)
 {
+    const VmConfig *vm = &s->config->vm;
+    g_auto(GStrv) command = cmdline_build(vm, s->parts);
     g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
     g_auto(GStrv) words = NULL;
-    g_autoptr(GError) error = NULL;
+    int debugger = vm->gdb ? debugger_listen(s->parts->symbols, error) : -1;
 
+    snapshot_find(&s->snapshot, vm, s->parts, command, set_clock, s);
     g_strv_builder_addv(builder, (const char **)command);
     if (s->snapshot.state == SNAPSHOT_PRESENT) {
         g_strv_builder_add_many(builder, "-incoming", "defer", NULL);
     }
     words = g_strv_builder_end(builder);
-    if (!qemu_start(&s->qemu, words, s->options->gdb ?
-                    debugger_listen(s->parts->symbols) : -1, &error)) {
-        report("cannot start QEMU: %s", error->message);
-        exit(STATUS_QEMU_FAILED);
-    }
+    return (!vm->gdb || debugger >= 0) &&
+           qemu_start(&s->qemu, words, debugger, error);
+}
+
+static void run(Session *s)
+{
     begin(s);
     while (!s->guest_is_done) {
-        step(s);
+        g_main_context_iteration(NULL, true);
         /* The guest's last words may still be in the channel. */
         if (!s->qemu.pid && s->channel.fd < 0) {
             handle_qemu_exit(s);
         }
     }
-    qemu_stop(&s->qemu);
+    qemu_stop(&s->qemu, &s->monitor);
     drain_qemu(s);
     flush_output(s);
     terminal_restore();
 }
 
-bool session_run(const Options *options, const Parts *parts, Outcome *outcome)
+static void free_session(Session *s)
 {
-    g_auto(GStrv) command = cmdline_build(options, parts);
-    Session s = { .options = options, .parts = parts, .outcome = outcome };
-    bool must_boot;
+    Timer *timers[] = {
+        &s->timeout, &s->answer_timer, &s->watchdog_timer, &s->progress_timer,
+        &s->foreground_timer, &s->kill_timer, &s->end_timer,
+    };
 
-    outcome_init(outcome);
-    s.signal_fd = signals_open();
-    control_init(&s.control, options);
-    remote_listen(&s.remote, options, &s.control, &s.monitor);
-    snapshot_find(&s.snapshot, options, parts, command);
-    run_qemu(&s, command);
-    must_boot = s.snapshot.state == SNAPSHOT_PRESENT && !s.guest_is_up &&
-                !s.interrupted;
-    if (must_boot) {
-        snapshot_discard(&s.snapshot);
-        outcome_free(outcome);
-    } else {
-        outcome_report(outcome, options, &s.channel, &s.console);
+    for (size_t i = 0; i < G_N_ELEMENTS(timers); i++) {
+        timer_stop(timers[i]);
     }
-    snapshot_free(&s.snapshot);
-    remote_close(&s.remote);
-    control_free(&s.control);
-    monitor_free(&s.monitor);
-    channel_free(&s.channel);
-    close(s.signal_fd);
-    return !must_boot;
+    g_clear_handle_id(&s->console_watch, g_source_remove);
+    g_source_remove(s->channel_watch);
+    g_source_remove(s->signal_watch);
+    snapshot_free(&s->snapshot);
+    remote_close(&s->remote);
+    control_free(&s->control);
+    monitor_free(&s->monitor);
+    channel_free(&s->channel);
+    close(s->signal_fd);
+}
+
+bool session_run(const SessionConfig *config, const Parts *parts,
+                 Outcome *outcome, GError **error)
+{
+    Session s = { .config = config, .parts = parts, .outcome = outcome };
+    SessionConfig booting = *config;
+
+    s.signal_fd = signals_open(error);
+    if (s.signal_fd < 0 ||
+        !remote_listen(&s.remote, config, &s.control, &s.monitor, error)) {
+        return false;
+    }
+    if (!start_qemu(&s, error)) {
+        remote_close(&s.remote);
+        return false;
+    }
+    outcome_init(outcome);
+    control_init(&s.control, config);
+    run(&s);
+    if (s.snapshot.state != SNAPSHOT_PRESENT || s.guest_is_up ||
+        s.interrupted) {
+        outcome_report(outcome, config, &s.channel, &s.console);
+        free_session(&s);
+        return true;
+    }
+    snapshot_discard(&s.snapshot);
+    outcome_free(outcome);
+    free_session(&s);
+    report("the snapshot could not be loaded, so the guest boots");
+    booting.vm.no_snapshot = true;
+    return session_run(&booting, parts, outcome, error);
 }

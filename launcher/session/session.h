@@ -10,7 +10,8 @@
 #include "session/outcome.h"
 #include "vm/parts.h"
 
-/* Returns false if the snapshot could not be loaded, and nothing has run. */
-bool session_run(const Options *options, const Parts *parts, Outcome *outcome);
+/* Fails if QEMU can't be started. All that goes wrong later is an outcome. */
+bool session_run(const SessionConfig *config, const Parts *parts,
+                 Outcome *outcome, GError **error);
 
 #endif

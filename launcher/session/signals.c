@@ -9,10 +9,10 @@
 #include <sys/signalfd.h>
 
 #include "session/signals.h"
-#include "util/report.h"
+#include "util/error.h"
 
 /* Take every signal that would end us, so that the terminal is restored. */
-int signals_open(void)
+int signals_open(GError **error)
 {
     static const int taken[] = {
         SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGUSR1, SIGUSR2, SIGALRM, SIGXCPU,
@@ -34,7 +34,8 @@ int signals_open(void)
     }
     fd = signalfd(-1, &set, SFD_CLOEXEC);
     if (fd < 0) {
-        die("cannot receive signals: %s", g_strerror(errno));
+        error_set(error, "cannot receive signals: %s", g_strerror(errno));
+        return -1;
     }
     /* These become errors of the write that raises them. */
     sigaddset(&set, SIGPIPE);

@@ -7,7 +7,9 @@
 #ifndef PERFVM_SIGNALS_H
 #define PERFVM_SIGNALS_H
 
-/* Blocks them, and returns a signalfd. */
-int signals_open(void);
+#include <glib.h>
+
+/* Blocks them, and returns a signalfd, or -1. */
+int signals_open(GError **error);
 
 #endif

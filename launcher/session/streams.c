@@ -56,12 +56,12 @@ static StreamKind usual_kind(int fd, const struct stat *stream)
     return S_ISFIFO(stream->st_mode) ? STREAM_PIPE : STREAM_SOCKET;
 }
 
-static StreamKind kind_of(int fd, const Options *options)
+static StreamKind kind_of(int fd, const SessionConfig *config)
 {
     struct stat stream = { 0 };
 
     fstat(fd, &stream);
-    if (!options->is_stat) {
+    if (!config->is_stat) {
         return usual_kind(fd, &stream);
     }
     /* The kind of a stream decides how a program buffers it. */
@@ -69,39 +69,39 @@ static StreamKind kind_of(int fd, const Options *options)
                                                          : STREAM_PIPE;
 }
 
-uint32_t streams_kinds(const Options *options)
+uint32_t streams_kinds(const SessionConfig *config)
 {
     uint32_t kinds = 0;
 
     for (int fd = 0; fd < STANDARD_STREAMS; fd++) {
-        kinds |= kind_of(fd, options) << 8 * fd;
+        kinds |= kind_of(fd, config) << 8 * fd;
     }
     return kinds;
 }
 
-static bool input_is_file(const Options *options)
+static bool input_is_file(const SessionConfig *config)
 {
-    return kind_of(STDIN_FILENO, options) == STREAM_FILE;
+    return kind_of(STDIN_FILENO, config) == STREAM_FILE;
 }
 
-void streams_attach(Channel *channel, const Options *options)
+void streams_attach(Channel *channel, const SessionConfig *config)
 {
-    for (int fd = input_is_file(options); fd < STANDARD_STREAMS; fd++) {
+    for (int fd = input_is_file(config); fd < STANDARD_STREAMS; fd++) {
         channel_attach(channel, fd, terminal_duplicate(fd));
     }
-    if (options->is_stat) {
-        channel_attach(channel, STREAM_FINDINGS, dup(options->findings_fd));
+    if (config->is_stat) {
+        channel_attach(channel, STREAM_FINDINGS, dup(config->findings_fd));
     } else {
         /* Nothing would ever take what a guest sent there. */
         channel->streams[STREAM_FINDINGS].ended = true;
     }
 }
 
-void streams_describe_input(Channel *channel, const Options *options)
+void streams_describe_input(Channel *channel, const SessionConfig *config)
 {
     struct stat status;
 
-    if (input_is_file(options) && !fstat(STDIN_FILENO, &status)) {
+    if (input_is_file(config) && !fstat(STDIN_FILENO, &status)) {
         InputRange file = {
             GUINT64_TO_LE(lseek(STDIN_FILENO, 0, SEEK_CUR)),
             GUINT64_TO_LE(status.st_size),
@@ -127,7 +127,7 @@ static void send_input(Channel *channel, off_t offset, size_t size)
                length);
 }
 
-bool streams_serve_input(Channel *channel, const Options *options,
+bool streams_serve_input(Channel *channel, const SessionConfig *config,
                          const Frame *frame)
 {
     InputRange range;
@@ -140,7 +140,7 @@ bool streams_serve_input(Channel *channel, const Options *options,
     size = GUINT64_FROM_LE(range.size);
     if (frame->type == FRAME_INPUT_USED) {
         /* The next reader goes on from there, as after a local command. */
-        if (input_is_file(options)) {
+        if (input_is_file(config)) {
             lseek(STDIN_FILENO, offset, SEEK_SET);
         }
         return true;
@@ -149,7 +149,7 @@ bool streams_serve_input(Channel *channel, const Options *options,
         channel->outgoing.length > MAX_BACKLOG) {
         return false;
     }
-    if (input_is_file(options)) {
+    if (input_is_file(config)) {
         send_input(channel, offset, size);
     } else {
         /* The guest has migrated from a launcher that had a file. */

@@ -7,19 +7,19 @@
 #ifndef PERFVM_STREAMS_H
 #define PERFVM_STREAMS_H
 
-#include "cli/options.h"
 #include "protocol/channel.h"
+#include "session/config.h"
 
 /* As FRAME_START has them. */
-uint32_t streams_kinds(const Options *options);
+uint32_t streams_kinds(const SessionConfig *config);
 
-void streams_attach(Channel *channel, const Options *options);
+void streams_attach(Channel *channel, const SessionConfig *config);
 
 /* These are for an input that is a file, which the guest reads on demand. */
-void streams_describe_input(Channel *channel, const Options *options);
+void streams_describe_input(Channel *channel, const SessionConfig *config);
 
 /* Returns false if the frame breaks the protocol. */
-bool streams_serve_input(Channel *channel, const Options *options,
+bool streams_serve_input(Channel *channel, const SessionConfig *config,
                          const Frame *frame);
 
 #endif

@@ -21,7 +21,4 @@ enum {
 
 void report(const char *format, ...) G_GNUC_PRINTF(1, 2);
 
-/* Report a usage or set-up error, and exit. */
-G_NORETURN void die(const char *format, ...) G_GNUC_PRINTF(1, 2);
-
 #endif

@@ -4,121 +4,109 @@
  * SPDX-License-Identifier: GPL-2.0-or-later
  */
 
-#include <glib.h>
-
+#include "util/error.h"
+#include "util/paths.h"
 #include "vm/arch.h"
 
-/*
- * Address randomization would force KPTI on. The TRBE driver refuses that, and
- * kernel trace would lead through a trampoline that no decoder can read.
- * With a chip's six counters, a bare "perf stat" would take turns.
- */
-#define AARCH64(kind)                                       \
-    .name = "aarch64",                                      \
-    .aliases = { "arm64" },                                 \
-    .machine = "virt",                                      \
-    .machine_options = "gic-version=3,coresight=" kind,     \
-    .cpu_options = "exact-pmu=on,pmu-counters=15",          \
-    .console = "ttyAMA0",                                   \
-    .kernel_options = "earlycon kpti=0",                    \
-    .coresight = kind
+static GKeyFile *table;
+static GPtrArray *arches;
 
-/* scripts/provisioning/architectures.py says what each is built from. */
-static const Arch arches[] = {
-    {
-        .name = "x86_64",
-        .aliases = { "x86-64", "amd64", "x64" },
-        .machine = "q35",
-        .machine_options = "sata=off,smbus=off,i8042=off,smm=off",
-        .cpu = "EPYC-Genoa",
-        /* With a chip's six counters, a bare "perf stat" would take turns. */
-        .cpu_options = "amd-pmu=v2,pmu-max-counters=on,check=off,la57=off",
-        .steady_cpu_options = "rdrand=off,rdseed=off",
-        .console = "ttyS0",
-        /*
-         * The watchdog would take a counter. Each step of a string instruction
-         * is a cycle, so a kernel that clears pages with them would spend a
-         * quarter of a short command's cycles on that.
-         */
-        .kernel_options = "earlycon=uart8250,io,0x3f8 nmi_watchdog=0 "
-                          "no_timer_check clearcpuid=erms,fsrm,rep_good",
-    },
-    {
-        AARCH64("etm"),
-        .cpu = "neoverse-n1",
-        .modules = { "coresight-etm4x", "coresight-funnel",
-                     "coresight-replicator", "coresight-tmc" },
-    },
-    {
-        .name = "ppc64le",
-        .aliases = { "ppc64el", "powerpc64le" },
-        .machine = "powernv9",
-        .machine_options = "imc=on",
-        .cpu = "power9",
-        .cpu_options = "exact-pmu=on",
-        .pairs = { { "powernv10", "power10" }, { "powernv", "power10" } },
-        .console = "hvc0",
-        /* The BMC, which holds the flash, is a default device. */
-        .needs_default_devices = true,
-        .buses = { "pcie.0", "pcie.1", "pcie.2", "pcie.3", "pcie.4", "pcie.5" },
-        .cannot_migrate = true,
-    },
-    {
-        .name = "loongarch64",
-        .aliases = { "loong64", "loongarch", "la64" },
-        .machine = "virt",
-        .cpu = "la464",
-        .cpu_options = "pmu=on",
-        .console = "ttyS0",
-        .kernel_options = "earlycon=uart,mmio,0x1fe001e0 perfvm_hold_event=1 "
-                          "swiotlb=noforce",
-        .firmware = "QEMU_EFI.fd",
-        .firmware_gave_up = "UEFI Interactive Shell",
-    },
-};
-
-static const Arch other_coresight_arches[] = {
-    {
-        /* On QEMU's other Armv9 CPUs, Linux works around errata of TRBE. */
-        AARCH64("ete"),
-        .cpu = "max",
-        .modules = { "coresight-etm4x", "coresight-trbe" },
-    },
-    {
-        AARCH64("off"),
-        .cpu = "neoverse-n1",
-    },
-};
-
-const Arch *arch_with_coresight(const Arch *arch, const char *kind)
+/* From the variant's section, or else from the architecture's. */
+static char *text_of(const char *name, const char *section, const char *key)
 {
-    for (size_t i = 0; i < G_N_ELEMENTS(other_coresight_arches); i++) {
-        if (g_str_equal(other_coresight_arches[i].coresight, kind)) {
-            return &other_coresight_arches[i];
+    return g_key_file_get_value(table, section, key, NULL) ?:
+           g_key_file_get_value(table, name, key, NULL);
+}
+
+static GStrv list_of(const char *name, const char *section, const char *key)
+{
+    g_autofree char *text = text_of(name, section, key);
+
+    return g_strsplit(text ?: "", " ", 0);
+}
+
+static Arch *read_arch(const char *name, const char *section)
+{
+#define FIELD(read, key) .key = read(name, section, #key)
+    Arch arch = {
+        .name = g_strdup(name),
+        FIELD(list_of, aliases),
+        FIELD(text_of, machine),
+        FIELD(text_of, machine_options),
+        FIELD(text_of, cpu),
+        FIELD(text_of, cpu_options),
+        FIELD(text_of, steady_cpu_options),
+        FIELD(list_of, pairs),
+        FIELD(text_of, console),
+        FIELD(text_of, kernel_options),
+        FIELD(text_of, firmware),
+        FIELD(text_of, firmware_gave_up),
+        FIELD(list_of, modules),
+        FIELD(list_of, buses),
+        FIELD(list_of, faults),
+        FIELD(text_of, coresight),
+        .needs_default_devices =
+            g_key_file_get_boolean(table, name, "needs_default_devices", NULL),
+        .cannot_migrate =
+            g_key_file_get_boolean(table, name, "cannot_migrate", NULL),
+        .elf_machine = g_key_file_get_integer(table, name, "elf_machine", NULL),
+    };
+
+    return g_memdup2(&arch, sizeof(arch));
+}
+
+bool arch_load(GError **error)
+{
+    g_autofree char *path = data_path("data/arches.ini");
+    g_auto(GStrv) sections = NULL;
+
+    table = g_key_file_new();
+    arches = g_ptr_array_new();
+    if (!g_key_file_load_from_file(table, path, 0, error)) {
+        g_prefix_error(error, "cannot read %s: ", path);
+        return false;
+    }
+    sections = g_key_file_get_groups(table, NULL);
+    for (char **section = sections; *section; section++) {
+        if (!strchr(*section, ' ')) {
+            g_ptr_array_add(arches, read_arch(*section, *section));
         }
     }
-    return arch;
+    return arches->len || error_set(error, "%s names no architecture", path);
+}
+
+const Arch *arch_at(int index)
+{
+    return index < arches->len ? arches->pdata[index] : NULL;
 }
 
 const Arch *arch_find(const char *name)
 {
     g_autofree char *lower = g_ascii_strdown(name, -1);
+    const Arch *arch;
 
-    for (size_t i = 0; i < G_N_ELEMENTS(arches); i++) {
-        if (g_str_equal(arches[i].name, lower) ||
-            g_strv_contains(arches[i].aliases, lower)) {
-            return &arches[i];
+    for (int i = 0; (arch = arch_at(i)); i++) {
+        if (g_str_equal(arch->name, lower) ||
+            g_strv_contains((const char **)arch->aliases, lower)) {
+            break;
         }
     }
-    return NULL;
+    return arch;
+}
+
+const Arch *arch_variant(const Arch *arch, const char *variant)
+{
+    g_autofree char *section = g_strjoin(" ", arch->name, variant, NULL);
+
+    return read_arch(arch->name, section);
 }
 
 char *arch_list(void)
 {
-    GString *list = g_string_new(arches[0].name);
+    GString *list = g_string_new(arch_at(0)->name);
 
-    for (size_t i = 1; i < G_N_ELEMENTS(arches); i++) {
-        g_string_append_printf(list, ", %s", arches[i].name);
+    for (int i = 1; arch_at(i); i++) {
+        g_string_append_printf(list, ", %s", arch_at(i)->name);
     }
     return g_string_free(list, false);
 }

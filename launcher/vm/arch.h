@@ -7,6 +7,7 @@
 #ifndef PERFVM_ARCH_H
 #define PERFVM_ARCH_H
 
+#include <glib.h>
 #include <stdbool.h>
 
 typedef enum PciDevice {
@@ -16,39 +17,42 @@ typedef enum PciDevice {
     PCI_MODULES,
     PCI_EXACT_COUNTERS,
     PCI_OTHERS,     /* the rest, as functions of one slot */
-    PCI_DEVICE_COUNT,
 } PciDevice;
 
-/* Lists end with NULL; any string but the first four may be NULL. */
+/* data/arches.ini explains these. A list is never NULL, but a text may be. */
 typedef struct Arch {
-    const char *name;
-    const char *machine;
-    const char *cpu;
-    const char *console;
-    const char *aliases[4];
-    /* Where a machine takes one CPU only: choosing either chooses both. */
-    struct {
-        const char *machine;
-        const char *cpu;
-    } pairs[3];
-    const char *machine_options;
-    const char *cpu_options;
-    const char *kernel_options;
-    const char *firmware;           /* for a kernel that is not an ELF file */
-    const char *firmware_gave_up;   /* what it prints if it can't boot */
-    const char *coresight;          /* the value of --coresight */
-    const char *steady_cpu_options; /* for perfvm stat */
+    char *name;
+    GStrv aliases;
+    char *machine;
+    char *machine_options;
+    char *cpu;
+    char *cpu_options;
+    char *steady_cpu_options;
+    GStrv pairs;
+    char *console;
+    char *kernel_options;
+    char *firmware;
+    char *firmware_gave_up;
+    GStrv modules;
+    GStrv buses;    /* by PciDevice */
+    GStrv faults;
+    char *coresight;
     bool needs_default_devices;
     bool cannot_migrate;
-    const char *buses[PCI_DEVICE_COUNT];
-    const char *modules[16];        /* loaded before the command starts */
+    int elf_machine;
 } Arch;
+
+/* Reads the table, which the other calls need. */
+bool arch_load(GError **error);
+
+/* NULL after the last. The first is the default. */
+const Arch *arch_at(int index);
 
 /* Takes an alias too. Returns NULL if there is no such architecture. */
 const Arch *arch_find(const char *name);
 
-/* @arch has CoreSight, and @kind is a valid value of --coresight. */
-const Arch *arch_with_coresight(const Arch *arch, const char *kind);
+/* As --coresight changes it. */
+const Arch *arch_variant(const Arch *arch, const char *variant);
 
 /* The names, for messages. */
 char *arch_list(void);

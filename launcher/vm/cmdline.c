@@ -75,44 +75,44 @@ static void add_settings(GStrvBuilder *words, const char *option,
     add(words, option, "%s", value->str);
 }
 
-static void add_machine(GStrvBuilder *words, const Options *options,
+static void add_machine(GStrvBuilder *words, const VmConfig *config,
                         const Parts *parts)
 {
-    const Arch *arch = options->arch;
+    const Arch *arch = config->arch;
     g_autofree char *cpu_options = g_strjoin(
         ",", arch->cpu_options,
-        options->is_stat ? arch->steady_cpu_options : NULL, NULL);
+        config->is_steady ? arch->steady_cpu_options : NULL, NULL);
 
     g_strv_builder_add_many(words, "-no-user-config", "-no-reboot",
                             "-display", "none", "-nic", "none", NULL);
     if (!arch->needs_default_devices) {
         g_strv_builder_add(words, "-nodefaults");
     }
-    add_settings(words, "-machine", options->machine ?: arch->machine,
-                 arch->machine_options, options->machine_options);
-    add_settings(words, "-cpu", options->cpu ?: arch->cpu,
-                 cpu_options, options->cpu_options);
-    add(words, "-smp", "%s", options->smp);
-    add(words, "-m", "%s", options->memory);
+    add_settings(words, "-machine", config->machine ?: arch->machine,
+                 arch->machine_options, config->machine_options);
+    add_settings(words, "-cpu", config->cpu ?: arch->cpu,
+                 cpu_options, config->cpu_options);
+    add(words, "-smp", "%s", config->smp);
+    add(words, "-m", "%s", config->memory);
     add(words, "-L", "%s", parts->firmware);
     if (arch->firmware && !parts->kernel_is_elf) {
         add(words, "-bios", "%s", arch->firmware);
     }
 }
 
-static void add_kernel(GStrvBuilder *words, const Options *options,
+static void add_kernel(GStrvBuilder *words, const VmConfig *config,
                        const Parts *parts)
 {
     g_autoptr(GString) line = g_string_new(NULL);
 
-    g_string_printf(line, "console=%s " KERNEL_OPTIONS, options->arch->console);
-    if (!options->verbose) {
+    g_string_printf(line, "console=%s " KERNEL_OPTIONS, config->arch->console);
+    if (!config->verbose) {
         g_string_append(line, " " QUIET_KERNEL_OPTIONS);
     }
-    if (options->arch->kernel_options) {
-        g_string_append_printf(line, " %s", options->arch->kernel_options);
+    if (config->arch->kernel_options) {
+        g_string_append_printf(line, " %s", config->arch->kernel_options);
     }
-    for (char **text = options->append; *text; text++) {
+    for (char **text = config->append; *text; text++) {
         g_string_append_printf(line, " %s", *text);
     }
     add(words, "-kernel", "%s", parts->kernel);
@@ -127,14 +127,15 @@ static void add_socket(GStrvBuilder *words, const char *id, Socket socket)
 
 typedef struct Devices {
     GStrvBuilder *words;
-    const Options *options;
+    const VmConfig *config;
     const Parts *parts;
     int others;     /* how many have gone into PCI_OTHERS */
 } Devices;
 
 static void add_pci(Devices *devices, PciDevice kind, const char *device)
 {
-    const char *bus = devices->options->arch->buses[kind];
+    GStrv buses = devices->config->arch->buses;
+    const char *bus = kind < g_strv_length(buses) ? buses[kind] : NULL;
 
     if (!bus) {
         add(devices->words, "-device", "%s", device);
@@ -161,7 +162,7 @@ static void add_disk(Devices *devices, PciDevice kind, const char *name,
 static void add_export(Devices *devices, PciDevice kind, const char *tag,
                        const char *directory, bool read_only)
 {
-    const Options *options = devices->options;
+    const VmConfig *config = devices->config;
     bool is_strict = devices->parts->qemu_is_ours;
     g_autofree char *path = escape_commas(directory);
     g_autofree char *device = g_strdup_printf(
@@ -169,7 +170,7 @@ static void add_export(Devices *devices, PciDevice kind, const char *tag,
         is_strict ? ",ioeventfd=off" : "");
     /* perf won't read a perf.data that belongs to another user. */
     g_autofree char *owner = g_strdup_printf(",owner_uid=%u,owner_gid=%u",
-                                             options->uid, options->gid);
+                                             config->uid, config->gid);
     /* But a root that the host's root owns must not become the user's. */
     bool owned = devices->parts->qemu_is_ours &&
                  (geteuid() || !g_str_equal(tag, ROOT_MOUNT_TAG));
@@ -184,31 +185,31 @@ static void add_export(Devices *devices, PciDevice kind, const char *tag,
 /* Disks get their names in this order; request.c relies on it. */
 static void add_files(Devices *devices)
 {
-    const Options *options = devices->options;
+    const VmConfig *config = devices->config;
     const Parts *parts = devices->parts;
 
     add_disk(devices, PCI_ROOT, "perfvm-root", parts->root);
     if (parts->modules) {
         add_disk(devices, PCI_MODULES, "perfvm-modules", parts->modules);
     }
-    for (int i = 0; i < options->share_count; i++) {
+    for (int i = 0; i < config->share_count; i++) {
         g_autofree char *tag = g_strdup_printf(SHARE_MOUNT_TAG, i);
 
         add_export(devices, i ? PCI_OTHERS : PCI_SHARE, tag,
-                   options->shares[i].host, options->shares[i].read_only);
+                   config->shares[i].host, config->shares[i].read_only);
     }
-    if (options->root_image) {
-        add_disk(devices, PCI_OTHERS, "perfvm-image", options->root_image);
-    } else if (options->root_directory) {
-        add_export(devices, PCI_OTHERS, ROOT_MOUNT_TAG, options->root_directory,
+    if (config->root_image) {
+        add_disk(devices, PCI_OTHERS, "perfvm-image", config->root_image);
+    } else if (config->root_directory) {
+        add_export(devices, PCI_OTHERS, ROOT_MOUNT_TAG, config->root_directory,
                    true);
     }
 }
 
-static void add_devices(GStrvBuilder *words, const Options *options,
+static void add_devices(GStrvBuilder *words, const VmConfig *config,
                         const Parts *parts)
 {
-    Devices devices = { words, options, parts };
+    Devices devices = { words, config, parts };
 
     add_socket(words, "perfvm-console", SOCKET_CONSOLE);
     add(words, "-serial", "chardev:perfvm-console");
@@ -221,7 +222,7 @@ static void add_devices(GStrvBuilder *words, const Options *options,
         "virtserialport,chardev=perfvm-channel,name=" CHANNEL_PORT_NAME);
 
     add_files(&devices);
-    if (options->net) {
+    if (config->net) {
         add(words, "-netdev", "user,id=perfvm-net");
         add_pci(&devices, PCI_OTHERS,
                 "virtio-net-pci,netdev=perfvm-net,romfile=");
@@ -229,32 +230,33 @@ static void add_devices(GStrvBuilder *words, const Options *options,
     if (parts->qemu_is_ours) {
         add_pci(&devices, PCI_EXACT_COUNTERS, "exact-counters");
     }
-    if (*options->faults || options->name) {
+    if (*config->faults || config->is_controlled) {
         add_settings(words, "-device", "pmu-faults", "id=" FAULTS_DEVICE_ID,
-                     options->faults);
+                     config->faults);
     }
 }
 
-static void add_accelerator(GStrvBuilder *words, const Options *options)
+static void add_accelerator(GStrvBuilder *words, const VmConfig *config)
 {
-    g_autofree char *profile = escape_commas(options->profile ?: "");
+    g_autofree char *profile = escape_commas(config->profile ?: "");
 
-    if ((options->name || options->profile) &&
-        !options_pass_to_qemu(options, "accel")) {
-        add(words, "-accel", "tcg%s%s%s", options->name ? ",pmu-totals=on" : "",
-            options->profile ? ",pmu-profile=" : "", profile);
+    if ((config->is_controlled || config->profile) &&
+        !vm_has_qemu_option(config, "accel")) {
+        add(words, "-accel", "tcg%s%s%s",
+            config->is_controlled ? ",pmu-totals=on" : "",
+            config->profile ? ",pmu-profile=" : "", profile);
     }
 }
 
-static void add_plugin(GStrvBuilder *words, const Options *options,
+static void add_plugin(GStrvBuilder *words, const VmConfig *config,
                        const Parts *parts)
 {
     g_autofree char *path = escape_commas(parts->model);
     g_autofree char *file = g_strconcat("file=", path, NULL);
 
     add_settings(words, "-plugin", file,
-                 options->model == MODEL_TIMING ? "timing=on" : NULL,
-                 options->model_options);
+                 config->model == MODEL_TIMING ? "timing=on" : NULL,
+                 config->model_options);
 }
 
 static void add_debugger(GStrvBuilder *words)
@@ -264,27 +266,27 @@ static void add_debugger(GStrvBuilder *words)
     g_strv_builder_add_many(words, "-gdb", "chardev:perfvm-gdb", "-S", NULL);
 }
 
-GStrv cmdline_build(const Options *options, const Parts *parts)
+GStrv cmdline_build(const VmConfig *config, const Parts *parts)
 {
     g_autoptr(GStrvBuilder) words = g_strv_builder_new();
 
     g_strv_builder_add(words, parts->qemu);
-    add_machine(words, options, parts);
-    add_kernel(words, options, parts);
-    add_devices(words, options, parts);
-    add_accelerator(words, options);
+    add_machine(words, config, parts);
+    add_kernel(words, config, parts);
+    add_devices(words, config, parts);
+    add_accelerator(words, config);
     if (parts->model) {
-        add_plugin(words, options, parts);
+        add_plugin(words, config, parts);
     }
-    if (options->qmp) {
-        g_autofree char *path = escape_commas(options->qmp);
+    if (config->qmp) {
+        g_autofree char *path = escape_commas(config->qmp);
 
         add(words, "-qmp", "unix:path=%s,server=on,wait=off", path);
     }
-    if (options->gdb) {
+    if (config->gdb) {
         add_debugger(words);
     }
-    g_strv_builder_addv(words, (const char **)options->qemu_arguments);
+    g_strv_builder_addv(words, (const char **)config->qemu_arguments);
     return g_strv_builder_end(words);
 }
 

@@ -22,7 +22,7 @@ typedef enum Socket {
 /* With --gdb, the socket that listens for the debugger follows them. */
 #define DEBUGGER_FD (FIRST_SOCKET_FD + SOCKET_COUNT)
 
-GStrv cmdline_build(const Options *options, const Parts *parts);
+GStrv cmdline_build(const VmConfig *config, const Parts *parts);
 
 /* One line that a shell splits into the same words. */
 char *cmdline_quote(char **words);

@@ -10,6 +10,7 @@
 #include <sys/un.h>
 #include <unistd.h>
 
+#include "util/error.h"
 #include "util/report.h"
 #include "vm/cmdline.h"
 #include "vm/debugger.h"
@@ -18,16 +19,15 @@
  * The socket loses its name at once, and is reached through our descriptor in
  * /proc. So no other user can connect, and nothing can be left behind.
  */
-static int listen_unnamed(int *handle)
+static int listen_unnamed(int *handle, GError **error)
 {
-    g_autoptr(GError) error = NULL;
-    g_autofree char *directory = g_dir_make_tmp("perfvm-XXXXXX", &error);
+    g_autofree char *directory = g_dir_make_tmp("perfvm-XXXXXX", error);
     struct sockaddr_un address = { .sun_family = AF_UNIX };
     int fd = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);
     int parent, cause;
 
     if (!directory) {
-        die("cannot listen for a debugger: %s", error->message);
+        return -1;
     }
     /* The directory's own name may be too long for an address. */
     parent = open(directory, O_PATH | O_CLOEXEC);
@@ -40,19 +40,24 @@ static int listen_unnamed(int *handle)
     close(parent);
     rmdir(directory);
     if (*handle < 0) {
-        die("cannot listen for a debugger: %s", g_strerror(cause));
+        error_set(error, "%s", g_strerror(cause));
+        return -1;
     }
     return fd;
 }
 
-int debugger_listen(const char *symbols)
+int debugger_listen(const char *symbols, GError **error)
 {
-    int handle, fd = listen_unnamed(&handle);
+    int handle = -1, fd = listen_unnamed(&handle, error);
     g_autofree char *attach = g_strdup_printf("target remote /proc/%d/fd/%d",
                                               getpid(), handle);
     char *words[] = { "gdb-multiarch", "-ex", attach, (char *)symbols, NULL };
     g_autofree char *line = cmdline_quote(words);
 
-    report("waiting for a debugger; attach one with:\n  %s", line);
+    if (fd < 0) {
+        g_prefix_error(error, "cannot listen for a debugger: ");
+    } else {
+        report("waiting for a debugger; attach one with:\n  %s", line);
+    }
     return fd;
 }

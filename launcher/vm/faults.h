@@ -7,14 +7,15 @@
 #ifndef PERFVM_FAULTS_H
 #define PERFVM_FAULTS_H
 
-#include "cli/options.h"
+#include "vm/config.h"
 
 #define FAULTS_DEVICE_ID "perfvm-faults"
 
-/* Turns KEY=VALUE into a property of the CPU or the device. Exits on error. */
-void fault_add(Options *options, const char *setting);
+/* Turns KEY=VALUE into a property of the CPU or the device. */
+bool fault_add(VmConfig *config, const char *setting, GError **error);
 
-/* The arguments of a qom-set that applies KEY=VALUE, or NULL and an error. */
-char *fault_arguments(const Arch *arch, const char *setting, char **error);
+/* The arguments of a qom-set that applies KEY=VALUE. */
+GVariant *fault_arguments(const Arch *arch, const char *setting,
+                          GError **error);
 
 #endif

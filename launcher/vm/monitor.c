@@ -5,6 +5,7 @@
  */
 
 #include <errno.h>
+#include <glib-unix.h>
 #include <sys/socket.h>
 #include <unistd.h>
 
@@ -15,62 +16,74 @@ typedef struct Awaited {
     void *opaque;
 } Awaited;
 
+static gboolean on_readable(int fd, GIOCondition condition, void *monitor)
+{
+    monitor_read(monitor);
+    return G_SOURCE_CONTINUE;
+}
+
 void monitor_init(Monitor *monitor, int fd, MonitorEventFn *on_event,
                   void *opaque)
 {
     *monitor = (Monitor) {
-        .fd = fd, .incoming = g_string_new(NULL), .on_event = on_event,
-        .opaque = opaque,
+        .fd = fd, .watch = g_unix_fd_add(fd, G_IO_IN, on_readable, monitor),
+        .incoming = g_string_new(NULL), .on_event = on_event, .opaque = opaque,
     };
-    monitor_execute(monitor, "qmp_capabilities", "", NULL, NULL);
+    monitor_execute(monitor, "qmp_capabilities", NULL, NULL, NULL);
 }
 
 void monitor_free(Monitor *monitor)
 {
+    g_clear_handle_id(&monitor->watch, g_source_remove);
     g_string_free(monitor->incoming, true);
     g_queue_clear_full(&monitor->awaited, g_free);
 }
 
 /* Commands are few and short, so the socket always has room. */
-void monitor_execute(Monitor *monitor, const char *command,
-                     const char *arguments, MonitorFn *on_reply, void *opaque)
+void monitor_execute(Monitor *monitor, const char *command, GVariant *arguments,
+                     MonitorFn *on_reply, void *opaque)
 {
-    g_autofree char *text = g_strdup_printf(
-        "{\"execute\": \"%s\", \"arguments\": {%s}}", command, arguments);
+    g_autoptr(GVariant) message = g_variant_new_parsed(
+        "{'execute': <%s>, 'arguments': %v}", command,
+        arguments ?: g_variant_new("a{sv}", NULL));
+    g_autofree char *text = json_gvariant_serialize_data(message, NULL);
     Awaited awaited = { on_reply, opaque };
 
     g_queue_push_tail(&monitor->awaited, g_memdup2(&awaited, sizeof(awaited)));
     send(monitor->fd, text, strlen(text), MSG_NOSIGNAL);
 }
 
-bool monitor_is_error(const char *reply)
+static JsonObject *object_in(JsonObject *object, const char *name)
 {
-    return g_str_has_prefix(reply, "{\"error\"");
+    return json_object_has_member(object, name)
+           ? json_object_get_object_member(object, name) : NULL;
 }
 
-static void handle_event(Monitor *monitor, const char *line)
+const char *monitor_error(JsonNode *reply)
 {
-    g_autoptr(JsonNode) node = json_from_string(line, NULL);
-    JsonObject *event = node ? json_node_get_object(node) : NULL;
+    JsonObject *error = object_in(json_node_get_object(reply), "error");
 
-    if (event && json_object_has_member(event, "event")) {
-        monitor->on_event(json_object_get_string_member(event, "event"),
-                          json_object_has_member(event, "data") ?
-                          json_object_get_object_member(event, "data") : NULL,
-                          monitor->opaque);
-    }
+    return error ? json_object_get_string_member(error, "desc") : NULL;
 }
 
 static void handle_line(Monitor *monitor, const char *line)
 {
-    if (g_str_has_prefix(line, "{\"return\"") || monitor_is_error(line)) {
+    g_autoptr(JsonNode) node = json_from_string(line, NULL);
+    JsonObject *message;
+
+    if (!node || !JSON_NODE_HOLDS_OBJECT(node)) {
+        return;
+    }
+    message = json_node_get_object(node);
+    if (json_object_has_member(message, "event")) {
+        monitor->on_event(json_object_get_string_member(message, "event"),
+                          object_in(message, "data"), monitor->opaque);
+    } else if (!json_object_has_member(message, "QMP")) {
         g_autofree Awaited *awaited = g_queue_pop_head(&monitor->awaited);
 
         if (awaited && awaited->fn) {
-            awaited->fn(line, awaited->opaque);
+            awaited->fn(node, awaited->opaque);
         }
-    } else {
-        handle_event(monitor, line);
     }
 }
 
@@ -83,6 +96,7 @@ bool monitor_read(Monitor *monitor)
     if (length <= 0) {
         if (!length || errno != EAGAIN) {
             monitor->fd = -1;
+            g_clear_handle_id(&monitor->watch, g_source_remove);
         }
         return false;
     }

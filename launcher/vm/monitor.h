@@ -10,14 +10,14 @@
 #include <json-glib/json-glib.h>
 #include <stdbool.h>
 
-/* Gets one line of JSON. */
-typedef void MonitorFn(const char *message, void *opaque);
+typedef void MonitorFn(JsonNode *reply, void *opaque);
 
 /* @data is NULL for an event that has none. */
 typedef void MonitorEventFn(const char *name, JsonObject *data, void *opaque);
 
 typedef struct Monitor {
     int fd;             /* non-blocking; -1 once QEMU has gone */
+    guint watch;
     GString *incoming;
     GQueue awaited;     /* QEMU replies in order */
     MonitorEventFn *on_event;
@@ -28,13 +28,14 @@ void monitor_init(Monitor *monitor, int fd, MonitorEventFn *on_event,
                   void *opaque);
 void monitor_free(Monitor *monitor);
 
-/* @arguments is the inside of a JSON object. @on_reply may be NULL. */
-void monitor_execute(Monitor *monitor, const char *command,
-                     const char *arguments, MonitorFn *on_reply, void *opaque);
+/* @arguments is a floating dictionary. It and @on_reply may be NULL. */
+void monitor_execute(Monitor *monitor, const char *command, GVariant *arguments,
+                     MonitorFn *on_reply, void *opaque);
 
-/* Returns false if there was nothing to read. */
+/* The main loop calls this. Returns false if there was nothing to read. */
 bool monitor_read(Monitor *monitor);
 
-bool monitor_is_error(const char *reply);
+/* What went wrong, or NULL. */
+const char *monitor_error(JsonNode *reply);
 
 #endif

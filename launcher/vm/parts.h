@@ -7,7 +7,7 @@
 #ifndef PERFVM_PARTS_H
 #define PERFVM_PARTS_H
 
-#include "cli/options.h"
+#include "vm/config.h"
 
 typedef struct Parts {
     char *qemu;
@@ -23,7 +23,7 @@ typedef struct Parts {
     char *snapshots;    /* a directory, which may not exist yet */
 } Parts;
 
-/* Fetches and builds what the cache lacks. Exits on an error. */
-void parts_provide(Parts *parts, const Options *options);
+/* Fetches and builds what the cache lacks. */
+bool parts_provide(Parts *parts, const VmConfig *config, GError **error);
 
 #endif

@@ -12,6 +12,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "util/error.h"
 #include "util/report.h"
 #include "vm/qemu.h"
 
@@ -39,29 +40,34 @@ bool qemu_start(Emulator *qemu, char **command, int debugger, GError **error)
     int theirs[SOCKET_COUNT + 1] = { [SOCKET_COUNT] = debugger };
     int numbers[SOCKET_COUNT + 1] = { [SOCKET_COUNT] = DEBUGGER_FD };
     int count = SOCKET_COUNT + (debugger >= 0);
-    bool started;
+    g_autoptr(GError) cause = NULL;
 
     for (int i = 0; i < SOCKET_COUNT; i++) {
         int ends[2];
 
         if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0,
                        ends)) {
-            die("cannot create a socket: %s", g_strerror(errno));
+            return error_set(error, "cannot create a socket: %s",
+                             g_strerror(errno));
         }
         qemu->sockets[i] = ends[0];
         theirs[i] = ends[1];
         numbers[i] = FIRST_SOCKET_FD + i;
     }
-    started = g_spawn_async_with_pipes_and_fds(
+    g_spawn_async_with_pipes_and_fds(
         NULL, (const char **)command, NULL,
         G_SPAWN_DO_NOT_REAP_CHILD | G_SPAWN_SEARCH_PATH |
         G_SPAWN_STDIN_FROM_DEV_NULL,
         prepare_child, GINT_TO_POINTER(getpid()), -1, -1, -1,
-        theirs, numbers, count, &qemu->pid, NULL, NULL, NULL, error);
+        theirs, numbers, count, &qemu->pid, NULL, NULL, NULL, &cause);
     for (int i = 0; i < count; i++) {
         close(theirs[i]);
     }
-    return started;
+    if (cause) {
+        g_set_error(error, PERFVM_ERROR, STATUS_QEMU_FAILED,
+                    "cannot start QEMU: %s", cause->message);
+    }
+    return !cause;
 }
 
 bool qemu_has_ended(Emulator *qemu)
@@ -72,13 +78,12 @@ bool qemu_has_ended(Emulator *qemu)
     return !qemu->pid;
 }
 
-void qemu_stop(Emulator *qemu)
+void qemu_stop(Emulator *qemu, Monitor *monitor)
 {
-    /* SIGTERM would do as well, but QEMU announces it on standard error. */
-    static const char quit[] = "{\"execute\": \"quit\"}";
     int64_t deadline = g_get_monotonic_time() + QUIT_GRACE_US;
 
-    send(qemu->sockets[SOCKET_MONITOR], quit, strlen(quit), MSG_NOSIGNAL);
+    /* SIGTERM would do as well, but QEMU announces it on standard error. */
+    monitor_execute(monitor, "quit", NULL, NULL, NULL);
     while (!qemu_has_ended(qemu)) {
         if (g_get_monotonic_time() > deadline) {
             kill(qemu->pid, SIGKILL);

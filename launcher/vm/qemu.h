@@ -8,6 +8,7 @@
 #define PERFVM_QEMU_H
 
 #include "vm/cmdline.h"
+#include "vm/monitor.h"
 
 typedef struct Emulator {
     GPid pid;                   /* 0 once it has been reaped */
@@ -25,6 +26,6 @@ bool qemu_start(Emulator *qemu, char **command, int debugger, GError **error);
 bool qemu_has_ended(Emulator *qemu);
 
 /* Lets QEMU flush its logs and plugins, and kills it if it won't go. */
-void qemu_stop(Emulator *qemu);
+void qemu_stop(Emulator *qemu, Monitor *monitor);
 
 #endif

@@ -9,25 +9,15 @@
 #include <unistd.h>
 #include <xxhash.h>
 
+#include "vm/cache.h"
 #include "vm/snapshot.h"
 
-/* Each takes some hundred megabytes. */
-#define KEEP_NEWEST 8
-/* So that a suite which goes through many machines doesn't evict its own. */
-#define KEEP_RECENT 48
-#define RECENT_SECONDS 3600
-
-/* With mapped-ram, pages of zeros are holes, which cost no time to load. */
-#define CAPABILITIES(state) "\"capabilities\": [" \
-    "{\"capability\": \"mapped-ram\", \"state\": " #state "}," \
-    "{\"capability\": \"events\", \"state\": " #state "}]"
-
-static bool is_allowed(const Options *options, const Parts *parts)
+static bool is_allowed(const VmConfig *config, const Parts *parts)
 {
     /* Other words for QEMU may name any file, or be about the boot itself. */
-    return parts->qemu_is_ours && !options->arch->cannot_migrate &&
-           !options->no_snapshot && !options->verbose && !options->gdb &&
-           !*options->qemu_arguments;
+    return parts->qemu_is_ours && !config->arch->cannot_migrate &&
+           !config->no_snapshot && !config->verbose && !config->gdb &&
+           !*config->qemu_arguments;
 }
 
 static void hash_words(GChecksum *sum, const char *const *words)
@@ -66,35 +56,38 @@ static void hash_file(GChecksum *sum, const char *path, const char *cache)
 }
 
 /* The name covers all that went into the state, so none is ever stale. */
-static char *path_for(const Options *options, const Parts *parts,
+static char *path_for(const VmConfig *config, const Parts *parts,
                       char **command)
 {
     const char *files[] = {
         parts->qemu, parts->model, parts->kernel, parts->initramfs,
-        parts->root, parts->modules, options->root_image,
+        parts->root, parts->modules, config->root_image,
     };
     g_autoptr(GChecksum) sum = g_checksum_new(G_CHECKSUM_SHA256);
     g_autofree char *parent = g_path_get_dirname(parts->snapshots);
     g_autofree char *cache = g_strconcat(parent, "/", NULL);
 
     hash_words(sum, (const char **)command);
-    hash_words(sum, options->arch->modules);
-    hash_words(sum, (const char **)options->modules);
+    hash_words(sum, (const char **)config->arch->modules);
+    hash_words(sum, (const char **)config->modules);
     for (size_t i = 0; i < G_N_ELEMENTS(files); i++) {
         hash_file(sum, files[i], cache);
     }
-    return g_strdup_printf("%s/%s-%.32s", parts->snapshots, options->arch->name,
+    return g_strdup_printf("%s/%s-%.32s", parts->snapshots, config->arch->name,
                            g_checksum_get_string(sum));
 }
 
-void snapshot_find(Snapshot *snapshot, const Options *options,
-                   const Parts *parts, char **command)
+void snapshot_find(Snapshot *snapshot, const VmConfig *config,
+                   const Parts *parts, char **command, LoopFn *on_running,
+                   void *opaque)
 {
-    *snapshot = (Snapshot) { SNAPSHOT_UNUSED, .fd = -1 };
-    if (!is_allowed(options, parts)) {
+    *snapshot = (Snapshot) {
+        SNAPSHOT_UNUSED, .fd = -1, .on_running = on_running, .opaque = opaque,
+    };
+    if (!is_allowed(config, parts)) {
         return;
     }
-    snapshot->path = path_for(options, parts, command);
+    snapshot->path = path_for(config, parts, command);
     snapshot->fd = open(snapshot->path, O_RDONLY | O_CLOEXEC);
     if (snapshot->fd >= 0) {
         futimens(snapshot->fd, NULL);
@@ -169,37 +162,6 @@ bool snapshot_is_whole(const Snapshot *snapshot)
            sum == checksum(snapshot->fd, size);
 }
 
-static int64_t last_use(const char *path)
-{
-    struct stat status;
-
-    return stat(path, &status) ? 0 : status.st_mtime;
-}
-
-static int newest_first(const void *a, const void *b)
-{
-    return CLAMP(last_use(*(char **)b) - last_use(*(char **)a), -1, 1);
-}
-
-static void prune_beside(const char *path)
-{
-    g_autofree char *directory = g_path_get_dirname(path);
-    g_autoptr(GDir) entries = g_dir_open(directory, 0, NULL);
-    g_autoptr(GPtrArray) paths = g_ptr_array_new_with_free_func(g_free);
-    const char *name;
-
-    while (entries && (name = g_dir_read_name(entries))) {
-        g_ptr_array_add(paths, g_build_filename(directory, name, NULL));
-    }
-    g_ptr_array_sort(paths, newest_first);
-    for (unsigned int i = KEEP_NEWEST; i < paths->len; i++) {
-        if (i >= KEEP_RECENT ||
-            time(NULL) - last_use(paths->pdata[i]) > RECENT_SECONDS) {
-            unlink(paths->pdata[i]);
-        }
-    }
-}
-
 static char *path_of_descriptor(const Snapshot *snapshot)
 {
     return g_strdup_printf("/proc/%d/fd/%d", getpid(), snapshot->fd);
@@ -212,24 +174,33 @@ static void publish(const Snapshot *snapshot)
     if (append_checksum(snapshot->fd) && !fdatasync(snapshot->fd) &&
         !linkat(AT_FDCWD, unnamed, AT_FDCWD, snapshot->path,
                 AT_SYMLINK_FOLLOW)) {
-        prune_beside(snapshot->path);
+        cache_prune_beside(snapshot->path);
     }
 }
 
-static void on_continued(const char *reply, void *opaque)
+/* With mapped-ram, pages of zeros are holes, which cost no time to load. */
+static void set_capabilities(Monitor *monitor, gboolean state)
+{
+    monitor_execute(monitor, "migrate-set-capabilities", g_variant_new_parsed(
+        "{'capabilities': <[{'capability': <'mapped-ram'>, 'state': <%b>},"
+        "{'capability': <'events'>, 'state': <%b>}]>}", state, state),
+        NULL, NULL);
+}
+
+static void on_continued(JsonNode *reply, void *opaque)
 {
     Snapshot *snapshot = opaque;
 
-    if (!monitor_is_error(reply)) {
+    if (!monitor_error(reply)) {
         /* A client of --qmp expects QEMU's defaults. */
-        monitor_execute(snapshot->monitor, "migrate-set-capabilities",
-                        CAPABILITIES(false), NULL, NULL);
-        snapshot->guest_runs = true;
-    } else if (strstr(reply, "not finalized")) {
+        set_capabilities(snapshot->monitor, false);
+        snapshot->on_running(snapshot->opaque);
+    } else if (strstr(monitor_error(reply), "not finalized")) {
         /* QEMU announces the end of a migration a moment early. */
-        monitor_execute(snapshot->monitor, "cont", "", on_continued, snapshot);
+        monitor_execute(snapshot->monitor, "cont", NULL, on_continued,
+                        snapshot);
     } else {
-        monitor_execute(snapshot->monitor, "quit", "", NULL, NULL);
+        monitor_execute(snapshot->monitor, "quit", NULL, NULL, NULL);
     }
 }
 
@@ -239,10 +210,10 @@ static void finish(Snapshot *snapshot, bool succeeded)
 
     snapshot->is_migrating = false;
     if (snapshot->state == SNAPSHOT_PRESENT && !succeeded) {
-        monitor_execute(monitor, "quit", "", NULL, NULL);
+        monitor_execute(monitor, "quit", NULL, NULL, NULL);
         return;
     }
-    monitor_execute(monitor, "cont", "", on_continued, snapshot);
+    monitor_execute(monitor, "cont", NULL, on_continued, snapshot);
     if (snapshot->state == SNAPSHOT_MISSING && succeeded) {
         publish(snapshot);
     }
@@ -258,11 +229,11 @@ void snapshot_follow(Snapshot *snapshot, const char *status)
     }
 }
 
-static void on_started(const char *reply, void *opaque)
+static void on_started(JsonNode *reply, void *opaque)
 {
     Snapshot *snapshot = opaque;
 
-    if (monitor_is_error(reply) && snapshot->is_migrating) {
+    if (monitor_error(reply) && snapshot->is_migrating) {
         finish(snapshot, false);
     }
 }
@@ -270,13 +241,14 @@ static void on_started(const char *reply, void *opaque)
 static void migrate(Snapshot *snapshot, Monitor *monitor, const char *command)
 {
     g_autofree char *path = path_of_descriptor(snapshot);
-    g_autofree char *uri = g_strdup_printf("\"uri\": \"file:%s\"", path);
+    g_autofree char *uri = g_strconcat("file:", path, NULL);
 
     snapshot->monitor = monitor;
     snapshot->is_migrating = true;
-    monitor_execute(monitor, "migrate-set-capabilities", CAPABILITIES(true),
-                    NULL, NULL);
-    monitor_execute(monitor, command, uri, on_started, snapshot);
+    set_capabilities(monitor, true);
+    monitor_execute(monitor, command,
+                    g_variant_new_parsed("{'uri': <%s>}", uri), on_started,
+                    snapshot);
 }
 
 void snapshot_load(Snapshot *snapshot, Monitor *monitor)
@@ -286,8 +258,8 @@ void snapshot_load(Snapshot *snapshot, Monitor *monitor)
 
 void snapshot_save(Snapshot *snapshot, Monitor *monitor)
 {
-    monitor_execute(monitor, "stop", "", NULL, NULL);
-    monitor_execute(monitor, "migrate-set-parameters",
-                    "\"max-bandwidth\": 1099511627776", NULL, NULL);
+    monitor_execute(monitor, "stop", NULL, NULL, NULL);
+    monitor_execute(monitor, "migrate-set-parameters", g_variant_new_parsed(
+        "{'max-bandwidth': <%x>}", (int64_t)1 << 40), NULL, NULL);
     migrate(snapshot, monitor, "migrate");
 }

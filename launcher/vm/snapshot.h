@@ -7,6 +7,7 @@
 #ifndef PERFVM_SNAPSHOT_H
 #define PERFVM_SNAPSHOT_H
 
+#include "util/loop.h"
 #include "vm/monitor.h"
 #include "vm/parts.h"
 
@@ -20,12 +21,14 @@ typedef struct Snapshot {
     int fd;
     Monitor *monitor;
     bool is_migrating;
-    bool guest_runs;    /* the save or the load is over */
+    LoopFn *on_running;     /* once the save or the load is over */
+    void *opaque;
 } Snapshot;
 
 /* Looks for the snapshot of the machine that @command describes. */
-void snapshot_find(Snapshot *snapshot, const Options *options,
-                   const Parts *parts, char **command);
+void snapshot_find(Snapshot *snapshot, const VmConfig *config,
+                   const Parts *parts, char **command, LoopFn *on_running,
+                   void *opaque);
 void snapshot_free(Snapshot *snapshot);
 
 /* Loading needs a QEMU with "-incoming defer". A failure to save is silent. */

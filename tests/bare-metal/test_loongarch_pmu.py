@@ -8,7 +8,7 @@ import re
 import pytest
 
 from harness.bare_metal import BareMetal, bare_results, refusal
-from provisioning import qemu_source
+from provision import qemu_source
 
 machine_with = functools.partial(BareMetal, 'loongarch64')
 results = functools.partial(bare_results, 'loongarch64')

@@ -10,8 +10,8 @@ import time
 
 from harness import PERFVM, compile_program, perfvm
 from harness.processes import qemu_of
-from provisioning import initramfs, qemu, unmodified
-from provisioning.architectures import ARCHITECTURES
+from provision import initramfs, qemu, unmodified
+from provision.architectures import ARCHITECTURES
 
 
 class Worker:

@@ -9,7 +9,7 @@ import pytest
 from harness.machines import X86, Machine, on
 from harness.perf import (analyse, known_program, record, stat_runs,
                           symbol_addresses)
-from provisioning import toolchain
+from provision import toolchain
 
 # One lap of `branches` in known-counts-x86.S: each branch, its target, its
 # kind, and how many instructions of the lap have run once it has.

@@ -13,8 +13,8 @@ import pytest
 from harness import coresight
 from harness.bare_metal import BareMetal, faults, plugin_path
 from harness.pmus import PMUS
-from provisioning import sanitized
-from provisioning.architectures import ARCHITECTURES
+from provision import sanitized
+from provision.architectures import ARCHITECTURES
 
 STEPS = 700
 

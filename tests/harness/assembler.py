@@ -3,8 +3,8 @@
 
 import subprocess
 
-from provisioning import cache, toolchain
-from provisioning.architectures import ARCHITECTURES
+from provision import cache, toolchain
+from provision.architectures import ARCHITECTURES
 
 from .launcher import GUEST_SOURCES, describe
 

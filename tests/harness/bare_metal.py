@@ -14,8 +14,8 @@ import subprocess
 import tempfile
 from pathlib import Path
 
-from provisioning import qemu
-from provisioning.architectures import ARCHITECTURES
+from provision import qemu
+from provision.architectures import ARCHITECTURES
 
 from .assembler import assemble
 from .launcher import TIMEOUT

@@ -5,9 +5,9 @@ import functools
 import subprocess
 from pathlib import Path
 
-from provisioning import toolchain
-from provisioning.architectures import ARCHITECTURES
-from provisioning.cache import CHECKOUT
+from provision import toolchain
+from provision.architectures import ARCHITECTURES
+from provision.cache import CHECKOUT
 
 ARCHES = tuple(ARCHITECTURES)
 PERFVM = CHECKOUT / 'perfvm'

@@ -4,7 +4,7 @@
 import shlex
 import subprocess
 
-from provisioning import qemu_source
+from provision import qemu_source
 
 from .launcher import CHECKOUT
 

@@ -6,7 +6,7 @@ import subprocess
 import tempfile
 from pathlib import Path
 
-from provisioning import toolchain
+from provision import toolchain
 
 ETM_REGISTERS = {
     'TRCIDR0': 0x08000021, 'TRCIDR1': 0x4100f440, 'TRCIDR2': 0x40001088,

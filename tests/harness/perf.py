@@ -4,7 +4,7 @@
 import re
 import subprocess
 
-from provisioning import toolchain
+from provision import toolchain
 
 FREESTANDING = '-nostdlib', '-static'
 

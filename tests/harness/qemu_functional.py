@@ -7,8 +7,8 @@ import shutil
 import sys
 import tempfile
 
-from provisioning import qemu, qemu_source
-from provisioning.architectures import ARCHITECTURES
+from provision import qemu, qemu_source
+from provision.architectures import ARCHITECTURES
 
 from .guest import Guest
 from .launcher import PERFVM, provision

@@ -5,7 +5,7 @@ import importlib
 import socket
 import sys
 
-from provisioning import qemu_source
+from provision import qemu_source
 
 from .processes import wait_until
 

@@ -1,8 +1,8 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 """The launcher and the unit tests, under AddressSanitizer and UBSan."""
 
-from provisioning import cache
-from provisioning.process import progress, run
+from provision import cache
+from provision.process import progress, run
 
 OPTIONS = ('-Db_sanitize=address,undefined',
            '-Dc_args=-fno-sanitize-recover=all')

@@ -3,8 +3,8 @@
 
 import re
 
-from provisioning import qemu
-from provisioning.architectures import ARCHITECTURES
+from provision import qemu
+from provision.architectures import ARCHITECTURES
 
 from . import opencsd
 from .perf import FREESTANDING, analyse, perf_record, with_short_kallsyms

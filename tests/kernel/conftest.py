@@ -4,8 +4,8 @@
 import pytest
 
 from harness import Guest
-from provisioning import bundled
-from provisioning.architectures import ARCHITECTURES
+from provision import bundled
+from provision.architectures import ARCHITECTURES
 
 
 def pytest_configure(config):

@@ -11,8 +11,8 @@ import pytest
 from harness import CHECKOUT, PERFVM, Guest, perfvm
 from harness.launcher import TIMEOUT
 from harness.perf import known_program, stat
-from provisioning import bundled
-from provisioning.architectures import ARCHITECTURES
+from provision import bundled
+from provision.architectures import ARCHITECTURES
 
 pytestmark = pytest.mark.parametrize('arch', ['aarch64'], scope='module')
 

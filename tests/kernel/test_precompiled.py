@@ -3,9 +3,9 @@
 
 import pytest
 
-from provisioning import bundled, precompiled, toolchain
-from provisioning.architectures import ARCHITECTURES
-from provisioning.process import run
+from provision import bundled, precompiled, toolchain
+from provision.architectures import ARCHITECTURES
+from provision.process import run
 
 OBJECT = 'fs/open.o'
 

@@ -8,9 +8,9 @@ from itertools import takewhile
 import pytest
 
 from harness import CHECKOUT
-from provisioning import bundled, git, overlay
-from provisioning.architectures import ARCHITECTURES
-from provisioning.process import run
+from provision import bundled, git, overlay
+from provision.architectures import ARCHITECTURES
+from provision.process import run
 
 SCRIPT = CHECKOUT / 'scripts/kernel-tree'
 
@@ -39,7 +39,7 @@ def test_the_series_survives_git_am_and_export(tmp_path):
     copy_touched_files(tmp_path / 'source')
     git.start(tmp_path / 'tree', tmp_path / 'source')
     copy = tmp_path / 'checkout'
-    for name in 'scripts', 'guest-kernel-patches':
+    for name in 'data', 'provision', 'scripts', 'guest-kernel-patches':
         shutil.copytree(CHECKOUT / name, copy / name)
 
     subprocess.run([SCRIPT, 'edit', tmp_path / 'tree'], check=True)

@@ -6,7 +6,7 @@ import os
 import pytest
 
 from harness import compile_program, perfvm
-from provisioning import user_kernel
+from provision import user_kernel
 
 OPTIONS = ('X86_64', 'SERIAL_8250_CONSOLE', *user_kernel.BUILT_IN,
            *user_kernel.BUILT_IN_OR_MODULE)

@@ -6,8 +6,8 @@ import subprocess
 
 import pytest
 
-from provisioning import cache, qemu, qemu_source, sanitized
-from provisioning.architectures import ARCHITECTURES
+from provision import cache, qemu, qemu_source, sanitized
+from provision.architectures import ARCHITECTURES
 
 ARCH = ARCHITECTURES['x86_64']
 

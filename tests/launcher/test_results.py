@@ -9,10 +9,10 @@ from pathlib import Path
 
 import pytest
 
-from commands.output import write_output
 from harness import perfvm
 from harness.launcher import TIMEOUT
-from provisioning.process import SetupError
+from launcher.python.output import write_output
+from provision.process import SetupError
 
 
 @pytest.fixture(autouse=True)

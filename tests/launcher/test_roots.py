@@ -12,7 +12,7 @@ import pytest
 
 from harness import compile_program, perfvm
 from harness.perf import FREESTANDING
-from provisioning import root
+from provision import root
 
 STRAIGHT = '-Wl,-e,straight', '-DN=1000'
 

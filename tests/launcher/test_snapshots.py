@@ -12,7 +12,7 @@ import pytest
 
 from harness import perfvm
 from harness.launcher import TIMEOUT
-from provisioning import cache
+from provision import cache
 
 # The times in the log tell one boot from another.
 PROBE = '''dmesg | head -n 150 | md5sum; head -c 16 /dev/urandom | md5sum

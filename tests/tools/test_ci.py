@@ -13,7 +13,7 @@ from harness.processes import process_table, wait_until
 # A test adds shell commands to a step through a variable, such as $lint.
 STEPS = {
     'date': 'cat clock 2>/dev/null || echo 0',
-    'scripts/install-packages': 'eval "$install"',
+    'provision/install-packages': 'eval "$install"',
     'scripts/lint': 'echo passed lint >>"$2"; eval "$lint"',
     'scripts/kernel-builds': '''
         [ "$1" != list ] || exec printf '%s bundled missing\\n' first second

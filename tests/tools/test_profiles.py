@@ -8,7 +8,7 @@ import pytest
 
 from harness import ARCHES, compile_program, perfvm
 from harness.perf import percentages
-from provisioning.toolchain import llvm_tool
+from provision.toolchain import llvm_tool
 
 SVG = '{http://www.w3.org/2000/svg}'
 NASTY = '</title><script>alert("&amp;")</script>'

@@ -9,8 +9,8 @@ import subprocess
 import pytest
 
 from harness import CHECKOUT, PERFVM
-from provisioning import qemu, qemu_source
-from provisioning.architectures import ARCHITECTURES
+from provision import qemu, qemu_source
+from provision.architectures import ARCHITECTURES
 
 NAMES = [path.stem for path in CHECKOUT.glob('tests/end-to-end/test_*.py')]
 

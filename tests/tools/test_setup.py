@@ -14,8 +14,8 @@ import pytest
 
 from harness import CHECKOUT, provision
 from harness.launcher import TIMEOUT
-from provisioning import cache, toolchain
-from provisioning.architectures import ARCHITECTURES
+from provision import cache, toolchain
+from provision.architectures import ARCHITECTURES
 
 NOBODY = 65534
 BUILDING_INIT = "building the guest's init"
@@ -202,3 +202,14 @@ def test_missing_packages_are_named_and_installed_with_sudo(shared_home):
     assert first == 'perfvm: installing with sudo: bison'
     assert all(command.startswith('sudo ') for command in commands)
     assert commands[-1].endswith('install -y --no-install-recommends bison')
+
+
+@pytest.mark.parametrize('added', ['guest/added.h', 'data/added'])
+def test_set_up_runs_only_when_something_has_changed(warm_home, added):
+    trap = {'PYTHONHOME': '/no-python-can-start'}
+    assert warm_home.run('run', 'echo', 'warm', variables=trap) == (
+        0, 'warm\n', '')
+    (warm_home.checkout / added).touch()
+    status, _, errors = warm_home.run('run', 'true', variables=trap)
+    (warm_home.checkout / added).unlink()
+    assert status == 125 and 'set-up failed' in errors

@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 
-foreach name : ['test-channel', 'test-console', 'test-frame']
-  test(name, executable(name, name + '.c', dependencies: launcher),
+foreach name : ['test-channel', 'test-console', 'test-frame', 'test-vm']
+  test(name, executable(name, name + '.c', dependencies: session),
        protocol: 'tap', timeout: 600)
 endforeach
 

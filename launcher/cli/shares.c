@@ -9,12 +9,12 @@
 #include <stdint.h>
 #include <unistd.h>
 
+#include "cli/die.h"
+#include "cli/shares.h"
 #include "protocol/frame.h"
-#include "util/report.h"
-#include "vm/shares.h"
 
 /* Whether a share there would hide what the guest needs, or can't be made. */
-static bool is_reserved(const Options *options, const char *path)
+static bool is_reserved(const VmConfig *config, const char *path)
 {
     static const char *const always[] = { "", "dev", "proc", "sys", NULL };
     static const char *const in_our_root[] = {
@@ -23,7 +23,7 @@ static bool is_reserved(const Options *options, const char *path)
     g_autofree char *top = g_strndup(path + 1, strcspn(path + 1, "/"));
 
     return g_strv_contains(always, top) ||
-           (!options_have_root(options) && g_strv_contains(in_our_root, top));
+           (!vm_has_own_root(config) && g_strv_contains(in_our_root, top));
 }
 
 static char *resolve(const char *option, const char *path)
@@ -36,17 +36,17 @@ static char *resolve(const char *option, const char *path)
     return resolved;
 }
 
-void shares_set_root(Options *options, const char *root)
+void shares_set_root(VmConfig *config, const char *root)
 {
     char *path = resolve("--root", g_str_equal(root, "host") ? "/" : root);
 
-    if (*options->packages) {
+    if (*config->packages) {
         die("--package adds to the default root, so it can't go with --root");
     }
     if (g_file_test(path, G_FILE_TEST_IS_DIR)) {
-        options->root_directory = path;
+        config->root_directory = path;
     } else if (g_file_test(path, G_FILE_TEST_IS_REGULAR)) {
-        options->root_image = path;
+        config->root_image = path;
     } else {
         die("--root takes host, a directory or an image, not %s", root);
     }
@@ -62,16 +62,16 @@ static bool parse_id(const char *text, uint32_t *id)
     return valid;
 }
 
-void shares_set_user(Options *options, const char *user)
+void shares_set_user(VmConfig *config, const char *user)
 {
     g_auto(GStrv) ids = g_strsplit(user, ":", 2);
     const struct passwd *entry = getpwnam(user);
 
     if (entry) {
-        options->uid = entry->pw_uid;
-        options->gid = entry->pw_gid;
-    } else if (!ids[0] || !parse_id(ids[0], &options->uid) ||
-               !parse_id(ids[1] ?: ids[0], &options->gid)) {
+        config->uid = entry->pw_uid;
+        config->gid = entry->pw_gid;
+    } else if (!ids[0] || !parse_id(ids[0], &config->uid) ||
+               !parse_id(ids[1] ?: ids[0], &config->gid)) {
         die("--user takes UID[:GID] or a user of this host, not '%s'", user);
     }
 }
@@ -88,31 +88,31 @@ static char *alias_of(const char *path, const char *resolved)
 }
 
 /* Takes over only @alias. */
-static void add_share(Options *options, const char *host, const char *guest,
+static void add_share(VmConfig *config, const char *host, const char *guest,
                       char *alias, bool read_only)
 {
-    for (int i = 0; i < options->share_count; i++) {
-        if (g_str_equal(options->shares[i].guest, guest)) {
-            die("--share: %s is at %s already", options->shares[i].host, guest);
+    for (int i = 0; i < config->share_count; i++) {
+        if (g_str_equal(config->shares[i].guest, guest)) {
+            die("--share: %s is at %s already", config->shares[i].host, guest);
         }
     }
-    if (options->share_count == MAX_SHARES) {
+    if (config->share_count == MAX_SHARES) {
         die("--share: too many; share a directory that holds them");
     }
-    options->shares[options->share_count++] = (Share) {
+    config->shares[config->share_count++] = (Share) {
         g_strdup(host), g_strdup(guest), alias, read_only
     };
 }
 
-void shares_add_current_directory(Options *options)
+void shares_add_current_directory(VmConfig *config)
 {
     g_autofree char *here = getcwd(NULL, 0);
 
     if (!here) {
         die("cannot share the current directory: %s", g_strerror(errno));
     }
-    add_share(options, here,
-              is_reserved(options, here) ? FIXED_SHARE_PATH : here,
+    add_share(config, here,
+              is_reserved(config, here) ? FIXED_SHARE_PATH : here,
               alias_of(".", here), false);
 }
 
@@ -127,7 +127,7 @@ static bool cut_suffix(char *text, const char *suffix)
 }
 
 /* From the right, since the host's name may have colons of its own. */
-void shares_add_specified(Options *options, const char *specification)
+void shares_add_specified(VmConfig *config, const char *specification)
 {
     g_autofree char *text = g_strdup(specification);
     g_autofree char *host = NULL, *guest = NULL;
@@ -145,15 +145,15 @@ void shares_add_specified(Options *options, const char *specification)
     if (!g_file_test(host, G_FILE_TEST_IS_DIR)) {
         die("--share: %s is not a directory", text);
     }
-    if (is_reserved(options, guest ?: host)) {
+    if (is_reserved(config, guest ?: host)) {
         die("--share: the guest needs %s for itself; choose another place, as "
             "in %s:/mnt/data", guest ?: host, text);
     }
-    if (g_str_equal(host, options->shares[0].host) &&
-        g_str_equal(guest ?: host, options->shares[0].guest)) {
-        options->shares[0].read_only = read_only;
+    if (g_str_equal(host, config->shares[0].host) &&
+        g_str_equal(guest ?: host, config->shares[0].guest)) {
+        config->shares[0].read_only = read_only;
     } else {
-        add_share(options, host, guest ?: host,
+        add_share(config, host, guest ?: host,
                   guest ? NULL : alias_of(text, host), read_only);
     }
 }

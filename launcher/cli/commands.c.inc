@@ -1,0 +1,19 @@
+/*
+ * The table of commands: function, name, arguments and summary
+ *
+ * SPDX-License-Identifier: GPL-2.0-or-later
+ */
+
+COMMAND(run, "run", "[OPTION...] -- COMMAND...", "Run a command in a guest")
+COMMAND(run, "shell", "[OPTION...]", "Open a shell in a guest")
+COMMAND(stat, "stat", "[OPTION...] -- COMMAND...",
+        "Count a command, repeatably")
+COMMAND(tools, "compare", "BASE NEW", "Compare two results of stat")
+COMMAND(tools, "report", "", "Show perf.data as text")
+COMMAND(tools, "flamegraph", "", "Draw perf.data as an SVG")
+COMMAND(tools, "ctl", "[NAME ACTION...]", "Control a run by its --name")
+COMMAND(tools, "selftest", "", "Run perf's and Linux's tests")
+COMMAND(tools, "doctor", "", "Check the set-up")
+COMMAND(tools, "clean", "", "Empty the cache")
+
+#undef COMMAND

@@ -1,0 +1,49 @@
+/*
+ * perfvm run, and perfvm shell, which is a run of bash
+ *
+ * SPDX-License-Identifier: GPL-2.0-or-later
+ */
+
+#include <stdio.h>
+
+#include "cli/commands.h"
+#include "cli/die.h"
+#include "cli/run.h"
+#include "session/session.h"
+#include "vm/cmdline.h"
+
+void run_prepare(Run *run, char **arguments)
+{
+    GError *error = NULL;
+
+    options_parse(&run->options, arguments);
+    if (!parts_provide(&run->parts, &run->options.session.vm, &error)) {
+        die_of(error);
+    }
+}
+
+void run_guest(Run *run)
+{
+    const SessionConfig *config = &run->options.session;
+    GError *error = NULL;
+
+    if (run->options.dry_run) {
+        g_auto(GStrv) command = cmdline_build(&config->vm, &run->parts);
+        g_autofree char *line = cmdline_quote(command);
+
+        puts(line);
+        exit(EXIT_SUCCESS);
+    }
+    if (!session_run(config, &run->parts, &run->outcome, &error)) {
+        die_of(error);
+    }
+}
+
+int run_command(int argc, char **argv)
+{
+    static Run run;
+
+    run_prepare(&run, argv);
+    run_guest(&run);
+    return run.outcome.status;
+}

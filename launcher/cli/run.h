@@ -1,0 +1,26 @@
+/*
+ * perfvm run, and perfvm shell, which is a run of bash
+ *
+ * SPDX-License-Identifier: GPL-2.0-or-later
+ */
+
+#ifndef PERFVM_RUN_H
+#define PERFVM_RUN_H
+
+#include "cli/options.h"
+#include "session/outcome.h"
+#include "vm/parts.h"
+
+typedef struct Run {
+    Options options;
+    Parts parts;
+    Outcome outcome;
+} Run;
+
+/* Parses the options and finds the parts. Exits on an error. */
+void run_prepare(Run *run, char **arguments);
+
+/* Exits on an error, and after a dry run. */
+void run_guest(Run *run);
+
+#endif

@@ -1,0 +1,19 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+
+session_needs = [vm, protocol]
+session_library = static_library(
+  'session',
+  files(
+    'control.c',
+    'outcome.c',
+    'remote.c',
+    'request.c',
+    'session.c',
+    'signals.c',
+    'streams.c',
+    'terminal.c',
+    'watchdog.c',
+  ),
+  dependencies: session_needs,
+)
+session = declare_dependency(link_with: session_library, dependencies: session_needs)

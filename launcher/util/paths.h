@@ -1,0 +1,16 @@
+/*
+ * Where perfvm's own files are
+ *
+ * SPDX-License-Identifier: GPL-2.0-or-later
+ */
+
+#ifndef PERFVM_PATHS_H
+#define PERFVM_PATHS_H
+
+/* Of the running launcher. */
+char *own_path(void);
+
+/* @name is from the top of the checkout, or of an installed perfvm's data. */
+char *data_path(const char *name);
+
+#endif

@@ -1,0 +1,22 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+
+vm_needs = [util, protocol_constants, json_glib, dependency('libxxhash')]
+vm_library = static_library(
+  'vm',
+  files(
+    'arch.c',
+    'cache.c',
+    'cmdline.c',
+    'config.c',
+    'console.c',
+    'debugger.c',
+    'faults.c',
+    'monitor.c',
+    'parts.c',
+    'qemu.c',
+    'setup.c',
+    'snapshot.c',
+  ),
+  dependencies: vm_needs,
+)
+vm = declare_dependency(link_with: vm_library, dependencies: vm_needs)

@@ -1,0 +1,159 @@
+/*
+ * Call set-up, unless what it said last time still holds
+ *
+ * SPDX-License-Identifier: GPL-2.0-or-later
+ */
+
+#include <fcntl.h>
+#include <inttypes.h>
+#include <signal.h>
+#include <sys/prctl.h>
+#include <sys/stat.h>
+
+#include "util/error.h"
+#include "util/paths.h"
+#include "vm/cache.h"
+#include "vm/setup.h"
+
+static void end_with_parent(void *unused)
+{
+    prctl(PR_SET_PDEATHSIG, SIGTERM);
+}
+
+/* In one word, since the value may start with a dash. */
+static void add_setting(GStrvBuilder *builder, const char *option,
+                        const char *value)
+{
+    g_autofree char *word = g_strconcat(option, value, NULL);
+
+    if (value) {
+        g_strv_builder_add(builder, word);
+    }
+}
+
+static GStrv command_for(const VmConfig *config, bool with_qemu)
+{
+    g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
+    g_autofree char *program = data_path("provision/make-parts");
+
+    g_strv_builder_add_many(builder, program, "--for-reuse",
+                            "--arch", config->arch->name, NULL);
+    for (char **package = config->packages; *package; package++) {
+        g_strv_builder_add_many(builder, "--package", *package, NULL);
+    }
+    add_setting(builder, "--kernel=", config->kernel);
+    add_setting(builder, "--perf=", config->perf);
+    /* QEMU is last: a wrong package name shouldn't wait for its build. */
+    g_strv_builder_add_many(builder, "guest", "firmware",
+                            with_qemu ? "qemu" : NULL, NULL);
+    return g_strv_builder_end(builder);
+}
+
+/* An answer names the cache's files, so a copy of the cache can't use it. */
+static char *record_for(char **command, GError **error)
+{
+    g_autofree char *directory = cache_path("parts", error);
+    g_autofree char *words = g_strjoinv("\n", command);
+    g_autofree char *key = g_strconcat(words, "\n", directory, NULL);
+    g_autofree char *name =
+        g_compute_checksum_for_string(G_CHECKSUM_SHA256, key, -1);
+
+    return directory ? g_build_filename(directory, name, NULL) : NULL;
+}
+
+/* Not g_key_file_get_string(), since a path needn't be UTF-8. */
+static char *value_of(GKeyFile *answer, const char *group, const char *key)
+{
+    g_autofree char *value = g_key_file_get_value(answer, group, key, NULL);
+
+    return value ? g_strcompress(value) : NULL;
+}
+
+char *setup_find_part(GKeyFile *answer, const char *part)
+{
+    return value_of(answer, "parts", part);
+}
+
+static bool is_unchanged(const char *stamp)
+{
+    const char *path = strchr(stamp, ' ');
+    g_autofree char *now = NULL;
+    struct stat status;
+
+    if (!path || stat(path + 1, &status)) {
+        return false;
+    }
+    now = g_strdup_printf(
+        "%ju:%jd:%jd%s", (uintmax_t)status.st_ino, (intmax_t)status.st_size,
+        (intmax_t)status.st_mtim.tv_sec * 1000000000 + status.st_mtim.tv_nsec,
+        path);
+    return g_str_equal(now, stamp);
+}
+
+/* Or it would be pruned. A cache that is read-only still serves. */
+static bool note_use(const char *path)
+{
+    utimensat(AT_FDCWD, path, NULL, 0);
+    return true;
+}
+
+static bool holds_for_all(GKeyFile *answer, const char *group,
+                          bool (*test)(const char *value))
+{
+    g_auto(GStrv) keys = g_key_file_get_keys(answer, group, NULL, NULL);
+
+    for (char **key = keys; keys && *key; key++) {
+        g_autofree char *value = value_of(answer, group, *key);
+
+        if (!test(value)) {
+            return false;
+        }
+    }
+    return keys;
+}
+
+/* If this fails, the next run only has to ask again. */
+static void keep(const char *record, const char *text)
+{
+    g_autofree char *directory = g_path_get_dirname(record);
+    sighandler_t earlier = signal(SIGXFSZ, SIG_IGN);
+
+    g_mkdir_with_parents(directory, 0755);
+    g_file_set_contents_full(record, text, -1, G_FILE_SET_CONTENTS_CONSISTENT |
+                             G_FILE_SET_CONTENTS_DURABLE, 0644, NULL);
+    signal(SIGXFSZ, earlier);
+    cache_prune_beside(record);
+}
+
+GKeyFile *setup_run(const VmConfig *config, bool with_qemu, GError **error)
+{
+    g_auto(GStrv) command = command_for(config, with_qemu);
+    g_autofree char *record = record_for(command, error), *output = NULL;
+    g_autoptr(GKeyFile) answer = g_key_file_new();
+    int status;
+
+    if (!record) {
+        return NULL;
+    }
+    if (g_key_file_load_from_file(answer, record, 0, NULL) &&
+        g_key_file_has_group(answer, "end") &&
+        holds_for_all(answer, "entries", note_use) &&
+        holds_for_all(answer, "files", is_unchanged)) {
+        note_use(record);
+        return g_steal_pointer(&answer);
+    }
+    if (!g_spawn_sync(NULL, command, NULL, G_SPAWN_STDIN_FROM_DEV_NULL,
+                      end_with_parent, NULL, &output, NULL, &status, error)) {
+        return NULL;
+    }
+    if (status) {
+        error_set(error, "set-up failed");
+        return NULL;
+    }
+    if (!g_key_file_load_from_data(answer, output, -1, 0, error)) {
+        g_prefix_error(error, "cannot read the result of set-up: ");
+        return NULL;
+    }
+    keep(record, output);
+    return g_steal_pointer(&answer);
+}

@@ -1,0 +1,122 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+"""Make the parts of a virtual machine, and print their paths as a key file.
+
+With --for-reuse, the file also tells what the parts depend on. The launcher
+keeps it, and comes here again only once one of those files has changed.
+"""
+
+import argparse
+import os
+import signal
+import sys
+from pathlib import Path
+from typing import Dict, Iterator, List, Mapping, Optional
+
+from . import (bundled, cache, initramfs, kernel, qemu, qemu_source, root,
+               user_kernel, user_perf)
+from .architectures import ARCHITECTURES, Architecture
+from .process import SetupError, progress
+
+PARTS = ('qemu', 'firmware', 'guest')
+
+
+def is_tree(kernel_name: Optional[str]) -> bool:
+    return (kernel_name not in bundled.FLAVOURS and
+            os.path.isdir(kernel_name or ''))
+
+
+def choose_kernel(arch: Architecture, name: Optional[str]) -> kernel.Kernel:
+    if name in bundled.FLAVOURS:
+        return bundled.kernel(arch, name)
+    if name and is_tree(name):
+        return user_kernel.kernel(arch, Path(name))
+    # An image of the user's may well be Debian's, and want its modules.
+    return kernel.stock(arch)._replace(
+        image=Path(name) if name else kernel.boot_image(arch))
+
+
+def make(part: str, options: argparse.Namespace) -> Dict[str, Optional[Path]]:
+    arch = ARCHITECTURES[options.arch]
+    if part == 'qemu':
+        return {part: qemu.emulator(arch)}
+    if part == 'firmware':
+        return {part: qemu.firmware(arch)}
+    # What a mistake can fail comes before what takes minutes.
+    if options.perf:
+        user_perf.check(arch, options.perf)
+    root_image = root.image(arch, options.package)
+    chosen = choose_kernel(arch, options.kernel)
+    return {'root': root_image, 'kernel': chosen.image,
+            'symbols': chosen.symbols, 'modules': chosen.modules_image,
+            'snapshots': cache.root() / 'snapshots',
+            'initramfs': initramfs.image(arch, chosen, options.perf)}
+
+
+def sources(options: argparse.Namespace) -> Iterator[Path]:
+    """With their directories, whose times tell of a file that was added."""
+    tops = [qemu_source.PATCHES, *(cache.CHECKOUT / name for name in (
+        *qemu_source.OWN_DIRECTORIES, 'data', 'guest', 'protocol'))]
+    if options.kernel in bundled.FLAVOURS:
+        tops.append(bundled.SERIES)
+    elif options.kernel:
+        yield Path(options.kernel)
+    yield from Path(__file__).parent.glob('*.py')
+    for top in tops:
+        yield top
+        yield from filter(Path.exists, top.rglob('[!.]*'))
+
+
+def stamp(path: Path) -> bytes:
+    """As launcher/vm/setup.c checks it."""
+    status = path.stat()
+    return b'%d:%d:%d %s' % (status.st_ino, status.st_size,
+                             status.st_mtime_ns, bytes(path))
+
+
+def numbered(values: List[bytes]) -> Dict[str, bytes]:
+    return {str(number): value for number, value in enumerate(values)}
+
+
+def print_group(name: str, values: Mapping[str, bytes]) -> None:
+    sys.stdout.buffer.write(f'[{name}]\n'.encode() + b''.join(
+        b'%s=%s\n' % (key.encode(),
+                      value.replace(b'\\', b'\\\\').replace(b'\n', b'\\n'))
+        for key, value in values.items()))
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument('--arch', choices=ARCHITECTURES, required=True)
+    parser.add_argument('--package', action='append', default=[],
+                        help='add a Debian package to the root')
+    parser.add_argument('--kernel', help=f'{", ".join(bundled.FLAVOURS)}, a '
+                        "Linux tree or an image (default: Debian's)")
+    parser.add_argument('--perf', type=Path, help="to replace Debian's")
+    parser.add_argument('--for-reuse', action='store_true',
+                        help='list what the parts depend on')
+    parser.add_argument('parts', nargs='+', choices=PARTS)
+    options = parser.parse_args()
+    # Modes in the cache become modes in the guest.
+    os.umask(0o022)
+    # Unwind as for Ctrl-C, which stops the tool that is running.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    try:
+        # Before they are read, so that an edit meanwhile is noticed.
+        stamps = list(map(stamp, sources(options)))
+        paths = {name: bytes(path) for part in options.parts
+                 for name, path in make(part, options).items() if path}
+        # Only its own build knows whether a Linux tree has changed, and each
+        # run is to tell what a user's perf lacks.
+        if options.for_reuse and not (is_tree(options.kernel) or options.perf):
+            stamps += [stamp(path) for entry in cache.used_entries
+                       for path in entry.iterdir() if path.is_file()]
+            print_group('entries', numbered([*map(bytes, cache.used_entries)]))
+            print_group('files', numbered(stamps))
+        print_group('parts', paths)
+        print_group('end', {})
+    except (SetupError, OSError) as error:
+        progress(str(error))
+        return 1
+    except KeyboardInterrupt:
+        return 128 + signal.SIGINT
+    return 0
