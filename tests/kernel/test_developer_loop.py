@@ -8,13 +8,13 @@ import time
 
 import pytest
 
-from harness import CHECKOUT, PERFVM, Guest, perfvm
+from harness import CHECKOUT, PERFVM, Guest, pages, perfvm
 from harness.launcher import TIMEOUT
 from harness.perf import known_program, stat
 from provision import bundled
 from provision.architectures import ARCHITECTURES
 
-pytestmark = pytest.mark.parametrize('arch', ['aarch64'], scope='module')
+on_arm = pytest.mark.parametrize('arch', ['aarch64'], scope='module')
 
 
 @pytest.fixture(scope='module')
@@ -32,6 +32,7 @@ def build(arch, tmp_path_factory):
     return original._replace(output=output)
 
 
+@on_arm
 def test_what_changed_is_built_and_its_modules_load(arch, build):
     start = time.time()
     with Guest(arch, '--kernel', build.output,
@@ -52,6 +53,7 @@ def test_what_changed_is_built_and_its_modules_load(arch, build):
         ['find', build.source, '-newermt', f'@{start}'])
 
 
+@on_arm
 def test_kbuild_output_names_the_build_of_a_source_tree(arch, build):
     result = perfvm('shell', '--dry-run', '--arch', arch, '--kernel',
                     build.source, check=True,
@@ -59,6 +61,7 @@ def test_kbuild_output_names_the_build_of_a_source_tree(arch, build):
     assert f'{build.output}/arch/arm64/boot/Image' in result.stdout.split()
 
 
+@on_arm
 def test_a_debugger_attaches_with_the_line_that_is_printed(arch):
     bundled.kernel(ARCHITECTURES[arch])
     with subprocess.Popen(
@@ -73,3 +76,17 @@ def test_a_debugger_attaches_with_the_line_that_is_printed(arch):
             text=True, timeout=TIMEOUT)
         assert 'in perf_event_init' in session.stdout, session
         assert launcher.wait() == 0
+
+
+@pytest.mark.parametrize('arch', ['x86_64'])
+def test_fixing_a_driver_as_the_manual_does(arch, tmp_path):
+    """The tree is the bundled kernel's, less the fix that the page makes."""
+    bundled.kernel(ARCHITECTURES[arch])
+    fix, = bundled.SERIES.glob('0008-*')
+    with bundled.work_tree(ARCHITECTURES[arch]) as original:
+        subprocess.run(['cp', '--archive', original.output,
+                        tmp_path / 'build'], check=True)
+        (tmp_path / 'linux').symlink_to(original.source)
+        subprocess.run(['patch', '--reverse', '-p1', '-i', fix],
+                       cwd=original.source, check=True)
+        assert pages.follow('docs/fix-a-driver.md', tmp_path) == 4
