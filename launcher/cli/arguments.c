@@ -1,0 +1,98 @@
+/*
+ * Tell a command's own options from the words that it passes on
+ *
+ * SPDX-License-Identifier: GPL-2.0-or-later
+ */
+
+/*
+ * GLib can pass over unknown options, but it would pick our letters out of
+ * a word such as -nographic, and it doesn't know the form -oFILE.
+ */
+
+#include <stdbool.h>
+
+#include "cli/arguments.h"
+#include "cli/die.h"
+
+void arguments_refuse(const char *format, ...)
+{
+    g_autofree char *message = NULL;
+    va_list list;
+
+    va_start(list, format);
+    message = g_strdup_vprintf(format, list);
+    va_end(list);
+    die("%s; see '%s --help'", message, g_get_prgname());
+}
+
+/* Returns what follows the option's name, or NULL if @word is another. */
+static const char *match(const GOptionEntry *entry, const char *word)
+{
+    size_t length = strcspn(word, "=");
+
+    if (entry->short_name && word[0] == '-' && word[1] == entry->short_name) {
+        return word + 2;
+    }
+    return g_str_has_prefix(word, "--") &&
+           length == 2 + strlen(entry->long_name) &&
+           g_str_has_prefix(word + 2, entry->long_name) ? word + length : NULL;
+}
+
+/* Returns how many of @words make up one of our options. */
+static int take_option(GStrvBuilder *ours, const GOptionEntry *entry,
+                       char **words)
+{
+    if (g_str_equal(*words, "-h") || g_str_equal(*words, "--help")) {
+        g_strv_builder_add(ours, *words);
+        return 1;
+    }
+    for (; entry->long_name; entry++) {
+        const char *rest = match(entry, *words), *value;
+        g_autofree char *option = NULL;
+
+        if (!rest) {
+            continue;
+        }
+        value = *rest ? rest + (*rest == '=') :
+                entry->arg == G_OPTION_ARG_NONE ? NULL : words[1];
+        if (value && entry->arg == G_OPTION_ARG_NONE) {
+            arguments_refuse("--%s takes no value", entry->long_name);
+        }
+        option = g_strconcat("--", entry->long_name, value ? "=" : NULL, value,
+                             NULL);
+        g_strv_builder_add(ours, option);
+        return value && !*rest ? 2 : 1;
+    }
+    return 0;
+}
+
+GStrv arguments_parse(char **argv, const GOptionEntry *entries,
+                      const char *usage, const char *summary, const char *notes)
+{
+    g_autoptr(GOptionContext) context = g_option_context_new(usage);
+    g_autoptr(GStrvBuilder) ours = g_strv_builder_new();
+    g_autoptr(GStrvBuilder) others = g_strv_builder_new();
+    g_autofree char *program = g_strconcat("perfvm ", *argv++, NULL);
+    g_autoptr(GError) error = NULL;
+    g_auto(GStrv) words = NULL;
+
+    g_set_prgname(program);
+    g_strv_builder_add(ours, program);
+    while (*argv && !g_str_equal(*argv, "--")) {
+        int taken = take_option(ours, entries, argv);
+
+        if (!taken) {
+            g_strv_builder_add(others, *argv);
+        }
+        argv += MAX(taken, 1);
+    }
+    g_strv_builder_addv(others, (const char **)argv);
+    words = g_strv_builder_end(ours);
+    g_option_context_set_summary(context, summary);
+    g_option_context_set_description(context, notes);
+    g_option_context_add_main_entries(context, entries, NULL);
+    if (!g_option_context_parse_strv(context, &words, &error)) {
+        arguments_refuse("%s", error->message);
+    }
+    return g_strv_builder_end(others);
+}

@@ -1,0 +1,24 @@
+/*
+ * Tell a command's own options from the words that it passes on
+ *
+ * SPDX-License-Identifier: GPL-2.0-or-later
+ */
+
+#ifndef PERFVM_ARGUMENTS_H
+#define PERFVM_ARGUMENTS_H
+
+#include <glib.h>
+
+/*
+ * Parses the options in @entries, and --help, or exits. Returns the other
+ * words in their order, with any "--" and all that follows it. In the help,
+ * @usage follows the command's name and @notes the options.
+ */
+GStrv arguments_parse(char **argv, const GOptionEntry *entries,
+                      const char *usage, const char *summary,
+                      const char *notes);
+
+/* Exits with a usage error that points to the help. */
+G_NORETURN void arguments_refuse(const char *format, ...) G_GNUC_PRINTF(1, 2);
+
+#endif

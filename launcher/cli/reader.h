@@ -1,0 +1,29 @@
+/*
+ * The guest that reads a perf.data, with the kernel that recorded it
+ *
+ * SPDX-License-Identifier: GPL-2.0-or-later
+ */
+
+#ifndef PERFVM_READER_H
+#define PERFVM_READER_H
+
+#include <glib.h>
+
+#define READER_DEFAULT_INPUT "perf.data"
+
+#define READER_INPUT_OPTION(variable) \
+    { "input", 'i', 0, G_OPTION_ARG_FILENAME, variable, \
+      "The recording (default: " READER_DEFAULT_INPUT ")", "FILE" }
+
+#define READER_NOTES \
+    "Other options are those of 'perfvm run'. Repeat the recording's\n" \
+    "--kernel, --root, --package and --share, so that its programs are found."
+
+/*
+ * The command line that runs "perf @tool @tool_options" on the file @input.
+ * Exits if that is no guest's recording.
+ */
+GStrv reader_command(const char *input, char **run_options, const char *tool,
+                     const char **tool_options);
+
+#endif

@@ -1,0 +1,178 @@
+/*
+ * The samples that "perf script" prints, folded into a tree for each event
+ *
+ * SPDX-License-Identifier: GPL-2.0-or-later
+ */
+
+#include <errno.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "results/stacks.h"
+#include "util/error.h"
+
+/*
+ * A sample is "COMMAND PERIOD EVENT:", and then "ADDRESS SYMBOL (FILE)" on the
+ * same line, or on a line for each caller. Commands and symbols may hold
+ * spaces. No run of spaces is scanned twice, however long it is.
+ */
+#define PLACE "([0-9a-f]++) (.*)"
+#define HEADING "(?: *+(.+?)(?<! ))? ++([0-9]++) ++(\\S+):" \
+                "(?: *+\\z| ++" PLACE ")"
+#define CALLER "\\t *+" PLACE
+
+enum { HEADING_COMMAND = 1, HEADING_PERIOD, HEADING_EVENT, HEADING_PLACE };
+enum { CALLER_PLACE = 1 };
+
+typedef struct Reader {
+    Stacks *stacks;
+    GRegex *heading, *caller;
+    GTree *events;
+    /* The sample so far */
+    Call *command;
+    uint64_t period;
+    GArray *frames;     /* of Call, the innermost first */
+} Reader;
+
+static int compare_calls(const void *a, const void *b)
+{
+    const Call *first = a, *second = b;
+
+    return strcmp(first->name, second->name) ?: first->kind - second->kind;
+}
+
+static void free_call(void *opaque)
+{
+    Call *call = opaque;
+
+    g_free(call->name);
+    g_tree_unref(call->callees);
+    g_free(call);
+}
+
+/* Count the sample for one of @calls, which may be new. Takes frame.name. */
+static Call *count_call(Reader *reader, GTree *calls, Call frame)
+{
+    Call *call = g_tree_lookup(calls, &frame);
+
+    if (call) {
+        g_free(frame.name);
+    } else {
+        call = g_memdup2(&frame, sizeof(frame));
+        call->callees = g_tree_new(compare_calls);
+        g_tree_insert(calls, call, call);
+        g_ptr_array_add(reader->stacks->calls, call);
+        if (call->kind == CALL_EVENT) {
+            g_ptr_array_add(reader->stacks->events, call);
+        }
+    }
+    call->weight += reader->period;
+    return call;
+}
+
+/* Code with no symbol goes by its file. */
+static char *name_of_place(const char *place)
+{
+    const char *file = place;
+
+    if (!g_str_has_suffix(place, ")")) {
+        return g_strdup(place);
+    }
+    if (g_str_has_prefix(place, "[unknown] (/")) {
+        file = strrchr(place, '/') + 1;
+        return g_strdup_printf("[%.*s]", (int)strlen(file) - 1, file);
+    }
+    while (*file && strncmp(file, " (/", 3) && strncmp(file, " ([", 3)) {
+        file++;
+    }
+    return g_strndup(place, file - place);
+}
+
+static void add_frame(Reader *reader, const GMatchInfo *match, int group)
+{
+    g_autofree char *address = g_match_info_fetch(match, group);
+    g_autofree char *place = g_match_info_fetch(match, group + 1);
+
+    if (address && *address) {
+        bool in_kernel = g_ascii_strtoull(address, NULL, 16) >> 63;
+        Call frame = {
+            name_of_place(place), in_kernel ? CALL_KERNEL : CALL_USER
+        };
+
+        g_array_append_val(reader->frames, frame);
+    }
+}
+
+static void end_sample(Reader *reader)
+{
+    Call *call = reader->command;
+
+    for (size_t i = reader->frames->len; i--;) {
+        call = count_call(reader, call->callees,
+                          g_array_index(reader->frames, Call, i));
+    }
+    g_array_set_size(reader->frames, 0);
+}
+
+static void start_sample(Reader *reader, const GMatchInfo *match)
+{
+    g_autofree char *period = g_match_info_fetch(match, HEADING_PERIOD);
+    Call event = { g_match_info_fetch(match, HEADING_EVENT), CALL_EVENT };
+    Call command = { g_match_info_fetch(match, HEADING_COMMAND), CALL_COMMAND };
+
+    reader->period = g_ascii_strtoull(period, NULL, 10);
+    reader->command = count_call(
+        reader, count_call(reader, reader->events, event)->callees, command);
+    add_frame(reader, match, HEADING_PLACE);
+}
+
+static void read_line(Reader *reader, const char *line, GError **error)
+{
+    g_autoptr(GMatchInfo) caller = NULL, heading = NULL;
+
+    if (reader->command && g_regex_match(reader->caller, line, 0, &caller)) {
+        add_frame(reader, caller, CALLER_PLACE);
+    } else if (g_regex_match_full(reader->heading, line, -1, 0, 0, &heading,
+                                  error)) {
+        end_sample(reader);
+        start_sample(reader, heading);
+    }
+}
+
+Stacks *stacks_read(FILE *script, GError **error)
+{
+    GRegexCompileFlags flags = G_REGEX_ANCHORED | G_REGEX_DOTALL;
+    g_autoptr(GRegex) heading = g_regex_new(HEADING, flags, 0, NULL);
+    g_autoptr(GRegex) caller = g_regex_new(CALLER, flags, 0, NULL);
+    g_autoptr(GTree) events = g_tree_new(compare_calls);
+    g_autoptr(GArray) frames = g_array_new(false, false, sizeof(Call));
+    g_autoptr(Stacks) stacks = g_new(Stacks, 1);
+    g_autoptr(GError) failure = NULL;
+    g_autofree char *bytes = NULL;
+    Reader reader = { stacks, heading, caller, events, .frames = frames };
+    size_t room = 0;
+    ssize_t length;
+
+    stacks->events = g_ptr_array_new();
+    stacks->calls = g_ptr_array_new_with_free_func(free_call);
+    while (!failure && (length = getline(&bytes, &room, script)) > 0) {
+        g_autofree char *line =
+            text_decode(bytes, length - (bytes[length - 1] == '\n'));
+
+        read_line(&reader, line, &failure);
+    }
+    end_sample(&reader);
+    if (failure || !feof(script)) {
+        error_set(error, "cannot read what perf script prints: %s",
+                  failure ? failure->message : g_strerror(errno));
+        return NULL;
+    }
+    return g_steal_pointer(&stacks);
+}
+
+void stacks_free(Stacks *stacks)
+{
+    g_ptr_array_unref(stacks->events);
+    g_ptr_array_unref(stacks->calls);
+    g_free(stacks);
+}

@@ -1,0 +1,43 @@
+/*
+ * The samples that "perf script" prints, folded into a tree for each event
+ *
+ * SPDX-License-Identifier: GPL-2.0-or-later
+ */
+
+#ifndef PERFVM_STACKS_H
+#define PERFVM_STACKS_H
+
+#include <stdio.h>
+
+#include "results/text.h"
+
+/* What perf script must be given as --fields. */
+#define STACKS_FIELDS "comm,period,event,ip,sym,dso"
+
+typedef enum CallKind {
+    CALL_EVENT,     /* a root; its callees are commands */
+    CALL_COMMAND,
+    CALL_KERNEL,
+    CALL_USER,
+} CallKind;
+
+/* A function, as reached through one chain of callers. */
+typedef struct Call {
+    char *name;     /* UTF-8, but not always printable */
+    CallKind kind;
+    Total weight;   /* the periods of its samples, and of its callees' */
+    GTree *callees; /* keys and values are Calls, by name and then kind */
+} Call;
+
+typedef struct Stacks {
+    GPtrArray *events;  /* the roots, in the order of their first samples */
+    GPtrArray *calls;   /* owns every Call, so that freeing never recurses */
+} Stacks;
+
+/* Reads to the end. Lines that are no part of a sample are passed over. */
+Stacks *stacks_read(FILE *script, GError **error);
+
+void stacks_free(Stacks *stacks);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Stacks, stacks_free)
+
+#endif

@@ -1,0 +1,109 @@
+/*
+ * The engine's totals, from the reply to query-pmu
+ *
+ * SPDX-License-Identifier: GPL-2.0-or-later
+ */
+
+/* JSON-GLib holds all integers as signed, but none in this reply is. */
+
+#include <inttypes.h>
+#include <stdbool.h>
+
+#include "results/text.h"
+#include "results/totals.h"
+
+enum { NAME_COLUMNS = 2, COLUMNS = 6 };
+
+static const char *const headings[COLUMNS] = {
+    "CPU", "Level", "Cycles", "Instructions", "Branches", "Taken-branches",
+};
+
+static void add_row(GPtrArray *cells, JsonObject *cpu, JsonObject *level)
+{
+    g_ptr_array_add(cells, g_strdup_printf(
+        "%" PRId64, json_object_get_int_member(cpu, "cpu-index")));
+    g_ptr_array_add(cells, text_printable(
+        json_object_get_string_member(level, "level")));
+    for (int i = NAME_COLUMNS; i < COLUMNS; i++) {
+        g_autofree char *key = g_ascii_strdown(headings[i], -1);
+        uint64_t total = json_object_get_int_member(level, key);
+
+        g_ptr_array_add(cells, text_of_total(total));
+    }
+}
+
+char *totals_as_text(JsonNode *cpus)
+{
+    g_autoptr(GPtrArray) cells = g_ptr_array_new_with_free_func(g_free);
+    JsonArray *list = json_node_get_array(cpus);
+    GString *text = g_string_new(NULL);
+    int widths[COLUMNS] = { 0 };
+
+    for (int i = 0; i < COLUMNS; i++) {
+        g_ptr_array_add(cells, g_strdup(headings[i]));
+    }
+    for (int i = 0; i < json_array_get_length(list); i++) {
+        JsonObject *cpu = json_array_get_object_element(list, i);
+        JsonArray *levels = json_object_get_array_member(cpu, "totals");
+
+        for (int j = 0; j < json_array_get_length(levels); j++) {
+            add_row(cells, cpu, json_array_get_object_element(levels, j));
+        }
+    }
+    for (int i = 0; i < cells->len; i++) {
+        widths[i % COLUMNS] = MAX(widths[i % COLUMNS], strlen(cells->pdata[i]));
+    }
+    for (int i = 0; i < cells->len; i++) {
+        int column = i % COLUMNS;
+
+        g_string_append_printf(text, column < NAME_COLUMNS ? "%-*s%s" : "%*s%s",
+                               widths[column], (char *)cells->pdata[i],
+                               column == COLUMNS - 1 ? "\n" : "  ");
+    }
+    return g_string_free(text, false);
+}
+
+/* Spaced as QEMU does it. Its keys need no escapes. */
+static void add_json(GString *text, JsonNode *node)
+{
+    if (JSON_NODE_HOLDS_OBJECT(node)) {
+        JsonObject *object = json_node_get_object(node);
+        g_autoptr(GList) keys = json_object_get_members(object);
+
+        g_string_append_c(text, '{');
+        for (GList *key = keys; key; key = key->next) {
+            g_string_append_printf(text, "%s\"%s\": ", key->prev ? ", " : "",
+                                   (char *)key->data);
+            add_json(text, json_object_get_member(object, key->data));
+        }
+        g_string_append_c(text, '}');
+    } else if (JSON_NODE_HOLDS_ARRAY(node)) {
+        JsonArray *array = json_node_get_array(node);
+
+        g_string_append_c(text, '[');
+        for (int i = 0; i < json_array_get_length(array); i++) {
+            g_string_append(text, i ? ", " : "");
+            add_json(text, json_array_get_element(array, i));
+        }
+        g_string_append_c(text, ']');
+    } else if (json_node_get_value_type(node) == G_TYPE_INT64) {
+        g_string_append_printf(text, "%" PRIu64, json_node_get_int(node));
+    } else {
+        g_autofree char *value = json_to_string(node, false);
+
+        g_string_append(text, value);
+    }
+}
+
+char *totals_as_json(JsonNode *cpus, gint64 time)
+{
+    GString *text = g_string_new(NULL);
+
+    g_string_printf(text, "{\"version\": 1, \"time\": %.3f", time / 1e6);
+    for (int i = 0; i < 2 && g_str_has_suffix(text->str, "0"); i++) {
+        g_string_truncate(text, text->len - 1);
+    }
+    g_string_append(text, ", \"cpus\": ");
+    add_json(text, cpus);
+    return g_string_free(g_string_append(text, "}\n"), false);
+}
