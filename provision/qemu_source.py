@@ -42,7 +42,8 @@ def own_files() -> List[Path]:
 
 
 def patches() -> List[Path]:
-    return sorted(PATCHES.glob('*.patch'))
+    """The fixes come before the hooks, so they stand without them."""
+    return sorted(PATCHES.rglob('*.patch'))
 
 
 @dataclass(frozen=True)
