@@ -6,9 +6,6 @@
 #include "qemu/osdep.h"
 #include "internal.h"
 
-/* More than the model counts for two full logs. */
-#define MAX_BATCH_EVENTS (1 << 23)
-
 void pmu_counter_init(PMUCounter *counter, CPUState *cpu,
                       PMUAlarmFn *alarm_fn, void *opaque)
 {
@@ -19,18 +16,12 @@ void pmu_counter_init(PMUCounter *counter, CPUState *cpu,
     };
 }
 
-static uint64_t known_value(const PMUCounter *counter)
-{
-    return counter->offset +
-           pmu_tally(counter->engine, counter->sources, counter->levels);
-}
-
 uint64_t pmu_counter_read(const PMUCounter *counter)
 {
     if (counter->sources & PMU_ALL_MODELLED) {
         pmu_model_catch_up(counter->engine);
     }
-    return known_value(counter);
+    return pmu_counter_known_value(counter);
 }
 
 static void set_value(PMUCounter *counter, uint64_t value)
@@ -42,24 +33,6 @@ void pmu_counter_write(PMUCounter *counter, uint64_t value)
 {
     set_value(counter, value);
     pmu_counter_cancel_alarm(counter);
-}
-
-uint64_t pmu_counter_remaining(const PMUCounter *counter)
-{
-    uint64_t elapsed = known_value(counter) - counter->alarm_base;
-
-    return counter->alarm_delay - MIN(elapsed, counter->alarm_delay);
-}
-
-/* Whether the alarm could come before a cell runs out or a batch is done. */
-bool pmu_counter_alarm_near(const PMUCounter *counter)
-{
-    uint64_t cells = ctpop64(counter->sources & ~PMU_ALL_MODELLED) *
-                     ctpop8(counter->levels);
-    uint64_t batch = counter->sources & PMU_ALL_MODELLED ? MAX_BATCH_EVENTS : 0;
-
-    return counter->sources && counter->alarm_set &&
-           pmu_counter_remaining(counter) <= cells * PMU_CELL_MAX + batch;
 }
 
 static void announce_alarm(PMUCounter *counter)

@@ -1,30 +1,14 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
- * The counting engine: tallies, and its part in the execution loop.
+ * The counting engine's part in the execution loop, and what helpers tell it.
  */
 
 #include "qemu/osdep.h"
+#include "accel/pmu/memory.h"
 #include "accel/tcg/internal-common.h"
 #include "tcg/tcg.h"
 #include "internal.h"
 #include "trace.h"
-
-bool pmu_totals_always;
-
-uint64_t pmu_tally(const PMUEngine *e, uint64_t sources, unsigned levels)
-{
-    uint64_t sum = 0;
-
-    FOR_EACH_BIT(level, levels) {
-        FOR_EACH_BIT(source, sources & ~PMU_ALL_MODELLED) {
-            sum += e->base[source][level] - *pmu_cell(e, source, level);
-        }
-        FOR_EACH_BIT(event, sources >> PMU_SRC_MODELLED) {
-            sum += e->modelled.at[level][event];
-        }
-    }
-    return sum;
-}
 
 uint64_t pmu_engine_total(CPUState *cpu, uint64_t sources, unsigned levels)
 {
@@ -43,19 +27,6 @@ uint64_t pmu_engine_total(CPUState *cpu, uint64_t sources, unsigned levels)
 unsigned pmu_engine_user_levels(CPUState *cpu)
 {
     return cpu->pmu.engine->target->user_levels;
-}
-
-static void request_exit(CPUState *cpu)
-{
-    qatomic_set(&cpu->neg.icount_decr.u16.high, -1);
-}
-
-/* Have the next block's entry return to the loop, and so to the engine. */
-void pmu_engine_mark_stale(PMUEngine *e)
-{
-    e->stale = true;
-    e->cpu->pmu.active = true;
-    request_exit(e->cpu);
 }
 
 static bool alarm_due(const CPUState *cpu, const PMUCounter *counter)
@@ -170,7 +141,7 @@ void pmu_engine_block_refused(CPUState *cpu, const TranslationBlock *tb)
     if (short_of_budget || cpu->neg.pmu.trip < 0) {
         pmu_engine_mark_stale(e);
     } else if (a_log_is_full(cpu)) {
-        request_exit(cpu);
+        pmu_request_exit(cpu);
     }
 }
 
@@ -194,6 +165,20 @@ void pmu_engine_add(CPUState *cpu, PMUSource source, uint32_t n)
 {
     if (cpu->tcg_cflags & CF_PMU_COUNT) {
         pmu_engine_add_at(cpu, cpu->pmu.engine->target->level(cpu), source, n);
+    }
+}
+
+void pmu_count_bytes_slow(CPUState *cpu, vaddr address, uint32_t bytes,
+                          bool store)
+{
+    /* An interrupt's frame must not be billed to the code that it stops. */
+    if (!cpu->pmu.in_block || !bytes) {
+        return;
+    }
+    pmu_engine_add(cpu, pmu_bytes_source(store), bytes);
+    if (cpu->tcg_cflags & CF_PMU_MODEL) {
+        pmu_log_access(cpu->pmu.engine, address, bytes,
+                       store ? QEMU_PMU_STORE : QEMU_PMU_LOAD);
     }
 }
 

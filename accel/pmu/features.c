@@ -16,6 +16,8 @@
 #define PREDICTED   (PMU_EVENT_BRANCH_MISSES | PMU_MODELLED(FRONTEND_STALL))
 #define ACCESSED    (PMU_ALL_MODELLED & ~PMU_EVENT_BRANCH_MISSES)
 
+bool pmu_totals_always;
+
 uint32_t pmu_features_for(uint64_t sources)
 {
     return CF_PMU_COUNT |
@@ -23,6 +25,15 @@ uint32_t pmu_features_for(uint64_t sources)
            (sources & PMU_EVENT_BYTES ? CF_PMU_MEMORY : 0) |
            (sources & PREDICTED ? CF_PMU_LOG | PMU_PREDICT : 0) |
            (sources & ACCESSED ? CF_PMU_MODEL : 0);
+}
+
+uint32_t pmu_branch_log_features(const PMUEngine *e)
+{
+    if (!e->log_consumer) {
+        return 0;
+    }
+    return CF_PMU_LOG | pmu_features_for(e->target->records_mispredictions ?
+        pmu_available(PMU_EVENT_BRANCH_MISSES) : 0);
 }
 
 static uint64_t sources_always_on(void)

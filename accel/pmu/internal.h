@@ -119,34 +119,53 @@ static inline int32_t *pmu_cell(const PMUEngine *e, PMUSource source,
     return (void *)e->cpu + pmu_cell_offset(source, level);
 }
 
-/* engine.c */
-extern bool pmu_totals_always;
+static inline void pmu_request_exit(CPUState *cpu)
+{
+    qatomic_set(&cpu->neg.icount_decr.u16.high, -1);
+}
+
+/* Have the next block's entry return to the loop, and so to the engine. */
+static inline void pmu_engine_mark_stale(PMUEngine *e)
+{
+    e->stale = true;
+    e->cpu->pmu.active = true;
+    pmu_request_exit(e->cpu);
+}
+
+/* model.c. From here on, a file calls only those that are listed before it. */
+extern struct qemu_pmu_model pmu_model;     /* zeroed if there is none */
+void pmu_model_create(PMUEngine *e);
+void pmu_model_release(PMUEngine *e);
+
+/* cells.c. What still waits in a log is not in these. */
 uint64_t pmu_tally(const PMUEngine *e, uint64_t sources, unsigned levels);
-void pmu_engine_mark_stale(PMUEngine *e);
-
-/* features.c */
-uint32_t pmu_features_for(uint64_t sources);
-uint32_t pmu_features_in_use(const PMUEngine *e);
-void pmu_engine_need(PMUEngine *e, uint32_t features);
-/* Returns whether the translation flags changed. */
-bool pmu_update_features(PMUEngine *e);
-
-/* counter.c */
 uint64_t pmu_counter_remaining(const PMUCounter *counter);
+/* Whether the alarm could come before a cell runs out or a batch is done. */
 bool pmu_counter_alarm_near(const PMUCounter *counter);
+
+static inline uint64_t pmu_counter_known_value(const PMUCounter *counter)
+{
+    return counter->offset +
+           pmu_tally(counter->engine, counter->sources, counter->levels);
+}
 
 /* budget.c */
 void pmu_share_budgets(PMUEngine *e, unsigned level, int32_t block_insns);
 /* Whether the counter's cells still keep it from passing its alarm. */
 bool pmu_shares_hold(const PMUCounter *counter);
 
-/* branch-log.c */
+/* features.c */
+extern bool pmu_totals_always;
+uint32_t pmu_features_for(uint64_t sources);
 uint32_t pmu_branch_log_features(const PMUEngine *e);
+uint32_t pmu_features_in_use(const PMUEngine *e);
+void pmu_engine_need(PMUEngine *e, uint32_t features);
+/* Returns whether the translation flags changed. */
+bool pmu_update_features(PMUEngine *e);
 
-/* model.c */
-extern struct qemu_pmu_model pmu_model;     /* zeroed if there is none */
-void pmu_model_predict(PMUEngine *e, size_t records);
-void pmu_model_release(PMUEngine *e);
+/* log.c */
+void pmu_log_access(PMUEngine *e, vaddr address, uint16_t size,
+                    enum qemu_pmu_access_kind kind);
 /*
  * Both bring the model's counts up to date. Only the second empties the log,
  * so a load or store must not lead to it: its block may hold the log's pointer.

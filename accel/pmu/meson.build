@@ -1,12 +1,13 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 
 common_ss.add(when: 'CONFIG_TCG', if_true: files(
-  'branch-log.c',
   'budget.c',
+  'cells.c',
   'counter.c',
   'engine.c',
   'events.c',
   'features.c',
+  'log.c',
   'memory.c',
   'model.c',
   'profile.c',
