@@ -68,8 +68,8 @@ void pmu_counter_select(PMUCounter *counter, uint64_t sources, unsigned levels)
         pmu_engine_need(e, pmu_features_for(sources));
         announce_alarm(counter);
     }
-    if (e->profile && counter->of_core_pmu) {
-        pmu_profile_follow(e, pmu_counter_running(counter) - was_running);
+    if (counter->of_core_pmu && pmu_counter_running(counter) != was_running) {
+        notifier_list_notify(&e->core_counter_toggled, counter);
     }
 }
 

@@ -17,6 +17,7 @@
 #include "accel/pmu/faults.h"
 #include "accel/pmu/interrupt.h"
 #include "qemu/host-utils.h"
+#include "qemu/notify.h"
 #include "qemu/units.h"
 #include "delay.h"
 
@@ -66,6 +67,8 @@ struct PMUEngine {
     CPUState *cpu;
     const PMUTarget *target;
     QLIST_HEAD(, PMUCounter) running;
+    /* Is passed each counter of the core's PMU that has started or stopped. */
+    NotifierList core_counter_toggled;
 
     /* A cell's tally is its base less its countdown. */
     uint64_t base[PMU_EXACT_SOURCES][PMU_LEVELS];
@@ -181,8 +184,6 @@ void pmu_interrupt_follow_faults(PMUEngine *e);
 /* profile.c */
 extern FILE *pmu_profile_file;
 void pmu_profile_init(PMUEngine *e);
-/* One of the guest's counters has started (1), stopped (-1) or neither. */
-void pmu_profile_follow(PMUEngine *e, int started);
 /* NULL if such a block isn't profiled. */
 PMUBlock *pmu_profile_new_block(const PMUEngine *e, unsigned level);
 bool pmu_profile_write(void);

@@ -30,6 +30,7 @@ static const struct {
 };
 
 struct PMUProfile {
+    Notifier listener;
     unsigned guest_counters;
     PMUCounter user[ARRAY_SIZE(events)];
     PMUCounter kernel[ARRAY_SIZE(events)];
@@ -40,33 +41,36 @@ FILE *pmu_profile_file;
 static GMutex blocks_lock;
 static GPtrArray *blocks;
 
-void pmu_profile_init(PMUEngine *e)
+static void profile_follow_guest(Notifier *notifier, void *data)
 {
-    if (!pmu_profile_file) {
-        return;
-    }
-    e->profile = g_new0(PMUProfile, 1);
-    for (int i = 0; i < ARRAY_SIZE(events); i++) {
-        pmu_counter_init(&e->profile->user[i], e->cpu, NULL, NULL);
-        pmu_counter_init(&e->profile->kernel[i], e->cpu, NULL, NULL);
-    }
-    if (!blocks) {
-        blocks = g_ptr_array_new();
-    }
-}
+    PMUProfile *profile = container_of(notifier, PMUProfile, listener);
+    const PMUCounter *toggled = data;
+    unsigned user = toggled->engine->target->user_levels;
 
-void pmu_profile_follow(PMUEngine *e, int started)
-{
-    PMUProfile *profile = e->profile;
-    unsigned user = e->target->user_levels;
-
-    profile->guest_counters += started;
+    profile->guest_counters += pmu_counter_running(toggled) ? 1 : -1;
     for (int i = 0; i < ARRAY_SIZE(events); i++) {
         uint64_t sources = profile->guest_counters ? events[i].sources : 0;
 
         pmu_counter_select(&profile->user[i], sources, user);
         pmu_counter_select(&profile->kernel[i], sources,
                            PMU_ALL_LEVELS & ~user);
+    }
+}
+
+void pmu_profile_init(PMUEngine *e)
+{
+    if (!pmu_profile_file) {
+        return;
+    }
+    e->profile = g_new0(PMUProfile, 1);
+    e->profile->listener.notify = profile_follow_guest;
+    notifier_list_add(&e->core_counter_toggled, &e->profile->listener);
+    for (int i = 0; i < ARRAY_SIZE(events); i++) {
+        pmu_counter_init(&e->profile->user[i], e->cpu, NULL, NULL);
+        pmu_counter_init(&e->profile->kernel[i], e->cpu, NULL, NULL);
+    }
+    if (!blocks) {
+        blocks = g_ptr_array_new();
     }
 }
 
