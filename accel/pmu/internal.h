@@ -19,7 +19,6 @@
 #include "qemu/host-utils.h"
 #include "qemu/notify.h"
 #include "qemu/units.h"
-#include "delay.h"
 
 QEMU_BUILD_BUG_ON(PMU_EXACT_SOURCES > PMU_MAX_CELLS);
 
@@ -52,6 +51,11 @@ static inline bool pmu_log_is_full(const void *next)
 #define FOR_EACH_BIT(i, mask) \
     for (uint64_t i##_rest = (mask), i; \
          i##_rest && (i = ctz64(i##_rest), true); i##_rest &= i##_rest - 1)
+
+/* Runs while an interrupt is on its way. */
+typedef struct PMUDelay {
+    PMUCounter cycles;
+} PMUDelay;
 
 typedef struct PMUInterrupt {
     PMUInterruptFn *fn;
@@ -176,6 +180,9 @@ void pmu_log_access(PMUEngine *e, vaddr address, uint16_t size,
 void pmu_model_catch_up(PMUEngine *e);
 void pmu_model_drain(PMUEngine *e);
 
+/* migration.c */
+extern const VMStateInfo vmstate_info_pmu_totals;
+
 /* interrupt.c */
 extern const VMStateDescription vmstate_pmu_interrupt;
 void pmu_interrupt_init(PMUEngine *e);
@@ -191,15 +198,5 @@ bool pmu_profile_write(void);
 /* realize.c */
 /* Run @fn on each vCPU that has an engine, and wait. This drops the BQL. */
 void pmu_run_on_each_vcpu(run_on_cpu_func fn, run_on_cpu_data data);
-
-/* migration.c */
-/*
- * The sections of the engine and of pmu-faults each store an array of exactly
- * this many faults, with no count. Any further one needs a subsection in both.
- */
-#define PMU_STORED_FAULTS 8
-QEMU_BUILD_BUG_ON(PMU_FAULTS != PMU_STORED_FAULTS);
-
-extern const VMStateDescription vmstate_pmu_engine;
 
 #endif

@@ -16,9 +16,39 @@ static void drive(PMUEngine *e, bool level)
     e->interrupt.fn(e->cpu, level);
 }
 
-static void arrive(void *opaque)
+static void run_delay(PMUDelay *delay)
 {
-    drive(opaque, true);
+    pmu_counter_select(&delay->cycles, PMU_EVENT_RUN_CYCLES, PMU_ALL_LEVELS);
+}
+
+static void cancel_delay(PMUDelay *delay)
+{
+    pmu_counter_cancel_alarm(&delay->cycles);
+    pmu_counter_select(&delay->cycles, 0, 0);
+}
+
+static void delay_elapsed(PMUCounter *cycles, void *opaque)
+{
+    PMUEngine *e = opaque;
+
+    cancel_delay(&e->interrupt.delay);
+    drive(e, true);
+}
+
+/* An interrupt that is on its way already stands for this one too. */
+static void raise_after(PMUEngine *e, uint64_t cycles)
+{
+    PMUDelay *delay = &e->interrupt.delay;
+
+    if (pmu_counter_running(&delay->cycles)) {
+        return;
+    }
+    if (cycles) {
+        run_delay(delay);
+        pmu_counter_set_alarm(&delay->cycles, cycles);
+    } else {
+        drive(e, true);
+    }
 }
 
 void pmu_interrupt_send(CPUState *cpu)
@@ -33,8 +63,7 @@ void pmu_interrupt_send(CPUState *cpu)
     if (skid) {
         skid = pmu_fault_draw(cpu, PMU_FAULT_SKID, skid + 1);
     }
-    pmu_delay_start(&cpu->pmu.engine->interrupt.delay,
-                    skid + pmu_fault(PMU_FAULT_IRQ_LATENCY));
+    raise_after(cpu->pmu.engine, skid + pmu_fault(PMU_FAULT_IRQ_LATENCY));
 }
 
 void pmu_interrupt_set(CPUState *cpu, bool level)
@@ -46,7 +75,7 @@ void pmu_interrupt_set(CPUState *cpu, bool level)
     if (rises) {
         pmu_interrupt_send(cpu);
     } else if (!level) {
-        pmu_delay_cancel(&interrupt->delay);
+        cancel_delay(&interrupt->delay);
         if (interrupt->asserted) {
             drive(cpu->pmu.engine, false);
         }
@@ -79,7 +108,9 @@ static void invent_interrupt(PMUCounter *clock, void *opaque)
 
 void pmu_interrupt_init(PMUEngine *e)
 {
-    pmu_delay_init(&e->interrupt.delay, e->cpu, arrive, e);
+    pmu_counter_init(&e->interrupt.delay.cycles, e->cpu, delay_elapsed, e);
+    /* No cycle passes in a halted vCPU. */
+    e->interrupt.delay.cycles.alarm_at_halt = true;
     pmu_counter_init(&e->interrupt.spurious_clock, e->cpu, invent_interrupt, e);
 }
 
@@ -93,13 +124,26 @@ static int interrupt_post_load(void *opaque, int version_id)
 {
     PMUEngine *e = container_of(opaque, PMUEngine, interrupt);
 
+    if (e->interrupt.delay.cycles.alarm_set) {
+        run_delay(&e->interrupt.delay);
+    }
     if (!e->interrupt.fn) {
         e->interrupt.asserted = false;
-        pmu_delay_cancel(&e->interrupt.delay);
+        cancel_delay(&e->interrupt.delay);
     }
     pmu_interrupt_follow_faults(e);
     return 0;
 }
+
+static const VMStateDescription vmstate_pmu_delay = {
+    .name = "pmu-delay",
+    .version_id = 1,
+    .minimum_version_id = 1,
+    .fields = (const VMStateField[]) {
+        VMSTATE_PMU_COUNTER(cycles, PMUDelay),
+        VMSTATE_END_OF_LIST()
+    },
+};
 
 const VMStateDescription vmstate_pmu_interrupt = {
     .name = "pmu-interrupt",
@@ -109,7 +153,7 @@ const VMStateDescription vmstate_pmu_interrupt = {
     .fields = (const VMStateField[]) {
         VMSTATE_BOOL(wanted, PMUInterrupt),
         VMSTATE_BOOL(asserted, PMUInterrupt),
-        VMSTATE_PMU_DELAY(delay, PMUInterrupt),
+        VMSTATE_STRUCT(delay, PMUInterrupt, 0, vmstate_pmu_delay, PMUDelay),
         VMSTATE_PMU_COUNTER(spurious_clock, PMUInterrupt),
         VMSTATE_END_OF_LIST()
     },

@@ -21,7 +21,6 @@ if get_option('plugins')
 endif
 
 system_ss.add(when: 'CONFIG_TCG', if_true: files(
-  'delay.c',
   'faults.c',
   'interrupt.c',
   'migration.c',

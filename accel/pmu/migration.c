@@ -80,27 +80,8 @@ static int get_totals(QEMUFile *f, void *pv, size_t size,
     return 0;
 }
 
-static const VMStateInfo vmstate_info_totals = {
+const VMStateInfo vmstate_info_pmu_totals = {
     .name = "pmu-totals",
     .get = get_totals,
     .put = put_totals,
-};
-
-const VMStateDescription vmstate_pmu_engine = {
-    .name = "pmu-engine",
-    .version_id = 1,
-    .minimum_version_id = 1,
-    .fields = (const VMStateField[]) {
-        {
-            .name = "totals",
-            .info = &vmstate_info_totals,
-            .flags = VMS_SINGLE,
-            .offset = offsetof(PMUEngine, carried),
-            .size = sizeof_field(PMUEngine, carried),
-        },
-        VMSTATE_UINT64_SUB_ARRAY(fault_draws, PMUEngine, 0, PMU_STORED_FAULTS),
-        VMSTATE_STRUCT(interrupt, PMUEngine, 0, vmstate_pmu_interrupt,
-                       PMUInterrupt),
-        VMSTATE_END_OF_LIST()
-    },
 };

@@ -76,6 +76,25 @@ bool pmu_engine_available(Error **errp)
     return true;
 }
 
+static const VMStateDescription vmstate_pmu_engine = {
+    .name = "pmu-engine",
+    .version_id = 1,
+    .minimum_version_id = 1,
+    .fields = (const VMStateField[]) {
+        {
+            .name = "totals",
+            .info = &vmstate_info_pmu_totals,
+            .flags = VMS_SINGLE,
+            .offset = offsetof(PMUEngine, carried),
+            .size = sizeof_field(PMUEngine, carried),
+        },
+        VMSTATE_UINT64_SUB_ARRAY(fault_draws, PMUEngine, 0, PMU_STORED_FAULTS),
+        VMSTATE_STRUCT(interrupt, PMUEngine, 0, vmstate_pmu_interrupt,
+                       PMUInterrupt),
+        VMSTATE_END_OF_LIST()
+    },
+};
+
 static void make_logs(PMUEngine *e)
 {
     e->branch_buffer = qemu_memalign(2 * PMU_LOG_BYTES, 2 * PMU_LOG_BYTES);

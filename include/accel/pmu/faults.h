@@ -20,6 +20,13 @@ typedef enum PMUFault {
     PMU_FAULTS
 } PMUFault;
 
+/*
+ * The sections of the engine and of pmu-faults each store an array of exactly
+ * this many faults, with no count. Any further one needs a subsection in both.
+ */
+#define PMU_STORED_FAULTS 8
+QEMU_BUILD_BUG_ON(PMU_FAULTS != PMU_STORED_FAULTS);
+
 /* The setting. 0 means that the fault is off. */
 uint32_t pmu_fault(PMUFault fault);
 
