@@ -1,56 +1,17 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
- * The pmu-faults device: one place to ask for faults in any of the emulated
- * performance hardware. The guest can't see it.
+ * Which faults are on, and where they strike.
  */
 
 #include "qemu/osdep.h"
-#include "hw/qdev-core.h"
-#include "migration/vmstate.h"
-#include "qapi/error.h"
-#include "qapi/visitor.h"
 #include "qemu/xxhash.h"
 #include "internal.h"
 
-#define TYPE_PMU_FAULTS_DEVICE "pmu-faults"
-OBJECT_DECLARE_SIMPLE_TYPE(PMUFaultsState, PMU_FAULTS_DEVICE)
-
-struct PMUFaultsState {
-    DeviceState parent_obj;
-
-    uint32_t settings[PMU_FAULTS];
-};
-
-typedef struct FaultInfo {
-    const char *name;
-    uint32_t max;   /* 1 makes it a switch */
-    const char *description;
-} FaultInfo;
-
-static const FaultInfo fault_info[PMU_FAULTS] = {
-    [PMU_FAULT_SEED] = { "seed", UINT32_MAX,
-        "Chooses where the faults strike" },
-    [PMU_FAULT_SKID] = { "skid", UINT32_MAX,
-        "A sample is up to this many cycles late" },
-    [PMU_FAULT_IRQ_LATENCY] = { "irq-latency", UINT32_MAX,
-        "Cycles from an overflow to its interrupt" },
-    [PMU_FAULT_IRQ_LOSS] = { "irq-loss", 100,
-        "Percentage of overflow interrupts that never arrive" },
-    [PMU_FAULT_IRQ_SPURIOUS] = { "irq-spurious", UINT32_MAX,
-        "Mean user-mode instructions between interrupts with no overflow" },
-    [PMU_FAULT_FLUSH_DELAY] = { "flush-delay", UINT32_MAX,
-        "Status reads for which a TMC's flush stays under way" },
-    [PMU_FAULT_TRACE_OVERFLOW] = { "trace-overflow", UINT32_MAX,
-        "Mean waypoints between overflows of a trace unit" },
-    [PMU_FAULT_IMC_STALL] = { "imc-stall", 1,
-        "In-Memory Collection posts no counts" },
-};
-
-static PMUFaultsState *device;
+const uint32_t *pmu_fault_settings;
 
 uint32_t pmu_fault(PMUFault fault)
 {
-    return device ? qatomic_read(&device->settings[fault]) : 0;
+    return pmu_fault_settings ? qatomic_read(&pmu_fault_settings[fault]) : 0;
 }
 
 uint64_t pmu_fault_draw(CPUState *cpu, PMUFault fault, uint64_t limit)
@@ -67,129 +28,3 @@ uint64_t pmu_fault_draw_gap(CPUState *cpu, PMUFault fault)
 
     return 1 + pmu_fault_draw(cpu, fault, 2 * mean - 1);
 }
-
-/* A fault's sequence starts again when it is set, and all do with the seed. */
-static void restart_on_vcpu(CPUState *cpu, run_on_cpu_data changed)
-{
-    PMUEngine *e = cpu->pmu.engine;
-
-    for (PMUFault fault = 0; fault < PMU_FAULTS; fault++) {
-        if (changed.host_int == fault || changed.host_int == PMU_FAULT_SEED) {
-            e->fault_draws[fault] = 0;
-        }
-    }
-    if (!e->fault_draws[PMU_FAULT_IRQ_SPURIOUS]) {
-        pmu_counter_cancel_alarm(&e->interrupt.spurious_clock);
-    }
-    pmu_interrupt_follow_faults(e);
-}
-
-static void restart(PMUFault changed)
-{
-    pmu_run_on_each_vcpu(restart_on_vcpu, RUN_ON_CPU_HOST_INT(changed));
-}
-
-static bool visit_setting(Visitor *v, const FaultInfo *info, int64_t *value,
-                          Error **errp)
-{
-    bool on = *value;
-
-    if (info->max > 1) {
-        return visit_type_int64(v, info->name, value, errp);
-    }
-    if (!visit_type_bool(v, info->name, &on, errp)) {
-        return false;
-    }
-    *value = on;
-    return true;
-}
-
-static void get_setting(Object *obj, Visitor *v, const char *name, void *opaque,
-                        Error **errp)
-{
-    const FaultInfo *info = opaque;
-    int64_t value = PMU_FAULTS_DEVICE(obj)->settings[info - fault_info];
-
-    visit_setting(v, info, &value, errp);
-}
-
-static void set_setting(Object *obj, Visitor *v, const char *name, void *opaque,
-                        Error **errp)
-{
-    PMUFaultsState *s = PMU_FAULTS_DEVICE(obj);
-    const FaultInfo *info = opaque;
-    int64_t value = 0;
-
-    if (!visit_setting(v, info, &value, errp)) {
-        return;
-    }
-    if (value < 0 || value > info->max) {
-        error_setg(errp, "%s must be from 0 to %" PRIu32, name, info->max);
-        return;
-    }
-    qatomic_set(&s->settings[info - fault_info], value);
-    if (s == device) {
-        restart(info - fault_info);
-    }
-}
-
-static void faults_realize(DeviceState *dev, Error **errp)
-{
-    if (device) {
-        error_setg(errp, "a machine has only one pmu-faults device");
-    } else if (pmu_engine_available(errp)) {
-        device = PMU_FAULTS_DEVICE(dev);
-        restart(PMU_FAULT_SEED);
-    }
-}
-
-static int faults_post_load(void *opaque, int version_id)
-{
-    CPUState *cpu;
-
-    CPU_FOREACH(cpu) {
-        if (cpu->pmu.engine) {
-            pmu_interrupt_follow_faults(cpu->pmu.engine);
-        }
-    }
-    return 0;
-}
-
-static const VMStateDescription vmstate_faults = {
-    .name = TYPE_PMU_FAULTS_DEVICE,
-    .version_id = 1,
-    .minimum_version_id = 1,
-    .post_load = faults_post_load,
-    .fields = (const VMStateField[]) {
-        VMSTATE_UINT32_SUB_ARRAY(settings, PMUFaultsState, 0,
-                                 PMU_STORED_FAULTS),
-        VMSTATE_END_OF_LIST()
-    },
-};
-
-static void faults_class_init(ObjectClass *oc, void *data)
-{
-    DeviceClass *dc = DEVICE_CLASS(oc);
-
-    dc->desc = "Faults in the emulated performance hardware";
-    dc->realize = faults_realize;
-    dc->vmsd = &vmstate_faults;
-    dc->hotpluggable = false;
-    set_bit(DEVICE_CATEGORY_MISC, dc->categories);
-    for (const FaultInfo *f = fault_info; f < fault_info + PMU_FAULTS; f++) {
-        object_class_property_add(oc, f->name, f->max > 1 ? "uint32" : "bool",
-                                  get_setting, set_setting, NULL, (void *)f);
-        object_class_property_set_description(oc, f->name, f->description);
-    }
-}
-
-static const TypeInfo faults_types[] = {
-    {
-        .name = TYPE_PMU_FAULTS_DEVICE,
-        .parent = TYPE_DEVICE,
-        .instance_size = sizeof(PMUFaultsState),
-        .class_init = faults_class_init,
-    },
-};
-
-DEFINE_TYPES(faults_types)

@@ -162,3 +162,34 @@ void pmu_run_on_each_vcpu(run_on_cpu_func fn, run_on_cpu_data data)
         }
     }
 }
+
+static void restart_on_vcpu(CPUState *cpu, run_on_cpu_data changed)
+{
+    PMUEngine *e = cpu->pmu.engine;
+
+    for (PMUFault fault = 0; fault < PMU_FAULTS; fault++) {
+        if (changed.host_int == fault || changed.host_int == PMU_FAULT_SEED) {
+            e->fault_draws[fault] = 0;
+        }
+    }
+    if (!e->fault_draws[PMU_FAULT_IRQ_SPURIOUS]) {
+        pmu_counter_cancel_alarm(&e->interrupt.spurious_clock);
+    }
+    pmu_interrupt_follow_faults(e);
+}
+
+void pmu_faults_changed(PMUFault fault)
+{
+    pmu_run_on_each_vcpu(restart_on_vcpu, RUN_ON_CPU_HOST_INT(fault));
+}
+
+void pmu_faults_loaded(void)
+{
+    CPUState *cpu;
+
+    CPU_FOREACH(cpu) {
+        if (cpu->pmu.engine) {
+            pmu_interrupt_follow_faults(cpu->pmu.engine);
+        }
+    }
+}

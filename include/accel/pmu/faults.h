@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
- * Faults on demand: the properties of the pmu-faults device, which may change
- * at any time. See docs/faults.md.
+ * Faults on demand. The engine keeps a setting and a random sequence for each,
+ * and the hardware that a fault befalls acts on them. See docs/faults.md.
  */
 
 #ifndef ACCEL_PMU_FAULTS_H
@@ -27,16 +27,31 @@ typedef enum PMUFault {
 #define PMU_STORED_FAULTS 8
 QEMU_BUILD_BUG_ON(PMU_FAULTS != PMU_STORED_FAULTS);
 
-/* The setting. 0 means that the fault is off. */
+/* The setting, 0 for off. Any thread may ask, and it may change at any time. */
 uint32_t pmu_fault(PMUFault fault);
 
 /*
- * A number below @limit, on the vCPU's thread. Each vCPU has a sequence for
- * each fault, which depends on the seed alone.
+ * A number below @limit, which must not be 0, on the thread of a @cpu that has
+ * an engine. Each vCPU's sequence for each fault depends on the seed alone.
  */
 uint64_t pmu_fault_draw(CPUState *cpu, PMUFault fault, uint64_t limit);
 
 /* For a fault that strikes once in so many events: how many until the next. */
 uint64_t pmu_fault_draw_gap(CPUState *cpu, PMUFault fault);
+
+/*
+ * For the device that holds the settings, under the BQL. It points this at its
+ * array of PMU_FAULTS, once and for good.
+ */
+extern const uint32_t *pmu_fault_settings;
+
+/*
+ * Start the sequence of @fault again, or with the seed all of them. This waits
+ * for each vCPU, and drops the BQL meanwhile.
+ */
+void pmu_faults_changed(PMUFault fault);
+
+/* Migration has replaced the settings. The sequences go on where they were. */
+void pmu_faults_loaded(void);
 
 #endif
