@@ -1,18 +1,20 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 
-system_ss.add(when: ['CONFIG_ARM', 'CONFIG_TCG'], if_true: files(
-  'component.c',
+system_ss.add(when: 'CONFIG_CORESIGHT', if_true: files('component.c'))
+system_ss.add(when: 'CONFIG_CORESIGHT_TRACE_UNIT', if_true: files(
   'etm4-flow.c',
   'etm4-packets.c',
   'etm4-registers.c',
   'etm4-resources.c',
+))
+system_ss.add(when: 'CONFIG_CORESIGHT_FUNNEL', if_true: files('funnel.c'))
+system_ss.add(when: 'CONFIG_CORESIGHT_REPLICATOR', if_true: files('replicator.c'))
+system_ss.add(when: 'CONFIG_CORESIGHT_TMC', if_true: files(
   'formatter.c',
-  'funnel.c',
-  'replicator.c',
   'tmc.c',
   'tmc-etf.c',
   'tmc-etr.c',
 ))
 
 # This one calls into the CPU.
-specific_ss.add(when: ['CONFIG_ARM', 'CONFIG_TCG'], if_true: files('etm.c'))
+specific_ss.add(when: 'CONFIG_CORESIGHT_ETM', if_true: files('etm.c'))

@@ -1,12 +1,13 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* The virt machine's option "coresight". A build without TCG lacks it. */
+/* The virt machine's option "coresight", which a build may leave out. */
 
 #ifndef HW_ARM_VIRT_CORESIGHT_H
 #define HW_ARM_VIRT_CORESIGHT_H
 
 #include "hw/arm/virt.h"
+#include CONFIG_DEVICES
 
-#ifdef CONFIG_TCG
+#ifdef CONFIG_ARM_VIRT_CORESIGHT
 
 void virt_coresight_add_properties(ObjectClass *oc);
 

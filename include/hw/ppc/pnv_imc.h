@@ -7,8 +7,9 @@
 #define HW_PPC_PNV_IMC_H
 
 #include "hw/ppc/pnv.h"
+#include CONFIG_DEVICES
 
-#ifdef CONFIG_TCG
+#ifdef CONFIG_PNV_IMC
 
 void pnv_imc_add_machine_properties(ObjectClass *oc);
 
