@@ -210,6 +210,28 @@ static const VMStateDescription vmstate_loongarch_pmu = {
     },
 };
 
+/* Other guests must go on migrating to a QEMU that lacks this subsection. */
+static bool tcg_needed(void *opaque)
+{
+    LoongArchCPU *cpu = opaque;
+
+    return cpu->tcg_pmu;
+}
+
+/* Without the reservation of ll, a sc would fail and be counted again. */
+const VMStateDescription vmstate_loongarch_tcg = {
+    .name = "cpu/tcg",
+    .version_id = 1,
+    .minimum_version_id = 1,
+    .needed = tcg_needed,
+    .fields = (const VMStateField[]) {
+        VMSTATE_TIMER(timer, LoongArchCPU),
+        VMSTATE_UINT64(env.lladdr, LoongArchCPU),
+        VMSTATE_UINT64(env.llval, LoongArchCPU),
+        VMSTATE_END_OF_LIST()
+    }
+};
+
 static unsigned current_plv(CPUState *cs)
 {
     return FIELD_EX64(cpu_env(cs)->CSR_CRMD, CSR_CRMD, PLV);
