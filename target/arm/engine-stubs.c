@@ -2,6 +2,7 @@
 /* For builds in which no Arm CPU has an engine: user mode, or no TCG. */
 
 #include "qemu/osdep.h"
+#include "hw/irq.h"
 #include "engine.h"
 
 void arm_engine_add_properties(ARMCPU *cpu)
@@ -43,9 +44,9 @@ void arm_exact_pmu_chain(CPUARMState *env, unsigned counter)
 {
 }
 
-void arm_exact_pmu_set_irq(ARMCPU *cpu, bool level)
+void arm_pmu_set_irq(ARMCPU *cpu, bool level)
 {
-    g_assert_not_reached();
+    qemu_set_irq(cpu->pmu_interrupt, level);
 }
 
 void arm_exact_pmu_accept_ids(ARMCPU *cpu)

@@ -37,7 +37,8 @@ void arm_exact_pmu_op_finish(CPUARMState *env, unsigned counter);
 /* Count the overflow of @counter in the next one, if that selects CHAIN. */
 void arm_exact_pmu_chain(CPUARMState *env, unsigned counter);
 
-void arm_exact_pmu_set_irq(ARMCPU *cpu, bool level);
+/* Drive the PMU's interrupt, which with cpu->exact_pmu is open to faults. */
+void arm_pmu_set_irq(ARMCPU *cpu, bool level);
 
 /* Let an incoming state have announced fewer events in PMCEID1. */
 void arm_exact_pmu_accept_ids(ARMCPU *cpu);
@@ -48,5 +49,19 @@ bool pmu_counter_enabled_at(CPUARMState *env, uint8_t counter, int el,
 bool pmccntr_clockdiv_enabled(CPUARMState *env);
 bool pmevcntr_is_64_bit(CPUARMState *env, int counter);
 void pmu_update_irq(CPUARMState *env);
+
+/* The engine filters by EL itself, but not by security state. */
+static inline bool arm_pmu_needs_el_hooks(const ARMCPU *cpu)
+{
+    return !cpu->has_exact_pmu || cpu->has_el3;
+}
+
+/* PMCR.E gates the interrupt. */
+static inline void arm_exact_pmu_pmcr_written(CPUARMState *env)
+{
+    if (env_archcpu(env)->exact_pmu) {
+        pmu_update_irq(env);
+    }
+}
 
 #endif

@@ -58,13 +58,15 @@ void ppc_pmu_exec_exit(PowerPCCPU *cpu);
 /* Call this before an interrupt changes any state. */
 void ppc_pmu_interrupt(PowerPCCPU *cpu, int excp);
 
-/* For a TLB miss: whether the monitor wants the next access to miss too. */
-static inline bool ppc_pmu_watches(PowerPCCPU *cpu, hwaddr raddr,
-                                   MMUAccessType access_type)
+/* If the monitor watches the page, shrink the entry to serve one access. */
+static inline void ppc_pmu_tlb_fill(PowerPCCPU *cpu, hwaddr raddr,
+                                    MMUAccessType access_type, int *page_bits)
 {
-    return cpu->monitor &&
-           cpu->monitor->ops->watches(cpu->monitor, raddr & TARGET_PAGE_MASK,
-                                      access_type == MMU_DATA_LOAD);
+    if (cpu->monitor &&
+        cpu->monitor->ops->watches(cpu->monitor, raddr & TARGET_PAGE_MASK,
+                                   access_type == MMU_DATA_LOAD)) {
+        *page_bits = 0;
+    }
 }
 
 #else
@@ -102,10 +104,9 @@ static inline void ppc_pmu_interrupt(PowerPCCPU *cpu, int excp)
 {
 }
 
-static inline bool ppc_pmu_watches(PowerPCCPU *cpu, hwaddr raddr,
-                                   MMUAccessType access_type)
+static inline void ppc_pmu_tlb_fill(PowerPCCPU *cpu, hwaddr raddr,
+                                    MMUAccessType access_type, int *page_bits)
 {
-    return false;
 }
 
 #endif

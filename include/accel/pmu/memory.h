@@ -42,4 +42,17 @@ static inline void pmu_count_access(CPUState *cpu, vaddr address, MemOpIdx oi,
     pmu_count_bytes(cpu, address, memop_size(get_memop(oi)), store);
 }
 
+static inline void pmu_count_rmw(CPUState *cpu, vaddr address, MemOpIdx oi)
+{
+    pmu_count_access(cpu, address, oi, false);
+    pmu_count_access(cpu, address, oi, true);
+}
+
+/* After probe_access() gave @host. With NULL, the caller uses cpu_ldst.h. */
+static inline void pmu_count_probe(CPUState *cpu, vaddr address, uint32_t bytes,
+                                   MMUAccessType type, const void *host)
+{
+    pmu_count_bytes(cpu, address, host ? bytes : 0, type == MMU_DATA_STORE);
+}
+
 #endif

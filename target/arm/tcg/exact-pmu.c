@@ -238,9 +238,13 @@ void arm_exact_pmu_query(ARMCPU *cpu, PmuInfo *info)
                   cpu->env.cp15.pmccfiltr_el0);
 }
 
-void arm_exact_pmu_set_irq(ARMCPU *cpu, bool level)
+void arm_pmu_set_irq(ARMCPU *cpu, bool level)
 {
-    pmu_interrupt_set(CPU(cpu), level);
+    if (cpu->exact_pmu) {
+        pmu_interrupt_set(CPU(cpu), level);
+    } else {
+        qemu_set_irq(cpu->pmu_interrupt, level);
+    }
 }
 
 static void drive_irq(CPUState *cs, bool level)

@@ -17,6 +17,12 @@ typedef struct AMDPMUOrigin {
     unsigned level;
 } AMDPMUOrigin;
 
+/* An NMI waits out an interrupt shadow, where exact overflows would land. */
+static inline bool amd_pmu_defers_nmi(const X86CPU *cpu)
+{
+    return cpu->amd_pmu && (cpu->env.hflags & HF_INHIBIT_IRQ_MASK);
+}
+
 #if defined(CONFIG_TCG) && !defined(CONFIG_USER_ONLY)
 bool amd_pmu_realize(X86CPU *cpu, Error **errp);
 void amd_pmu_unrealize(X86CPU *cpu);

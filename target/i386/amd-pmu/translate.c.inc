@@ -21,6 +21,14 @@ static void gen_pmu_direct_branch(DisasContext *s, PMUSource source, int diff)
     }
 }
 
+/* A near CALL ends as a JMP does. */
+static void gen_pmu_jmp(DisasContext *s, X86DecodedInsn *decode)
+{
+    PMUSource source = decode->e.gen == gen_JMP ? PMU_SRC_JUMP : PMU_SRC_CALL;
+
+    gen_pmu_direct_branch(s, source, decode->immediate);
+}
+
 /* The kind of a branch whose target is known only at run time. */
 static PMUSource computed_branch_source(X86GenFunc gen)
 {
@@ -53,6 +61,10 @@ static void gen_insn_with_pmu(DisasContext *s, X86DecodedInsn *decode)
     bool log = source != PMU_NOT_A_BRANCH && pmu_logs_branches(&s->base);
     TCGv from = log ? eip_cur_tl(s) : NULL;
 
+    /* It may read a counter, so it must end its block. */
+    if (decode->e.gen == gen_RDMSR && (tb_cflags(s->base.tb) & CF_PMU_COUNT)) {
+        translator_io_start(&s->base);
+    }
     decode->e.gen(s, decode);
 
     if (source != PMU_NOT_A_BRANCH) {

@@ -5,6 +5,20 @@
 
 typedef void SPRWriteFn(DisasContext *ctx, int sprn, int gprn);
 
+/* Only a system call retires by raising an exception. */
+static void gen_pmu_exception(DisasContext *ctx, uint32_t excp)
+{
+    if (excp != POWERPC_EXCP_SYSCALL) {
+        pmu_gen_refund(&ctx->base);
+    }
+}
+
+static void gen_pmu_skipped_branch(DisasContext *ctx)
+{
+    pmu_gen_direct_branch(&ctx->base, PMU_SRC_COND_SKIPPED, ctx->cia,
+                          ctx->base.pc_next);
+}
+
 /* The taken edge of a b or bc, which has @displacement. */
 static void gen_pmu_direct_branch(DisasContext *ctx, bool conditional,
                                   target_long displacement)
