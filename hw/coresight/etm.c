@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
- * An ETMv4's register page and its port on the trace bus.
+ * Embedded Trace Macrocell, ETMv4.4 (Arm IHI 0064): compresses the path that
+ * one CPU takes into packets. Here are its register page and its bus port.
  *
  * The trace unit behind them is part of its CPU, and is reset and migrated with
  * it. As is usual from ETMv4.4 on, there is no software lock.

@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
- * CoreSight SoC-400 funnel (Arm DDI 0480): merges its enabled inputs.
+ * CoreSight SoC-400 funnel (Arm DDI 0480): merges the trace of several inputs
+ * onto one bus. Its control register has an enable bit for each input.
  *
  * Transfers never wait for each other here, so hold time and priorities have
  * no effect.

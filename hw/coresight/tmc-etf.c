@@ -1,5 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* The TMC as an Embedded Trace FIFO, whose buffer is a memory of its own. */
+/*
+ * The Trace Memory Controller (Arm DDI 0461) as an Embedded Trace FIFO. Its
+ * buffer is a memory of its own, which the driver reads through a register.
+ */
 
 #include "qemu/osdep.h"
 #include "qemu/log.h"

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
- * The TMC as an Embedded Trace Router, whose buffer is in system memory: flat,
- * or in pages that a scatter-gather table lists.
+ * The Trace Memory Controller (Arm DDI 0461) as an Embedded Trace Router. Its
+ * buffer is in system memory: flat, or in the pages of a scatter-gather table.
  *
  * It reaches RAM only. The manual names no error for a size of zero or a table
  * without an end; we report MemErr, as for a bad address.

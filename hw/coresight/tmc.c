@@ -1,7 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
- * CoreSight Trace Memory Controller (Arm DDI 0461): the state machine and the
- * ring buffer. Where the buffer lies is up to tmc-etf.c and tmc-etr.c.
+ * CoreSight Trace Memory Controller (Arm DDI 0461): a sink that packs trace
+ * into frames and keeps them in a ring buffer. Here are its state machine and
+ * that ring. Where the buffer lies is up to tmc-etf.c and tmc-etr.c.
  *
  * A flush completes inside the write that asks for it, unless the fault
  * "flush-delay" is on. The states Draining and Disabling are never seen. No

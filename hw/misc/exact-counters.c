@@ -1,7 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
  * A PCI device that shows the guest all of the counting engine at once, the
- * same on every architecture. docs/exact-counters.md has the registers.
+ * same on every architecture. It has a count for each event, and no interrupt.
+ * No such hardware exists: docs/exact-counters.md is its manual.
  *
  * It is banked: each CPU reaches its own counts at the same addresses.
  */

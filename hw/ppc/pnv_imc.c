@@ -1,7 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
- * PowerNV In-Memory Collection (IMC) on POWER9 and POWER10: counters that the
- * hardware posts to memory. See docs/imc.md.
+ * PowerNV In-Memory Collection (IMC) on POWER9 and POWER10. The hardware counts
+ * events for each thread, core and chip, and adds them to totals in memory,
+ * where the kernel reads them. It raises no interrupt. See docs/imc.md.
  *
  * IBM publishes no manual for it, so the model follows what skiboot and Linux
  * expect. This device fits the parts to the machine's chips, cores and

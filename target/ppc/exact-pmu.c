@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
- * The PMU of a POWER9 or POWER10 thread, on the counting engine.
+ * The PMU of a POWER9 or POWER10 thread: six 32-bit counters, four of them
+ * programmable. One that turns negative raises an alert, and SIAR notes where.
  * See the Performance Monitor Facility in Book III of the Power ISA, and
  * docs/power-pmu.md.
  *

@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
- * The Embedded Trace Extension (FEAT_ETE): the trace unit's registers as system
+ * The Embedded Trace Extension (FEAT_ETE in the Arm ARM, Arm DDI 0487): Armv9's
+ * trace unit, which sends to the CPU's own trace buffer. It has system
  * registers, whose encodings follow from the offsets in an ETMv4's page.
  */
 

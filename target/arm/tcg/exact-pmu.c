@@ -1,6 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
- * PMUv3's counters on the counting engine.
+ * Arm's PMUv3: a cycle counter and up to 31 event counters, each with a filter
+ * by exception level, and one interrupt for their overflows. See "The
+ * Performance Monitors Extension" in the Arm ARM (Arm DDI 0487).
  *
  * The registers, their traps and their migration stay with helper.c, which
  * brackets every use of a counter with a start and a finish. The engine counts

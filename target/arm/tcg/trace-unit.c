@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
  * The CPU's side of its trace unit: what it tells the unit, and the controls of
- * self-hosted trace (FEAT_TRF).
+ * self-hosted trace (FEAT_TRF in the Arm ARM, Arm DDI 0487).
  *
  * Trace is prohibited in Secure state and in AArch32.
  */

@@ -1,7 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
- * The Trace Buffer Extension (FEAT_TRBE): writes one CPU's trace to a range of
- * virtual addresses, in RAM.
+ * The Trace Buffer Extension (FEAT_TRBE in the Arm ARM, Arm DDI 0487): writes
+ * one CPU's trace to a range of virtual addresses, in RAM. At the range's end
+ * it stops or wraps, and can interrupt.
  *
  * Hardware loses the trace between a full buffer and its handler. Our trace
  * comes in batches, which would make that gap much longer. So what follows a

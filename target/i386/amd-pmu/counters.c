@@ -1,6 +1,9 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
- * The counters of AMD's core PMU, their global control and their interrupt.
+ * AMD's core PMU: 48-bit counters, each with a register that selects its event,
+ * which interrupt through the local APIC. PerfMonV2 adds a global control and
+ * status. See "Performance Monitoring Counters" in the AMD64 Architecture
+ * Programmer's Manual, volume 2 (publication 24593).
  *
  * Where Linux's driver leaves a question open, this does what KVM's model
  * does: reserved bits and read-only registers ignore writes, only an absent

@@ -1,6 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
- * LbrExtV2: a stack of the last taken branches, fed by the branch log.
+ * LbrExtV2: a stack of the last 16 taken branches, which an overflow can
+ * freeze. See "Last Branch Record Stack" in the AMD64 Architecture
+ * Programmer's Manual, volume 2. The branch log feeds it.
  *
  * Far branches and interrupts bypass the log, because the privilege filter
  * looks at the level of a branch's target.
