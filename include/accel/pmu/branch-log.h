@@ -1,7 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
  * The branch log: translated code appends a record per branch to a per-vCPU
- * buffer of fixed size, which a consumer receives in batches.
+ * buffer of fixed size, which a consumer receives in batches. A CPU has one
+ * consumer at a time. The rules of engine.h on threads apply.
  */
 
 #ifndef ACCEL_PMU_BRANCH_LOG_H

@@ -3,7 +3,8 @@
  * The counting engine, as a PMU's register model sees it.
  *
  * There is one engine per vCPU. It takes no lock: use it from the vCPU's own
- * thread, or while that vCPU is stopped. See docs/engine.md.
+ * thread, or while that vCPU is stopped. A @cpu must have an engine unless a
+ * call says otherwise. docs/engine.md defines the terms.
  */
 
 #ifndef ACCEL_PMU_ENGINE_H
@@ -39,14 +40,19 @@ typedef struct PMUTarget {
 /*
  * Give @cpu an engine, unless it has one. Call this while realizing, after
  * cpu_exec_realizefn(); the engine goes away with the CPU. It costs nothing
- * until a counter runs. Fails under an accelerator that bypasses TCG.
+ * until a counter runs. @target must outlive it. Returns false and sets @errp
+ * under an accelerator that bypasses TCG.
  */
 bool pmu_engine_realize(CPUState *cpu, const PMUTarget *target, Error **errp);
 
 /* Whether pmu_engine_realize() would succeed. */
 bool pmu_engine_available(Error **errp);
 
-/* Count @n events that translated code doesn't see, at the current level. */
+/*
+ * Count @n events that translated code doesn't see, at the current level or at
+ * @level. Neither does anything on a CPU that isn't counting @source, or has no
+ * engine. An alarm that they bring due sounds before the next block.
+ */
 void pmu_engine_add(CPUState *cpu, PMUSource source, uint32_t n);
 void pmu_engine_add_at(CPUState *cpu, unsigned level, PMUSource source,
                        uint32_t n);
@@ -54,7 +60,7 @@ void pmu_engine_add_at(CPUState *cpu, unsigned level, PMUSource source,
 /*
  * Uncount the instruction at host address @retaddr and the rest of its block.
  * For a helper that raises a fault without cpu_restore_state(), which does
- * this by itself.
+ * this by itself. @cpu needs no engine.
  */
 void pmu_engine_refund(CPUState *cpu, uintptr_t retaddr);
 
@@ -65,12 +71,16 @@ void pmu_engine_refund(CPUState *cpu, uintptr_t retaddr);
  */
 void pmu_engine_sync(CPUState *cpu);
 
-/* What has happened at @levels since the machine first started. */
+/*
+ * The sum of @sources at @levels (bit masks), across resets and migrations. It
+ * grows only while a counter, a hold or pmu-totals=on needs those sources.
+ */
 uint64_t pmu_engine_total(CPUState *cpu, uint64_t sources, unsigned levels);
 
-/* Keep the totals of @sources, and no others, growing without a counter. */
+/* Keep the totals of @sources growing. This replaces the last hold. */
 void pmu_engine_hold(CPUState *cpu, uint64_t sources);
 
+/* PMUTarget.user_levels, for a device that knows no architecture. */
 unsigned pmu_engine_user_levels(CPUState *cpu);
 
 /* For PMUTarget.query. @control is the register that selects the event. */
@@ -102,7 +112,11 @@ struct PMUCounter {
     QLIST_ENTRY(PMUCounter) running;
 };
 
-/* @alarm_fn runs on the vCPU's thread, with or without the BQL. */
+/*
+ * The counter starts out stopped at 0. While it runs the engine points to it,
+ * so stop it before freeing it. @alarm_fn, NULL if no alarm is ever set, runs
+ * on the vCPU's thread, with or without the BQL, and may change any counter.
+ */
 void pmu_counter_init(PMUCounter *counter, CPUState *cpu,
                       PMUAlarmFn *alarm_fn, void *opaque);
 
@@ -118,9 +132,10 @@ static inline bool pmu_counter_running(const PMUCounter *counter)
     return counter->sources;
 }
 
+/* Exact up to the current block. This may deliver the logs, but no alarm. */
 uint64_t pmu_counter_read(const PMUCounter *counter);
 
-/* This cancels the alarm. */
+/* Set the value, running or not, and cancel the alarm. */
 void pmu_counter_write(PMUCounter *counter, uint64_t value);
 
 /*
@@ -128,12 +143,14 @@ void pmu_counter_write(PMUCounter *counter, uint64_t value);
  * the last of them has retired, before another one starts and before the vCPU
  * chooses an interrupt or halts. An alarm on bytes is late, by up to some
  * millions of instructions: translated code doesn't test those countdowns.
+ * This replaces any earlier alarm, and takes 0 for 1.
  */
 void pmu_counter_set_alarm(PMUCounter *counter, uint64_t events);
 
-/* Set the alarm for when the value's low @bits next wrap to 0. */
+/* Set the alarm for when the value's low @bits, 1 to 64, next wrap to 0. */
 void pmu_counter_set_wrap_alarm(PMUCounter *counter, unsigned bits);
 
+/* The counter goes on counting. There need not be an alarm. */
 void pmu_counter_cancel_alarm(PMUCounter *counter);
 
 /*

@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
- * The counting engine, as TCG's execution loop sees it.
+ * The counting engine, as TCG's execution loop sees it. Call poll and leave on
+ * the vCPU's thread, and only while cpu->pmu.active.
  */
 
 #ifndef ACCEL_PMU_EXEC_H
@@ -17,18 +18,20 @@ typedef struct PMUBlock {
     uint8_t code_size;
 } PMUBlock;
 
-/* -accel tcg,pmu-totals=on and pmu-profile=FILE */
+/* Give the class of TCG's accelerator pmu-totals and pmu-profile. */
 void pmu_add_accel_properties(ObjectClass *oc);
 
+/* Free the engine, if there is one, once the vCPU's thread has ended. */
 void pmu_engine_unrealize(CPUState *cpu);
 
 /*
- * Between blocks, before interrupts are chosen. Returns true if the
- * translation flags changed: the last block must not be linked to the next.
+ * Between blocks, before interrupts are chosen: deliver full logs, sound alarms
+ * and renew the budgets. Returns true if the translation flags changed: the
+ * last block must not be linked to the next.
  */
 bool pmu_engine_poll(CPUState *cpu);
 
-/* The vCPU is leaving the execution loop, perhaps to sleep. */
+/* The vCPU leaves the loop, perhaps to sleep: empty the logs, sound alarms. */
 void pmu_engine_leave(CPUState *cpu);
 
 /* @tb was charged for, but its test on entry kept it from running. */

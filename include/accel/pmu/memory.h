@@ -1,7 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
  * Count the bytes that guest instructions load and store, and log the accesses
- * for the model. An access is counted once it has succeeded.
+ * for the model. An access is counted once it has succeeded. These do nothing
+ * on a CPU that needs neither, or outside a block.
  */
 
 #ifndef ACCEL_PMU_MEMORY_H
@@ -23,6 +24,7 @@ static inline PMUSource pmu_bytes_source(bool store)
 void pmu_gen_keep_address(struct TCGTemp *address);
 void pmu_gen_access(struct TCGTemp *address, MemOpIdx oi, bool store);
 
+/* Only for pmu_count_bytes(). */
 void pmu_count_bytes_slow(CPUState *cpu, vaddr address, uint32_t bytes,
                           bool store);
 

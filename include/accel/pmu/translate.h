@@ -31,7 +31,7 @@ static inline bool pmu_logs_branches(const DisasContextBase *db)
 void pmu_gen_log_branch(DisasContextBase *db, PMUSource source,
                         TCGv_i64 from, TCGv_i64 to);
 
-/* These count and log. Addresses of type vaddr are those at translation. */
+/* Both of the above in one. A vaddr is an address at translation. */
 void pmu_gen_direct_branch(DisasContextBase *db, PMUSource source,
                            vaddr from, vaddr to);
 void pmu_gen_indirect_branch(DisasContextBase *db, PMUSource source,
@@ -64,8 +64,10 @@ void pmu_gen_repeat(DisasContextBase *db, TCGLabel *reenter);
 void pmu_gen_reenter(DisasContextBase *db);
 
 /*
- * For translator_loop(). The first charges the block and returns the op that
- * the last completes. It makes @exit negative if the block must not run.
+ * For translator_loop(), in this order. The first charges the block, makes
+ * @exit negative if it must not run, and returns the op that the last completes
+ * with its length. The second follows the test of @exit. The third follows each
+ * insn_start op, and may lower db->max_insns.
  */
 TCGOp *pmu_gen_block_start(DisasContextBase *db, TCGv_i32 *exit);
 void pmu_gen_block_admitted(DisasContextBase *db);
