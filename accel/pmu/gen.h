@@ -47,7 +47,4 @@ static inline void gen_commit(intptr_t next, TCGv_ptr slot, const void *record,
     tcg_gen_st_ptr(slot, tcg_env, next);
 }
 
-/* memory.c */
-void pmu_gen_forget_address(void);
-
 #endif

@@ -42,11 +42,6 @@ static void gen_log_access(TCGv_i64 address, uint16_t size,
     tcg_temp_free_ptr(slot);
 }
 
-void pmu_gen_forget_address(void)
-{
-    kept_address = NULL;
-}
-
 void pmu_gen_keep_address(TCGTemp *address)
 {
     if (!block_has(CF_PMU_MODEL) || kept_address) {
@@ -78,7 +73,7 @@ void pmu_gen_access(TCGTemp *address, MemOpIdx oi, bool store)
         gen_log_access(kept_address, size,
                        store ? QEMU_PMU_STORE : QEMU_PMU_LOAD);
         tcg_temp_free_i64(kept_address);
-        pmu_gen_forget_address();
+        kept_address = NULL;
     }
 }
 
@@ -110,6 +105,8 @@ void pmu_gen_insn_start(DisasContextBase *db)
     bool first = db->num_insns == 1;
     bool fetches;
 
+    /* A translation that was abandoned may have left one. */
+    kept_address = NULL;
     keep_within_bounds(db);
 
     /* A block that can't be stopped retries an instruction already fetched. */

@@ -111,7 +111,6 @@ TCGOp *pmu_gen_block_start(DisasContextBase *db, TCGv_i32 *exit)
 
     db->pmu_near_branch = false;
     db->pmu_entry_pc = NULL;
-    pmu_gen_forget_address();
     if (!block_has(CF_PMU_COUNT)) {
         return NULL;
     }
