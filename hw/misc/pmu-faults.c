@@ -29,22 +29,8 @@ typedef struct FaultInfo {
 } FaultInfo;
 
 static const FaultInfo fault_info[PMU_FAULTS] = {
-    [PMU_FAULT_SEED] = { "seed", UINT32_MAX,
-        "Chooses where the faults strike" },
-    [PMU_FAULT_SKID] = { "skid", UINT32_MAX,
-        "A sample is up to this many cycles late" },
-    [PMU_FAULT_IRQ_LATENCY] = { "irq-latency", UINT32_MAX,
-        "Cycles from an overflow to its interrupt" },
-    [PMU_FAULT_IRQ_LOSS] = { "irq-loss", 100,
-        "Percentage of overflow interrupts that never arrive" },
-    [PMU_FAULT_IRQ_SPURIOUS] = { "irq-spurious", UINT32_MAX,
-        "Mean user-mode instructions between interrupts with no overflow" },
-    [PMU_FAULT_FLUSH_DELAY] = { "flush-delay", UINT32_MAX,
-        "Status reads for which a TMC's flush stays under way" },
-    [PMU_FAULT_TRACE_OVERFLOW] = { "trace-overflow", UINT32_MAX,
-        "Mean waypoints between overflows of a trace unit" },
-    [PMU_FAULT_IMC_STALL] = { "imc-stall", 1,
-        "In-Memory Collection posts no counts" },
+#define PMU_FAULT(id, ...) { __VA_ARGS__ },
+#include "accel/pmu/faults.h.inc"
 };
 
 static bool visit_setting(Visitor *v, const FaultInfo *info, int64_t *value,

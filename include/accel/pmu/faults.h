@@ -7,16 +7,9 @@
 #ifndef ACCEL_PMU_FAULTS_H
 #define ACCEL_PMU_FAULTS_H
 
-/* Migration stores these by number. */
 typedef enum PMUFault {
-    PMU_FAULT_SEED,
-    PMU_FAULT_SKID,
-    PMU_FAULT_IRQ_LATENCY,
-    PMU_FAULT_IRQ_LOSS,
-    PMU_FAULT_IRQ_SPURIOUS,
-    PMU_FAULT_FLUSH_DELAY,
-    PMU_FAULT_TRACE_OVERFLOW,
-    PMU_FAULT_IMC_STALL,
+#define PMU_FAULT(id, ...) PMU_FAULT_##id,
+#include "accel/pmu/faults.h.inc"
     PMU_FAULTS
 } PMUFault;
 
