@@ -44,7 +44,7 @@ GStrv reader_command(const char *input, char **run_options, const char *tool,
     g_autofree char *program = own_path();
     g_autofree char *path = realpath(input, NULL);
     g_autofree char *directory = NULL, *share = NULL, *guest_path = NULL;
-    const char *release;
+    g_autofree char *release = NULL;
 
     if (!recording) {
         die_of(error);
@@ -52,7 +52,7 @@ GStrv reader_command(const char *input, char **run_options, const char *tool,
     if (!path) {
         die("cannot read %s: %s", input, g_strerror(errno));
     }
-    release = recording->release ?: "";
+    release = text_printable(recording->release ?: "");
     directory = g_path_get_dirname(path);
     share = g_strconcat(directory, ":" GUEST_DIRECTORY ":ro", NULL);
     guest_path = g_strconcat(GUEST_DIRECTORY, strrchr(path, '/'), NULL);

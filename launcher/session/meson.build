@@ -4,7 +4,9 @@ session_needs = [vm, protocol]
 session_library = static_library(
   'session',
   files(
+    'client.c',
     'control.c',
+    'names.c',
     'outcome.c',
     'remote.c',
     'request.c',
@@ -16,4 +18,5 @@ session_library = static_library(
   ),
   dependencies: session_needs,
 )
-session = declare_dependency(link_with: session_library, dependencies: session_needs)
+session = declare_dependency(link_with: session_library,
+                             dependencies: session_needs)

@@ -18,11 +18,9 @@
 
 #include <errno.h>
 #include <limits.h>
-#include <stddef.h>
-#include <sys/socket.h>
-#include <sys/un.h>
 #include <unistd.h>
 
+#include "session/names.h"
 #include "session/remote.h"
 #include "util/error.h"
 #include "util/loop.h"
@@ -147,8 +145,8 @@ static void serve(void *opaque, struct pollfd *fds)
 bool remote_listen(Remote *remote, const SessionConfig *config,
                    Control *control, Monitor *monitor, GError **error)
 {
-    struct sockaddr_un address = { .sun_family = AF_UNIX };
-    int length;
+    struct sockaddr_un address;
+    socklen_t length;
 
     *remote = (Remote) {
         .listener = -1, .config = config, .control = control,
@@ -158,12 +156,10 @@ bool remote_listen(Remote *remote, const SessionConfig *config,
     if (!config->name) {
         return true;
     }
-    length = 1 + g_snprintf(address.sun_path + 1, sizeof(address.sun_path) - 1,
-                            "perfvm/%u/%s", geteuid(), config->name);
+    length = name_to_address(config->name, &address);
     remote->listener = socket(AF_UNIX,
                               SOCK_SEQPACKET | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
-    if (bind(remote->listener, (struct sockaddr *)&address,
-             offsetof(struct sockaddr_un, sun_path) + length) ||
+    if (bind(remote->listener, (struct sockaddr *)&address, length) ||
         listen(remote->listener, REMOTE_CLIENTS)) {
         return error_set(error, "cannot take the name '%s': %s", config->name,
                          errno == EADDRINUSE ? "another run has it"

@@ -5,7 +5,7 @@ import re
 import subprocess
 
 from harness import CHECKOUT
-from provisioning import overlay, qemu, qemu_source
+from provision import overlay, qemu, qemu_source
 
 
 def engine_files():

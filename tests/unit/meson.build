@@ -5,6 +5,10 @@ foreach name : ['test-channel', 'test-console', 'test-frame', 'test-vm']
        protocol: 'tap', timeout: 600)
 endforeach
 
+test('test-results',
+     executable('test-results', 'test-results.c', dependencies: results),
+     protocol: 'tap', timeout: 600)
+
 model = files('../../plugins/model/cache.c', '../../plugins/model/config.c',
               '../../plugins/model/hierarchy.c')
 test('test-model',
