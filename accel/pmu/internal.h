@@ -16,6 +16,7 @@
 #include "accel/pmu/exec.h"
 #include "accel/pmu/faults.h"
 #include "accel/pmu/interrupt.h"
+#include "migration/vmstate.h"
 #include "qemu/host-utils.h"
 #include "qemu/notify.h"
 #include "qemu/units.h"
