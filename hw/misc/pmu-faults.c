@@ -29,7 +29,7 @@ typedef struct FaultInfo {
 } FaultInfo;
 
 static const FaultInfo fault_info[PMU_FAULTS] = {
-#define PMU_FAULT(id, ...) { __VA_ARGS__ },
+#define PMU_FAULT(id, ...) { __VA_ARGS__ }
 #include "accel/pmu/faults.h.inc"
 };
 

@@ -14,7 +14,7 @@ typedef struct Fault {
 } Fault;
 
 static const Fault faults[] = {
-#define PMU_FAULT(id, name, max, description) { name, max },
+#define PMU_FAULT(id, name, max, description) { name, max }
 #include "include/accel/pmu/faults.h.inc"
     { "counters", 31, "pmu-counters" },
     { "width", 64, "pmu-width" },

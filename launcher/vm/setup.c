@@ -116,12 +116,13 @@ static bool holds_for_all(GKeyFile *answer, const char *group,
 static void keep(const char *record, const char *text)
 {
     g_autofree char *directory = g_path_get_dirname(record);
-    sighandler_t earlier = signal(SIGXFSZ, SIG_IGN);
+    struct sigaction ignore = { .sa_handler = SIG_IGN }, earlier;
 
+    sigaction(SIGXFSZ, &ignore, &earlier);
     g_mkdir_with_parents(directory, 0755);
     g_file_set_contents_full(record, text, -1, G_FILE_SET_CONTENTS_CONSISTENT |
                              G_FILE_SET_CONTENTS_DURABLE, 0644, NULL);
-    signal(SIGXFSZ, earlier);
+    sigaction(SIGXFSZ, &earlier, NULL);
     cache_prune_beside(record);
 }
 

@@ -35,7 +35,8 @@ def test_the_architecture_page_has_every_file():
         for name in re.findall(r'`([^` ]+)`', cell):
             assert (found := set(top.glob(name))), name
             named |= found
-    files = {path for name in CODE for path in (CHECKOUT / name).rglob('[!._]*')
+    files = {path for name in CODE
+             for path in (CHECKOUT / name).rglob('[!._]*')
              if path.is_file() and not re.search(
                  r'(\.h|\.pyc|meson\.build|Kconfig|trace-events)$', path.name)}
     assert files - named == set()

@@ -53,7 +53,8 @@ def counts_instructions(program):
 
 
 def test_a_fresh_clone_works(clone):
-    build = run('sh', '-c', 'checkout=$0; . "$0/provision/build-directory.sh"; '
+    build = run('sh', '-c',
+                'checkout=$0; . "$0/provision/build-directory.sh"; '
                 'printf %s "$build"', clone.resolve()).stdout
     try:
         assert counts_instructions(clone / 'perfvm')
@@ -95,8 +96,8 @@ def test_doctor(tmp_path):
         'doctor', '--arch', 'x86_64', check=True).stdout
     (tmp_path / 'file').touch()
     result = subprocess.run(
-        [CHECKOUT / 'launcher/python/main', 'doctor'], capture_output=True, text=True,
-        env={**os.environ, 'PERFVM_CACHE_DIR': 'file/cache'})
+        [CHECKOUT / 'launcher/python/main', 'doctor'], capture_output=True,
+        text=True, env={**os.environ, 'PERFVM_CACHE_DIR': 'file/cache'})
     assert result.returncode == 1
     assert re.search('FAILED +cache: .*PERFVM_CACHE_DIR', result.stdout)
 

@@ -8,7 +8,7 @@
 #define ACCEL_PMU_FAULTS_H
 
 typedef enum PMUFault {
-#define PMU_FAULT(id, ...) PMU_FAULT_##id,
+#define PMU_FAULT(id, ...) PMU_FAULT_##id
 #include "accel/pmu/faults.h.inc"
     PMU_FAULTS
 } PMUFault;

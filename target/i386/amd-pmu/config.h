@@ -18,11 +18,4 @@ typedef struct AMDPMUConfig {
     uint32_t false_cpuid;
 } AMDPMUConfig;
 
-#define DEFINE_AMD_PMU_PROPERTIES(_s, _f) \
-    DEFINE_PROP_STRING("amd-pmu", _s, _f.generation), \
-    DEFINE_PROP_UINT32("pmu-counters", _s, _f.counters, 0), \
-    DEFINE_PROP_BOOL("pmu-max-counters", _s, _f.max_counters, false), \
-    DEFINE_PROP_ON_OFF_AUTO("pmu-lbr", _s, _f.lbr, ON_OFF_AUTO_AUTO), \
-    DEFINE_PROP_UINT32("pmu-false-cpuid", _s, _f.false_cpuid, UINT32_MAX)
-
 #endif
