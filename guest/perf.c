@@ -22,8 +22,12 @@ static const struct {
     { "/proc/sys/kernel/dmesg_restrict", "0" },
     /* Not only a limit: perf makes its buffer for each CPU this large. */
     { "/proc/sys/kernel/perf_event_mlock_kb", "8256" },
-    /* The rate can't be changed once the time limit is off. */
-    { "/proc/sys/kernel/perf_event_max_sample_rate", "100000000" },
+    /*
+     * The rate can't be changed once the time limit is off. It is about the
+     * highest there is: a throttle would let init run amid endless samples,
+     * and so hide from progress.c that the command never does.
+     */
+    { "/proc/sys/kernel/perf_event_max_sample_rate", "2000000000" },
     { "/proc/sys/kernel/perf_cpu_time_max_percent", "0" },
     /* An NMI takes as long as the host lets it, which isn't worth a notice. */
     { "/sys/kernel/debug/x86/nmi_longest_ns", "60000000000" },

@@ -29,7 +29,7 @@ def test_nothing_is_throttled_or_hidden(guest):
     assert guest.run(
         'cd /proc/sys/kernel; ulimit -l; cat perf_event_paranoid '
         'kptr_restrict perf_cpu_time_max_percent perf_event_max_sample_rate'
-    ).stdout.split() == ['unlimited', '-1', '0', '0', '100000000']
+    ).stdout.split() == ['unlimited', '-1', '0', '0', '2000000000']
     assert guest.run('perf config core.proc-map-timeout').stdout == (
         'core.proc-map-timeout=600000\n')
 
