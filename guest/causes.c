@@ -73,6 +73,9 @@ int causes_report(const Command *command, int wait_status)
     if (sampling_explain()) {
         hint("%s", sampling_explain());
     }
+    if (calls_explain()) {
+        hint("%s", calls_explain());
+    }
     if (*causes.victim) {
         hint("the guest ran out of memory, and killed %s; " MEMORY_HINT,
              causes.victim);

@@ -96,6 +96,8 @@ uint32_t calls_own_arch(void);
 /* For this thread and all that it starts. Returns a listener, or -1. */
 int calls_intercept(const int *numbers, int count);
 void calls_answer(int listener, CallFn *handle);
+/* NULL unless a tracer in the guest has missed a call because of us. */
+const char *calls_explain(void);
 
 /* sampling.c */
 void sampling_note_timing(void);

@@ -217,6 +217,9 @@ supervise(pid_t pid, struct pollfd *fds, struct perf_event_mmap_page **rings,
     if (sampling_explain()) {
         dprintf(STDERR_FILENO, "perfvm: %s\n", sampling_explain());
     }
+    if (calls_explain()) {
+        dprintf(STDERR_FILENO, "perfvm: %s\n", calls_explain());
+    }
     end_alike(status);
 }
 

@@ -93,7 +93,7 @@ def test_the_events_that_rr_relies_on(guest):
         (4 * 100_000, 0)] * 5
 
 
-@on(Machine('x86_64-rr', 'x86_64', ('--package', 'rr')))
+@on(Machine('x86_64-rr', 'x86_64', ('--package', 'rr', '--package', 'strace')))
 def test_rr_replays_racing_threads(guest):
     program = guest.compile('racy-threads.c')
     recorded = guest.run(f'rr record -o /tmp/trace -c 100003 {program}')

@@ -4,13 +4,15 @@
 import hashlib
 import time
 
-from harness import Guest, provision
+from harness import Guest, perfvm, provision
 from harness.machines import X86, on, on_each_arch
 from harness.processes import wait_until
 
+TRACERS = '--package', 'rr', '--package', 'strace'
+
 
 def set_up():
-    provision('x86_64', '--package', 'rr')
+    provision('x86_64', *TRACERS)
 
 
 @on_each_arch
@@ -88,7 +90,7 @@ def test_large_recording_in_the_share(guest):
 
 
 def test_package_and_module_options():
-    with Guest('x86_64', '--package', 'rr', '--module', 'loop') as guest:
+    with Guest('x86_64', *TRACERS, '--module', 'loop') as guest:
         assert guest.run('rr --version').stdout.startswith('rr version')
         guest.run('test -d /sys/module/loop')
 
@@ -105,3 +107,16 @@ def test_second_launcher_takes_over_a_migrated_guest(tmp_path):
     with Guest('x86_64', '--memory', '512M', '--qemu-arg', '-incoming',
                '--qemu-arg', state) as target:
         assert target.run('cat /tmp/note').stdout == 'kept\n'
+
+
+def test_a_tracer_sees_perf_event_open_or_the_user_is_told():
+    def trace(options, strace_options):
+        output = perfvm('run', *TRACERS, *options, '--', 'strace', '-f',
+                        *strace_options, '-e', 'perf_event_open', 'perf',
+                        'stat', '-e', 'cycles', 'true', check=True).stderr
+        return 'perf_event_open(' in output, 'has missed calls' in output
+
+    assert trace([], []) == (True, False)
+    assert trace([], ['--seccomp-bpf']) == (False, True)
+    assert trace(['--append', 'perfvm_limit_frequency=0'],
+                 ['--seccomp-bpf']) == (True, False)
