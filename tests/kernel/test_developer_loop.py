@@ -84,8 +84,9 @@ def test_fixing_a_driver_as_the_manual_does(arch, tmp_path):
     bundled.kernel(ARCHITECTURES[arch])
     fix, = bundled.SERIES.glob('0008-*')
     with bundled.work_tree(ARCHITECTURES[arch]) as original:
-        subprocess.run(['cp', '--archive', original.output,
-                        tmp_path / 'build'], check=True)
+        original.make('vmlinux')
+        # In a copy objtool is built again, and so is all that it checks.
+        (tmp_path / 'build').symlink_to(original.output)
         (tmp_path / 'linux').symlink_to(original.source)
         subprocess.run(['patch', '--reverse', '-p1', '-i', fix],
                        cwd=original.source, check=True)
