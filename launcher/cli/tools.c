@@ -5,13 +5,13 @@
  */
 
 #include <errno.h>
-#include <signal.h>
 #include <stdbool.h>
 #include <unistd.h>
 
 #include "cli/commands.h"
 #include "cli/die.h"
 #include "cli/tools.h"
+#include "session/signals.h"
 #include "util/paths.h"
 
 void tools_execute(char **arguments)
@@ -20,14 +20,12 @@ void tools_execute(char **arguments)
     g_autofree char *program = own_path();
     g_autofree char *script = data_path("launcher/python/main");
     g_auto(GStrv) command = NULL;
-    sigset_t none;
 
     g_strv_builder_add(builder, script);
     g_strv_builder_addv(builder, (const char **)arguments);
     command = g_strv_builder_end(builder);
     g_setenv("PERFVM_LAUNCHER", program, true);
-    sigemptyset(&none);
-    sigprocmask(SIG_SETMASK, &none, NULL);
+    signals_release();
     execv(script, command);
     die("cannot run %s: %s", script, g_strerror(errno));
 }

@@ -11,6 +11,9 @@
 #include "session/signals.h"
 #include "util/error.h"
 
+/* Blocked, these become errors of the write that raises them. */
+static const int raised_by_writes[] = { SIGPIPE, SIGXFSZ };
+
 /* Take every signal that would end us, so that the terminal is restored. */
 int signals_open(GError **error)
 {
@@ -37,9 +40,21 @@ int signals_open(GError **error)
         error_set(error, "cannot receive signals: %s", g_strerror(errno));
         return -1;
     }
-    /* These become errors of the write that raises them. */
-    sigaddset(&set, SIGPIPE);
-    sigaddset(&set, SIGXFSZ);
+    for (size_t i = 0; i < G_N_ELEMENTS(raised_by_writes); i++) {
+        sigaddset(&set, raised_by_writes[i]);
+    }
     sigprocmask(SIG_BLOCK, &set, NULL);
     return fd;
+}
+
+void signals_release(void)
+{
+    sigset_t none;
+
+    /* One may be pending for an error long dealt with. Ignoring drops it. */
+    for (size_t i = 0; i < G_N_ELEMENTS(raised_by_writes); i++) {
+        signal(raised_by_writes[i], signal(raised_by_writes[i], SIG_IGN));
+    }
+    sigemptyset(&none);
+    sigprocmask(SIG_SETMASK, &none, NULL);
 }

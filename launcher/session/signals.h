@@ -12,4 +12,7 @@
 /* Blocks them, and returns a signalfd, or -1. */
 int signals_open(GError **error);
 
+/* Unblocks all signals, for a program that is to take our place. */
+void signals_release(void);
+
 #endif

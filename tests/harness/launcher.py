@@ -39,7 +39,8 @@ def perfvm(*arguments, check=False, text=True, **keywords):
 
 def describe(result):
     return (f'{result.args} ended with status {result.returncode}\n'
-            f'stdout: {result.stdout}\nstderr: {result.stderr}')
+            f'stdout: {result.stdout and result.stdout[-4000:]}\n'
+            f'stderr: {result.stderr}')
 
 
 def compile_program(arch, source, output, *flags):

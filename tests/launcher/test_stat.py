@@ -4,6 +4,7 @@
 import json
 import os
 import re
+import signal
 from pathlib import Path
 
 import pytest
@@ -97,6 +98,15 @@ def test_children_count_and_the_status_passes():
                        'cp child /tmp; /tmp/child; /tmp/child; exit 3')
     assert (run.returncode, result['status']) == (3, 3)
     assert functions(result)['by_value'] == 2 * functions(alone)['by_value']
+
+
+def test_a_broken_pipe_during_the_run_does_not_end_the_report():
+    reader, writer = os.pipe()
+    os.close(reader)
+    with open(writer) as nobody_reads:
+        run = perfvm('stat', '-o', 'result.json', 'yes', stdout=nobody_reads)
+    assert run.returncode == 128 + signal.SIGPIPE
+    assert 'instructions' in run.stderr and 'cut short' in run.stderr
 
 
 def test_an_earlier_result_outlives_a_run_that_measures_nothing(tmp_path):
