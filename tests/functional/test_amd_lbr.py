@@ -6,7 +6,7 @@ import subprocess
 
 import pytest
 
-from harness.machines import X86, Machine, on
+from harness.machines import TRACERS, X86, Machine, on
 from harness.perf import (analyse, known_program, record, stat_runs,
                           symbol_addresses)
 from provision import toolchain
@@ -93,7 +93,7 @@ def test_the_events_that_rr_relies_on(guest):
         (4 * 100_000, 0)] * 5
 
 
-@on(Machine('x86_64-rr', 'x86_64', ('--package', 'rr', '--package', 'strace')))
+@on(Machine('x86_64-rr', 'x86_64', TRACERS))
 def test_rr_replays_racing_threads(guest):
     program = guest.compile('racy-threads.c')
     recorded = guest.run(f'rr record -o /tmp/trace -c 100003 {program}')

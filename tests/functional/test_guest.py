@@ -5,10 +5,8 @@ import hashlib
 import time
 
 from harness import Guest, perfvm, provision
-from harness.machines import X86, on, on_each_arch
+from harness.machines import TRACERS, X86, on, on_each_arch
 from harness.processes import wait_until
-
-TRACERS = '--package', 'rr', '--package', 'strace'
 
 
 def set_up():

@@ -29,6 +29,9 @@ ONE_CPU = for_each_arch('1cpu', '--model-option', 'prefetch=off')
 TWO_CPUS = for_each_arch('2cpus', '--smp', 2)
 FOUR_CPUS = for_each_arch('4cpus', '--smp', 4)
 
+# One root serves all tests that need either.
+TRACERS = '--package', 'rr', '--package', 'strace'
+
 X86 = TWO_CPUS['x86_64']
 # Its driver picks other counters than POWER9's.
 POWER10 = Machine('ppc64le-power10-2cpus', 'ppc64le',
