@@ -12,6 +12,8 @@ from harness.processes import wait_until
 from harness.traced_guest import (FIRST, PAUSED, SINKS, TRIGGERS, Program,
                                   decoded, event, record, record_command)
 
+RCU_BARRIER = 'echo 1 >/sys/module/rcutree/parameters/do_rcu_barrier'
+
 
 def name_of(machine):
     return '{}-{}'.format(*machine)
@@ -106,17 +108,18 @@ def test_user_and_kernel_together(vm):
         program, mode = vm.first, '--per-thread'
     else:
         program, mode = Program(guest, FIRST, '-DNAP'), '-a'
-    ready = guest.dir / 'ready'
-    guest.run('rm -rf ready')
     vectors = int(guest.run("grep -m1 ' vectors$' /proc/kallsyms")
                   .stdout.split()[0], 16)
     vm.forget()
 
-    # The log is long, so it runs only between the program's two reads.
     both = event(vm.sink, PAUSED, 'contextid', levels='')
-    guest.start(record_command(f'{mode} --kcore -e {both} {TRIGGERS}',
-                               f'{program} k </proc/$$/fd/0', cpu))
-    wait_until(ready.exists)
+    recording = record_command(f'{mode} --kcore -e {both} {TRIGGERS}',
+                               f'{program} k </proc/$$/fd/0', cpu)
+    # perf can't decode modules, so their callbacks must have run by then.
+    guest.start(f'set -o pipefail; {recording} | '
+                f'{{ read; {RCU_BARRIER} && echo; }}')
+    assert guest.process.stdout.read(1) == b'\n'
+    # The log is long, so it runs only between the program's two reads.
     set_log(guest, 'exec,nochain')
     guest.process.stdin.write(b'.')
     last_block = f'/{program.symbols["kernel_end"]:016x}/'

@@ -236,7 +236,7 @@ function ballast
     ret x24
 end_function ballast
 
-/* One window, between two bytes of input. It first makes "ready". */
+/* One window, between two bytes of input. It first writes a line. */
 function kernel
     /* A trace of this thread alone would have gaps if another ran. */
     argument 0, 0
@@ -244,11 +244,11 @@ function kernel
     set_pointer priority
     argument_pointer 2
     system_call __NR_sched_setscheduler
-    mov x0, -100
-    adrp x1, ready
-    add x1, x1, :lo12:ready
-    argument 2, 0755
-    system_call __NR_mkdirat
+    argument 0, 1
+    set_pointer newline
+    argument_pointer 1
+    argument 2, 1
+    system_call __NR_write
     bl read_byte
     system_call __NR_getppid
 kernel_begin:
@@ -315,8 +315,8 @@ priority:
     .quad 99
 nap:
     .quad 0, 1000000
-ready:
-    .asciz "ready"
+newline:
+    .ascii "\n"
 
     .bss
     .balign PAGE
