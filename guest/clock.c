@@ -7,7 +7,8 @@
 /*
  * The host reads its clock between our question and its answer, which bounds
  * the difference on both sides. Before the command starts, the clock is set to
- * the lowest upper bound: no file is then from the future.
+ * the lowest upper bound: no file is then from the future. A repeatable
+ * machine stands still until the answer comes, so one question does for good.
  */
 
 #include <stdlib.h>
@@ -29,6 +30,8 @@
 static int rounds;
 static int64_t next_round, interval = SECOND;
 static int64_t time_of_boot;
+static bool is_repeatable;
+static int64_t last_asked;
 
 static int64_t read_clock(clockid_t clock)
 {
@@ -61,10 +64,11 @@ static void slew(int64_t offset)
     });
 }
 
-void clock_ask(void)
+static void ask(void)
 {
     TimeReading reading = { .asked = read_clock(CLOCK_REALTIME) };
 
+    last_asked = reading.asked;
     link_send(FRAME_ASK_TIME, ++rounds == FIRST_ROUNDS, &reading,
               sizeof(reading));
     if (rounds >= FIRST_ROUNDS) {
@@ -73,12 +77,27 @@ void clock_ask(void)
     }
 }
 
+void clock_start(bool run_repeats)
+{
+    is_repeatable = run_repeats;
+    ask();
+}
+
+bool clock_is_repeatable(void)
+{
+    return is_repeatable;
+}
+
 void clock_take_answer(const Frame *frame)
 {
     TimeReading reading;
     int64_t at_least, at_most;
 
     frame_unpack(frame, &reading, sizeof(reading));
+    if (is_repeatable) {
+        step(reading.host - last_asked);
+        return;
+    }
     at_least = reading.host - read_clock(CLOCK_REALTIME);
     at_most = reading.host - reading.asked;
     if (rounds <= FIRST_ROUNDS) {
@@ -92,7 +111,7 @@ void clock_take_answer(const Frame *frame)
         slew(MIN(at_most, 0));
     }
     if (rounds < FIRST_ROUNDS) {
-        clock_ask();
+        ask();
     }
 }
 
@@ -102,7 +121,7 @@ int clock_ask_if_due(void)
         return -1;
     }
     if (read_clock(CLOCK_MONOTONIC) >= next_round) {
-        clock_ask();
+        ask();
     }
     return MAX(next_round - read_clock(CLOCK_MONOTONIC), 0) / MILLISECOND + 1;
 }

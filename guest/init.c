@@ -49,13 +49,13 @@ static bool handle_request(Command *command, const Frame *frame, char *text)
         system_modprobe(text);
         break;
     case FRAME_SET_CLOCK:
-        clock_ask();
+        clock_start(frame->value);
         break;
     case FRAME_ENTROPY:
         system_add_entropy(frame->payload, frame->length);
         break;
     case FRAME_ROOT:
-        root_enter(text);
+        root_enter(frame->value, text);
         break;
     case FRAME_NETWORK:
         network_start();

@@ -85,7 +85,8 @@ void control_open(void);
 void control_close(void);
 
 /* clock.c. The last returns the milliseconds until it is due again, or -1. */
-void clock_ask(void);
+void clock_start(bool run_repeats);
+bool clock_is_repeatable(void);
 void clock_take_answer(const Frame *frame);
 int clock_ask_if_due(void);
 
@@ -127,7 +128,7 @@ void system_await(const char *device);
 void system_write(const char *path, const char *text);
 
 /* root.c. The first two take the frames' values and payloads. */
-void root_enter(const char *device);
+void root_enter(uint32_t value, const char *device);
 void root_mount_share(uint32_t value, char *path);
 void root_write_through(void);
 void root_link(const char *path, const char *target);

@@ -54,9 +54,11 @@ static void visit_each_cpu(void)
 static void *answer_calls(void *opaque)
 {
     struct pollfd listener = { (intptr_t)opaque, POLLIN };
+    /* A second of a repeatable machine's can take the host many. */
+    int interval = clock_is_repeatable() ? 20 : 1000;
 
     for (;;) {
-        if (poll(&listener, 1, reported_period ? 1000 : -1) > 0) {
+        if (poll(&listener, 1, reported_period ? interval : -1) > 0) {
             calls_answer(listener.fd, answer_and_report);
         } else {
             sampling_forget_closed();

@@ -31,6 +31,7 @@
 #define EXPORT_OPTIONS "trans=virtio,version=9p2000.L,msize=512000"
 #define FRESH_OPTIONS EXPORT_OPTIONS ",cache=mmap"
 #define CACHED_OPTIONS EXPORT_OPTIONS ",cache=loose"
+#define LAYER_OPTIONS CACHED_OPTIONS ",noxattr"
 
 static StringList writable_shares;
 
@@ -116,41 +117,79 @@ static void mount_image(const char *device, const char *path)
          "it takes a clean ext4, squashfs or erofs, with no partition table");
 }
 
-void root_enter(const char *device)
+static bool mount_overlay(const char *top, const char *bottom)
+{
+    char options[256];
+
+    make_directories(LAYERS "/upper");
+    make_directories(LAYERS "/work");
+    make_directories(NEW_ROOT);
+    snprintf(options, sizeof(options), "lowerdir=%s%s,upperdir=" LAYERS
+             "/upper,workdir=" LAYERS "/work", top, bottom);
+    return !mount("overlay", NEW_ROOT, "overlay", 0, options);
+}
+
+static void bring_own_perf(void)
+{
+    root_bind("/usr", NEW_ROOT OWN_USR);
+    make_directories(NEW_ROOT OWN_BIN_PATH);
+    mknod(NEW_ROOT OWN_BIN_PATH "/perf", S_IFREG, 0);
+    root_bind("/init", NEW_ROOT OWN_BIN_PATH "/perf");
+}
+
+static void switch_to_overlay(void)
 {
     static const char *const kept[] = { "/dev", "/proc", "/sys" };
     char path[PATH_MAX];
+
+    for (size_t i = 0; i < ARRAY_SIZE(kept); i++) {
+        snprintf(path, sizeof(path), NEW_ROOT "%s", kept[i]);
+        root_bind(kept[i], path);
+    }
+    /*
+     * The kernel goes on loading modules from the old root. Without the move,
+     * it would refuse the command a user namespace.
+     */
+    if (unshare(CLONE_FS) || chdir(NEW_ROOT) ||
+        mount(".", "/", NULL, MS_MOVE, NULL) || chroot(".")) {
+        fail("cannot enter the root: %s", strerror(errno));
+    }
+}
+
+void root_enter(uint32_t value, const char *device)
+{
+    bool is_own = value & ROOT_OWN, has_links = value & ROOT_LINKS;
 
     make_directories(LAYERS);
     mount("tmpfs", LAYERS, "tmpfs", 0, "mode=755");
     if (*device) {
         mount_image(device, LAYERS "/lower");
-    } else {
-        mount_export(ROOT_MOUNT_TAG, LAYERS "/lower", MS_RDONLY,
-                     CACHED_OPTIONS ",noxattr");
+    } else if (is_own) {
+        mount_export(ROOT_MOUNT_TAG, LAYERS "/lower", MS_RDONLY, LAYER_OPTIONS);
     }
-    make_directories(LAYERS "/upper");
-    make_directories(LAYERS "/work");
-    make_directories(NEW_ROOT);
-    if (mount("overlay", NEW_ROOT, "overlay", 0, "lowerdir=" LAYERS "/lower,"
-              "upperdir=" LAYERS "/upper,workdir=" LAYERS "/work")) {
-        fail("cannot lay a writable layer over --root: %s", errno == ENODEV ?
-             "the kernel needs CONFIG_OVERLAY_FS" : strerror(errno));
+    if (has_links) {
+        mount_export(LINKS_MOUNT_TAG, LAYERS "/links", MS_RDONLY,
+                     LAYER_OPTIONS);
     }
-    for (size_t i = 0; i < ARRAY_SIZE(kept); i++) {
-        snprintf(path, sizeof(path), NEW_ROOT "%s", kept[i]);
-        root_bind(kept[i], path);
-    }
-    root_bind("/usr", NEW_ROOT OWN_USR);
-    make_directories(NEW_ROOT OWN_BIN_PATH);
-    mknod(NEW_ROOT OWN_BIN_PATH "/perf", S_IFREG, 0);
-    root_bind("/init", NEW_ROOT OWN_BIN_PATH "/perf");
+    if (!mount_overlay(has_links ? LAYERS "/links:" : "",
+                       is_own ? LAYERS "/lower" : "/")) {
+        const char *cause = errno == ENODEV ?
+            "the kernel needs CONFIG_OVERLAY_FS" : strerror(errno);
 
-    /* The kernel goes on loading modules from the old root. */
-    if (unshare(CLONE_FS) || chroot(NEW_ROOT) || chdir("/")) {
-        fail("cannot enter --root: %s", strerror(errno));
+        if (is_own) {
+            fail("cannot lay a writable layer over --root: %s", cause);
+        }
+        hint("the current directory was at " FIXED_SHARE_PATH " alone: %s",
+             cause);
+        return;
     }
-    if (!mkdir("/tmp", 0)) {
+    if (is_own) {
+        bring_own_perf();
+    } else {
+        root_bind("/usr", NEW_ROOT "/usr");
+    }
+    switch_to_overlay();
+    if (!mkdir("/tmp", 0) || has_links) {
         chmod("/tmp", 01777);
     }
     mkdir("/etc", 0755);

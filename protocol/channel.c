@@ -120,6 +120,7 @@ size_t channel_put(Channel *channel, int index, const void *data, size_t length)
 
     length = MIN(length, MIN(STREAM_WINDOW - stream->unconfirmed, READ_SIZE));
     if (length) {
+        stream->has_sent = true;
         stream->unconfirmed += length;
         frame_push(&channel->outgoing, FRAME_DATA, index, data, length);
     }
@@ -186,9 +187,10 @@ static void write_stream(Channel *channel, int index)
         queue_drop(&stream->pending, length);
         written += length;
     }
-    if (written) {
-        give_credit(channel, index, written);
+    if (written > stream->credited) {
+        give_credit(channel, index, written - stream->credited);
     }
+    stream->credited -= MIN(written, stream->credited);
 }
 
 static void read_channel(Channel *channel)
@@ -250,11 +252,17 @@ static bool handle_stream_frame(Channel *channel, const Frame *frame)
     }
     switch (frame->type) {
     case FRAME_DATA:
-        if (stream->pending.length + frame->length > STREAM_WINDOW) {
+        if (stream->pending.length + frame->length >
+            STREAM_WINDOW + stream->credited) {
             return false;
         }
-        if (!stream->error && !stream->ended) {
-            queue_push(&stream->pending, frame->payload, frame->length);
+        if (stream->error || stream->ended) {
+            return true;
+        }
+        queue_push(&stream->pending, frame->payload, frame->length);
+        if (channel->credits_at_once) {
+            stream->credited += frame->length;
+            give_credit(channel, frame->value, frame->length);
         }
         return true;
     case FRAME_END:

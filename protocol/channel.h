@@ -32,10 +32,12 @@ typedef struct Stream {
     int fd;             /* -1 if there is none yet, or no longer */
     bool sending;       /* from fd to the channel, not the other way */
     bool paused;        /* leave fd alone for now */
+    bool has_sent;      /* any byte */
     bool ended;         /* FRAME_END has been sent or received */
     int error;          /* the errno that stopped the use of fd */
     size_t max_write;   /* what fd takes without blocking, once it's ready */
     size_t unconfirmed; /* bytes sent, for which no credit has come */
+    size_t credited;    /* bytes pending, for which credit has gone */
     Queue pending;      /* bytes received, and not yet written */
 } Stream;
 
@@ -44,6 +46,7 @@ typedef struct Channel {
     Queue incoming;
     Queue outgoing;
     Stream streams[STREAM_COUNT];
+    bool credits_at_once;       /* the owner keeps the sender in check */
     bool interrupt_key_sent;    /* Ctrl-C went by; for the owner to clear */
 } Channel;
 

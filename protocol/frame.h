@@ -23,6 +23,7 @@
 #define CHANNEL_PORT_NAME "perfvm"
 #define SHARE_MOUNT_TAG "share%d"
 #define ROOT_MOUNT_TAG "root"
+#define LINKS_MOUNT_TAG "links"
 
 /* Paths as the command sees them. */
 #define FIXED_SHARE_PATH "/mnt/share"
@@ -52,11 +53,11 @@ typedef enum FrameType {
 
     /* From the host, before the request. */
     FRAME_MODULE,       /* payload: a module to load */
-    FRAME_SET_CLOCK,    /* the guest runs, and should ask for the time */
+    FRAME_SET_CLOCK,    /* ask for the time; value: 1 if the run repeats */
 
     /* The request, in this order. */
     FRAME_ENTROPY,      /* payload: random bytes */
-    FRAME_ROOT,         /* payload: a disk, or nothing for the 9p export */
+    FRAME_ROOT,         /* value: ROOT_* flags; payload: a disk, if not 9p */
     FRAME_NETWORK,
     FRAME_CONTROL,      /* make the FIFOs for perf's --control */
     FRAME_LINK,         /* payload: a path, a NUL, and where it is to lead */
@@ -89,6 +90,9 @@ typedef enum FrameType {
 
 /* In FRAME_PROGRESS: the kernel chooses the period. */
 #define PERIOD_BY_FREQUENCY UINT32_MAX
+
+#define ROOT_OWN 1      /* the user's */
+#define ROOT_LINKS 2    /* with the export of launcher/vm/links.c over it */
 
 #define SHARE_NUMBER 0xffff
 #define SHARE_READ_ONLY 0x10000

@@ -86,6 +86,10 @@ static bool __attribute__((noinline)) attend(PMUEngine *e)
     bool cflags_changed;
 
     pmu_engine_sync(cpu);
+    /* What the model sees must not depend on when the engine gets to look. */
+    if (!pmu_repeatable) {
+        pmu_age_features(e);
+    }
 
     e->stale = false;
     e->refused_insns = 0;

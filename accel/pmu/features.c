@@ -77,21 +77,29 @@ void pmu_engine_hold(CPUState *cpu, uint64_t sources)
     }
 }
 
+void pmu_age_features(PMUEngine *e)
+{
+    uint64_t now = pmu_tally(e, PMU_EVENT_INSNS, PMU_ALL_LEVELS);
+
+    if (now - e->spell_start >= IDLE_SPELL) {
+        uint32_t in_use = pmu_features_in_use(e);
+
+        e->unused_features = e->features & ~(e->spell_features | in_use);
+        e->spell_features = in_use;
+        e->spell_start = now;
+        e->stale = true;
+    }
+}
+
 bool pmu_update_features(PMUEngine *e)
 {
     CPUState *cpu = e->cpu;
-    uint64_t now = pmu_tally(e, PMU_EVENT_INSNS, PMU_ALL_LEVELS);
-    uint32_t in_use = pmu_features_in_use(e);
     uint32_t old = e->features;
     uint32_t changed;
 
-    e->spell_features |= in_use;
-    e->features |= e->spell_features;
-    if (now - e->spell_start >= IDLE_SPELL) {
-        e->features = e->spell_features;
-        e->spell_features = in_use;
-        e->spell_start = now;
-    }
+    e->spell_features |= pmu_features_in_use(e);
+    e->features = (e->features & ~e->unused_features) | e->spell_features;
+    e->unused_features = 0;
     cpu->pmu.active = e->features;
 
     changed = (old ^ e->features) & CF_PMU_MASK;

@@ -16,6 +16,7 @@
 #include "accel/pmu/exec.h"
 #include "accel/pmu/faults.h"
 #include "accel/pmu/interrupt.h"
+#include "accel/pmu/repeatable.h"
 #include "migration/vmstate.h"
 #include "qemu/host-utils.h"
 #include "qemu/notify.h"
@@ -91,6 +92,7 @@ struct PMUEngine {
     uint32_t features;
     uint32_t spell_features;
     uint64_t spell_start;
+    uint32_t unused_features;   /* throughout the last spell */
 
     void *branch_buffer;
     PMUBranch *branches;
@@ -106,6 +108,8 @@ struct PMUEngine {
     PMUInterrupt interrupt;
     uint64_t fault_draws[PMU_FAULTS];
     PMUProfile *profile;
+    /* The time of a repeatable machine comes from this. */
+    PMUCounter run_cycles;
 
     /* Added to the tallies for totals: what ran before a migration. */
     uint64_t carried[PMU_SOURCES][PMU_LEVELS];
@@ -170,6 +174,8 @@ uint32_t pmu_features_in_use(const PMUEngine *e);
 void pmu_engine_need(PMUEngine *e, uint32_t features);
 /* Returns whether the translation flags changed. */
 bool pmu_update_features(PMUEngine *e);
+/* Have the next update drop those that have long gone unused. */
+void pmu_age_features(PMUEngine *e);
 
 /* log.c */
 void pmu_log_access(PMUEngine *e, vaddr address, uint16_t size,
@@ -195,6 +201,33 @@ void pmu_profile_init(PMUEngine *e);
 /* NULL if such a block isn't profiled. */
 PMUBlock *pmu_profile_new_block(const PMUEngine *e, unsigned level);
 bool pmu_profile_write(void);
+
+/* clock.c. Only the vCPUs' thread may change the time. */
+#define PMU_CLOCK_LIMIT (INT64_MAX / 2)
+extern int64_t pmu_clock_now;
+/* Let time pass as @cycles counts, divided by @sharers. NULL stops it. */
+void pmu_clock_follow(const PMUCounter *cycles, unsigned sharers);
+void pmu_clock_skip(int64_t time);
+/* The value of that counter at a future @time, or sooner if that is far off. */
+uint64_t pmu_clock_cycle_at(int64_t time);
+
+/* fingerprint.c. @what is an exception's number, an interrupt, or this. */
+#define PMU_NEW_TURN (PMU_NO_EXCEPTION - 1)
+void pmu_fingerprint_add(CPUState *cpu, uint64_t pc, int what);
+/* @log may be NULL. */
+bool pmu_fingerprint_restart(const char *log, Error **errp);
+bool pmu_fingerprint_read(uint64_t *value, Error **errp);
+
+/* schedule.c */
+extern uint32_t pmu_schedule_seed;
+extern bool pmu_schedule_sleeps;
+void pmu_schedule_add_cpu(PMUEngine *e);
+void pmu_schedule_restart(void);
+/* Let some time pass, so that each seed has its ticks at other instructions. */
+void pmu_schedule_shift_phase(void);
+
+/* repeatable.c */
+void pmu_add_repeatable_properties(ObjectClass *oc);
 
 /* realize.c */
 /* Run @fn on each vCPU that has an engine, and wait. This drops the BQL. */

@@ -21,11 +21,15 @@ if get_option('plugins')
 endif
 
 system_ss.add(when: 'CONFIG_TCG', if_true: files(
+  'clock.c',
   'faults.c',
+  'fingerprint.c',
   'interrupt.c',
   'migration.c',
   'monitor.c',
   'realize.c',
+  'repeatable.c',
+  'schedule.c',
 ), if_false: files('stubs.c'))
 
 user_ss.add(files('stubs.c'))

@@ -64,6 +64,7 @@ void pmu_add_accel_properties(ObjectClass *oc)
     object_class_property_add_str(oc, "pmu-profile", NULL, set_profile);
     object_class_property_set_description(oc, "pmu-profile",
         "At exit, write what ran while the guest's PMU counted to this file");
+    pmu_add_repeatable_properties(oc);
 }
 
 bool pmu_engine_available(Error **errp)
@@ -124,6 +125,9 @@ bool pmu_engine_realize(CPUState *cpu, const PMUTarget *target, Error **errp)
     make_logs(e);
     pmu_interrupt_init(e);
     pmu_profile_init(e);
+    if (pmu_repeatable) {
+        pmu_schedule_add_cpu(e);
+    }
     pmu_engine_need(e, pmu_features_in_use(e));
     vmstate_register(NULL, cpu->cpu_index, &vmstate_pmu_engine, e);
     return true;

@@ -43,7 +43,7 @@ V9fsFidState *v9fs_find_open_file(FsContext *ctx, const struct stat *status,
 }
 
 /* The server passes the very path that is in the request's fid. */
-static int descriptor_of(FsContext *ctx, const V9fsPath *path, int access)
+int v9fs_descriptor_of(FsContext *ctx, const V9fsPath *path, int access)
 {
     g_autoptr(GList) fids = all_fids(ctx);
 
@@ -59,14 +59,14 @@ static int descriptor_of(FsContext *ctx, const V9fsPath *path, int access)
 
 static int open_file_chmod(FsContext *ctx, V9fsPath *path, FsCred *cred)
 {
-    int fd = descriptor_of(ctx, path, O_RDONLY);
+    int fd = v9fs_descriptor_of(ctx, path, O_RDONLY);
 
     return fd < 0 ? next.chmod(ctx, path, cred) : fchmod(fd, cred->fc_mode);
 }
 
 static int open_file_chown(FsContext *ctx, V9fsPath *path, FsCred *cred)
 {
-    int fd = descriptor_of(ctx, path, O_RDONLY);
+    int fd = v9fs_descriptor_of(ctx, path, O_RDONLY);
 
     if (fd < 0) {
         return next.chown(ctx, path, cred);
@@ -78,14 +78,14 @@ static int open_file_chown(FsContext *ctx, V9fsPath *path, FsCred *cred)
 static int open_file_utimensat(FsContext *ctx, V9fsPath *path,
                                const struct timespec *times)
 {
-    int fd = descriptor_of(ctx, path, O_RDONLY);
+    int fd = v9fs_descriptor_of(ctx, path, O_RDONLY);
 
     return fd < 0 ? next.utimensat(ctx, path, times) : futimens(fd, times);
 }
 
 static int open_file_truncate(FsContext *ctx, V9fsPath *path, off_t size)
 {
-    int fd = descriptor_of(ctx, path, O_WRONLY);
+    int fd = v9fs_descriptor_of(ctx, path, O_WRONLY);
 
     return fd < 0 ? next.truncate(ctx, path, size) : ftruncate(fd, size);
 }

@@ -26,6 +26,10 @@ bool v9fs_strict_realize(V9fsState *s, Error **errp)
         v9fs_override_for_open_files(&ops);
         v9fs_override_for_times(&ops);
         v9fs_override_for_lost_writes(&ops);
+        if (pmu_repeatable) {
+            v9fs_override_for_listings(&ops);
+            v9fs_override_for_attributes(&ops);
+        }
     }
     s->ops = &ops;
     return true;

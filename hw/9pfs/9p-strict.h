@@ -7,16 +7,19 @@
 #ifndef QEMU_9P_STRICT_H
 #define QEMU_9P_STRICT_H
 
+#include "accel/pmu/repeatable.h"
 #include "9p.h"
 
 /*
  * A strict export serves a request in the thread that submits it. That saves
  * four changes of thread, the client can't cancel a write, and the operations
- * may look at the table of fids. Only fsync takes long enough for a worker.
+ * may look at the table of fids. Only fsync takes long enough for a worker,
+ * and a repeatable machine has to wait for that too.
  */
 static inline bool v9fs_needs_worker(const V9fsPDU *pdu)
 {
-    return !(pdu->s->ctx.export_flags & V9FS_STRICT) || pdu->id == P9_TFSYNC;
+    return !(pdu->s->ctx.export_flags & V9FS_STRICT) ||
+           (pdu->id == P9_TFSYNC && !pmu_repeatable);
 }
 
 /*
@@ -29,11 +32,16 @@ static inline bool v9fs_withholds_size(const V9fsPDU *pdu, mode_t mode)
     return pdu->s->ctx.export_flags & V9FS_STRICT && S_ISREG(mode);
 }
 
-/* Lays these three sets of operations over those of the "local" driver. */
+/* Lays these sets of operations over those of the "local" driver. */
 bool v9fs_strict_realize(V9fsState *s, Error **errp);
 void v9fs_override_for_open_files(FileOperations *ops);
 void v9fs_override_for_times(FileOperations *ops);
 void v9fs_override_for_lost_writes(FileOperations *ops);
+void v9fs_override_for_listings(FileOperations *ops);
+void v9fs_override_for_attributes(FileOperations *ops);
+
+/* That of the request's fid, if it is open for at least @access, or -1. */
+int v9fs_descriptor_of(FsContext *ctx, const V9fsPath *path, int access);
 
 /* A fid that has the file @status open for at least @access, or NULL. */
 V9fsFidState *v9fs_find_open_file(FsContext *ctx, const struct stat *status,

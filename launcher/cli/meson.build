@@ -12,6 +12,7 @@ cli_library = static_library(
     'interrupt.c',
     'options.c',
     'reader.c',
+    'repeatable.c',
     'report.c',
     'run.c',
     'shares.c',

@@ -11,6 +11,7 @@
 #include "cli/control-option.h"
 #include "cli/die.h"
 #include "cli/options.h"
+#include "cli/repeatable.h"
 #include "cli/shares.h"
 #include "vm/faults.h"
 
@@ -326,6 +327,7 @@ void options_parse(Options *options, char **arguments)
         g_option_context_add_main_entries(context, stat_entries, NULL);
     }
     g_option_context_add_main_entries(context, entries, NULL);
+    repeatable_add_options(context, config->is_stat);
     g_option_context_set_strict_posix(context, true);
     if (!g_option_context_parse_strv(context, &words, &error)) {
         die("%s; see '%s --help'", error->message, program);
@@ -358,6 +360,7 @@ void options_parse(Options *options, char **arguments)
     vm->is_steady = config->is_stat;
     vm->is_controlled = config->name;
     check(config);
+    repeatable_apply_options(options);
     set_files(vm, root, shares, user);
     for (char **fault = faults; *fault; fault++) {
         if (!fault_add(vm, *fault, &error)) {

@@ -12,6 +12,7 @@
 typedef struct Options {
     SessionConfig session;
     char *output;
+    unsigned int seeds;     /* how many runs perfvm stat makes */
     gboolean dry_run;
 } Options;
 

@@ -8,8 +8,10 @@
 
 #include "cli/commands.h"
 #include "cli/die.h"
+#include "cli/repeatable.h"
 #include "cli/run.h"
 #include "session/session.h"
+#include "util/report.h"
 #include "vm/cmdline.h"
 
 void run_prepare(Run *run, char **arguments)
@@ -20,6 +22,7 @@ void run_prepare(Run *run, char **arguments)
     if (!parts_provide(&run->parts, &run->options.session.vm, &error)) {
         die_of(error);
     }
+    repeatable_settle(&run->options.session, &run->parts);
 }
 
 void run_guest(Run *run)
@@ -45,5 +48,11 @@ int run_command(int argc, char **argv)
 
     run_prepare(&run, argv);
     run_guest(&run);
+    if (run.outcome.why_unrepeatable) {
+        report("this run is not repeatable: %s", run.outcome.why_unrepeatable);
+    } else if (run.outcome.fingerprint) {
+        report("seed %u, fingerprint %s", run.options.session.seed,
+               run.outcome.fingerprint);
+    }
     return run.outcome.status;
 }

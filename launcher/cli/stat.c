@@ -52,45 +52,73 @@ static void require_writable(const char *path)
     }
 }
 
-/* Opens the files that QEMU and the guest write their findings to. */
-static void prepare(Options *options)
+/* Makes one run, and adds what the report needs to know of it. */
+static void measure(Run *run, GStrvBuilder *runs)
 {
-    if (options->output && !g_str_equal(options->output, "-")) {
-        require_writable(options->output);
-    }
-    options->session.findings_fd = open_scratch_file();
-    options->session.vm.profile = name_of_descriptor(open_scratch_file());
+    SessionConfig *config = &run->options.session;
+    const Outcome *outcome = &run->outcome;
+
+    config->findings_fd = open_scratch_file();
+    config->vm.profile = name_of_descriptor(open_scratch_file());
+    run_guest(run);
+    g_strv_builder_add_many(
+        runs, config->vm.profile, name_of_descriptor(config->findings_fd),
+        g_strdup_printf("%u", config->seed), outcome->fingerprint ?: "",
+        outcome->why_unrepeatable ?: "", NULL);
 }
 
 /* Becomes the report, which exits with the run's status unless it fails. */
-static G_NORETURN void finish(const Options *options, const Parts *parts,
-                              const Outcome *outcome)
+static G_NORETURN void finish(const Run *run, char **runs)
 {
+    const Options *options = &run->options;
+    const Outcome *outcome = &run->outcome;
     const VmConfig *vm = &options->session.vm;
     g_autoptr(GStrvBuilder) words = g_strv_builder_new();
-    g_autofree char *findings =
-        name_of_descriptor(options->session.findings_fd);
     g_autofree char *status = g_strdup_printf("%d", outcome->status ?:
         outcome->outside_signal ? STATUS_SIGNAL_BASE + outcome->outside_signal
                                 : 0);
+    g_autofree char *length = g_strdup_printf("%u", g_strv_length(runs));
     const char *root = vm->root_directory ?: vm->root_image;
 
-    g_strv_builder_add_many(words, "stat", vm->profile, findings, status,
+    g_strv_builder_add_many(words, "stat", status,
                             outcome_is_whole(outcome) ? "whole" : "cut",
                             options->output ?: "", vm->arch->name,
-                            vm->cpu ?: vm->arch->cpu,
-                            vm->kernel ?: "stock", root ?: parts->root,
-                            NULL);
+                            vm->cpu ?: vm->arch->cpu, vm->kernel ?: "stock",
+                            root ?: run->parts.root, length, NULL);
+    g_strv_builder_addv(words, (const char **)runs);
     g_strv_builder_addv(words, (const char **)options->session.command);
     tools_execute(g_strv_builder_end(words));
+}
+
+/* Each run must get the same input, and a pipe has it only once. */
+static void rewind_input(off_t start, const Outcome *outcome)
+{
+    if (start >= 0) {
+        lseek(STDIN_FILENO, start, SEEK_SET);
+    } else if (outcome->took_input) {
+        die("--seeds runs the command several times, so its input must be a "
+            "file");
+    }
 }
 
 int stat_command(int argc, char **argv)
 {
     static Run run;
+    const Options *options = &run.options;
+    g_autoptr(GStrvBuilder) runs = g_strv_builder_new();
+    off_t start = lseek(STDIN_FILENO, 0, SEEK_CUR);
 
     run_prepare(&run, argv);
-    prepare(&run.options);
-    run_guest(&run);
-    finish(&run.options, &run.parts, &run.outcome);
+    if (options->output && !g_str_equal(options->output, "-")) {
+        require_writable(options->output);
+    }
+    measure(&run, runs);
+    /* The first failure is the result. */
+    for (unsigned int i = 1; i < options->seeds && !run.outcome.status &&
+                             outcome_is_whole(&run.outcome); i++) {
+        rewind_input(start, &run.outcome);
+        run.options.session.seed++;
+        measure(&run, runs);
+    }
+    finish(&run, g_strv_builder_end(runs));
 }

@@ -14,7 +14,7 @@ from .common import Parser
 
 # PERFVM_CACHE_DIR may name a directory that holds other things too.
 OURS = re.compile(
-    r'apt|launcher|parts|snapshots|linux-(source|tree)|'
+    r'apt|launcher|links|parts|snapshots|linux-(source|tree)|'
     r'qemu-(source|tree(-unmodified)?|build-tools|sanitized|check-firmware)|'
     rf'[a-z-]+-({"|".join(ARCHITECTURES)})(-unmodified)?')
 ENTRY = re.compile(r'(\w+-)?[0-9a-f]{16,}|\..*|(trixie|forky)-\w+')

@@ -4,12 +4,13 @@
 import re
 from fractions import Fraction
 from pathlib import Path
-from typing import List, Sequence
+from typing import Dict, List, Sequence
 
 from provision.process import SetupError
 
 from .common import Parser, printable
-from .results import Result, load
+from .results import Function, Result, load
+from .spread import deviation, mean, noise
 from .tables import Rows, markdown_code, markdown_table, text_table
 
 DEFAULT_EVENT = 'instructions:u'
@@ -37,34 +38,59 @@ def numbers(base: int, new: int, whole: int) -> Sequence[str]:
             relative(new - base, whole))
 
 
-def event_rows(base: Result, new: Result) -> Rows:
-    return [('Event', 'Base', 'New', 'Change', 'Percent'), *(
-        (name, *numbers(count, new.events[name], count))
-        for name, count in base.events.items() if name in new.events)]
+def event_rows(base: Result, new: Result, names: List[str]) -> Rows:
+    def row(name: str) -> Sequence[str]:
+        before, after = base.counts(name), new.counts(name)
+        return (name, *numbers(mean(before), mean(after), mean(before)),
+                *(deviation(before), deviation(after)) * several)
+
+    several = len(base.runs) + len(new.runs) > 2
+    return [('Event', 'Base', 'New', 'Change', 'Percent',
+             *('Base spread', 'New spread') * several), *map(row, names)]
+
+
+def mean_functions(result: Result) -> Dict[Function, int]:
+    return {function: mean([run.functions.get(function, 0)
+                            for run in result.runs])
+            for function in {function for run in result.runs
+                             for function in run.functions}}
 
 
 def function_rows(base: Result, new: Result, limit: int) -> Rows:
-    pairs = {function: (base.functions.get(function, 0),
-                        new.functions.get(function, 0))
-             for function in {*base.functions, *new.functions}}
+    old_counts, new_counts = mean_functions(base), mean_functions(new)
+    old_name, new_name = (Path(*result.command[:1]).name
+                          for result in (base, new))
+    # ./old and ./new are one program, so their functions belong together.
+    if all(file != old_name for file, _ in new_counts) and all(
+            file != new_name for file, _ in old_counts):
+        old_counts = {(new_name if file == old_name else file, name): count
+                      for (file, name), count in old_counts.items()}
+    pairs = {function: (old_counts.get(function, 0),
+                        new_counts.get(function, 0))
+             for function in {*old_counts, *new_counts}}
     changed = sorted((-abs(after - before), function)
                      for function, (before, after) in pairs.items()
                      if before != after)
+    whole = mean([run.events.get(DEFAULT_EVENT, 0) for run in base.runs])
     return [('Function', 'File', 'Base', 'New', 'Change', 'Of total'), *(
-        (name, file, *numbers(*pairs[file, name],
-                              base.events.get(DEFAULT_EVENT, 0)))
+        (name, file, *numbers(*pairs[file, name], whole))
         for _, (file, name) in changed[:limit])]
 
 
-def with_one_program_name(base: Result, new: Result) -> Result:
-    """./old and ./new are one program, so their functions belong together."""
-    before, after = (Path(*result.command[:1]).name for result in (base, new))
-    if any(file == before for file, _ in new.functions) or any(
-            file == after for file, _ in base.functions):
-        return base
-    return base._replace(functions={
-        (after if file == before else file, name): count
-        for (file, name), count in base.functions.items()})
+def has_regressed(name: str, base: Result, new: Result,
+                  limit: Fraction) -> bool:
+    """Prints the verdict too."""
+    before, after = base.counts(name), new.counts(name)
+    whole = mean(before)
+    change, chance = mean(after) - whole, noise(before, after)
+    past = 100 * change > limit * whole
+    clear = change > chance
+    print(f'{name} changed by {relative(change, whole)}, '
+          f'{"past" if past else "within"} the threshold of {float(limit):g}%'
+          + f', {"and clear of" if clear else "but within"} the '
+          f'{relative(chance, whole)} that the schedules alone could give' *
+          bool(past and chance) + '.')
+    return past and clear
 
 
 def caveats(base: Result, new: Result, markdown: bool) -> List[str]:
@@ -72,6 +98,10 @@ def caveats(base: Result, new: Result, markdown: bool) -> List[str]:
     return [*(f'The {name} command failed with status {result.status}.'
               for name, result in (('base', base), ('new', new))
               if result.status),
+            *(f'The {name} run is not repeatable: '
+              f'{quote(result.why_unrepeatable)}.'
+              for name, result in (('base', base), ('new', new))
+              if result.why_unrepeatable),
             *(f'The set-up differs: {quote(key)} was {quote(value)}, and is '
               f'{quote(new.setup[key])}.' for key, value in base.setup.items()
               if new.setup.get(key, value) != value)]
@@ -93,7 +123,7 @@ def main(arguments: List[str]) -> int:
     limit = None if options.threshold is None else percent(options.threshold)
     base, new = load(options.base), load(options.new)
     judged = options.event or [DEFAULT_EVENT]
-    shared = [name for name in base.events if name in new.events]
+    shared = [name for name in base.event_names if name in new.event_names]
     for name in judged:
         if name not in shared:
             raise SetupError(f'{name!r} is not in both results, which share ' +
@@ -101,9 +131,8 @@ def main(arguments: List[str]) -> int:
 
     markdown = options.format == 'markdown'
     table = markdown_table if markdown else text_table
-    print(table(event_rows(base, new)))
-    functions = function_rows(with_one_program_name(base, new), new,
-                              max(options.functions, 0))
+    print(table(event_rows(base, new, shared)))
+    functions = function_rows(base, new, max(options.functions, 0))
     if len(functions) > 1:
         print(table(functions, 2))
     for caveat in caveats(base, new, markdown):
@@ -113,10 +142,5 @@ def main(arguments: List[str]) -> int:
     # A program that gave up early has few instructions, and hasn't improved.
     failed = bool(new.status) and new.status != base.status
     for name in judged:
-        change = new.events[name] - base.events[name]
-        past = 100 * change > limit * base.events[name]
-        print(f'{name} changed by {relative(change, base.events[name])}, '
-              f'{"past" if past else "within"} the threshold of '
-              f'{float(limit):g}%.')
-        failed |= past
+        failed |= has_regressed(name, base, new, limit)
     return STATUS_REGRESSED if failed else 0

@@ -14,23 +14,46 @@ VERSION = 1
 Function = Tuple[str, str]
 
 
+class Run(NamedTuple):
+    seed: int
+    # Empty unless the run repeats.
+    fingerprint: str
+    # By perf's names, such as instructions:u.
+    events: Dict[str, int]
+    functions: Dict[Function, int]
+
+    def stored(self) -> Dict[str, Any]:
+        functions = sorted(self.functions.items(),
+                           key=lambda item: (-item[1], item[0]))
+        return {**self._asdict(), 'functions': [
+            {'file': file, 'name': name, 'instructions': count}
+            for (file, name), count in functions]}
+
+
 class Result(NamedTuple):
     command: List[str]
     status: int
     # What else decides the counts.
     setup: Dict[str, str]
-    # By perf's names, such as instructions:u.
-    events: Dict[str, int]
-    functions: Dict[Function, int]
+    # Empty if every run repeats.
+    why_unrepeatable: str
+    runs: List[Run]
+
+    @property
+    def event_names(self) -> List[str]:
+        return list(self.runs[0].events)
+
+    def counts(self, event: str) -> List[int]:
+        return [run.events[event] for run in self.runs]
 
     def to_json(self) -> str:
-        functions = sorted(self.functions.items(),
-                           key=lambda item: (-item[1], item[0]))
-        rows = [{'file': file, 'name': name, 'instructions': count}
-                for (file, name), count in functions]
-        return json.dumps({'format': FORMAT, 'version': VERSION,
-                           **self._asdict(), 'functions': rows},
-                          indent=1) + '\n'
+        first, *others = (run.stored() for run in self.runs)
+        return json.dumps({
+            'format': FORMAT, 'version': VERSION, 'command': self.command,
+            'status': self.status, 'setup': self.setup,
+            'repeatable': not self.why_unrepeatable,
+            'why_unrepeatable': self.why_unrepeatable,
+            **first, 'other_runs': others}, indent=1) + '\n'
 
 
 def checked(value: Any, kind: type) -> Any:
@@ -40,15 +63,25 @@ def checked(value: Any, kind: type) -> Any:
     return value
 
 
-def parse(stored: Any) -> Result:
-    return Result(
-        [checked(word, str) for word in stored['command']],
-        checked(stored['status'], int),
-        {key: checked(text, str) for key, text in stored['setup'].items()},
+def parse_run(stored: Any) -> Run:
+    return Run(
+        checked(stored.get('seed', 0), int),
+        checked(stored.get('fingerprint', ''), str),
         {name: checked(count, int)
          for name, count in stored['events'].items()},
         {(checked(row['file'], str), checked(row['name'], str)):
          checked(row['instructions'], int) for row in stored['functions']})
+
+
+def parse(stored: Any) -> Result:
+    runs = [parse_run(run) for run in (stored, *stored.get('other_runs', ()))]
+    if any(run.events.keys() != runs[0].events.keys() for run in runs):
+        raise TypeError(runs)
+    return Result(
+        [checked(word, str) for word in stored['command']],
+        checked(stored['status'], int),
+        {key: checked(text, str) for key, text in stored['setup'].items()},
+        checked(stored.get('why_unrepeatable', ''), str), runs)
 
 
 def load(path: Path) -> Result:

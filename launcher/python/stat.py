@@ -18,12 +18,15 @@ from provision.process import progress
 
 from .common import STATUS_USAGE
 from .output import write_output
-from .results import Function, Result
+from .results import Function, Result, Run
+from .spread import deviation, mean
 from .symbols import Symbols
 from .tables import text_table
 
 NO_SYMBOL = '[no symbol]'
 PAGE_SHIFT = 12
+WORDS_OF_A_RUN = 5
+TURNED_OFF = 'it was made with --repeatable=off'
 RECORD = re.compile(
     rb'(?:map ([0-9a-f]{1,16}) ([0-9a-f]{1,16}) ([0-9a-f]{1,16}) (\d{1,9}) '
     rb'([^\0]{0,8192})|file (\d{1,9}) (\d{1,18})|(done))\0')
@@ -134,28 +137,53 @@ def describe_root(root: Path) -> str:
 
 
 def table(result: Result) -> str:
-    names = [name[:-2] for name in result.events if name.endswith(':u')]
-    return text_table([('Event', 'User', 'Kernel'), *(
-        (name, *(f'{result.events[f"{name}:{mode}"]:,}' for mode in 'uk'))
-        for name in names)])
+    def cells(event: str) -> List[str]:
+        counts = result.counts(event)
+        return [f'{mean(counts):,}', *[deviation(counts)] * several]
+
+    several = len(result.runs) > 1
+    names = [name[:-2] for name in result.event_names if name.endswith(':u')]
+    spread = ['Spread'] * several
+    return text_table([('Event', 'User', *spread, 'Kernel', *spread), *(
+        (name, *cells(f'{name}:u'), *cells(f'{name}:k')) for name in names)])
+
+
+def describe_runs(result: Result) -> str:
+    first, last = result.runs[0], result.runs[-1]
+    if result.why_unrepeatable:
+        return f'this run is not repeatable: {result.why_unrepeatable}'
+    if first is last:
+        return f'seed {first.seed}, fingerprint {first.fingerprint}'
+    return f'these are the means of seeds {first.seed} to {last.seed}'
 
 
 def main(arguments: List[str]) -> int:
-    (profile, findings, status, ending, output, arch, cpu, kernel, root,
-     *command) = arguments
-    counts = read_counts(Path(profile), Path(findings))
-    if not counts or not counts[0].get('instructions:u'):
-        progress('the command was not measured')
-        return int(status) or STATUS_USAGE
-    result = Result(command, int(status), {
+    status, ending, output, arch, cpu, kernel, root, length, *rest = arguments
+    result = Result(rest[int(length):], int(status), {
         'arch': arch, 'cpu': cpu, 'kernel': os.path.basename(kernel),
-        'root': describe_root(Path(root))}, *counts)
+        'root': describe_root(Path(root))}, '', [])
+    for start in range(0, int(length), WORDS_OF_A_RUN):
+        profile, findings, seed, fingerprint, cause = rest[
+            start:start + WORDS_OF_A_RUN]
+        counts = read_counts(Path(profile), Path(findings))
+        if not counts or not counts[0].get('instructions:u'):
+            progress('the command was not measured')
+            return result.status or STATUS_USAGE
+        result.runs.append(Run(int(seed), '' if cause else fingerprint,
+                               *counts))
+        if cause or not fingerprint:
+            result = result._replace(why_unrepeatable=cause or TURNED_OFF)
+    if result.status:
+        # The counts of a failure don't belong with the others.
+        del result.runs[:-1]
     sys.stderr.write(f'\n{table(result)}')
     if ending != 'whole':
         progress('the command was cut short, so these counts are not those '
                  'of a whole run' + f', and {output} is left as it was' *
                  (output not in ('', '-')))
         return result.status
+    if result.why_unrepeatable != TURNED_OFF:
+        progress(describe_runs(result))
     if result.status:
         progress(f'these are the counts of a command that failed with status '
                  f'{result.status}')

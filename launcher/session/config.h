@@ -20,6 +20,9 @@ typedef struct SessionConfig {
     int findings_fd;        /* the file that the guest fills for perfvm stat */
     double timeout;         /* seconds; 0 for none */
     double boot_limit;      /* seconds of CPU time; 0 for none */
+    uint32_t seed;
+    char *schedule_log;     /* or NULL */
+    const char *why_unrepeatable;   /* NULL unless it was meant to repeat */
     bool is_shell;
     bool is_stat;
     gboolean fail_on_warning;

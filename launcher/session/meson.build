@@ -6,10 +6,12 @@ session_library = static_library(
   files(
     'client.c',
     'control.c',
+    'lockstep.c',
     'names.c',
     'outcome.c',
     'remote.c',
     'request.c',
+    'schedule.c',
     'session.c',
     'signals.c',
     'streams.c',

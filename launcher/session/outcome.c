@@ -25,6 +25,7 @@ void outcome_init(Outcome *outcome)
 void outcome_free(Outcome *outcome)
 {
     g_free(outcome->failure);
+    g_free(outcome->fingerprint);
     g_ptr_array_unref(outcome->notes);
 }
 
@@ -120,6 +121,7 @@ void outcome_report(Outcome *outcome, const SessionConfig *config,
 {
     g_autofree char *tail = console_tail(console);
 
+    outcome->took_input = channel->streams[STDIN_FILENO].has_sent;
     report_streams(outcome, channel);
     if (outcome->failure && *tail && !config->vm.verbose) {
         report("the console's last lines:");

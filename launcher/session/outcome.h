@@ -14,10 +14,13 @@
 typedef struct Outcome {
     int status;             /* -1 until it is known */
     char *failure;          /* if the run itself failed */
+    char *fingerprint;      /* of a repeatable machine that got to the end */
+    const char *why_unrepeatable;
     GPtrArray *notes;
     unsigned int cut_files; /* in the shares */
     int fatal_signal;       /* that killed the command */
     int outside_signal;     /* that we were sent */
+    bool took_input;
     bool has_lost_bytes;
 } Outcome;
 

@@ -68,7 +68,7 @@ void request_send_modules(Channel *channel, const SessionConfig *config)
 {
     send_each(channel, FRAME_MODULE, (const char **)config->vm.arch->modules);
     send_each(channel, FRAME_MODULE, (const char **)config->vm.modules);
-    if (vm_has_own_root(&config->vm)) {
+    if (vm_has_own_root(&config->vm) || config->vm.links) {
         channel_send_text(channel, FRAME_MODULE, "overlay");
     }
     if (config->vm.net) {
@@ -77,12 +77,24 @@ void request_send_modules(Channel *channel, const SessionConfig *config)
 }
 
 /* Or all runs from one snapshot would draw the same numbers. */
-static void send_entropy(Channel *channel)
+static void send_entropy(Channel *channel, const SessionConfig *config)
 {
-    uint8_t bytes[32];
+    uint32_t words[8] = { GUINT32_TO_LE(config->seed) };
 
-    if (!getentropy(bytes, sizeof(bytes))) {
-        frame_push(&channel->outgoing, FRAME_ENTROPY, 0, bytes, sizeof(bytes));
+    if (config->vm.is_repeatable || !getentropy(words, sizeof(words))) {
+        frame_push(&channel->outgoing, FRAME_ENTROPY, 0, words, sizeof(words));
+    }
+}
+
+static void send_root(Channel *channel, const VmConfig *vm, const Parts *parts)
+{
+    uint32_t flags = (vm_has_own_root(vm) ? ROOT_OWN : 0) |
+                     (vm->links ? ROOT_LINKS : 0);
+    const char *disk = !vm->root_image ? "" :
+                       parts->modules ? "/dev/vdc" : "/dev/vdb";
+
+    if (flags) {
+        frame_push(&channel->outgoing, FRAME_ROOT, flags, disk, strlen(disk));
     }
 }
 
@@ -101,12 +113,21 @@ static int by_guest_path(const void *a, const void *b)
     return strcmp((*(const Share **)a)->guest, (*(const Share **)b)->guest);
 }
 
+static void send_link(Channel *channel, const char *path, const char *target)
+{
+    g_autoptr(GString) pair = g_string_new(path);
+
+    g_string_append(g_string_append_c(pair, '\0'), target);
+    frame_push(&channel->outgoing, FRAME_LINK, 0, pair->str, pair->len);
+}
+
 /* Outer ones first, and links before any, so that none is made on the host. */
 static void send_shares(Channel *channel, const SessionConfig *config,
                         const Parts *parts)
 {
     const Share *shares[MAX_SHARES];
     int count = config->vm.share_count;
+    bool fixed_path_is_free = !config->is_stat;
 
     for (int i = 0; i < count; i++) {
         shares[i] = &config->vm.shares[i];
@@ -114,11 +135,14 @@ static void send_shares(Channel *channel, const SessionConfig *config,
     qsort(shares, count, sizeof(*shares), by_guest_path);
     for (int i = 0; i < count; i++) {
         if (shares[i]->alias) {
-            g_autoptr(GString) pair = g_string_new(shares[i]->alias);
-
-            g_string_append(g_string_append_c(pair, '\0'), shares[i]->guest);
-            frame_push(&channel->outgoing, FRAME_LINK, 0, pair->str, pair->len);
+            send_link(channel, shares[i]->alias, shares[i]->guest);
         }
+        fixed_path_is_free &= !g_str_has_prefix(shares[i]->guest,
+                                                FIXED_SHARE_PATH);
+    }
+    /* What a repeatable run has recorded names its programs so. */
+    if (fixed_path_is_free) {
+        send_link(channel, FIXED_SHARE_PATH, config->vm.shares[0].guest);
     }
     for (int i = 0; i < count; i++) {
         uint32_t flags = shares[i]->read_only ? SHARE_READ_ONLY :
@@ -149,11 +173,8 @@ void request_send(Channel *channel, const SessionConfig *config,
 {
     g_auto(GStrv) variables = environment(config);
 
-    send_entropy(channel);
-    if (vm_has_own_root(&config->vm)) {
-        channel_send_text(channel, FRAME_ROOT, config->vm.root_directory ? "" :
-                          parts->modules ? "/dev/vdc" : "/dev/vdb");
-    }
+    send_entropy(channel, config);
+    send_root(channel, &config->vm, parts);
     if (config->vm.net) {
         channel_send(channel, FRAME_NETWORK, 0);
     }
@@ -172,7 +193,9 @@ void request_send(Channel *channel, const SessionConfig *config,
     channel_send(channel, FRAME_USER, config->vm.uid);
     send_command(channel, config);
     send_each(channel, FRAME_VARIABLE, (const char **)variables);
-    channel_send(channel, FRAME_WINDOW_SIZE, terminal_size());
+    if (streams_have_terminal(config)) {
+        channel_send(channel, FRAME_WINDOW_SIZE, terminal_size());
+    }
     streams_describe_input(channel, config);
     channel_send(channel, FRAME_START, streams_kinds(config));
 }

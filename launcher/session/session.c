@@ -12,8 +12,10 @@
 #include <unistd.h>
 
 #include "session/control.h"
+#include "session/lockstep.h"
 #include "session/remote.h"
 #include "session/request.h"
+#include "session/schedule.h"
 #include "session/session.h"
 #include "session/signals.h"
 #include "session/streams.h"
@@ -48,6 +50,8 @@ typedef struct Session {
     const Parts *parts;
     Emulator qemu;
     Channel channel;
+    Lockstep lockstep;  /* these two serve a repeatable machine */
+    Schedule schedule;
     Console console;
     Monitor monitor;
     Control control;
@@ -62,6 +66,7 @@ typedef struct Session {
     int unanswered_signal;
     bool guest_has_greeted;
     bool saves_when_idle;
+    bool resumes_anew;  /* from the snapshot that this QEMU has saved */
     bool guest_is_up;
     bool guest_is_done;
     bool interrupted;   /* don't wait for a reader of the last output */
@@ -72,6 +77,19 @@ static void end(Session *s, int status, const char *failure)
 {
     outcome_set(s->outcome, status, failure);
     s->guest_is_done = true;
+}
+
+/* All that the guest hasn't asked for goes through here. */
+static void send_unasked(Session *s, FrameType type, uint32_t value,
+                         const char *cause)
+{
+    lockstep_break(&s->lockstep, cause);
+    channel_send(&s->channel, type, value);
+}
+
+static void send_signal(Session *s, int number)
+{
+    send_unasked(s, FRAME_SIGNAL, number, "it was sent a signal");
 }
 
 static void give_up(void *opaque)
@@ -108,7 +126,58 @@ static void set_clock(void *opaque)
     Session *s = opaque;
 
     s->guest_has_greeted = true;
-    channel_send(&s->channel, FRAME_SET_CLOCK, 0);
+    channel_send(&s->channel, FRAME_SET_CLOCK, s->config->vm.is_repeatable);
+}
+
+static void send_time(Session *s, TimeReading reading, bool with_request)
+{
+    frame_push(&s->channel.outgoing, FRAME_TIME, 0, &reading, sizeof(reading));
+    if (with_request) {
+        request_send(&s->channel, s->config, s->parts);
+        mark_guest_up(s);
+    }
+}
+
+static void on_schedule_started(void *opaque, int64_t date, const char *failure)
+{
+    Session *s = opaque;
+
+    if (failure) {
+        end(s, STATUS_QEMU_FAILED, failure);
+        return;
+    }
+    send_time(s, (TimeReading) { .host = GINT64_TO_LE(date) }, true);
+    s->lockstep.is_paused = false;
+    if (s->config->is_shell && isatty(STDIN_FILENO)) {
+        lockstep_break(&s->lockstep, "it takes input from the terminal");
+    }
+}
+
+/*
+ * A repeatable machine is saved while it waits for the time. The model's state
+ * isn't, so even the first run resumes, unless that would cut off a monitor.
+ */
+static void start_schedule(void *opaque)
+{
+    Session *s = opaque;
+
+    if (s->snapshot.state == SNAPSHOT_MISSING && !s->config->vm.qmp &&
+        !access(s->snapshot.path, F_OK)) {
+        s->guest_is_done = s->resumes_anew = true;
+    } else {
+        s->guest_has_greeted = s->lockstep.owes_answer = true;
+        schedule_start(&s->schedule);
+    }
+}
+
+/* A later run would miss a warning. */
+static void save_or(Session *s, LoopFn *go_on)
+{
+    if (s->snapshot.state == SNAPSHOT_MISSING && !*s->console.warning) {
+        snapshot_save(&s->snapshot, &s->monitor);
+    } else {
+        go_on(s);
+    }
 }
 
 static bool tell_time(Session *s, const Frame *frame)
@@ -119,13 +188,17 @@ static bool tell_time(Session *s, const Frame *frame)
     if (!frame_unpack(frame, &reading, sizeof(reading))) {
         return false;
     }
+    if (s->config->vm.is_repeatable) {
+        if (s->lockstep.is_paused || s->guest_is_up) {
+            return false;
+        }
+        s->lockstep.is_paused = true;
+        save_or(s, start_schedule);
+        return true;
+    }
     clock_gettime(CLOCK_REALTIME, &now);
     reading.host = GINT64_TO_LE(now.tv_sec * 1000000000LL + now.tv_nsec);
-    frame_push(&s->channel.outgoing, FRAME_TIME, 0, &reading, sizeof(reading));
-    if (frame->value && !s->guest_is_up) {
-        request_send(&s->channel, s->config, s->parts);
-        mark_guest_up(s);
-    }
+    send_time(s, reading, frame->value && !s->guest_is_up);
     return true;
 }
 
@@ -134,7 +207,7 @@ static void handle_hello(Session *s)
     s->guest_has_greeted = true;
     timer_stop(&s->watchdog_timer);
     request_send_modules(&s->channel, s->config);
-    if (s->snapshot.state == SNAPSHOT_MISSING) {
+    if (s->snapshot.state == SNAPSHOT_MISSING && !s->config->vm.is_repeatable) {
         /* The answer tells that the modules are loaded. */
         channel_send(&s->channel, FRAME_SIGNAL, 0);
         s->saves_when_idle = true;
@@ -146,15 +219,9 @@ static void handle_hello(Session *s)
 static void handle_answer(Session *s)
 {
     timer_stop(&s->answer_timer);
-    if (!s->saves_when_idle) {
-        return;
-    }
-    s->saves_when_idle = false;
-    /* A later run would miss the warning. */
-    if (*s->console.warning) {
-        set_clock(s);
-    } else {
-        snapshot_save(&s->snapshot, &s->monitor);
+    if (s->saves_when_idle) {
+        s->saves_when_idle = false;
+        save_or(s, set_clock);
     }
 }
 
@@ -168,7 +235,7 @@ static void miss_answer(void *opaque)
 
 static void forward_signal(Session *s, int sent, int received)
 {
-    channel_send(&s->channel, FRAME_SIGNAL, sent);
+    send_signal(s, sent);
     s->unanswered_signal = received;
     timer_start(&s->answer_timer, ANSWER_GRACE_US, miss_answer, s);
 }
@@ -237,9 +304,10 @@ static void handle_frames(Session *s)
         FrameResult result = channel_receive(&s->channel, &frame);
 
         if (result == FRAME_INCOMPLETE) {
-            break;
-        }
-        if (result == FRAME_INVALID || !handle_frame(s, &frame)) {
+            if (!s->lockstep.channel || !lockstep_answer(&s->lockstep)) {
+                break;
+            }
+        } else if (result == FRAME_INVALID || !handle_frame(s, &frame)) {
             end(s, STATUS_GUEST_DIED, "the guest sent an invalid message");
         }
     }
@@ -255,7 +323,7 @@ static void handle_event(const char *name, JsonObject *data, void *opaque)
     } else if (g_str_equal(name, "FSDEV_WRITE_FAILED")) {
         /* So that a program which goes on writing hears of it. */
         if (!s->outcome->cut_files) {
-            channel_send(&s->channel, FRAME_WRITE_THROUGH, 0);
+            send_unasked(s, FRAME_WRITE_THROUGH, 0, "a write to a file failed");
         }
         outcome_add_cut_file(s->outcome,
                              json_object_get_string_member(data, "path"),
@@ -330,7 +398,7 @@ static void kill_command(void *opaque)
 {
     Session *s = opaque;
 
-    channel_send(&s->channel, FRAME_SIGNAL, SIGKILL);
+    send_signal(s, SIGKILL);
     timer_start(&s->end_timer, ANSWER_GRACE_US, give_up, s);
 }
 
@@ -340,7 +408,7 @@ static void pass_signal(Session *s, int number)
     s->outcome->outside_signal = number;
     if (s->config->is_shell && (number == SIGTERM || number == SIGHUP)) {
         overrule(s, STATUS_SIGNAL_BASE + number, NULL);
-        channel_send(&s->channel, FRAME_SIGNAL, SIGHUP);
+        send_signal(s, SIGHUP);
         timer_start(&s->kill_timer, HANG_UP_GRACE_US, kill_command, s);
     } else {
         forward_signal(s, number, number);
@@ -360,8 +428,10 @@ static gboolean on_signal(int fd, GIOCondition condition, void *opaque)
         qemu_has_ended(&s->qemu);
         break;
     case SIGWINCH:
-        if (s->guest_is_up) {
-            channel_send(&s->channel, FRAME_WINDOW_SIZE, terminal_size());
+        if (s->guest_is_up && !s->guest_is_done &&
+            streams_have_terminal(s->config)) {
+            send_unasked(s, FRAME_WINDOW_SIZE, terminal_size(),
+                         "the terminal changed its size");
         }
         break;
     case SIGCONT:
@@ -423,12 +493,18 @@ static void prepare_channel(void *opaque, struct pollfd *fds)
         fds[POLL_CONTROL] = fds[POLL_CONTROL + 1] = (struct pollfd) { -1 };
     }
     channel_prepare_poll(&s->channel, fds);
+    if (s->lockstep.channel) {
+        lockstep_prepare_poll(&s->lockstep, fds);
+    }
 }
 
 static void serve_channel(void *opaque, struct pollfd *fds)
 {
     Session *s = opaque;
 
+    if (s->lockstep.channel) {
+        lockstep_transfer(&s->lockstep, fds);
+    }
     channel_transfer(&s->channel, fds);
     if (s->channel.interrupt_key_sent && terminal_is_raw()) {
         /* Ctrl-C is only a byte here, yet must get out of a hung guest. */
@@ -448,6 +524,14 @@ static void begin(Session *s)
     console_init(&s->console, config->vm.arch->firmware_gave_up,
                  config->vm.verbose);
     channel_init(&s->channel, s->qemu.sockets[SOCKET_CHANNEL], true);
+    if (config->vm.is_repeatable) {
+        s->schedule = (Schedule) {
+            config, &s->monitor, s->outcome, on_schedule_started, s
+        };
+        lockstep_init(&s->lockstep, &s->channel, schedule_abandon,
+                      &s->schedule);
+        s->lockstep.is_paused = s->snapshot.state == SNAPSHOT_PRESENT;
+    }
     s->channel_watch = loop_add_poll(POLL_COUNT, prepare_channel, serve_channel,
                                      s);
     s->console_watch = g_unix_fd_add(s->qemu.sockets[SOCKET_CONSOLE], G_IO_IN,
@@ -499,7 +583,8 @@ static bool start_qemu(Session *s, GError **error)
     g_auto(GStrv) words = NULL;
     int debugger = vm->gdb ? debugger_listen(s->parts->symbols, error) : -1;
 
-    snapshot_find(&s->snapshot, vm, s->parts, command, set_clock, s);
+    snapshot_find(&s->snapshot, vm, s->parts, command,
+                  vm->is_repeatable ? start_schedule : set_clock, s);
     g_strv_builder_addv(builder, (const char **)command);
     if (s->snapshot.state == SNAPSHOT_PRESENT) {
         g_strv_builder_add_many(builder, "-incoming", "defer", NULL);
@@ -518,6 +603,10 @@ static void run(Session *s)
         if (!s->qemu.pid && s->channel.fd < 0) {
             handle_qemu_exit(s);
         }
+    }
+    s->lockstep.is_paused = true;
+    if (s->lockstep.channel && s->guest_is_up) {
+        schedule_finish(&s->schedule);
     }
     qemu_stop(&s->qemu, &s->monitor);
     drain_qemu(s);
@@ -542,7 +631,10 @@ static void free_session(Session *s)
     remote_close(&s->remote);
     control_free(&s->control);
     monitor_free(&s->monitor);
+    lockstep_free(&s->lockstep);
     channel_free(&s->channel);
+    close(s->qemu.sockets[SOCKET_CONSOLE]);
+    close(s->qemu.sockets[SOCKET_MONITOR]);
     close(s->signal_fd);
 }
 
@@ -562,8 +654,14 @@ bool session_run(const SessionConfig *config, const Parts *parts,
         return false;
     }
     outcome_init(outcome);
+    outcome->why_unrepeatable = config->why_unrepeatable;
     control_init(&s.control, config);
     run(&s);
+    if (s.resumes_anew && outcome->status < 0) {
+        outcome_free(outcome);
+        free_session(&s);
+        return session_run(config, parts, outcome, error);
+    }
     if (s.snapshot.state != SNAPSHOT_PRESENT || s.guest_is_up ||
         s.interrupted) {
         outcome_report(outcome, config, &s.channel, &s.console);

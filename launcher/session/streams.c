@@ -79,6 +79,12 @@ uint32_t streams_kinds(const SessionConfig *config)
     return kinds;
 }
 
+bool streams_have_terminal(const SessionConfig *config)
+{
+    return !config->is_stat && (isatty(STDIN_FILENO) || isatty(STDOUT_FILENO) ||
+                                isatty(STDERR_FILENO));
+}
+
 static bool input_is_file(const SessionConfig *config)
 {
     return kind_of(STDIN_FILENO, config) == STREAM_FILE;

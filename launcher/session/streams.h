@@ -12,6 +12,7 @@
 
 /* As FRAME_START has them. */
 uint32_t streams_kinds(const SessionConfig *config);
+bool streams_have_terminal(const SessionConfig *config);
 
 void streams_attach(Channel *channel, const SessionConfig *config);
 

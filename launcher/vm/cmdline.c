@@ -21,6 +21,9 @@
 /* Warnings and worse: each character on a serial line is slow to emulate. */
 #define QUIET_KERNEL_OPTIONS "loglevel=5"
 
+/* Later than any file that the host has, and within a 32-bit time_t. */
+#define REPEATABLE_DATE "2037-01-01"
+
 static G_GNUC_PRINTF(3, 4)
 void add(GStrvBuilder *words, const char *option, const char *format, ...)
 {
@@ -204,6 +207,9 @@ static void add_files(Devices *devices)
         add_export(devices, PCI_OTHERS, ROOT_MOUNT_TAG, config->root_directory,
                    true);
     }
+    if (config->links) {
+        add_export(devices, PCI_OTHERS, LINKS_MOUNT_TAG, config->links, true);
+    }
 }
 
 static void add_devices(GStrvBuilder *words, const VmConfig *config,
@@ -218,8 +224,8 @@ static void add_devices(GStrvBuilder *words, const VmConfig *config,
 
     add_socket(words, "perfvm-channel", SOCKET_CHANNEL);
     add_pci(&devices, PCI_CHANNEL, "virtio-serial-pci,max_ports=2");
-    add(words, "-device",
-        "virtserialport,chardev=perfvm-channel,name=" CHANNEL_PORT_NAME);
+    add(words, "-device", "%s,chardev=perfvm-channel,name=" CHANNEL_PORT_NAME,
+        config->is_repeatable ? "lockstep-port" : "virtserialport");
 
     add_files(&devices);
     if (config->net) {
@@ -240,9 +246,13 @@ static void add_accelerator(GStrvBuilder *words, const VmConfig *config)
 {
     g_autofree char *profile = escape_commas(config->profile ?: "");
 
-    if ((config->is_controlled || config->profile) &&
+    if (config->is_repeatable) {
+        add(words, "-rtc", "base=" REPEATABLE_DATE ",clock=vm");
+    }
+    if ((config->is_repeatable || config->is_controlled || config->profile) &&
         !vm_has_qemu_option(config, "accel")) {
-        add(words, "-accel", "tcg%s%s%s",
+        add(words, "-accel", "tcg%s%s%s%s",
+            config->is_repeatable ? ",repeatable=on" : "",
             config->is_controlled ? ",pmu-totals=on" : "",
             config->profile ? ",pmu-profile=" : "", profile);
     }

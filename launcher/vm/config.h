@@ -41,6 +41,7 @@ typedef struct VmConfig {
     uint32_t gid;
     char *qmp;              /* the path of a socket for the user, or NULL */
     char *profile;          /* a file for QEMU's pmu-profile, or NULL */
+    char *links;            /* a tree to lay over the root, or NULL */
     Model model;
     GStrv faults;           /* properties of the pmu-faults device */
     GStrv model_options;
@@ -51,6 +52,7 @@ typedef struct VmConfig {
     GStrv modules;
     GStrv qemu_arguments;
     bool is_steady;         /* the CPU has no source of random numbers */
+    bool is_repeatable;
     bool is_controlled;     /* totals can be read and faults set as it runs */
     gboolean net;
     gboolean no_snapshot;

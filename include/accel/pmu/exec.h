@@ -18,7 +18,7 @@ typedef struct PMUBlock {
     uint8_t code_size;
 } PMUBlock;
 
-/* Give the class of TCG's accelerator pmu-totals and pmu-profile. */
+/* Give the class of TCG's accelerator the engine's properties. */
 void pmu_add_accel_properties(ObjectClass *oc);
 
 /* Free the engine, if there is one, once the vCPU's thread has ended. */

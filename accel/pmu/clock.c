@@ -1,0 +1,63 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/*
+ * The clock of a repeatable machine. A cycle takes a nanosecond, which the
+ * vCPUs that are awake share, so that their turns look like parallel work.
+ * Stalls are left out: the model must not change what the guest does.
+ */
+
+#include "qemu/osdep.h"
+#include "qemu/cutils.h"
+#include "qemu/timer.h"
+#include "system/cpus.h"
+#include "system/rtc.h"
+#include "internal.h"
+
+int64_t pmu_clock_now;
+
+static struct {
+    const PMUCounter *cycles;   /* of the vCPU whose turn it is, or NULL */
+    uint64_t first_cycle;
+    int64_t start;
+    unsigned sharers;
+} turn;
+
+int64_t pmu_clock_read(void)
+{
+    if (qemu_in_vcpu_thread() && turn.cycles) {
+        uint64_t cycles = pmu_counter_read(turn.cycles) - turn.first_cycle;
+        int64_t time = turn.start + cycles / turn.sharers;
+
+        /* A block that is left early gives back cycles that were seen. */
+        qatomic_set_i64(&pmu_clock_now, MAX(pmu_clock_now, time));
+    }
+    return qatomic_read_i64(&pmu_clock_now);
+}
+
+int64_t pmu_clock_date(void)
+{
+    struct tm date;
+
+    qemu_get_timedate(&date, 0);
+    return mktimegm(&date) * NANOSECONDS_PER_SECOND +
+           pmu_clock_read() % NANOSECONDS_PER_SECOND;
+}
+
+void pmu_clock_follow(const PMUCounter *cycles, unsigned sharers)
+{
+    turn.start = pmu_clock_read();
+    turn.cycles = cycles;
+    turn.first_cycle = cycles ? pmu_counter_read(cycles) : 0;
+    turn.sharers = sharers;
+}
+
+void pmu_clock_skip(int64_t time)
+{
+    qatomic_set_i64(&pmu_clock_now, pmu_clock_read() + time);
+    turn.start += time;
+}
+
+uint64_t pmu_clock_cycle_at(int64_t time)
+{
+    return turn.first_cycle +
+           MIN(time - turn.start, (int64_t)INT32_MAX) * turn.sharers;
+}

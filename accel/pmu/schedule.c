@@ -1,0 +1,365 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/*
+ * The one thread of a repeatable machine, on which vCPUs take turns and the
+ * guest's timers run.
+ *
+ * A turn consists of slices, each one call of the execution loop. Only the
+ * guest's own doings and the engine's alarm end a slice. What the host wants
+ * waits until then, and changes nothing that is decided here.
+ */
+
+#include "qemu/osdep.h"
+#include "accel/tcg/tcg-accel-ops.h"
+#include "exec/cpu-common.h"
+#include "qemu/main-loop.h"
+#include "qemu/xxhash.h"
+#include "system/cpus.h"
+#include "internal.h"
+
+/*
+ * The longest turn, in cycles: alone, which bounds the host's wait; in company;
+ * and after another vCPU has been woken or interrupted.
+ */
+#define LONE_TURN       (1 << 23)
+#define SHARED_TURN     (1 << 18)
+#define HURRIED_TURN    (1 << 13)
+
+/* So many hints to pause, each this close to the last, are a spin. */
+#define SPIN_HINTS      8
+#define SPIN_GAP        256
+/* What the rest of such a turn is worth, lest a delay take the host long. */
+#define SPIN_NS         8000
+
+/* An instruction that always faults takes no cycle. */
+#define MAX_EXCEPTIONS  (1 << 16)
+
+#define TIMER_JITTER_NS (1 << 13)
+#define MAX_PHASE_NS    (10 * SCALE_MS)
+
+/* A timer this late never fires, so that no guest can overflow the clock. */
+#define NEVER           PMU_CLOCK_LIMIT
+
+/* The host gets the BQL for a while after so many timers that woke nobody. */
+#define MAX_IDLE_STEPS  4096
+
+uint32_t pmu_schedule_seed;
+bool pmu_schedule_sleeps;
+
+static struct {
+    CPUState *cpu;          /* NULL between turns */
+    uint64_t last_cycle;
+    unsigned awake;
+    bool others_interrupted;
+    unsigned exceptions;
+    unsigned hints;
+    uint64_t cycle_of_hint;
+} turn;
+
+static struct {
+    int64_t expiry;
+    int64_t due;            /* a little later, as the seed has it */
+} timer = { NEVER, NEVER };
+
+static int last_index = -1;
+static uint64_t draws;
+static unsigned holds;
+static unsigned idle_steps;
+static bool in_slice;
+/* At a breakpoint or a reset, the others must not run on. */
+static CPUState *stopped_itself;
+
+static uint64_t draw(uint64_t limit)
+{
+    return qemu_xxhash64_4(pmu_schedule_seed, draws++, 0, 0) % limit;
+}
+
+static PMUCounter *cycles_of(CPUState *cpu)
+{
+    return &cpu->pmu.engine->run_cycles;
+}
+
+static void end_slice(void)
+{
+    if (qemu_in_vcpu_thread() && in_slice) {
+        cpu_exit(current_cpu);
+    } else if (first_cpu) {
+        qemu_cond_broadcast(first_cpu->halt_cond);
+    }
+}
+
+static void on_alarm(PMUCounter *cycles, void *opaque)
+{
+    end_slice();
+}
+
+void pmu_schedule_add_cpu(PMUEngine *e)
+{
+    pmu_counter_init(&e->run_cycles, e->cpu, on_alarm, NULL);
+    pmu_counter_select(&e->run_cycles, PMU_EVENT_RUN_CYCLES, PMU_ALL_LEVELS);
+}
+
+void pmu_schedule_kick(CPUState *cpu)
+{
+    end_slice();
+}
+
+void pmu_schedule_note_timer(void)
+{
+    end_slice();
+}
+
+void pmu_schedule_note_interrupt(CPUState *cpu, int mask)
+{
+    tcg_handle_interrupt(cpu, mask);
+    if (cpu != turn.cpu) {
+        turn.others_interrupted = true;
+        end_slice();
+    }
+}
+
+void pmu_schedule_note_exception(CPUState *cpu, uint64_t pc, int number)
+{
+    pmu_fingerprint_add(cpu, pc, number);
+    if (++turn.exceptions == MAX_EXCEPTIONS) {
+        end_slice();
+    }
+}
+
+void pmu_schedule_hold(void)
+{
+    holds++;
+    end_slice();
+}
+
+void pmu_schedule_release(void)
+{
+    holds--;
+    end_slice();
+}
+
+static bool is_awake(CPUState *cpu)
+{
+    return cpu->pmu.engine && cpu_can_run(cpu) &&
+           (!cpu->halted || cpu_has_work(cpu));
+}
+
+static unsigned count_awake(void)
+{
+    unsigned count = 0;
+    CPUState *cpu;
+
+    CPU_FOREACH(cpu) {
+        count += is_awake(cpu);
+    }
+    return count;
+}
+
+static CPUState *next_awake(void)
+{
+    CPUState *cpu, *first = NULL;
+
+    CPU_FOREACH(cpu) {
+        if (is_awake(cpu)) {
+            if (cpu->cpu_index > last_index) {
+                return cpu;
+            }
+            first = first ?: cpu;
+        }
+    }
+    return first;
+}
+
+static bool begin_turn(void)
+{
+    CPUState *cpu = next_awake();
+
+    if (!cpu) {
+        return false;
+    }
+    turn = (typeof(turn)) { .cpu = cpu, .awake = count_awake() };
+    turn.last_cycle = pmu_counter_read(cycles_of(cpu)) +
+                      (turn.awake > 1 ? 1 + draw(SHARED_TURN) : LONE_TURN);
+    pmu_clock_follow(cycles_of(cpu), turn.awake);
+    pmu_age_features(cpu->pmu.engine);
+    pmu_fingerprint_add(cpu, cpu->cc->get_pc(cpu), PMU_NEW_TURN);
+    last_index = cpu->cpu_index;
+    idle_steps = 0;
+    return true;
+}
+
+static void end_turn(void)
+{
+    pmu_clock_follow(NULL, 0);
+    turn.cpu = NULL;
+}
+
+void pmu_schedule_restart(void)
+{
+    end_turn();
+    last_index = -1;
+    draws = 0;
+    timer.expiry = NEVER;
+}
+
+void pmu_schedule_shift_phase(void)
+{
+    pmu_clock_skip(draw(MAX_PHASE_NS));
+}
+
+/* On hardware, a vCPU that is woken or interrupted wouldn't wait for this. */
+static void hurry_if_others_wait(void)
+{
+    unsigned awake = count_awake();
+
+    if (awake > turn.awake || (turn.others_interrupted && awake > 1)) {
+        turn.last_cycle = MIN(turn.last_cycle, 1 + draw(HURRIED_TURN) +
+                              pmu_counter_read(cycles_of(turn.cpu)));
+        turn.awake = awake;
+        pmu_clock_follow(cycles_of(turn.cpu), awake);
+    }
+    turn.others_interrupted = false;
+}
+
+static bool spins(uint64_t cycle)
+{
+    turn.hints = cycle - turn.cycle_of_hint <= SPIN_GAP ? turn.hints + 1 : 1;
+    turn.cycle_of_hint = cycle;
+    return turn.hints == SPIN_HINTS;
+}
+
+static int execute(CPUState *cpu)
+{
+    int reason;
+
+    bql_unlock();
+    in_slice = true;
+    reason = tcg_cpu_exec(cpu);
+    if (reason == EXCP_ATOMIC) {
+        cpu_exec_step_atomic(cpu);
+    }
+    in_slice = false;
+    bql_lock();
+    return reason;
+}
+
+static void run_slice(void)
+{
+    CPUState *cpu = turn.cpu;
+    PMUCounter *cycles = cycles_of(cpu);
+    uint64_t end = MIN(turn.last_cycle, pmu_clock_cycle_at(timer.due));
+    uint64_t cycle = pmu_counter_read(cycles);
+    int reason;
+
+    /* Setting an alarm costs far more than a short slice does. */
+    if (!cycles->alarm_set || cycles->alarm_base + cycles->alarm_delay != end) {
+        pmu_counter_set_alarm(cycles, end - MIN(cycle, end));
+    }
+    current_cpu = cpu;
+    reason = execute(cpu);
+    cycle = pmu_counter_read(cycles);
+    pmu_clock_read();
+
+    if (reason == EXCP_DEBUG) {
+        cpu_handle_guest_debug(cpu);
+    }
+    if (cpu->stop || cpu->stopped) {
+        stopped_itself = cpu;
+    }
+    if (cpu->halted || cycle >= turn.last_cycle) {
+        end_turn();
+    } else if (turn.exceptions >= MAX_EXCEPTIONS ||
+               ((reason == EXCP_YIELD || reason == EXCP_HLT) && spins(cycle))) {
+        pmu_clock_skip(SPIN_NS / turn.awake);
+        end_turn();
+    }
+}
+
+static bool timer_is_due(void)
+{
+    int64_t now = pmu_clock_read();
+    int64_t wait = timerlist_deadline_ns(main_loop_tlg.tl[QEMU_CLOCK_VIRTUAL]);
+
+    if (wait < 0 || wait >= NEVER - now) {
+        timer.expiry = timer.due = NEVER;
+    } else if (wait ? now + wait != timer.expiry : now < timer.expiry) {
+        timer.expiry = now + wait;
+        timer.due = timer.expiry + qemu_xxhash64_4(
+            pmu_schedule_seed, timer.expiry, 1, 0) % TIMER_JITTER_NS;
+    }
+    return now >= timer.due;
+}
+
+static void idle(void)
+{
+    QemuCond *woken = first_cpu->halt_cond;
+    int64_t wait = timer.due - pmu_clock_read();
+
+    if (pmu_schedule_sleeps) {
+        int64_t start = get_clock();
+
+        qemu_cond_timedwait_bql(woken, qemu_timeout_ns_to_ms(wait));
+        pmu_clock_skip(MIN(wait, get_clock() - start));
+    } else if (timer.due == NEVER) {
+        qemu_cond_wait_bql(woken);
+    } else if (++idle_steps % MAX_IDLE_STEPS) {
+        pmu_clock_skip(wait);
+    } else {
+        qemu_cond_timedwait_bql(woken, 1);
+    }
+}
+
+/* Returns whether there was any, which may have queued more. */
+static bool do_queued_work(void)
+{
+    bool worked = false;
+    CPUState *cpu;
+
+    CPU_FOREACH(cpu) {
+        if (cpu->stop || !cpu_work_list_empty(cpu)) {
+            current_cpu = cpu;
+            qemu_wait_io_event_common(cpu);
+            worked = true;
+        }
+    }
+    return worked;
+}
+
+static bool is_stopped(void)
+{
+    CPUState *cpu;
+
+    if (stopped_itself && !stopped_itself->stopped) {
+        stopped_itself = NULL;
+    }
+    CPU_FOREACH(cpu) {
+        if (cpu_can_run(cpu)) {
+            return holds || stopped_itself;
+        }
+    }
+    stopped_itself = NULL;
+    return true;
+}
+
+void pmu_schedule_run(void)
+{
+    current_cpu = first_cpu;
+    for (;;) {
+        if (do_queued_work()) {
+            continue;
+        }
+        if (is_stopped()) {
+            qemu_cond_wait_bql(first_cpu->halt_cond);
+        } else if (timer_is_due()) {
+            qemu_clock_run_timers(QEMU_CLOCK_VIRTUAL);
+            timer.expiry = NEVER;
+        } else if (turn.cpu && !cpu_can_run(turn.cpu)) {
+            /* A debugger steps another. */
+            end_turn();
+        } else if (turn.cpu || begin_turn()) {
+            hurry_if_others_wait();
+            run_slice();
+        } else {
+            idle();
+        }
+    }
+}

@@ -1,0 +1,146 @@
+/*
+ * --repeatable, and the options that choose and log a schedule
+ *
+ * SPDX-License-Identifier: GPL-2.0-or-later
+ */
+
+#include <errno.h>
+#include <fcntl.h>
+#include <unistd.h>
+
+#include "cli/die.h"
+#include "cli/repeatable.h"
+#include "vm/faults.h"
+#include "vm/links.h"
+
+#define MAX_SEEDS 100
+
+static struct {
+    char *mode, *seed, *seeds, *log;
+} given;
+
+static gboolean take_mode(const char *option, const char *value, void *data,
+                          GError **error)
+{
+    given.mode = g_strdup(value ?: "on");
+    return true;
+}
+
+void repeatable_add_options(GOptionContext *context, bool is_stat)
+{
+    static const GOptionEntry entries[] = {
+        { "repeatable", 0, G_OPTION_FLAG_OPTIONAL_ARG | G_OPTION_FLAG_FILENAME,
+          G_OPTION_ARG_CALLBACK, take_mode,
+          "Make the whole run repeat (the default of stat)", "on|off" },
+        { "seed", 0, 0, G_OPTION_ARG_FILENAME, &given.seed,
+          "Choose a repeatable run's schedule and faults (default: 0)", "N" },
+        { "schedule-log", 0, 0, G_OPTION_ARG_FILENAME, &given.log,
+          "Log that schedule, to find where two runs part", "FILE" },
+        { NULL }
+    }, stat_entries[] = {
+        { "seeds", 0, 0, G_OPTION_ARG_FILENAME, &given.seeds,
+          "Measure this many schedules, and store them all", "N" },
+        { NULL }
+    };
+
+    g_option_context_add_main_entries(context, entries, NULL);
+    if (is_stat) {
+        g_option_context_add_main_entries(context, stat_entries, NULL);
+    }
+}
+
+static uint32_t parse_number(const char *option, const char *text, uint32_t min,
+                             uint32_t max)
+{
+    guint64 number;
+
+    if (!g_ascii_string_to_unsigned(text, 10, min, max, &number, NULL)) {
+        die("%s takes a number from %u to %u, not '%s'", option, min, max,
+            text);
+    }
+    return number;
+}
+
+static bool is_wanted(bool is_stat)
+{
+    if (!given.mode) {
+        return is_stat || given.seed || given.log;
+    }
+    if (!g_str_equal(given.mode, "on") && !g_str_equal(given.mode, "off")) {
+        die("--repeatable takes on or off, not '%s'; put -- before a command",
+            given.mode);
+    }
+    return g_str_equal(given.mode, "on");
+}
+
+void repeatable_apply_options(Options *options)
+{
+    SessionConfig *config = &options->session;
+
+    config->vm.is_repeatable = is_wanted(config->is_stat);
+    config->seed = parse_number("--seed", given.seed ?: "0", 0, UINT32_MAX);
+    config->schedule_log = given.log;
+    options->seeds = parse_number("--seeds", given.seeds ?: "1", 1, MAX_SEEDS);
+    if (given.log && options->seeds > 1) {
+        die("--schedule-log takes one run, so it can't go with --seeds");
+    }
+}
+
+static const char *obstacle(const SessionConfig *config, const Parts *parts)
+{
+    const VmConfig *vm = &config->vm;
+
+    if (!parts->qemu_is_ours) {
+        return "PERFVM_QEMU names another QEMU";
+    }
+    if (vm->net) {
+        return "--net connects it to the outside";
+    }
+    if (config->name || config->control_fd >= 0) {
+        return "it is controlled from outside";
+    }
+    if (vm_has_qemu_option(vm, "accel") || vm_has_qemu_option(vm, "icount") ||
+        vm_has_qemu_option(vm, "rtc") || vm_has_qemu_option(vm, "incoming")) {
+        return "--qemu-arg gives it another clock";
+    }
+    return NULL;
+}
+
+/* QEMU would say the same, but only after a boot. */
+static void create_log(const char *path)
+{
+    int fd = open(path, O_WRONLY | O_CREAT | O_CLOEXEC, 0666);
+
+    if (fd < 0) {
+        die("cannot write %s: %s", path, g_strerror(errno));
+    }
+    if (!g_utf8_validate(path, -1, NULL)) {
+        die("--schedule-log takes a name in UTF-8");
+    }
+    close(fd);
+}
+
+void repeatable_settle(SessionConfig *config, const Parts *parts)
+{
+    VmConfig *vm = &config->vm;
+    g_autofree char *fault_seed = g_strdup_printf("seed=%u", config->seed);
+    GError *error = NULL;
+
+    config->why_unrepeatable = vm->is_repeatable ? obstacle(config, parts)
+                                                 : NULL;
+    vm->is_repeatable &= !config->why_unrepeatable;
+    if (given.log && !vm->is_repeatable) {
+        die("--schedule-log needs a repeatable run, and %s",
+            config->why_unrepeatable ?: "that is turned off");
+    }
+    if (given.log) {
+        create_log(given.log);
+    }
+    if (vm->is_repeatable && !links_replace_share(vm, &error)) {
+        die_of(error);
+    }
+    if (!vm->is_repeatable && given.seed && *vm->faults &&
+        !g_environ_getenv(vm->faults, "seed")) {
+        fault_add(vm, fault_seed, NULL);
+    }
+}

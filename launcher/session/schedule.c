@@ -1,0 +1,89 @@
+/*
+ * A repeatable machine's schedule: its seed, its date and its fingerprint
+ *
+ * SPDX-License-Identifier: GPL-2.0-or-later
+ */
+
+#include "session/schedule.h"
+#include "vm/faults.h"
+
+static JsonObject *result_of(JsonNode *reply)
+{
+    return json_object_get_object_member(json_node_get_object(reply), "return");
+}
+
+static void on_date(JsonNode *reply, void *opaque)
+{
+    Schedule *schedule = opaque;
+    const char *failure = monitor_error(reply);
+
+    schedule->on_started(schedule->opaque, failure ? 0 :
+        json_object_get_int_member(result_of(reply), "date"), failure);
+}
+
+static void on_restarted(JsonNode *reply, void *opaque)
+{
+    Schedule *schedule = opaque;
+
+    if (monitor_error(reply)) {
+        on_date(reply, schedule);
+    } else {
+        monitor_execute(schedule->monitor, "query-schedule", NULL, on_date,
+                        schedule);
+    }
+}
+
+/* Not on the command line, so that one snapshot serves all seeds. */
+static void seed_faults(Schedule *schedule)
+{
+    const VmConfig *vm = &schedule->config->vm;
+    g_autofree char *setting = g_strdup_printf("seed=%u",
+                                               schedule->config->seed);
+
+    if (*vm->faults && !g_environ_getenv(vm->faults, "seed")) {
+        monitor_execute(schedule->monitor, "qom-set",
+                        fault_arguments(vm->arch, setting, NULL), NULL, NULL);
+    }
+}
+
+void schedule_start(Schedule *schedule)
+{
+    const SessionConfig *config = schedule->config;
+    GVariantDict arguments;
+
+    seed_faults(schedule);
+    g_variant_dict_init(&arguments, NULL);
+    g_variant_dict_insert(&arguments, "seed", "u", config->seed);
+    if (config->schedule_log) {
+        g_variant_dict_insert(&arguments, "log", "s", config->schedule_log);
+    }
+    monitor_execute(schedule->monitor, "restart-schedule",
+                    g_variant_dict_end(&arguments), on_restarted, schedule);
+}
+
+void schedule_abandon(void *opaque, const char *cause)
+{
+    Schedule *schedule = opaque;
+
+    schedule->outcome->why_unrepeatable = cause;
+    monitor_execute(schedule->monitor, "pace-schedule", NULL, NULL, NULL);
+}
+
+static void on_fingerprint(JsonNode *reply, void *opaque)
+{
+    Outcome *outcome = opaque;
+
+    if (monitor_error(reply)) {
+        outcome_add_hint(outcome, monitor_error(reply));
+        outcome->has_lost_bytes = true;
+    } else {
+        outcome->fingerprint = g_strdup(
+            json_object_get_string_member(result_of(reply), "fingerprint"));
+    }
+}
+
+void schedule_finish(Schedule *schedule)
+{
+    monitor_execute(schedule->monitor, "query-schedule", NULL, on_fingerprint,
+                    schedule->outcome);
+}

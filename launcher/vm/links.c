@@ -1,0 +1,109 @@
+/*
+ * The host's names for the current directory, in a guest that must not see them
+ *
+ * SPDX-License-Identifier: GPL-2.0-or-later
+ */
+
+/*
+ * To make a mount point, the guest would have to work through its name, and a
+ * run from another directory would then part from this one. So the name is a
+ * symbolic link in a tree of the host's, which the guest lays over its root.
+ * Only a program that uses the name meets it.
+ */
+
+#include <errno.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "protocol/frame.h"
+#include "util/error.h"
+#include "vm/cache.h"
+#include "vm/links.h"
+
+static bool is_within(const char *path, const char *directory)
+{
+    return g_str_has_prefix(path, directory) &&
+           strchr("/", path[strlen(directory)]);
+}
+
+static bool are_nested(const char *a, const char *b)
+{
+    return a && b && (is_within(a, b) || is_within(b, a));
+}
+
+static bool can_move(const VmConfig *config)
+{
+    const Share *own = &config->shares[0];
+
+    for (int i = 1; i < config->share_count; i++) {
+        const char *other = config->shares[i].guest;
+
+        if (are_nested(other, own->guest) || are_nested(other, own->alias) ||
+            are_nested(other, FIXED_SHARE_PATH)) {
+            return false;
+        }
+    }
+    return g_str_equal(own->guest, FIXED_SHARE_PATH) ||
+           !are_nested(own->guest, FIXED_SHARE_PATH);
+}
+
+static bool add_link(const char *tree, const char *name)
+{
+    g_autofree char *path = g_strconcat(tree, name, NULL);
+    g_autofree char *parent = g_path_get_dirname(path);
+
+    return are_nested(name, FIXED_SHARE_PATH) ||
+           (!g_mkdir_with_parents(parent, 0755) &&
+            (!symlink(FIXED_SHARE_PATH, path) || errno == EEXIST));
+}
+
+/* Init and most programs look into these, so every tree has them. */
+static void add_usual_directories(const char *tree)
+{
+    static const char *const names[] = { "/mnt", "/root", "/tmp" };
+
+    for (size_t i = 0; i < G_N_ELEMENTS(names); i++) {
+        g_autofree char *path = g_strconcat(tree, names[i], NULL);
+
+        mkdir(path, 0755);
+    }
+}
+
+static bool make_tree(const char *tree, const char *name, const char *alias)
+{
+    mode_t mask = umask(022);
+    bool made = !g_mkdir_with_parents(tree, 0755) && add_link(tree, name) &&
+                (!alias || add_link(tree, alias));
+
+    if (made) {
+        add_usual_directories(tree);
+    }
+    umask(mask);
+    return made;
+}
+
+bool links_replace_share(VmConfig *config, GError **error)
+{
+    Share *own = &config->shares[0];
+    /* A root of the user's has its own links, which ours must not hide. */
+    const char *alias = vm_has_own_root(config) ||
+                        are_nested(own->alias, own->guest) ? NULL : own->alias;
+    g_autofree char *names = g_strjoin("//", own->guest, alias, NULL);
+    g_autofree char *hash =
+        g_compute_checksum_for_string(G_CHECKSUM_SHA256, names, -1);
+    g_autofree char *entry = g_strdup_printf("links/%.32s", hash);
+
+    if (!can_move(config)) {
+        return true;
+    }
+    config->links = cache_path(entry, error);
+    if (!config->links) {
+        return false;
+    }
+    if (!make_tree(config->links, own->guest, alias)) {
+        return error_set(error, "cannot write %s: %s", config->links,
+                         g_strerror(errno));
+    }
+    *own = (Share) { own->host, FIXED_SHARE_PATH, NULL, own->read_only };
+    return true;
+}
