@@ -4,6 +4,7 @@
 import os
 import re
 import shutil
+import tempfile
 from pathlib import Path
 from typing import Iterator, Sequence
 
@@ -23,6 +24,11 @@ CONFIGURATION = {
 }
 
 BLOCK_SIZE = 4096
+IMAGE_ID = '70657266-766d-4000-8000-000000000000'
+IMAGE_TIME = 946684800
+ROOT_INODE = 2
+# After those that ext4 reserves, and lost+found.
+FIRST_INODE = 12
 
 
 def busybox_applets(program: Path) -> Iterator[str]:
@@ -50,12 +56,25 @@ def complete_root(root: Path) -> None:
 
 
 def make_image(tree: Path, image: Path) -> None:
-    sizes = [path.lstat().st_size for path in tree.rglob('*')]
+    """The same files give the same bytes, as a repeatable run needs."""
+    sizes = [0 if path.is_dir() else path.lstat().st_size
+             for path in tree.rglob('*')]
     blocks = sum(size // BLOCK_SIZE + 2 for size in sizes) + 8192
+    env = {**os.environ, 'E2FSPROGS_FAKE_TIME': str(IMAGE_TIME),
+           'LC_ALL': 'C'}
     image.touch()
     run('/sbin/mke2fs', '-q', '-t', 'ext4', '-O', '^has_journal', '-m', '0',
-        '-b', str(BLOCK_SIZE), '-N', str(len(sizes) + 256), '-d', tree,
-        image, str(blocks))
+        '-b', str(BLOCK_SIZE), '-N', str(len(sizes) + 256), '-U', IMAGE_ID,
+        '-E', f'hash_seed={IMAGE_ID},no_copy_xattrs,nodiscard,'
+        'lazy_itable_init=0', '-d', tree, image, str(blocks), env=env)
+    count = len({path.lstat().st_ino for path in tree.rglob('*')})
+    with tempfile.NamedTemporaryFile('w') as script:
+        script.writelines(
+            f'set_inode_field <{inode}> {kind}time @{IMAGE_TIME}\n'
+            for inode in (ROOT_INODE, *range(FIRST_INODE, FIRST_INODE + count))
+            for kind in 'acm')
+        script.flush()
+        run('/sbin/debugfs', '-w', '-f', script.name, image, env=env)
 
 
 def image(arch: Architecture, extra: Sequence[str] = ()) -> Path:

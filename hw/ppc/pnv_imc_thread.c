@@ -12,17 +12,15 @@
  */
 
 #include "qemu/osdep.h"
-#include "qemu/main-loop.h"
 #include "pnv_imc_internal.h"
 #include "accel/pmu/faults.h"
+#include "exec/cpu-common.h"
 #include "exec/cputlb.h"
 #include "target/ppc/pmu-engine.h"
 #include "trace.h"
 
 #define LDBAR_ACCUMULATE    PPC_BIT(0)
 #define LDBAR_TRACE         PPC_BIT(1)
-
-#define SIBLING_POLL_US     20
 
 /* A thread's part of what a collector sums. */
 typedef struct Share {
@@ -45,6 +43,9 @@ struct PnvImcThread {
     /* For siblings, so atomic. A settled thread has nothing to post. */
     bool settled;
     bool post_requested;
+    /* Whose threads this one last asked to post, and when. */
+    const PnvImcCollector *asked;
+    uint64_t cycle_asked;
     PnvImcTracer *tracer;
     PMUCounter posting_clock;
     uint64_t interval;
@@ -207,46 +208,44 @@ static void resume(PPCThreadMonitor *monitor)
     }
 }
 
-/* Whether @sibling can't run, or could be waiting for @self to stop. */
-static bool must_not_wait(CPUState *self, CPUState *sibling)
-{
-    return qatomic_read(&sibling->stopped) || qatomic_read(&self->stop) ||
-           qatomic_read(&self->has_waiter) || cpu_in_exclusive_context(self) ||
-           bql_locked();
-}
-
-static void have_sibling_post(PnvImcThread *thread, PnvImcThread *sibling)
+static void ask_to_post(PnvImcThread *sibling)
 {
     if (qemu_cpu_is_self(CPU(sibling->cpu))) {
-        /* Without multi-threaded TCG it takes turns with us. */
+        /* It is this thread, or takes turns with it. */
         post(sibling);
-        return;
-    }
-    qatomic_set_mb(&sibling->post_requested, true);
-    cpu_exit(CPU(sibling->cpu));
-    while (qatomic_load_acquire(&sibling->post_requested) &&
-           !qatomic_load_acquire(&sibling->settled) &&
-           !must_not_wait(CPU(thread->cpu), CPU(sibling->cpu))) {
-        g_usleep(SIBLING_POLL_US);
+    } else {
+        qatomic_set_mb(&sibling->post_requested, true);
+        cpu_exit(CPU(sibling->cpu));
     }
 }
 
-static void gather(PnvImcThread *thread, PnvImcCollector *collector)
+/* Returns whether all have posted since this load was first tried. */
+static bool gather(PnvImcThread *thread, PnvImcCollector *collector)
 {
-    /* Settled meanwhile, so that two readers don't wait for each other. */
-    qatomic_store_release(&thread->settled, true);
+    uint64_t cycle = pmu_counter_read(&thread->posting_clock);
+    bool is_retry = collector == thread->asked && cycle == thread->cycle_asked;
+    bool complete = true;
+
+    thread->asked = collector;
+    thread->cycle_asked = cycle;
     for (unsigned i = 0; i < collector->cpus->len; i++) {
         PowerPCCPU *cpu = g_ptr_array_index(collector->cpus, i);
         PnvImcThread *sibling = thread_of(cpu->monitor);
 
-        if (!qatomic_load_acquire(&sibling->settled)) {
-            have_sibling_post(thread, sibling);
+        if (qatomic_load_acquire(&sibling->settled)) {
+            continue;
         }
+        if (!is_retry) {
+            ask_to_post(sibling);
+        }
+        complete &= sibling == thread || qatomic_read(&CPU(cpu)->stopped) ||
+                    !qatomic_load_acquire(&sibling->post_requested);
     }
-    qatomic_set(&thread->settled, false);
+    return complete;
 }
 
-static bool watches(PPCThreadMonitor *monitor, hwaddr page, bool load)
+static bool watches(PPCThreadMonitor *monitor, hwaddr page, bool load,
+                    uintptr_t retaddr)
 {
     PnvImcThread *thread = thread_of(monitor);
     Share *share = page == thread->core.watched ? &thread->core :
@@ -256,8 +255,11 @@ static bool watches(PPCThreadMonitor *monitor, hwaddr page, bool load)
         return false;
     }
     post(thread);
-    if (load && share && share->running) {
-        gather(thread, share->collector);
+    if (load && share && share->running && !gather(thread, share->collector) &&
+        retaddr && !cpu_in_exclusive_context(CPU(thread->cpu))) {
+        /* Try the load again. The loop in between heeds any other request. */
+        g_thread_yield();
+        cpu_loop_exit_restore(CPU(thread->cpu), retaddr);
     }
     return true;
 }
@@ -307,6 +309,7 @@ void pnv_imc_thread_reset(PnvImcThread *thread)
     share_reset(&thread->nest);
     pnv_imc_area_unmap(&thread->page);
     thread->watched = IMC_NOWHERE;
+    thread->asked = NULL;
     qatomic_set(&thread->settled, true);
     pnv_imc_tracer_reset(thread->tracer);
     pmu_counter_set_alarm(&thread->posting_clock, thread->interval);

@@ -33,8 +33,12 @@ typedef struct PPCThreadMonitorOps {
     void (*resume)(PPCThreadMonitor *monitor);
     /* The thread leaves it, perhaps to sleep. Both are frequent. */
     void (*suspend)(PPCThreadMonitor *monitor);
-    /* A TLB miss. Return true to see every access to the real @page. */
-    bool (*watches)(PPCThreadMonitor *monitor, hwaddr page, bool load);
+    /*
+     * A TLB miss. Return true to see every access to the real @page. Unless
+     * @retaddr is 0, this may unwind the instruction, which then runs again.
+     */
+    bool (*watches)(PPCThreadMonitor *monitor, hwaddr page, bool load,
+                    uintptr_t retaddr);
     void (*query)(PPCThreadMonitor *monitor, PmuInfo *info);
 } PPCThreadMonitorOps;
 
@@ -60,11 +64,12 @@ void ppc_pmu_interrupt(PowerPCCPU *cpu, int excp);
 
 /* If the monitor watches the page, shrink the entry to serve one access. */
 static inline void ppc_pmu_tlb_fill(PowerPCCPU *cpu, hwaddr raddr,
-                                    MMUAccessType access_type, int *page_bits)
+                                    MMUAccessType access_type, int *page_bits,
+                                    uintptr_t retaddr)
 {
     if (cpu->monitor &&
         cpu->monitor->ops->watches(cpu->monitor, raddr & TARGET_PAGE_MASK,
-                                   access_type == MMU_DATA_LOAD)) {
+                                   access_type == MMU_DATA_LOAD, retaddr)) {
         *page_bits = 0;
     }
 }
@@ -105,7 +110,8 @@ static inline void ppc_pmu_interrupt(PowerPCCPU *cpu, int excp)
 }
 
 static inline void ppc_pmu_tlb_fill(PowerPCCPU *cpu, hwaddr raddr,
-                                    MMUAccessType access_type, int *page_bits)
+                                    MMUAccessType access_type, int *page_bits,
+                                    uintptr_t retaddr)
 {
 }
 
