@@ -12,7 +12,7 @@ from typing import NamedTuple
 import pytest
 
 from harness import CHECKOUT, amd, coresight
-from harness.bare_metal import BareMetal, faults
+from harness.bare_metal import BareMetal, faults, repeatable
 
 LAPS = 1000
 SPIN = f'set_laps {LAPS}; 1: lap 1b\n'
@@ -79,6 +79,12 @@ STATES = {
     'loongarch-no-pmu-1': State(
         'loongarch64', ('-cpu', 'la464'),
         'set_laps 1234; checkpoint; report LAPS\n', [1234]),
+    'loongarch-repeatable-1': State(
+        'loongarch64', (*repeatable(), '-device', 'virtio-serial-pci,addr=2',
+                        '-chardev', 'null,id=null', '-device',
+                        'lockstep-port,chardev=null'),
+        f'{SPIN}rdtime.d $s0, $zero\ncheckpoint\nrdtime.d $t0, $zero\n'
+        'sltu $t0, $s0, $t0; report $t0\n', [1]),
     'arm-etm-1': arm_state(
         'etm', coresight.OPEN_LINKS + coresight.start_etr() +
         coresight.start_tmc(coresight.ETF),

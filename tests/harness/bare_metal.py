@@ -43,6 +43,11 @@ def faults(**settings):
         for name, value in settings.items())])
 
 
+def repeatable(*properties):
+    return ('-accel', ','.join(['tcg,repeatable=on', *properties]),
+            '-rtc', 'base=2037-01-01,clock=vm')
+
+
 def refusal(arch, *arguments, cpu=''):
     """What QEMU says when it won't start with these options."""
     result = subprocess.run(

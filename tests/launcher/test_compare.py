@@ -60,3 +60,26 @@ def test_bad_input(options, changes, cause):
     result = compare(*options.split(), **changes)
     assert (result.returncode, result.stdout) == (125, '')
     assert cause in result.stderr
+
+
+def write_runs(name, counts):
+    first, *others = ({'events': {'instructions:u': count}, 'functions': [
+        {'file': 'prog', 'name': 'main', 'instructions': count}]}
+        for count in counts)
+    Path(name).write_text(json.dumps({**json.loads(BASE.read_text()), **first,
+                                      'other_runs': others}))
+
+
+# The deviation is 158.1, so the difference of two means has an error of 100.
+# Student's t for 8 degrees of freedom and one chance in 1000 is 4.501.
+@pytest.mark.parametrize('more, status, verdict', [
+    (451, 0, 'but within the +0.451%'), (452, 1, 'and clear of the +0.451%'),
+    (100, 0, 'within the threshold of 0.1%.')])
+def test_a_change_must_stand_clear_of_the_spread(more, status, verdict):
+    counts = range(99_800, 100_201, 100)
+    write_runs('base.json', counts)
+    write_runs('new.json', [count + more for count in counts])
+    result = perfvm('compare', 'base.json', 'new.json', '--threshold', '0.1')
+    assert result.returncode == status and verdict in result.stdout
+    assert f'+{more} +0.{more}% 0.158%' in ' '.join(result.stdout.split())
+    assert f'main prog 100,000 100,{more}' in ' '.join(result.stdout.split())

@@ -3,6 +3,7 @@
 
 import functools
 import http.server
+import filecmp
 import os
 import platform
 import subprocess
@@ -126,3 +127,13 @@ def test_a_program_that_lacks_a_library_or_an_interpreter(tmp_path):
         result = perfvm('run', command)
         assert result.returncode == 127 and cause in result.stderr
         assert '--root host' in result.stderr.splitlines()[-1]
+
+
+def test_the_same_files_give_the_same_image(tmp_path):
+    for name, order in ('one', 'abc'), ('two', 'cba'):
+        for file in order:
+            (tmp_path / name / file).mkdir(parents=True)
+            (tmp_path / name / file / file).write_text(file)
+            os.utime(tmp_path / name / file / file, (ord(order[0]),) * 2)
+        root.make_image(tmp_path / name, tmp_path / f'{name}.img')
+    assert filecmp.cmp('one.img', 'two.img', shallow=False)
