@@ -21,7 +21,7 @@
 #define TYPE_LOCKSTEP_PORT "lockstep-port"
 OBJECT_DECLARE_SIMPLE_TYPE(LockstepPort, LOCKSTEP_PORT)
 
-#define ENDS_ANSWER     BIT(31)
+#define ENDS_ANSWER     (1u << 31)
 #define MAX_QUESTION    (64 * KiB)
 /* For a guest that asks and never reads. */
 #define MAX_UNREAD      (16 * MiB)

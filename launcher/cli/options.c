@@ -345,6 +345,7 @@ void options_parse(Options *options, char **arguments)
     if (!g_strcmp0(vm->kernel, "stock")) {
         g_clear_pointer(&vm->kernel, g_free);
     }
+    repeatable_apply_options(options);
     set_command(config, words + 1);
     vm->smp = vm->smp ?: g_strdup(DEFAULT_SMP);
     vm->memory = parse_memory(memory ?: DEFAULT_MEMORY);
@@ -360,7 +361,6 @@ void options_parse(Options *options, char **arguments)
     vm->is_steady = config->is_stat;
     vm->is_controlled = config->name;
     check(config);
-    repeatable_apply_options(options);
     set_files(vm, root, shares, user);
     for (char **fault = faults; *fault; fault++) {
         if (!fault_add(vm, *fault, &error)) {

@@ -12,7 +12,7 @@
 
 void repeatable_add_options(GOptionContext *context, bool is_stat);
 
-/* Once all else is parsed. Both exit on an error. */
+/* Once they are parsed. Both exit on an error. */
 void repeatable_apply_options(Options *options);
 
 /* Falls back on an ordinary machine if this one can't repeat. */

@@ -60,7 +60,8 @@ def test_files_keep_their_times_and_their_order():
     start = time.time()
     result = run('''find .; stat -c %y old
         touch /tmp/before; sleep 0.02; echo >first; echo >second; sleep 0.02
-        touch /tmp/after; ls -t /tmp/* first second zebra
+        touch /tmp/after
+        stat -c '%y|%n' /tmp/after /tmp/before [fsz]* | sort -r | cut -d'|' -f2
         cp -p first copy; touch -d @1000 dated; stat -c %Y dated
         mkdir many; cd many; touch $(seq 900); cd ..; rm -r many''',
                  check=True)
@@ -135,12 +136,12 @@ def test_a_result_says_whether_it_repeats():
     result, stored = stat('true')
     assert FINGERPRINT.search(result.stderr).groups() == (
         str(stored['seed']), stored['fingerprint']) and stored['repeatable']
-    for option, cause in [('--repeatable=off', 'repeatable=off'),
-                          ('--name=repeat%d' % os.getpid(), 'from outside')]:
-        _, other = stat(option, 'true')
-        assert not other['repeatable'] and not other['fingerprint']
-        assert cause in other['why_unrepeatable']
-        assert other['functions'] == stored['functions']
+    _, ordinary = stat('--repeatable=off', 'true')
+    assert not ordinary['repeatable'] and not ordinary['fingerprint']
+    assert ordinary['functions'] == stored['functions']
+    result, controlled = stat(f'--name=repeat{os.getpid()}', 'true')
+    assert controlled['why_unrepeatable'] == 'it is controlled from outside'
+    assert 'not repeatable: it is controlled' in result.stderr
 
 
 def test_each_of_several_seeds_gets_the_whole_input():

@@ -1,9 +1,9 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 """The user's own program: roots, shares, users and the network."""
 
+import filecmp
 import functools
 import http.server
-import filecmp
 import os
 import platform
 import subprocess
