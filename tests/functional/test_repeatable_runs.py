@@ -20,7 +20,7 @@ from harness.qmp import connect_qmp
 PIPELINE = ('seq 60000 | sort -r | tee sorted | gzip -1 | od -x | head -n 9000'
             '; ls -f; stat -c "%i %y %b" sorted .; rm sorted')
 SAMPLES = '''perf record -q -o /tmp/data -N -B --no-bpf-event -c 200003 \
-    -e instructions ./program && cksum /tmp/data && wc -c </tmp/data'''
+    -e instructions ./program && md5sum /tmp/data && wc -c </tmp/data'''
 
 
 def machine(arch):
