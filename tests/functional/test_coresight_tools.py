@@ -162,11 +162,11 @@ def test_a_trace_survives_live_migration(sink, tmp_path):
     options = ('--coresight', kind_of(sink), '--memory', '512M', '--smp', 2,
                '--append', 'isolcpus=1')
     state = f'file:{tmp_path}/state'
-    # The program makes the directory, and then waits for a byte, twice. perf
+    # The program writes a line, and then waits for a byte, twice. perf
     # comes after it, as it would decode taskset with the program's mappings.
     start = f'''cd /tmp; rm -rf ready finished; exec 3<>input 4<>ctl 5<>ack
-        (taskset -c 1 ./program k <&3; echo stop >&4) &>/dev/null &
-        until [ -d ready ]; do sleep 0.1; done
+        (taskset -c 1 ./program k <&3; echo stop >&4) &>ready &
+        until [ -s ready ]; do sleep 0.1; done
         (perf record -N -B --no-bpf-event -C 1 -e {event(sink)} \\
             --control fd:4,5; touch finished) &>/dev/null &
         echo ping >&4; read <&5; printf . >&3'''
