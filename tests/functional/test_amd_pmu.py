@@ -99,6 +99,12 @@ def test_self_monitoring_is_exact(guest):
 
 
 @on(FOUR_CPUS[ARCH])
+def test_the_kernel_does_not_race_its_cpus_to_check_the_tsc(guest):
+    """With more vCPUs than the host has, that times out, or hangs the boot."""
+    assert 'clocksource: Watchdog' not in guest.run('dmesg').stdout
+
+
+@on(FOUR_CPUS[ARCH])
 def test_a_minute_of_sampling_on_four_cpus(guest):
     load = 'while :; do ls -lR /usr/bin /proc/sys >/dev/null; sleep 2; done'
     record(guest, '-a -F 250', f"""sh -c '
