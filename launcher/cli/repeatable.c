@@ -10,6 +10,7 @@
 
 #include "cli/die.h"
 #include "cli/repeatable.h"
+#include "util/report.h"
 #include "vm/faults.h"
 #include "vm/links.h"
 
@@ -124,7 +125,7 @@ void repeatable_settle(SessionConfig *config, const Parts *parts)
 {
     VmConfig *vm = &config->vm;
     g_autofree char *fault_seed = g_strdup_printf("seed=%u", config->seed);
-    GError *error = NULL;
+    g_autoptr(GError) error = NULL;
 
     config->why_unrepeatable = vm->is_repeatable ? obstacle(config, parts)
                                                  : NULL;
@@ -137,7 +138,8 @@ void repeatable_settle(SessionConfig *config, const Parts *parts)
         create_log(given.log);
     }
     if (vm->is_repeatable && !links_replace_share(vm, &error)) {
-        die_of(error);
+        report("%s, so the counts also follow the directory's name",
+               error->message);
     }
     if (!vm->is_repeatable && given.seed && *vm->faults &&
         !g_environ_getenv(vm->faults, "seed")) {

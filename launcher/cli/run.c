@@ -42,17 +42,25 @@ void run_guest(Run *run)
     }
 }
 
+static void name_run(const Run *run)
+{
+    if (run->outcome.why_unrepeatable) {
+        report("this run is not repeatable: %s", run->outcome.why_unrepeatable);
+    } else if (run->outcome.fingerprint) {
+        report("seed %u, fingerprint %s", run->options.session.seed,
+               run->outcome.fingerprint);
+    }
+}
+
 int run_command(int argc, char **argv)
 {
     static Run run;
 
     run_prepare(&run, argv);
     run_guest(&run);
-    if (run.outcome.why_unrepeatable) {
-        report("this run is not repeatable: %s", run.outcome.why_unrepeatable);
-    } else if (run.outcome.fingerprint) {
-        report("seed %u, fingerprint %s", run.options.session.seed,
-               run.outcome.fingerprint);
+    /* The cause of a failure stays the last line. */
+    if (!run.outcome.failure) {
+        name_run(&run);
     }
     return run.outcome.status;
 }

@@ -92,18 +92,19 @@ bool links_replace_share(VmConfig *config, GError **error)
     g_autofree char *hash =
         g_compute_checksum_for_string(G_CHECKSUM_SHA256, names, -1);
     g_autofree char *entry = g_strdup_printf("links/%.32s", hash);
+    g_autofree char *tree = NULL;
 
     if (!can_move(config)) {
         return true;
     }
-    config->links = cache_path(entry, error);
-    if (!config->links) {
+    tree = cache_path(entry, error);
+    if (!tree) {
         return false;
     }
-    if (!make_tree(config->links, own->guest, alias)) {
-        return error_set(error, "cannot write %s: %s", config->links,
-                         g_strerror(errno));
+    if (!make_tree(tree, own->guest, alias)) {
+        return error_set(error, "cannot write %s: %s", tree, g_strerror(errno));
     }
+    config->links = g_steal_pointer(&tree);
     *own = (Share) { own->host, FIXED_SHARE_PATH, NULL, own->read_only };
     return true;
 }
