@@ -12,6 +12,8 @@ pytest_plugins = ['harness.results']
 DEFAULT_KERNEL = Guest.default_kernel
 COSTLY_FOLDERS = [CHECKOUT / 'tests' / name
                   for name in ('functional', 'fuzz', 'kernel', 'tools')]
+# These take one lock, for which a second worker would only wait.
+BUILDERS_OF_LINUX = 'test_developer_loop', 'test_precompiled', 'test_series'
 
 
 def pytest_addoption(parser):
@@ -67,6 +69,8 @@ def group_of(item):
     """Tests of one group run one after another, on one worker."""
     if machine := parameter(item, 'guest'):
         return machine.name
+    if item.path.stem in BUILDERS_OF_LINUX:
+        return 'linux-tree'
     if 'guests' in item.fixturenames and (arch := parameter(item, 'arch')):
         return f'{item.path.stem}-{arch}'
     return item.path.stem

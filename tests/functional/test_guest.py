@@ -72,8 +72,9 @@ def test_looking_at_a_file_that_is_being_written_loses_nothing(guest):
 
 @on_each_arch
 def test_large_recording_in_the_share(guest):
-    # Samples of 32 KiB each, until there are 32 MiB.
-    guest.run('''perf record -e cpu-clock -F 200 --call-graph dwarf,32768 \\
+    # Samples of 32 KiB each, until there are 32 MiB. The stack must be so deep.
+    guest.run('''export PADDING=$(printf %32768s)
+                 perf record -e cpu-clock -F 200 --call-graph dwarf,32768 \\
                      -m 16M -N -o large.data -- bash -c '
                  until [ $(stat -c %s large.data) -gt 33554432 ]; do
                      for ((i = 0; i < 2000; i++)); do :; done

@@ -13,14 +13,19 @@ from pathlib import Path
 
 import pytest
 
-from harness import ARCHES, PERFVM, Guest, compile_program, perfvm
+from harness import ARCHES, PERFVM, Guest, compile_program, perfvm, provision
 from harness.launcher import GUEST_SOURCES
 from harness.qmp import connect_qmp
+from harness.stat_programs import PACKAGES, write_programs
 
 PIPELINE = ('seq 60000 | sort -r | tee sorted | gzip -1 | od -x | head -n 9000'
             '; ls -f; stat -c "%i %y %b" sorted .; rm sorted')
 SAMPLES = '''perf record -q -o /tmp/data -N -B --no-bpf-event -c 200003 \
     -e instructions ./program && md5sum /tmp/data && wc -c </tmp/data'''
+
+
+def set_up():
+    provision('x86_64', *PACKAGES)
 
 
 def machine(arch):
@@ -134,6 +139,20 @@ def test_python_with_threads_and_timers(tmp_path):
 def test_a_pipeline(tmp_path):
     assert len(assert_five_runs_agree(tmp_path, '--model=off', 'sh', '-c',
                                       PIPELINE)) > 300_000
+
+
+@pytest.mark.parametrize('name', ['gzip', 'sqlite3', 'python'])
+def test_no_mode_changes_the_count_of_one_thread(name, tmp_path):
+    set_up()
+    command = write_programs(tmp_path, 20_000, 3000, 10_000)[name]
+    counts = set()
+    for options in [], ['--model=off'], ['--repeatable=off']:
+        perfvm('stat', '-o', 'result', *PACKAGES, *options, '--', *command,
+               cwd=tmp_path, text=False, check=True)
+        counts.add(json.loads((tmp_path / 'result').read_text())
+                   ['events']['instructions:u'])
+        (tmp_path / 'result').unlink()
+    assert len(counts) == 1 and min(counts) > 10_000_000
 
 
 @pytest.mark.parametrize('arch', ARCHES)

@@ -9,15 +9,10 @@ from pathlib import Path
 
 import pytest
 
-from harness import ARCHES, compile_program, perfvm, provision
+from harness import ARCHES, compile_program, perfvm
 from harness.known_counts import LAPS
 from harness.perf import FREESTANDING
 from harness.pmus import PMUS
-from harness.stat_programs import PACKAGES, write_programs
-
-
-def set_up():
-    provision('x86_64', *PACKAGES)
 
 
 def stat(*arguments, output='result.json', **keywords):
@@ -48,35 +43,24 @@ def test_counts_follow_from_the_source(arch):
     assert events['instructions:u'] - sum(functions(result).values()) in (0, 1)
 
 
-@pytest.mark.parametrize('arch', ['x86_64', 'aarch64', 'loongarch64'])
-def test_what_would_differ_is_pinned(arch, tmp_path):
+@pytest.mark.parametrize('arch, mode', [
+    ('x86_64', 'off'), ('aarch64', 'on'), ('loongarch64', 'on')])
+def test_what_would_differ_is_pinned(arch, mode, tmp_path):
     runs = []
     for name in 'a', 'a much, much longer name':
         (tmp_path / name).mkdir()
         compile_program(arch, 'unsteady.c', f'{name}/program')
         (tmp_path / 'input').write_bytes(bytes(3 << 20))
         with open('input') as file:
-            run, result = stat('--arch', arch, '--model', 'off', './program',
+            run, result = stat('--arch', arch, '--model', 'off',
+                               f'--repeatable={mode}', './program',
                                cwd=name, stdin=file, check=True,
                                env={**os.environ, 'TERM': name})
         counts = result['events']['instructions:u'], result['functions']
-        if arch == 'loongarch64':
-            # An interrupt makes a load-linked loop of its libc run again.
-            counts = [row for row in counts[1] if row['file'] == 'program']
-        runs.append((run.stdout, counts))
+        runs.append((run.stdout, result if mode == 'on' else counts))
     assert runs[0] == runs[1]
     assert b'reads 3\n' in runs[0][0] and b'vdso 0\n' in runs[0][0]
     assert 'l1d-misses:u' not in result['events']
-
-
-@pytest.mark.parametrize('name', ['gzip', 'sqlite3', 'python'])
-def test_real_programs_repeat(name, tmp_path):
-    set_up()
-    command = write_programs(tmp_path, 20_000, 3000, 10_000)[name]
-    counts = {stat(*PACKAGES, '--model', model, '--', *command, check=True
-                   )[1]['events']['instructions:u']
-              for model in ('on', 'off', 'off')}
-    assert len(counts) == 1 and min(counts) > 10_000_000
 
 
 def test_a_planted_regression_is_blamed_on_its_function():
