@@ -8,14 +8,13 @@
 #include "qemu/osdep.h"
 #include "qemu/cutils.h"
 #include "qemu/timer.h"
-#include "system/cpus.h"
 #include "system/rtc.h"
 #include "internal.h"
 
 int64_t pmu_clock_now;
 
 static struct {
-    const PMUCounter *cycles;   /* of the vCPU whose turn it is, or NULL */
+    const PMUEngine *engine;    /* of the vCPU whose turn it is, or NULL */
     uint64_t first_cycle;
     int64_t start;
     unsigned sharers;
@@ -23,9 +22,11 @@ static struct {
 
 int64_t pmu_clock_read(void)
 {
-    if (qemu_in_vcpu_thread() && turn.cycles) {
-        uint64_t cycles = pmu_counter_read(turn.cycles) - turn.first_cycle;
-        int64_t time = turn.start + cycles / turn.sharers;
+    /* Only the vCPUs' thread has one. */
+    if (current_cpu && turn.engine) {
+        uint64_t cycles = pmu_run_cycles(turn.engine) - turn.first_cycle;
+        int64_t time = turn.start +
+                       (turn.sharers > 1 ? cycles / turn.sharers : cycles);
 
         /* A block that is left early gives back cycles that were seen. */
         qatomic_set_i64(&pmu_clock_now, MAX(pmu_clock_now, time));
@@ -42,11 +43,11 @@ int64_t pmu_clock_date(void)
            pmu_clock_read() % NANOSECONDS_PER_SECOND;
 }
 
-void pmu_clock_follow(const PMUCounter *cycles, unsigned sharers)
+void pmu_clock_follow(const PMUEngine *e, unsigned sharers)
 {
     turn.start = pmu_clock_read();
-    turn.cycles = cycles;
-    turn.first_cycle = cycles ? pmu_counter_read(cycles) : 0;
+    turn.engine = e;
+    turn.first_cycle = e ? pmu_run_cycles(e) : 0;
     turn.sharers = sharers;
 }
 

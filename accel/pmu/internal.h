@@ -161,6 +161,19 @@ static inline uint64_t pmu_counter_known_value(const PMUCounter *counter)
            pmu_tally(counter->engine, counter->sources, counter->levels);
 }
 
+/* The value of e->run_cycles, which each exception needs. */
+static inline uint64_t pmu_run_cycles(const PMUEngine *e)
+{
+    uint64_t sum = e->run_cycles.offset;
+
+    for (int level = 0; level < PMU_LEVELS; level++) {
+        sum += e->base[PMU_SRC_INSN][level] - *pmu_cell(e, PMU_SRC_INSN, level);
+        sum += e->base[PMU_SRC_EXTRA_CYCLE][level] -
+               *pmu_cell(e, PMU_SRC_EXTRA_CYCLE, level);
+    }
+    return sum;
+}
+
 /* budget.c */
 void pmu_share_budgets(PMUEngine *e, unsigned level, int32_t block_insns);
 /* Whether the counter's cells still keep it from passing its alarm. */
@@ -205,10 +218,10 @@ bool pmu_profile_write(void);
 /* clock.c. Only the vCPUs' thread may change the time. */
 #define PMU_CLOCK_LIMIT (INT64_MAX / 2)
 extern int64_t pmu_clock_now;
-/* Let time pass as @cycles counts, divided by @sharers. NULL stops it. */
-void pmu_clock_follow(const PMUCounter *cycles, unsigned sharers);
+/* Let time pass with the cycles of @e, divided by @sharers. NULL stops it. */
+void pmu_clock_follow(const PMUEngine *e, unsigned sharers);
 void pmu_clock_skip(int64_t time);
-/* The value of that counter at a future @time, or sooner if that is far off. */
+/* Those cycles at a future @time, or sooner if that is far off. */
 uint64_t pmu_clock_cycle_at(int64_t time);
 
 /* fingerprint.c. @what is an exception's number, an interrupt, or this. */

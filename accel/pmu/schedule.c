@@ -3,9 +3,9 @@
  * The one thread of a repeatable machine, on which vCPUs take turns and the
  * guest's timers run.
  *
- * A turn consists of slices, each one call of the execution loop. Only the
- * guest's own doings and the engine's alarm end a slice. What the host wants
- * waits until then, and changes nothing that is decided here.
+ * A turn consists of slices, which run without the BQL. Only the guest's own
+ * doings and the engine's alarm end a slice. What the host wants waits until
+ * then, and changes nothing that is decided here.
  */
 
 #include "qemu/osdep.h"
@@ -73,17 +73,20 @@ static uint64_t draw(uint64_t limit)
     return qemu_xxhash64_4(pmu_schedule_seed, draws++, 0, 0) % limit;
 }
 
-static PMUCounter *cycles_of(CPUState *cpu)
+static uint64_t cycles_of(CPUState *cpu)
 {
-    return &cpu->pmu.engine->run_cycles;
+    return pmu_run_cycles(cpu->pmu.engine);
 }
 
 static void end_slice(void)
 {
-    if (qemu_in_vcpu_thread() && in_slice) {
+    if (!qemu_in_vcpu_thread()) {
+        if (first_cpu) {
+            qemu_cond_broadcast(first_cpu->halt_cond);
+        }
+    } else if (in_slice) {
+        in_slice = false;
         cpu_exit(current_cpu);
-    } else if (first_cpu) {
-        qemu_cond_broadcast(first_cpu->halt_cond);
     }
 }
 
@@ -177,9 +180,9 @@ static bool begin_turn(void)
         return false;
     }
     turn = (typeof(turn)) { .cpu = cpu, .awake = count_awake() };
-    turn.last_cycle = pmu_counter_read(cycles_of(cpu)) +
+    turn.last_cycle = cycles_of(cpu) +
                       (turn.awake > 1 ? 1 + draw(SHARED_TURN) : LONE_TURN);
-    pmu_clock_follow(cycles_of(cpu), turn.awake);
+    pmu_clock_follow(cpu->pmu.engine, turn.awake);
     pmu_age_features(cpu->pmu.engine);
     pmu_fingerprint_add(cpu, cpu->cc->get_pc(cpu), PMU_NEW_TURN);
     last_index = cpu->cpu_index;
@@ -213,41 +216,50 @@ static void hurry_if_others_wait(void)
 
     if (awake > turn.awake || (turn.others_interrupted && awake > 1)) {
         turn.last_cycle = MIN(turn.last_cycle, 1 + draw(HURRIED_TURN) +
-                              pmu_counter_read(cycles_of(turn.cpu)));
+                              cycles_of(turn.cpu));
         turn.awake = awake;
-        pmu_clock_follow(cycles_of(turn.cpu), awake);
+        pmu_clock_follow(turn.cpu->pmu.engine, awake);
     }
     turn.others_interrupted = false;
 }
 
-static bool spins(uint64_t cycle)
+/* POWER hints at each system call, so this has to be cheap. */
+static bool goes_on_after(CPUState *cpu, int reason)
 {
+    uint64_t cycle;
+
+    if (reason == EXCP_ATOMIC) {
+        cpu_exec_step_atomic(cpu);
+    }
+    if ((reason != EXCP_YIELD && reason != EXCP_HLT) || cpu->halted) {
+        return false;
+    }
+    cycle = cycles_of(cpu);
     turn.hints = cycle - turn.cycle_of_hint <= SPIN_GAP ? turn.hints + 1 : 1;
     turn.cycle_of_hint = cycle;
-    return turn.hints == SPIN_HINTS;
+    return in_slice && turn.hints < SPIN_HINTS;
 }
 
 static int execute(CPUState *cpu)
 {
     int reason;
 
-    bql_unlock();
     in_slice = true;
-    reason = tcg_cpu_exec(cpu);
-    if (reason == EXCP_ATOMIC) {
-        cpu_exec_step_atomic(cpu);
-    }
-    in_slice = false;
+    bql_unlock();
+    do {
+        reason = tcg_cpu_exec(cpu);
+    } while (goes_on_after(cpu, reason));
     bql_lock();
+    in_slice = false;
     return reason;
 }
 
 static void run_slice(void)
 {
     CPUState *cpu = turn.cpu;
-    PMUCounter *cycles = cycles_of(cpu);
+    PMUCounter *cycles = &cpu->pmu.engine->run_cycles;
     uint64_t end = MIN(turn.last_cycle, pmu_clock_cycle_at(timer.due));
-    uint64_t cycle = pmu_counter_read(cycles);
+    uint64_t cycle = cycles_of(cpu);
     int reason;
 
     /* Setting an alarm costs far more than a short slice does. */
@@ -256,8 +268,7 @@ static void run_slice(void)
     }
     current_cpu = cpu;
     reason = execute(cpu);
-    cycle = pmu_counter_read(cycles);
-    pmu_clock_read();
+    cycle = cycles_of(cpu);
 
     if (reason == EXCP_DEBUG) {
         cpu_handle_guest_debug(cpu);
@@ -267,8 +278,7 @@ static void run_slice(void)
     }
     if (cpu->halted || cycle >= turn.last_cycle) {
         end_turn();
-    } else if (turn.exceptions >= MAX_EXCEPTIONS ||
-               ((reason == EXCP_YIELD || reason == EXCP_HLT) && spins(cycle))) {
+    } else if (turn.exceptions >= MAX_EXCEPTIONS || turn.hints >= SPIN_HINTS) {
         pmu_clock_skip(SPIN_NS / turn.awake);
         end_turn();
     }
