@@ -72,7 +72,7 @@ def test_looking_at_a_file_that_is_being_written_loses_nothing(guest):
 
 @on_each_arch
 def test_large_recording_in_the_share(guest):
-    # Samples of 32 KiB each, until there are 32 MiB. The stack must be so deep.
+    # Samples of 32 KiB each, until there are 32 MiB. The stack is that deep.
     guest.run('''export PADDING=$(printf %32768s)
                  perf record -e cpu-clock -F 200 --call-graph dwarf,32768 \\
                      -m 16M -N -o large.data -- bash -c '
