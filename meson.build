@@ -13,6 +13,7 @@ add_project_arguments(
   '-D_GNU_SOURCE', '-Wmissing-prototypes', '-Wshadow',
   '-Wno-missing-field-initializers', '-Wno-sign-compare',
   '-Wno-unused-parameter',
+  '-DPERFVM_VERSION="@0@"'.format(meson.project_version()),
   language: 'c',
 )
 

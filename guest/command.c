@@ -110,14 +110,6 @@ static void open_streams(Command *command, int *fds)
         }
     }
     close(slave);
-    if (command->is_measured) {
-        int ends[2];
-
-        open_pipe(ends);
-        fcntl(ends[0], F_SETPIPE_SZ, STREAM_WINDOW);
-        fds[FINDINGS_FD] = ends[1];
-        relay_output(STREAM_FINDINGS, ends[0]);
-    }
 }
 
 static void become_user(const Command *command)
@@ -160,9 +152,9 @@ static void __attribute__((noreturn)) execute(Command *command, const int *fds,
     }
     if (command->is_measured) {
         /* No exec will close init's ends of the pipes. */
-        dup3(fds[FINDINGS_FD], FINDINGS_FD, O_CLOEXEC);
-        closefrom(FINDINGS_FD + 1);
-        measure_start(kind_of(command, STDIN_FILENO) == STREAM_SPOOLED);
+        closefrom(STANDARD_STREAMS);
+        measure_start(kind_of(command, STDIN_FILENO) == STREAM_SPOOLED,
+                      command->measure_flags & MEASURE_CONTROLLED);
     }
     become_user(command);
     sigemptyset(&none);
@@ -180,7 +172,7 @@ static void __attribute__((noreturn)) execute(Command *command, const int *fds,
 
 void command_start(Command *command)
 {
-    int fds[FINDINGS_FD + 1] = { [FINDINGS_FD] = -1 }, started[2];
+    int fds[STANDARD_STREAMS], started[2];
     char nothing;
 
     open_streams(command, fds);

@@ -73,6 +73,14 @@ void control_open(void)
     start_thread(pass_lines, NULL);
 }
 
+void control_acknowledge(void)
+{
+    int fd = open(ACK_PATH, O_WRONLY | O_NONBLOCK | O_CLOEXEC);
+
+    (void)!write(fd, "ack\n", sizeof("ack\n"));
+    close(fd);
+}
+
 void control_close(void)
 {
     /* The other thread may still use the number. */

@@ -27,7 +27,8 @@ static char *payload_text(const Frame *frame)
 
 static void start(Command *command)
 {
-    if (command->is_measured && strcmp(command->directory, FIXED_SHARE_PATH)) {
+    if (command->is_measured && !(command->measure_flags & MEASURE_IN_PLACE) &&
+        strcmp(command->directory, FIXED_SHARE_PATH)) {
         /* The length of its name would show in the counts. */
         root_bind(command->directory, FIXED_SHARE_PATH);
         command->directory = FIXED_SHARE_PATH;
@@ -74,6 +75,7 @@ static bool handle_request(Command *command, const Frame *frame, char *text)
         break;
     case FRAME_MEASURE:
         command->is_measured = true;
+        command->measure_flags = frame->value;
         break;
     case FRAME_TIMING:
         sampling_note_timing();
@@ -200,6 +202,9 @@ int main(int argc, char **argv)
     Command command = { .pty = -1 };
     int signals, wait_status;
 
+    if (argc == 3 && !strcmp(argv[1], PREPARE_READER_OPTION)) {
+        reader_prepare(argv[2]);
+    }
     if (getpid() != 1) {
         root_run_perf(argc, argv);
     }
@@ -216,6 +221,7 @@ int main(int argc, char **argv)
     system_mount_root();
     link_send(FRAME_HELLO, 0, NULL, 0);
     wait_status = serve(&command, signals);
+    jit_maps_save();
     sync();
     host_file_report_offset();
     link_send(FRAME_EXIT, causes_report(&command, wait_status), NULL, 0);

@@ -29,6 +29,7 @@ typedef struct Command {
     uid_t uid;
     gid_t gid;
     bool is_measured;
+    uint32_t measure_flags; /* as in FRAME_MEASURE */
     uint32_t stream_kinds;  /* as in FRAME_START */
     uint32_t window_size;   /* as in FRAME_WINDOW_SIZE */
     int pty;                /* its master side, or -1 */
@@ -60,6 +61,7 @@ void fail(const char *format, ...);
 int open_child_signals(void);
 void open_pipe(int *ends);
 bool write_all(int fd, const void *data, size_t length);
+bool copy_file(const char *source, const char *target);
 void start_thread(void *(*run)(void *), void *argument);
 /* Takes over @text. */
 void string_list_append(StringList *list, char *text);
@@ -82,6 +84,8 @@ void host_file_report_offset(void);
 
 /* control.c */
 void control_open(void);
+/* From any process, for one that stands in for perf. */
+void control_acknowledge(void);
 void control_close(void);
 
 /* clock.c. The last returns the milliseconds until it is due again, or -1. */
@@ -109,6 +113,18 @@ uint32_t sampling_short_period(void);
 /* NULL unless a frequency has been lowered. */
 const char *sampling_explain(void);
 
+/* jit-maps.c */
+/* For each call of perf_event_open(). */
+void jit_maps_note_recorder(const struct seccomp_notif *call);
+typedef bool JitMapFn(const char *map, const char *argument);
+/* Visits each map that this run has written, up to a failure. */
+bool jit_maps_for_each_new(JitMapFn *visit, const char *argument);
+void jit_maps_save(void);
+bool jit_maps_restore(const char *directory);
+
+/* reader.c. Standard input has the recording's mappings, if it has stacks. */
+__attribute__((noreturn)) void reader_prepare(const char *jit_maps);
+
 /* progress.c */
 void progress_watch(void);
 
@@ -131,6 +147,8 @@ void system_write(const char *path, const char *text);
 void root_enter(uint32_t value, const char *device);
 void root_mount_share(uint32_t value, char *path);
 void root_write_through(void);
+/* Whether the host keeps what is written to @path. */
+bool root_is_shared(const char *path);
 void root_link(const char *path, const char *target);
 void root_bind(const char *source, const char *target);
 /* In a root of the user's, this program is perf on the path. */
@@ -149,9 +167,25 @@ void perf_hold_event(void);
 int program_check(const Command *command);
 const char *program_explain_failure(const Command *command);
 
-/* measure.c. The first returns in a child, which is counted from its exec. */
-#define FINDINGS_FD STANDARD_STREAMS
-void measure_start(bool spools_input);
+/* measure.c. It returns in a child, which is counted from its exec. */
+void measure_start(bool spools_input, bool is_controlled);
+
+/* findings.c. A Mapping is the body of a PERF_RECORD_MMAP2. */
+typedef struct Mapping {
+    uint32_t pid, tid;
+    uint64_t start, length, offset;
+    uint32_t major, minor;
+    uint64_t inode, generation;
+    uint32_t access, flags;
+    char name[];
+} Mapping;
+void findings_note_mapping(const Mapping *mapping);
+void findings_note_loss(void);
+void findings_finish(void);
+
+/* debug-file.c. Each returns a descriptor, or -1. */
+int debug_file_open(int program, const char *name);
+int debug_file_open_shared(int debug);
 
 /* steady.c */
 void steady_pin(bool spools_input);

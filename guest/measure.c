@@ -6,46 +6,39 @@
 
 /*
  * QEMU counts whenever the PMU does, so one event on the command's tasks is
- * enough. To tell the functions apart, the host needs to know which files were
- * mapped where, and the files themselves. STREAM_FINDINGS gets these records,
- * each ended by a NUL:
- *
- *   map START LENGTH OFFSET N NAME
- *   file N SIZE    and after the NUL that many bytes, unless the file has gone
- *   done
+ * enough. Each CPU has two rings. QEMU copies one into its journal, which so
+ * tells which thread runs and what it has mapped. The other wakes this process,
+ * to send the files.
  */
 
 #include <errno.h>
 #include <fcntl.h>
 #include <linux/perf_event.h>
+#include <sched.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/auxv.h>
 #include <sys/mman.h>
-#include <sys/sendfile.h>
+#include <sys/resource.h>
 #include <sys/signalfd.h>
-#include <sys/stat.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
+#include <time.h>
 #include <unistd.h>
 
 #include "guest/init.h"
+#include "include/qemu/qemu-pmu-journal.h"
+#include "protocol/perfvm.h"
 
-#define RING_BYTES (1 << 20)
+#define RING_BYTES JOURNAL_MAX_DATA
 
-enum { POLL_CHILDREN, POLL_CALLS, POLL_RINGS };
+enum { POLL_CHILDREN, POLL_CALLS, POLL_CONTROL, POLL_RINGS };
 
-typedef struct MapRecord {
-    struct perf_event_header header;
-    uint32_t pid, tid;
-    uint64_t start, length, offset;
-    char name[];
-} MapRecord;
+typedef struct perf_event_mmap_page Ring;
 
-static StringList files;
-static FILE *findings;
+static int counter;
 
 /* On this process, which never execs, for the command to inherit. */
 static int open_event(struct perf_event_attr attr, int cpu)
@@ -61,97 +54,106 @@ static int open_event(struct perf_event_attr attr, int cpu)
     return fd;
 }
 
-static struct perf_event_mmap_page *open_ring(int cpu, int *fd)
+static int open_notes(struct perf_event_attr attr, int cpu)
 {
-    void *ring;
+    attr.type = PERF_TYPE_SOFTWARE;
+    attr.config = PERF_COUNT_SW_DUMMY;
+    attr.mmap = 1;
+    return open_event(attr, cpu);
+}
 
-    *fd = open_event((struct perf_event_attr) {
-        .type = PERF_TYPE_SOFTWARE, .config = PERF_COUNT_SW_DUMMY, .mmap = 1,
-        .watermark = 1, .wakeup_watermark = RING_BYTES / 4,
-    }, cpu);
-    ring = mmap(NULL, getauxval(AT_PAGESZ) + RING_BYTES,
-                PROT_READ | PROT_WRITE, MAP_SHARED, *fd, 0);
+/* The kernel waits for no reader of a ring that is read-only. */
+static Ring *map_ring(int fd, int access)
+{
+    Ring *ring = mmap(NULL, getauxval(AT_PAGESZ) + RING_BYTES, access,
+                      MAP_SHARED, fd, 0);
+
     if (ring == MAP_FAILED) {
         fail_to_measure("map a ring buffer");
     }
     return ring;
 }
 
-static void note_mapping(const MapRecord *record)
+/* QEMU takes a ring for that of the CPU which names it. */
+static void open_qemus_rings(int cpus)
 {
-    size_t n = 0;
+    const struct perf_event_attr attr = {
+        .comm = 1, .comm_exec = 1, .task = 1, .context_switch = 1,
+        .sample_id_all = 1, .sample_type = PERF_SAMPLE_TID | PERF_SAMPLE_TIME,
+        .use_clockid = 1, .clockid = CLOCK_MONOTONIC,
+    };
+    cpu_set_t all, one;
 
-    while (n < files.count && strcmp(files.items[n], record->name)) {
-        n++;
+    sched_getaffinity(0, sizeof(all), &all);
+    for (int cpu = 0; cpu < cpus; cpu++) {
+        Ring *ring = map_ring(open_notes(attr, cpu), PROT_READ);
+
+        CPU_ZERO(&one);
+        CPU_SET(cpu, &one);
+        sched_setaffinity(0, sizeof(one), &one);
+        perfvm_submit((uint64_t[6]) {
+            REQUEST_FOLLOW_RING, (uintptr_t)ring + ring->data_offset,
+            RING_BYTES, (uintptr_t)&ring->data_head
+        });
     }
-    if (n == files.count) {
-        string_list_append(&files, strdup(record->name));
-        /*
-         * A share forgets a file that isn't in use, and QEMU would have to
-         * translate and profile it anew for each exec.
-         */
-        open(record->name, O_PATH | O_CLOEXEC);
-    }
-    fprintf(findings, "map %lx %lx %lx %zu %s%c", record->start, record->length,
-            record->offset, n, record->name, '\0');
+    sched_setaffinity(0, sizeof(all), &all);
 }
 
-static void drain_ring(struct perf_event_mmap_page *ring)
+static void drain_ring(Ring *ring)
 {
     static uint64_t copy[UINT16_MAX / sizeof(uint64_t) + 1];
     const char *data = (char *)ring + ring->data_offset;
-    uint64_t head = __atomic_load_n(&ring->data_head, __ATOMIC_ACQUIRE);
     uint64_t tail = ring->data_tail;
 
-    while (tail < head) {
+    while (tail < __atomic_load_n(&ring->data_head, __ATOMIC_ACQUIRE)) {
         const struct perf_event_header *header =
             (void *)(data + tail % RING_BYTES);
 
         for (size_t i = 0; i < header->size; i++) {
             ((char *)copy)[i] = data[(tail + i) % RING_BYTES];
         }
-        if (header->type == PERF_RECORD_MMAP) {
-            note_mapping((MapRecord *)copy);
+        if (header->type == PERF_RECORD_MMAP2) {
+            findings_note_mapping((Mapping *)(copy + 1));
         } else if (header->type == PERF_RECORD_LOST) {
-            dprintf(STDERR_FILENO, "perfvm: the command mapped code faster "
-                    "than it could be noted, so some functions are missing\n");
+            findings_note_loss();
         }
         tail += header->size;
+        __atomic_store_n(&ring->data_tail, tail, __ATOMIC_RELEASE);
     }
-    __atomic_store_n(&ring->data_tail, tail, __ATOMIC_RELEASE);
 }
 
-static void copy_file(size_t n)
+static void drain_rings(Ring **rings, int cpus)
 {
-    int fd = open(files.items[n], O_RDONLY | O_NONBLOCK);
-    struct stat status;
-    off_t done = 0;
-
-    if (!fstat(fd, &status) && S_ISREG(status.st_mode)) {
-        fprintf(findings, "file %zu %ld%c", n, status.st_size, '\0');
-        fflush(findings);
-        while (done < status.st_size) {
-            if (sendfile(fileno(findings), fd, &done,
-                         status.st_size - done) <= 0) {
-                fail_to_measure("copy the command's code");
-            }
-        }
+    for (int cpu = 0; cpu < cpus; cpu++) {
+        drain_ring(rings[cpu]);
     }
-    close(fd);
 }
 
-static void write_findings(void)
+/* As perf does, read a byte at a time: the next line waits for our answer. */
+static void obey_control(int commands)
 {
-    /* That stops the counter too, should the command have left a child. */
-    closefrom(FINDINGS_FD + 1);
-    for (size_t n = 0; n < files.count; n++) {
-        if (*files.items[n] == '/' && strncmp(files.items[n], "/dev/", 5)) {
-            copy_file(n);
-        }
+    static char line[16];
+    static size_t length;
+    char byte;
+
+    if (read(commands, &byte, 1) != 1) {
+        return;
     }
-    if (!fwrite("done", sizeof("done"), 1, findings) || fclose(findings)) {
-        fail_to_measure("write the findings");
+    if (byte != '\n') {
+        line[length] = byte;
+        length += length < sizeof(line) - 1;
+        return;
     }
+    line[length] = '\0';
+    length = 0;
+    if (!strcmp(line, "enable")) {
+        PERFVM_START();
+    } else if (!strcmp(line, "disable")) {
+        PERFVM_STOP();
+    } else if (strcmp(line, "ping")) {
+        return;
+    }
+    control_acknowledge();
 }
 
 /* Returns the command's wait status if it has ended, or -1. */
@@ -197,23 +199,32 @@ static void __attribute__((noreturn)) end_alike(int wait_status)
 }
 
 static void __attribute__((noreturn))
-supervise(pid_t pid, struct pollfd *fds, struct perf_event_mmap_page **rings,
-          int cpus)
+supervise(pid_t pid, struct pollfd *fds, Ring **rings, int cpus)
 {
+    struct rlimit files;
     int status = -1;
 
+    /* Get hold of each file before the command can replace it. */
+    sched_setscheduler(0, SCHED_FIFO, &(struct sched_param) { 1 });
+    getrlimit(RLIMIT_NOFILE, &files);
+    files.rlim_cur = files.rlim_max;
+    setrlimit(RLIMIT_NOFILE, &files);
     close(STDIN_FILENO);
     while (status < 0) {
         poll(fds, POLL_RINGS + cpus, -1);
         if (fds[POLL_CALLS].revents) {
             calls_answer(fds[POLL_CALLS].fd, answer_call);
         }
-        status = attend_to_children(pid, fds[POLL_CHILDREN].fd);
-        for (int cpu = 0; cpu < cpus; cpu++) {
-            drain_ring(rings[cpu]);
+        if (fds[POLL_CONTROL].revents) {
+            obey_control(fds[POLL_CONTROL].fd);
         }
+        drain_rings(rings, cpus);
+        status = attend_to_children(pid, fds[POLL_CHILDREN].fd);
     }
-    write_findings();
+    /* The command may have left a child. */
+    close(counter);
+    drain_rings(rings, cpus);
+    findings_finish();
     if (sampling_explain()) {
         dprintf(STDERR_FILENO, "perfvm: %s\n", sampling_explain());
     }
@@ -223,13 +234,13 @@ supervise(pid_t pid, struct pollfd *fds, struct perf_event_mmap_page **rings,
     end_alike(status);
 }
 
-void measure_start(bool spools_input)
+void measure_start(bool spools_input, bool is_controlled)
 {
     static const int calls[] = {
         SYS_getrandom, SYS_execve, SYS_execveat, SYS_perf_event_open,
     };
     int cpus = sysconf(_SC_NPROCESSORS_ONLN);
-    struct perf_event_mmap_page *rings[cpus];
+    Ring *rings[cpus];
     struct pollfd fds[POLL_RINGS + cpus];
     sigset_t all;
     pid_t pid;
@@ -238,14 +249,22 @@ void measure_start(bool spools_input)
     sigfillset(&all);
     sigprocmask(SIG_SETMASK, &all, NULL);
     steady_pin(spools_input);
-    findings = fdopen(FINDINGS_FD, "w");
-    open_event((struct perf_event_attr) {
+    counter = open_event((struct perf_event_attr) {
         .type = PERF_TYPE_HARDWARE, .config = PERF_COUNT_HW_INSTRUCTIONS,
     }, -1);
+    open_qemus_rings(cpus);
     for (int cpu = 0; cpu < cpus; cpu++) {
-        fds[POLL_RINGS + cpu].events = POLLIN;
-        rings[cpu] = open_ring(cpu, &fds[POLL_RINGS + cpu].fd);
+        int fd = open_notes((struct perf_event_attr) {
+            .mmap2 = 1, .watermark = 1, .wakeup_watermark = 1,
+        }, cpu);
+
+        fds[POLL_RINGS + cpu] = (struct pollfd) { fd, POLLIN };
+        rings[cpu] = map_ring(fd, PROT_READ | PROT_WRITE);
     }
+    fds[POLL_CONTROL] = (struct pollfd) {
+        is_controlled ? open(CONTROL_PATH, O_RDWR | O_NONBLOCK | O_CLOEXEC)
+                      : -1, POLLIN
+    };
     fds[POLL_CHILDREN] = (struct pollfd) { open_child_signals(), POLLIN };
     fds[POLL_CALLS] = (struct pollfd) {
         calls_intercept(calls, ARRAY_SIZE(calls)), POLLIN

@@ -33,6 +33,7 @@ static void answer_and_report(const struct seccomp_notif *call,
                               struct seccomp_notif_resp *answer)
 {
     sampling_answer(call, answer);
+    jit_maps_note_recorder(call);
     report_progress();
 }
 

@@ -83,6 +83,20 @@ void root_write_through(void)
     }
 }
 
+/* statfs() gives the type of the host's file system, and not 9p's. */
+bool root_is_shared(const char *path)
+{
+    struct stat file, share;
+
+    for (size_t i = 0; i < writable_shares.count; i++) {
+        if (!stat(path, &file) && !stat(writable_shares.items[i], &share) &&
+            file.st_dev == share.st_dev) {
+            return true;
+        }
+    }
+    return false;
+}
+
 /* It may be there already, in the host's root, or have no room in ours. */
 void root_link(const char *path, const char *target)
 {

@@ -6,11 +6,13 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <limits.h>
 #include <pthread.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/sendfile.h>
 #include <sys/signalfd.h>
 #include <unistd.h>
 
@@ -63,6 +65,22 @@ bool write_all(int fd, const void *data, size_t length)
         length -= written;
     }
     return true;
+}
+
+bool copy_file(const char *source, const char *target)
+{
+    int from = open(source, O_RDONLY | O_NONBLOCK | O_CLOEXEC), to;
+    ssize_t sent = -1;
+
+    if (from < 0) {
+        return false;
+    }
+    to = creat(target, 0666);
+    while (to >= 0 && (sent = sendfile(to, from, NULL, INT_MAX)) > 0) {
+        continue;
+    }
+    close(from);
+    return to >= 0 && !close(to) && !sent;
 }
 
 void start_thread(void *(*run)(void *), void *argument)

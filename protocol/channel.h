@@ -17,7 +17,6 @@ enum {
     STANDARD_STREAMS = 3,
     STREAM_CONTROL = STANDARD_STREAMS,
     STREAM_ACK,
-    STREAM_FINDINGS,    /* of perfvm stat: see guest/measure.c */
     STREAM_COUNT,
 };
 

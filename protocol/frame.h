@@ -27,6 +27,15 @@
 
 /* Paths as the command sees them. */
 #define FIXED_SHARE_PATH "/mnt/share"
+
+/* What follows a recording's name in that of the directory of its JIT maps */
+#define JIT_MAPS_SUFFIX ".jit"
+/* With this and that directory, init's program readies perf to read it. */
+#define PREPARE_READER_OPTION "--prepare-reader"
+
+/* The command stays in its directory. Init takes perf's control commands. */
+#define MEASURE_IN_PLACE 1
+#define MEASURE_CONTROLLED 2
 #define OWN_DIRECTORY "/.perfvm"
 #define OWN_BIN_PATH OWN_DIRECTORY "/bin"
 #define CONTROL_PATH OWN_DIRECTORY "/ctl"
@@ -63,7 +72,7 @@ typedef enum FrameType {
     FRAME_LINK,         /* payload: a path, a NUL, and where it is to lead */
     FRAME_SHARE,        /* value: number | SHARE_* flags; payload: path */
     FRAME_DIRECTORY,    /* payload: where the command starts */
-    FRAME_MEASURE,      /* for perfvm stat */
+    FRAME_MEASURE,      /* for perfvm stat; value: MEASURE_* */
     FRAME_TIMING,       /* cycles come from the model */
     FRAME_GROUP,        /* value: its id */
     FRAME_USER,         /* value: the id */

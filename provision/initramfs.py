@@ -40,8 +40,9 @@ def cpio(members: List[Tuple[str, int, bytes]]) -> bytes:
 
 
 def sources() -> List[Path]:
-    return sorted(path for name in ('guest', 'protocol') for path in
-                  (CHECKOUT / name).glob('[!.]*.[ch]'))
+    return [CHECKOUT / 'include/qemu/qemu-pmu-journal.h', *sorted(
+        path for name in ('guest', 'protocol')
+        for path in (CHECKOUT / name).glob('[!.]*.[ch]'))]
 
 
 def unpacked(module: Path) -> bytes:

@@ -14,6 +14,7 @@ from .process import progress, run
 
 PACKAGES = ('linux-perf', 'busybox', 'bash', 'dash', 'binutils', 'kmod',
             'libc-bin', 'ncurses-base')
+LIBC_DEBUG = 'libc6-dbg'
 
 # Files that packages' scripts would write, had they been run.
 CONFIGURATION = {
@@ -55,6 +56,12 @@ def complete_root(root: Path) -> None:
     (root / 'etc').rename(root / 'usr/share/factory/etc')
 
 
+def keep_only_symbols(root: Path) -> None:
+    """Each perfvm stat would spend more on reading lines than on its run."""
+    for path in (root / 'usr/lib/debug/.build-id').rglob('*.debug'):
+        run('eu-strip', '--strip-debug', path)
+
+
 def make_image(tree: Path, image: Path) -> None:
     """The same files give the same bytes, as a repeatable run needs."""
     sizes = [0 if path.is_dir() else path.lstat().st_size
@@ -86,7 +93,10 @@ def image(arch: Architecture, extra: Sequence[str] = ()) -> Path:
         root = directory / 'root'
         with debian.archive(debian.GUEST_SUITE, arch.debian) as suite:
             versions = suite.unpack(suite.with_dependencies(packages), root)
+            suite.unpack([LIBC_DEBUG], root)
         (directory / 'versions').write_text('\n'.join(versions) + '\n')
+        if LIBC_DEBUG not in packages:
+            keep_only_symbols(root)
         complete_root(root)
         assert stock.modules
         shutil.copytree(stock.modules,

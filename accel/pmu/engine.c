@@ -58,7 +58,8 @@ void pmu_engine_sync(CPUState *cpu)
 static bool a_log_is_full(const CPUState *cpu)
 {
     return pmu_log_is_full(cpu->pmu.next_branch) ||
-           pmu_log_is_full(cpu->pmu.next_access);
+           pmu_log_is_full(cpu->pmu.next_access) ||
+           pmu_log_is_full(cpu->pmu.next_entry);
 }
 
 static void drain_logs(CPUState *cpu)
@@ -112,6 +113,9 @@ bool pmu_engine_poll(CPUState *cpu)
 {
     PMUEngine *e = cpu->pmu.engine;
 
+    if (e->journal) {
+        pmu_journal_observe(cpu);
+    }
     if (a_log_is_full(cpu)) {
         drain_logs(cpu);
     } else if (e->features & CF_PMU_ALERT) {
@@ -132,12 +136,38 @@ void pmu_engine_leave(CPUState *cpu)
     }
 }
 
+void pmu_engine_unwound(CPUState *cpu)
+{
+    cpu->pmu.in_block = false;
+    if (cpu->pmu.next_entry) {
+        pmu_journal_observe(cpu);
+    }
+}
+
+static void give_back(CPUState *cpu, const TranslationBlock *tb, int insns)
+{
+    cpu->neg.pmu.insns[tb->pmu_level] += insns;
+    if (tb->pmu_block) {
+        tb->pmu_block->instructions -= insns;
+    }
+}
+
+void pmu_engine_block_left(CPUState *cpu, const TranslationBlock *tb, int insns)
+{
+    if (tb_cflags(tb) & CF_PMU_COUNT) {
+        give_back(cpu, tb, insns);
+        if (cpu->pmu.next_entry) {
+            pmu_journal_add(cpu, tb->pmu_level, PMU_SRC_INSN, -insns);
+        }
+    }
+}
+
 void pmu_engine_block_refused(CPUState *cpu, const TranslationBlock *tb)
 {
     PMUEngine *e = cpu->pmu.engine;
     bool short_of_budget = cpu->neg.pmu.insns[tb->pmu_level] < 0;
 
-    pmu_engine_block_left(cpu, tb, tb->icount);
+    give_back(cpu, tb, tb->icount);
     if (short_of_budget) {
         e->refused_insns = tb->icount;
     }
@@ -162,6 +192,9 @@ void pmu_engine_add_at(CPUState *cpu, unsigned level, PMUSource source,
     *cell -= n;
     if (*cell < 0) {
         pmu_engine_mark_stale(cpu->pmu.engine);
+    }
+    if (cpu->pmu.next_entry) {
+        pmu_journal_add(cpu, level, source, n);
     }
 }
 

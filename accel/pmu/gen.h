@@ -47,4 +47,13 @@ static inline void gen_commit(intptr_t next, TCGv_ptr slot, const void *record,
     tcg_gen_st_ptr(slot, tcg_env, next);
 }
 
+/* journal-gen.c. Each emits nothing unless the block is in the journal. */
+void journal_gen_block_start(DisasContextBase *db);
+bool journal_gen_logs_block(void);
+void journal_gen_block_admitted(void);
+void journal_gen_insn_start(DisasContextBase *db);
+void journal_gen_branch(PMUSource source);
+void journal_gen_cost(int event, int32_t amount);
+void journal_gen_block_end(DisasContextBase *db);
+
 #endif

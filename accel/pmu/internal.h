@@ -20,6 +20,7 @@
 #include "migration/vmstate.h"
 #include "qemu/host-utils.h"
 #include "qemu/notify.h"
+#include "qemu/qemu-pmu-journal.h"
 #include "qemu/units.h"
 
 QEMU_BUILD_BUG_ON(PMU_EXACT_SOURCES > PMU_MAX_CELLS);
@@ -67,7 +68,17 @@ typedef struct PMUInterrupt {
     PMUCounter spurious_clock;
 } PMUInterrupt;
 
-typedef struct PMUProfile PMUProfile;
+/* Counters of the journal's events, which run while any of the guest's does. */
+typedef struct PMUProfile {
+    Notifier listener;
+    unsigned guest_counters;
+    PMUCounter user[JOURNAL_EVENTS];
+    PMUCounter kernel[JOURNAL_EVENTS];
+} PMUProfile;
+
+typedef struct PMUJournal PMUJournal;
+
+typedef enum { PMU_ACCESS_LOG, PMU_BRANCH_LOG, PMU_MODEL_LOGS } PMUModelLog;
 
 struct PMUEngine {
     CPUState *cpu;
@@ -108,6 +119,7 @@ struct PMUEngine {
     PMUInterrupt interrupt;
     uint64_t fault_draws[PMU_FAULTS];
     PMUProfile *profile;
+    PMUJournal *journal;
     /* The time of a repeatable machine comes from this. */
     PMUCounter run_cycles;
 
@@ -190,6 +202,21 @@ bool pmu_update_features(PMUEngine *e);
 /* Have the next update drop those that have long gone unused. */
 void pmu_age_features(PMUEngine *e);
 
+/* journal-file.c */
+extern FILE *pmu_journal_file;
+extern bool pmu_journal_has_calls;
+
+/* journal-log.c. But for the first two, these need a journal. */
+extern const uint64_t pmu_profile_sources[JOURNAL_EVENTS];
+void pmu_journal_init(PMUEngine *e);
+void pmu_journal_free(PMUJournal *j);
+void pmu_journal_add(CPUState *cpu, unsigned level, PMUSource source,
+                     int32_t amount);
+/* Before and after the model gets a batch, and when a log starts anew */
+void pmu_journal_await_causes(PMUEngine *e);
+void pmu_journal_place_causes(PMUEngine *e, PMUModelLog log);
+void pmu_journal_note_rewind(PMUEngine *e, PMUModelLog log);
+
 /* log.c */
 void pmu_log_access(PMUEngine *e, vaddr address, uint16_t size,
                     enum qemu_pmu_access_kind kind);
@@ -207,6 +234,12 @@ extern const VMStateInfo vmstate_info_pmu_totals;
 extern const VMStateDescription vmstate_pmu_interrupt;
 void pmu_interrupt_init(PMUEngine *e);
 void pmu_interrupt_follow_faults(PMUEngine *e);
+
+/* journal.c */
+/* Between blocks: note a change of level, and empty a full log. */
+void pmu_journal_observe(CPUState *cpu);
+void pmu_journal_follow(PMUEngine *e, bool is_counting);
+bool pmu_journal_finish(void);
 
 /* profile.c */
 extern FILE *pmu_profile_file;

@@ -33,6 +33,21 @@ static void check_alarms(PMUEngine *e)
     }
 }
 
+static void before_model(PMUEngine *e)
+{
+    if (e->journal) {
+        pmu_journal_await_causes(e);
+    }
+}
+
+static void after_model(PMUEngine *e, PMUModelLog log)
+{
+    if (e->journal) {
+        pmu_journal_place_causes(e, log);
+    }
+    check_alarms(e);
+}
+
 void pmu_branch_log_drain(CPUState *cpu)
 {
     PMUEngine *e = cpu->pmu.engine;
@@ -44,8 +59,12 @@ void pmu_branch_log_drain(CPUState *cpu)
     /* Emptied first, so that the consumer finds nothing more to drain. */
     cpu->pmu.next_branch = e->branches;
     if ((e->features & PMU_PREDICT) && pmu_model.branches) {
+        before_model(e);
         pmu_model.branches(model_state(e), e->branches, records, &e->modelled);
-        check_alarms(e);
+        after_model(e, PMU_BRANCH_LOG);
+    }
+    if (e->journal) {
+        pmu_journal_note_rewind(e, PMU_BRANCH_LOG);
     }
     if (e->log_consumer) {
         e->log_consumer(e->branches, records, e->log_opaque);
@@ -71,8 +90,9 @@ static void deliver_accesses(PMUEngine *e)
     assert((void *)e->first_undelivered <
            (void *)e->accesses + 2 * PMU_LOG_BYTES);
     if (records && pmu_model.accesses) {
+        before_model(e);
         pmu_model.accesses(model_state(e), first, records, &e->modelled);
-        check_alarms(e);
+        after_model(e, PMU_ACCESS_LOG);
     }
 }
 
@@ -88,6 +108,9 @@ void pmu_model_drain(PMUEngine *e)
 {
     pmu_model_catch_up(e);
     e->cpu->pmu.next_access = e->first_undelivered = e->accesses;
+    if (e->journal) {
+        pmu_journal_note_rewind(e, PMU_ACCESS_LOG);
+    }
 }
 
 void pmu_log_access(PMUEngine *e, vaddr address, uint16_t size,

@@ -108,6 +108,7 @@ void pmu_gen_insn_start(DisasContextBase *db)
     /* A translation that was abandoned may have left one. */
     kept_address = NULL;
     keep_within_bounds(db);
+    journal_gen_insn_start(db);
 
     /* A block that can't be stopped retries an instruction already fetched. */
     if (!block_has(CF_PMU_MODEL | CF_PMU_LOG) || block_has(CF_NOIRQ)) {

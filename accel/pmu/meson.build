@@ -7,6 +7,10 @@ common_ss.add(when: 'CONFIG_TCG', if_true: files(
   'engine.c',
   'events.c',
   'features.c',
+  'journal-file.c',
+  'journal-gen.c',
+  'journal-log.c',
+  'journal.c',
   'log.c',
   'memory.c',
   'model.c',
@@ -14,6 +18,8 @@ common_ss.add(when: 'CONFIG_TCG', if_true: files(
   'translate.c',
 ))
 specific_ss.add(when: 'CONFIG_TCG', if_true: files('dispatch.c'))
+specific_ss.add(when: ['CONFIG_SYSTEM_ONLY', 'CONFIG_TCG'],
+                if_true: files('journal-request.c'))
 
 if get_option('plugins')
   emulator_link_args += cc.get_supported_link_arguments(

@@ -14,7 +14,7 @@ struct qemu_pmu_model pmu_model;
 
 bool qemu_plugin_register_pmu_model(const struct qemu_pmu_model *model)
 {
-    if (model->version != QEMU_PMU_VERSION) {
+    if (model->version < 1 || model->version > QEMU_PMU_VERSION) {
         error_report("the PMU model is for version %d of the interface, "
                      "and this is version %d", model->version,
                      QEMU_PMU_VERSION);

@@ -5,7 +5,7 @@
  * While any counter of a core's PMU runs, so does one for each event here. One
  * event that the guest's kernel attaches to a task thus yields all of them for
  * that task, however few counters the PMU has. And each block of a program
- * counts its own instructions.
+ * counts its own instructions. The journal follows the same counters.
  */
 
 #include "qemu/osdep.h"
@@ -14,27 +14,7 @@
 /* The guest must not be able to use up the host's memory. */
 #define MAX_BLOCKS (4 * MiB)
 
-static const struct {
-    const char *name;
-    uint64_t sources;
-} events[] = {
-    { "instructions", PMU_EVENT_INSNS },
-    { "cycles", PMU_EVENT_CYCLES },
-    { "branches", PMU_EVENT_BRANCHES },
-    { "branch-misses", PMU_EVENT_BRANCH_MISSES },
-    { "l1i-misses", PMU_REACHED(FETCH, L2) },
-    { "l1d-misses", PMU_DATA_REACHED(L2) },
-    { "llc-misses", PMU_ANY_REACHED(MEMORY) },
-    { "itlb-misses", PMU_EVENT_ITLB_MISSES },
-    { "dtlb-misses", PMU_EVENT_DTLB_MISSES },
-};
-
-struct PMUProfile {
-    Notifier listener;
-    unsigned guest_counters;
-    PMUCounter user[ARRAY_SIZE(events)];
-    PMUCounter kernel[ARRAY_SIZE(events)];
-};
+static const char *const names[JOURNAL_EVENTS] = { JOURNAL_EVENT_NAMES };
 
 FILE *pmu_profile_file;
 
@@ -48,24 +28,27 @@ static void profile_follow_guest(Notifier *notifier, void *data)
     unsigned user = toggled->engine->target->user_levels;
 
     profile->guest_counters += pmu_counter_running(toggled) ? 1 : -1;
-    for (int i = 0; i < ARRAY_SIZE(events); i++) {
-        uint64_t sources = profile->guest_counters ? events[i].sources : 0;
+    for (int i = 0; i < JOURNAL_EVENTS; i++) {
+        uint64_t sources = profile->guest_counters ? pmu_profile_sources[i] : 0;
 
         pmu_counter_select(&profile->user[i], sources, user);
         pmu_counter_select(&profile->kernel[i], sources,
                            PMU_ALL_LEVELS & ~user);
     }
+    if (toggled->engine->journal) {
+        pmu_journal_follow(toggled->engine, profile->guest_counters);
+    }
 }
 
 void pmu_profile_init(PMUEngine *e)
 {
-    if (!pmu_profile_file) {
+    if (!pmu_profile_file && !pmu_journal_file) {
         return;
     }
     e->profile = g_new0(PMUProfile, 1);
     e->profile->listener.notify = profile_follow_guest;
     notifier_list_add(&e->core_counter_toggled, &e->profile->listener);
-    for (int i = 0; i < ARRAY_SIZE(events); i++) {
+    for (int i = 0; i < JOURNAL_EVENTS; i++) {
         pmu_counter_init(&e->profile->user[i], e->cpu, NULL, NULL);
         pmu_counter_init(&e->profile->kernel[i], e->cpu, NULL, NULL);
     }
@@ -79,7 +62,7 @@ PMUBlock *pmu_profile_new_block(const PMUEngine *e, unsigned level)
     g_autoptr(GMutexLocker) locker = NULL;
     PMUBlock *block;
 
-    if (!e->profile || !(e->target->user_levels & BIT(level))) {
+    if (!pmu_profile_file || !(e->target->user_levels & BIT(level))) {
         return NULL;
     }
     locker = g_mutex_locker_new(&blocks_lock);
@@ -103,7 +86,7 @@ static void write_event(int i)
         }
     }
     fprintf(pmu_profile_file, "event %s %" PRIu64 " %" PRIu64 "\n",
-            events[i].name, user, kernel);
+            names[i], user, kernel);
 }
 
 static void write_block(const PMUBlock *block)
@@ -120,8 +103,8 @@ static void write_block(const PMUBlock *block)
 
 bool pmu_profile_write(void)
 {
-    for (int i = 0; i < ARRAY_SIZE(events); i++) {
-        if (pmu_available(events[i].sources)) {
+    for (int i = 0; i < JOURNAL_EVENTS; i++) {
+        if (pmu_available(pmu_profile_sources[i])) {
             write_event(i);
         }
     }

@@ -36,24 +36,54 @@ static void write_profile(Notifier *notifier, void *data)
     }
 }
 
-static void set_profile(Object *obj, const char *path, Error **errp)
+static void finish_journal(Notifier *notifier, void *data)
 {
-    static Notifier at_exit = { .notify = write_profile };
+    if (!pmu_journal_finish()) {
+        error_report("cannot write x-pmu-journal: %s", strerror(errno));
+    }
+}
+
+static bool open_output(FILE **file, const char *property, const char *path,
+                        Notifier *at_exit, Error **errp)
+{
     int fd;
 
-    if (first_cpu || pmu_profile_file) {
-        error_setg(errp, "pmu-profile can be set only once, at start-up");
-        return;
+    if (first_cpu || *file) {
+        error_setg(errp, "%s can be set only once, at start-up", property);
+        return false;
     }
     if (TCG_TARGET_REG_BITS < 64) {
-        error_setg(errp, "pmu-profile needs a 64-bit host");
-        return;
+        error_setg(errp, "%s needs a 64-bit host", property);
+        return false;
     }
     fd = qemu_create(path, O_WRONLY | O_TRUNC, 0666, errp);
     if (fd >= 0) {
-        pmu_profile_file = fdopen(fd, "w");
-        qemu_add_exit_notifier(&at_exit);
+        *file = fdopen(fd, "w");
+        qemu_add_exit_notifier(at_exit);
     }
+    return fd >= 0;
+}
+
+static void set_profile(Object *obj, const char *path, Error **errp)
+{
+    static Notifier at_exit = { .notify = write_profile };
+
+    open_output(&pmu_profile_file, "pmu-profile", path, &at_exit, errp);
+}
+
+static void set_journal(Object *obj, const char *path, Error **errp)
+{
+    static Notifier at_exit = { .notify = finish_journal };
+    static char buffer[JOURNAL_MAX_DATA];
+
+    if (open_output(&pmu_journal_file, "x-pmu-journal", path, &at_exit, errp)) {
+        setvbuf(pmu_journal_file, buffer, _IOFBF, sizeof(buffer));
+    }
+}
+
+static void set_journal_calls(Object *obj, bool value, Error **errp)
+{
+    pmu_journal_has_calls = value;
 }
 
 void pmu_add_accel_properties(ObjectClass *oc)
@@ -64,6 +94,13 @@ void pmu_add_accel_properties(ObjectClass *oc)
     object_class_property_add_str(oc, "pmu-profile", NULL, set_profile);
     object_class_property_set_description(oc, "pmu-profile",
         "At exit, write what ran while the guest's PMU counted to this file");
+    object_class_property_add_str(oc, "x-pmu-journal", NULL, set_journal);
+    object_class_property_set_description(oc, "x-pmu-journal",
+        "Write each block that programs run while the guest's PMU counts");
+    object_class_property_add_bool(oc, "x-pmu-journal-calls", NULL,
+                                   set_journal_calls);
+    object_class_property_set_description(oc, "x-pmu-journal-calls",
+        "Put calls, returns and stack pointers in the journal");
     pmu_add_repeatable_properties(oc);
 }
 
@@ -124,6 +161,7 @@ bool pmu_engine_realize(CPUState *cpu, const PMUTarget *target, Error **errp)
     cpu->pmu.engine = e;
     make_logs(e);
     pmu_interrupt_init(e);
+    pmu_journal_init(e);
     pmu_profile_init(e);
     if (pmu_repeatable) {
         pmu_schedule_add_cpu(e);
@@ -144,6 +182,7 @@ void pmu_engine_unrealize(CPUState *cpu)
         pmu_model_release(e);
         qemu_vfree(e->branch_buffer);
         qemu_vfree(e->accesses);
+        pmu_journal_free(e->journal);
         g_free(e->profile);
         g_free(e);
     }

@@ -6,10 +6,17 @@
 #include "qemu/osdep.h"
 #include "accel/pmu/exec.h"
 
+void helper_pmu_request(CPUArchState *env);
+
 void pmu_add_accel_properties(ObjectClass *oc)
 {
 }
 
 void pmu_engine_unrealize(CPUState *cpu)
 {
+}
+
+void helper_pmu_request(CPUArchState *env)
+{
+    g_assert_not_reached();
 }

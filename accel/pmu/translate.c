@@ -69,6 +69,9 @@ static void gen_entry_test(TCGv_i32 budget, TCGv_i32 exit)
         tcg_gen_or_i32(budget, budget,
                        gen_fullness(CPU_FIELD(pmu.next_access)));
     }
+    if (journal_gen_logs_block()) {
+        tcg_gen_or_i32(budget, budget, gen_fullness(CPU_FIELD(pmu.next_entry)));
+    }
 }
 
 /* Returns the addition, or NULL if the block isn't profiled. */
@@ -111,6 +114,7 @@ TCGOp *pmu_gen_block_start(DisasContextBase *db, TCGv_i32 *exit)
 
     db->pmu_near_branch = false;
     db->pmu_entry_pc = NULL;
+    journal_gen_block_start(db);
     if (!block_has(CF_PMU_COUNT)) {
         return NULL;
     }
@@ -137,6 +141,7 @@ void pmu_gen_block_admitted(DisasContextBase *db)
     if (block_has(CF_PCREL) && block_has(CF_PMU_MODEL | CF_PMU_LOG)) {
         gen_find_block(db, tcg_ctx->cpu);
     }
+    journal_gen_block_admitted();
 }
 
 void pmu_gen_block_end(DisasContextBase *db, TCGOp *charge)
@@ -147,6 +152,7 @@ void pmu_gen_block_end(DisasContextBase *db, TCGOp *charge)
         if (db->pmu_profile_op) {
             describe_block(db);
         }
+        journal_gen_block_end(db);
     }
 }
 
@@ -155,6 +161,7 @@ void pmu_gen_branch(DisasContextBase *db, PMUSource source)
     TCGv_i32 left;
 
     db->pmu_near_branch = source != PMU_SRC_FAR;
+    journal_gen_branch(source);
     if (!block_has(CF_PMU_BRANCH)) {
         return;
     }
@@ -246,6 +253,7 @@ void pmu_gen_repeat(DisasContextBase *db, TCGLabel *reenter)
 
     within_budget = gen_new_label();
     left = tcg_temp_new_i32();
+    journal_gen_cost(JOURNAL_CYCLES, 1);
     gen_take(left, PMU_SRC_EXTRA_CYCLE, 1);
     tcg_gen_brcondi_i32(TCG_COND_GE, left, 0, within_budget);
     /* Not every block tests the trip word, so request an exit as well. */
@@ -255,6 +263,11 @@ void pmu_gen_repeat(DisasContextBase *db, TCGLabel *reenter)
     tcg_gen_br(reenter);
     gen_set_label(within_budget);
 
+    if (journal_gen_logs_block()) {
+        tcg_gen_brcondi_i32(TCG_COND_LT,
+                            gen_fullness(CPU_FIELD(pmu.next_entry)), 0,
+                            reenter);
+    }
     if (block_has(CF_PMU_MODEL) && block_has(CF_PMU_ALERT)) {
         tcg_gen_br(reenter);
     } else if (block_has(CF_PMU_MODEL)) {
@@ -269,5 +282,6 @@ void pmu_gen_reenter(DisasContextBase *db)
     if (block_has(CF_PMU_COUNT)) {
         gen_take(tcg_temp_new_i32(), PMU_SRC_INSN, -1);
         gen_profile(db, -1);
+        journal_gen_cost(JOURNAL_INSNS, -1);
     }
 }

@@ -15,7 +15,8 @@
 #include <stddef.h>
 #include <stdint.h>
 
-#define QEMU_PMU_VERSION 1
+/* A model that was built for an earlier version still works. */
+#define QEMU_PMU_VERSION 2
 
 enum qemu_pmu_access_kind {
     QEMU_PMU_FETCH,
@@ -48,10 +49,38 @@ enum qemu_pmu_event {
     QEMU_PMU_EVENTS
 };
 
-/* By privilege level, then by event. They only ever grow. */
-struct qemu_pmu_counts {
-    uint64_t at[4][32];
+struct qemu_pmu_cause {
+    const void *record;
+    uint32_t amount;
+    uint8_t event;
+    uint8_t level;
 };
+
+struct qemu_pmu_counts {
+    /* By privilege level, then by event. They only ever grow. */
+    uint64_t at[4][32];
+    /* Since version 2, for qemu_pmu_blame() */
+    struct qemu_pmu_cause *next_cause, *causes_end;
+};
+
+/*
+ * Optional, beside adding to the count: say which @record of this batch caused
+ * a miss or a stall, so that a profile can give it to a function. Call this in
+ * the order of the records.
+ */
+static inline void qemu_pmu_blame(struct qemu_pmu_counts *counts,
+                                  const void *record, unsigned level,
+                                  unsigned event, uint32_t amount)
+{
+    if (counts->next_cause != counts->causes_end && amount) {
+        struct qemu_pmu_cause *cause = counts->next_cause++;
+
+        cause->record = record;
+        cause->amount = amount;
+        cause->event = event;
+        cause->level = level;
+    }
+}
 
 /*
  * An access that succeeded, in program order. A fetch names an instruction's

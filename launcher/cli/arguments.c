@@ -96,3 +96,28 @@ GStrv arguments_parse(char **argv, const GOptionEntry *entries,
     }
     return g_strv_builder_end(others);
 }
+
+GStrv arguments_parse_operands(char **argv, const GOptionEntry *entries,
+                               const char *usage, const char *summary)
+{
+    g_auto(GStrv) words = arguments_parse(argv, entries, usage, summary, NULL);
+    g_auto(GStrv) names = g_strsplit(usage, " ", 0);
+    g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
+    bool has_options = true;
+    GStrv operands;
+
+    for (char **word = words; *word; word++) {
+        if (has_options && g_str_equal(*word, "--")) {
+            has_options = false;
+        } else if (has_options && **word == '-' && (*word)[1]) {
+            arguments_refuse("Unknown option %s", *word);
+        } else {
+            g_strv_builder_add(builder, *word);
+        }
+    }
+    operands = g_strv_builder_end(builder);
+    if (g_strv_length(operands) != g_strv_length(names)) {
+        arguments_refuse("the arguments must be %s", usage);
+    }
+    return operands;
+}

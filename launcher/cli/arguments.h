@@ -18,6 +18,10 @@ GStrv arguments_parse(char **argv, const GOptionEntry *entries,
                       const char *usage, const char *summary,
                       const char *notes);
 
+/* For a command whose other words are just those that @usage names */
+GStrv arguments_parse_operands(char **argv, const GOptionEntry *entries,
+                               const char *usage, const char *summary);
+
 /* Exits with a usage error that points to the help. */
 G_NORETURN void arguments_refuse(const char *format, ...) G_GNUC_PRINTF(1, 2);
 

@@ -5,19 +5,23 @@
  */
 
 #include <errno.h>
+#include <fcntl.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
+#include <unistd.h>
 
 #include "cli/arguments.h"
 #include "cli/commands.h"
 #include "cli/die.h"
 #include "cli/interrupt.h"
 #include "cli/reader.h"
+#include "cli/stored.h"
 #include "results/flames.h"
 #include "results/output.h"
+#include "results/page.h"
 #include "util/report.h"
 
-#define DEFAULT_OUTPUT "flamegraph.svg"
+#define TRACE_PERIOD "100"
 
 static void end_with_parent(void *unused)
 {
@@ -25,10 +29,13 @@ static void end_with_parent(void *unused)
 }
 
 /* If the run fails it has said why, so exit with its status. */
-static Stacks *read_stacks(const char *input, char **run_options)
+static Stacks *read_stacks(const Recording *recording, char **run_options)
 {
-    const char *options[] = { "--no-inline", "--fields", STACKS_FIELDS, NULL };
-    g_auto(GStrv) command = reader_command(input, run_options, "script",
+    const char *options[] = {
+        "--no-inline", "--fields", STACKS_FIELDS,
+        recording->has_trace ? "--itrace=i" TRACE_PERIOD "ig" : NULL, NULL
+    };
+    g_auto(GStrv) command = reader_command(recording, run_options, "script",
                                            options);
     GError *error = NULL;
     Stacks *stacks;
@@ -82,13 +89,70 @@ static const Call *choose_event(const Stacks *stacks, const char *name,
         text_printable(names->str));
 }
 
+static void tell_what_is_left_out(const Recording *recording,
+                                  const Stacks *stacks, const Call *shown)
+{
+    if (recording->has_trace) {
+        report("the graph has one in " TRACE_PERIOD " of the trace's "
+               "instructions");
+    }
+    for (int i = 0; i < stacks->events->len; i++) {
+        const Call *event = stacks->events->pdata[i];
+        g_autofree char *name = text_quoted(event->name);
+
+        if (event != shown) {
+            report("the samples of %s are left out; --event draws them", name);
+        }
+    }
+    if (stacks->unread) {
+        report("%zu lines of perf script are left out, as they are no part of "
+               "a sample", stacks->unread);
+    }
+}
+
+/* A folder may be a recording too, if perf made it. */
+static bool is_result(const char *path)
+{
+    g_autofree char *data = g_build_filename(path, "data", NULL);
+    int fd = open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+    char first = 0;
+
+    (void)!pread(fd, &first, 1, 0);
+    close(fd);
+    return g_file_test(path, G_FILE_TEST_IS_DIR)
+           ? !g_file_test(data, G_FILE_TEST_EXISTS)
+           : first && strchr("{ \t\r\n\xef\xfe\xff", first);
+}
+
+static void draw(const Call *event, const char *title, const char *format,
+                 const char *output)
+{
+    g_autofree char *text = NULL;
+    GError *error = NULL;
+
+    if (!event->weight) {
+        die("%s is 0, so there is nothing to draw", text_quoted(event->name));
+    }
+    title = title && *title ? title : event->name;
+    text = g_str_equal(format, "svg") ? flames_draw(event, title)
+                                      : page_of_graph(event, title, &error);
+    if (!text || !output_write(output, text, &error)) {
+        die_of(error);
+    }
+}
+
 int flamegraph_command(int argc, char **argv)
 {
-    g_autofree char *input = NULL, *output = NULL, *name = NULL, *title = NULL;
+    static char *input = READER_DEFAULT_INPUT, *output, *format;
+    static char *name, *title, *pattern;
     const GOptionEntry entries[] = {
         READER_INPUT_OPTION(&input),
         { "output", 'o', 0, G_OPTION_ARG_FILENAME, &output,
-          "The graph (default: " DEFAULT_OUTPUT ")", "FILE" },
+          "The graph (default: flamegraph.svg or .html)", "FILE" },
+        { "format", 0, 0, G_OPTION_ARG_FILENAME, &format,
+          "svg, or html to zoom and search (default: by the file's name)",
+          "FORMAT" },
+        STORED_BENCHMARK_OPTION(&pattern),
         { "event", 0, 0, G_OPTION_ARG_FILENAME, &name,
           "What to draw (default: the first that has a sample)", "EVENT" },
         { "title", 0, 0, G_OPTION_ARG_FILENAME, &title,
@@ -96,22 +160,42 @@ int flamegraph_command(int argc, char **argv)
         { NULL }
     };
     g_auto(GStrv) run_options = arguments_parse(
-        argv, entries, NULL,
-        "Draw a guest's perf.data from 'perf record -g' as a flame graph.",
+        argv, entries, "[RESULT]",
+        "Draw a flame graph of a guest's perf.data from 'perf record -g', or "
+        "of\na result of 'perfvm stat -o'.",
         READER_NOTES);
+    g_autoptr(Recording) recording = NULL;
     g_autoptr(Stacks) stacks = NULL;
-    g_autofree char *svg = NULL;
-    GError *error = NULL;
     const Call *event;
 
     exit_on_interrupt();
-    input = input ?: g_strdup(READER_DEFAULT_INPUT);
-    output = output ?: g_strdup(DEFAULT_OUTPUT);
-    stacks = read_stacks(input, run_options);
-    event = choose_event(stacks, name, input);
-    svg = flames_draw(event, title && *title ? title : event->name);
-    if (!output_write(output, svg, &error)) {
-        die_of(error);
+    format = format ?: g_regex_match_simple("(?i)\\.html?$", output ?: "",
+                                            G_REGEX_RAW, 0) ? "html" : "svg";
+    if (!g_str_equal(format, "svg") && !g_str_equal(format, "html")) {
+        arguments_refuse("--format takes svg or html, not %s",
+                         text_quoted(format));
+    }
+    output = output ?: g_strconcat("flamegraph.", format, NULL);
+    if (g_strv_length(run_options) == 1 && **run_options != '-') {
+        input = g_steal_pointer(run_options);
+    }
+    if (is_result(input)) {
+        if (*run_options) {
+            arguments_refuse("%s is for a recording, not a result",
+                             text_quoted(*run_options));
+        }
+        stacks = stacks_new();
+        draw(stored_graph(stacks, stored_read(input, pattern), name), title,
+             format, output);
+    } else {
+        recording = reader_open(input);
+        if (pattern) {
+            arguments_refuse("--benchmark is for a result, not a recording");
+        }
+        stacks = read_stacks(recording, run_options);
+        event = choose_event(stacks, name, input);
+        draw(event, title, format, output);
+        tell_what_is_left_out(recording, stacks, event);
     }
     if (!g_str_equal(output, "-")) {
         report("wrote %s", output);

@@ -1,22 +1,30 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 
-cli_needs = [session, results]
+cli_needs = [session, profiler]
 cli_library = static_library(
   'cli',
   files(
     'arguments.c',
+    'compare.c',
     'control-option.c',
     'ctl.c',
     'die.c',
+    'export.c',
     'flamegraph.c',
     'interrupt.c',
+    'measure.c',
     'options.c',
     'reader.c',
+    'region-options.c',
     'repeatable.c',
     'report.c',
     'run.c',
+    'setup-record.c',
     'shares.c',
     'stat.c',
+    'stored.c',
+    'suite-file.c',
+    'suite.c',
     'tools.c',
   ),
   dependencies: cli_needs,

@@ -11,6 +11,7 @@
 #include "cli/control-option.h"
 #include "cli/die.h"
 #include "cli/options.h"
+#include "cli/region-options.h"
 #include "cli/repeatable.h"
 #include "cli/shares.h"
 #include "vm/faults.h"
@@ -143,7 +144,7 @@ static void check(const SessionConfig *config)
     }
 }
 
-static void set_command(SessionConfig *config, char **words)
+static void set_command(SessionConfig *config, char **words, bool is_suite)
 {
     bool is_shell = config->is_shell;
     char *shell[] = { "bash", NULL };
@@ -154,7 +155,7 @@ static void set_command(SessionConfig *config, char **words)
     if (is_shell && *words) {
         die("'perfvm shell' takes no command; use 'perfvm run'");
     }
-    if (!is_shell && !*words) {
+    if (!is_shell && !is_suite && !*words) {
         die("no command given; try 'perfvm %s ls'",
             config->is_stat ? "stat --" : "run -- perf stat");
     }
@@ -317,7 +318,6 @@ void options_parse(Options *options, char **arguments)
     *options = (Options) { .session = {
         .control_fd = -1,
         .ack_fd = -1,
-        .findings_fd = -1,
         .is_shell = is_shell,
         .is_stat = g_str_equal(arguments[0], "stat"),
         .vm.faults = g_new0(char *, 1),
@@ -325,6 +325,7 @@ void options_parse(Options *options, char **arguments)
     g_set_prgname(program);
     if (config->is_stat) {
         g_option_context_add_main_entries(context, stat_entries, NULL);
+        region_add_options(context);
     }
     g_option_context_add_main_entries(context, entries, NULL);
     repeatable_add_options(context, config->is_stat);
@@ -346,7 +347,8 @@ void options_parse(Options *options, char **arguments)
         g_clear_pointer(&vm->kernel, g_free);
     }
     repeatable_apply_options(options);
-    set_command(config, words + 1);
+    region_apply_options(options);
+    set_command(config, words + 1, options->suite);
     vm->smp = vm->smp ?: g_strdup(DEFAULT_SMP);
     vm->memory = parse_memory(memory ?: DEFAULT_MEMORY);
     if (timeout) {

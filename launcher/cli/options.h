@@ -7,12 +7,16 @@
 #ifndef PERFVM_OPTIONS_H
 #define PERFVM_OPTIONS_H
 
+#include "profiler/region.h"
 #include "session/config.h"
 
 typedef struct Options {
     SessionConfig session;
     char *output;
     unsigned int seeds;     /* how many runs perfvm stat makes */
+    Region region;
+    char *suite;            /* with one, the command's words are patterns */
+    unsigned int jobs;
     gboolean dry_run;
 } Options;
 

@@ -8,20 +8,26 @@
 
 #include "cli/die.h"
 #include "cli/reader.h"
-#include "results/recording.h"
+#include "protocol/frame.h"
 #include "results/text.h"
 #include "util/paths.h"
 #include "vm/arch.h"
 
 #define BUNDLED_SUFFIX "-perfvm"
 #define GUEST_DIRECTORY "/mnt/recording"
+/* As many calls as fit into the largest copy of a stack. perf stops at 127. */
+#define MAX_STACK "--max-stack=4096"
 
 /* With no address randomization, a kernel has the same symbols at each boot. */
 static const char script[] =
     "\n[ -z \"$1\" ] || [ \"$1\" = \"$(uname -r)\" ] ||\n"
     "    echo \"perfvm: this was recorded on Linux $1; "
     "--kernel names that one\" >&2\n"
-    "shift\n"
+    "{ [ -z \"$3\" ] || perf script --force --input \"$2\" --no-itrace "
+    "--show-mmap-events --fields comm; } 2>/dev/null </dev/null |\n"
+    "    /proc/1/exe " PREPARE_READER_OPTION " \"$2" JIT_MAPS_SUFFIX "\" ||\n"
+    "    exit\n"
+    "shift 3\n"
     "exec perf \"$@\"";
 
 /* A file that names no machine gets the default, which is the first. */
@@ -35,20 +41,27 @@ static const char *arch_of(const char *input, const char *machine)
     return arch->name;
 }
 
-GStrv reader_command(const char *input, char **run_options, const char *tool,
-                     const char **tool_options)
+Recording *reader_open(const char *input)
 {
+    GError *error = NULL;
+    Recording *recording = recording_read(input, &error);
+
+    if (!recording) {
+        die_of(error);
+    }
+    return recording;
+}
+
+GStrv reader_command(const Recording *recording, char **run_options,
+                     const char *tool, const char **tool_options)
+{
+    const char *input = recording->path;
     g_autoptr(GStrvBuilder) words = g_strv_builder_new();
-    g_autoptr(GError) error = NULL;
-    g_autoptr(Recording) recording = recording_read(input, &error);
     g_autofree char *program = own_path();
     g_autofree char *path = realpath(input, NULL);
     g_autofree char *directory = NULL, *share = NULL, *guest_path = NULL;
     g_autofree char *release = NULL;
 
-    if (!recording) {
-        die_of(error);
-    }
     if (!path) {
         die("cannot read %s: %s", input, g_strerror(errno));
     }
@@ -62,8 +75,14 @@ GStrv reader_command(const char *input, char **run_options, const char *tool,
         g_str_has_suffix(release, BUNDLED_SUFFIX) ? "bundled" : "stock",
         "--share", share, NULL);
     g_strv_builder_addv(words, (const char **)run_options);
-    g_strv_builder_add_many(words, "--", "sh", "-c", script, "sh", release,
-                            tool, "--force", "--input", guest_path, NULL);
+    /* Only root can prepare the guest. */
+    g_strv_builder_add_many(words, "--user=0:0", "--", "sh", "-c", script, "sh",
+                            release, guest_path,
+                            recording->has_stacks ? "stacks" : "", tool,
+                            "--force", "--input", guest_path, NULL);
+    if (recording->has_stacks) {
+        g_strv_builder_add(words, MAX_STACK);
+    }
     g_strv_builder_addv(words, tool_options);
     return g_strv_builder_end(words);
 }

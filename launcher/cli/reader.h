@@ -7,7 +7,7 @@
 #ifndef PERFVM_READER_H
 #define PERFVM_READER_H
 
-#include <glib.h>
+#include "results/recording.h"
 
 #define READER_DEFAULT_INPUT "perf.data"
 
@@ -19,11 +19,14 @@
     "Other options are those of 'perfvm run'. Repeat the recording's\n" \
     "--kernel, --root, --package and --share, so that its programs are found."
 
+/* Exits if the file @input is no recording. */
+Recording *reader_open(const char *input);
+
 /*
- * The command line that runs "perf @tool @tool_options" on the file @input.
- * Exits if that is no guest's recording.
+ * The command line that runs "perf @tool @tool_options" on @recording. Exits
+ * if that is no guest's.
  */
-GStrv reader_command(const char *input, char **run_options, const char *tool,
-                     const char **tool_options);
+GStrv reader_command(const Recording *recording, char **run_options,
+                     const char *tool, const char **tool_options);
 
 #endif

@@ -137,7 +137,8 @@ void repeatable_settle(SessionConfig *config, const Parts *parts)
     if (given.log) {
         create_log(given.log);
     }
-    if (vm->is_repeatable && !links_replace_share(vm, &error)) {
+    if (vm->is_repeatable && !config->stays_in_place &&
+        !links_replace_share(vm, &error)) {
         report("%s, so the counts also follow the directory's name",
                error->message);
     }

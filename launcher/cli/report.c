@@ -34,8 +34,8 @@ int report_command(int argc, char **argv)
         g_strv_builder_addv(builder, (const char **)dashes + 1);
     }
     perf_options = g_strv_builder_end(builder);
-    command = reader_command(input ?: READER_DEFAULT_INPUT, others, "report",
-                             (const char **)perf_options);
+    command = reader_command(reader_open(input ?: READER_DEFAULT_INPUT), others,
+                             "report", (const char **)perf_options);
     /* The report is plain text, even on a terminal. */
     g_unsetenv("TERM");
     if (freopen("/dev/null", "r", stdin)) {

@@ -10,9 +10,16 @@
 #include "cli/die.h"
 #include "cli/repeatable.h"
 #include "cli/run.h"
+#include "cli/shares.h"
 #include "session/session.h"
 #include "util/report.h"
 #include "vm/cmdline.h"
+
+void run_settle(Run *run)
+{
+    shares_follow_command(&run->options.session);
+    repeatable_settle(&run->options.session, &run->parts);
+}
 
 void run_prepare(Run *run, char **arguments)
 {
@@ -22,7 +29,9 @@ void run_prepare(Run *run, char **arguments)
     if (!parts_provide(&run->parts, &run->options.session.vm, &error)) {
         die_of(error);
     }
-    repeatable_settle(&run->options.session, &run->parts);
+    if (!run->options.suite) {
+        run_settle(run);
+    }
 }
 
 void run_guest(Run *run)

@@ -20,6 +20,9 @@ typedef struct Run {
 /* Parses the options and finds the parts. Exits on an error. */
 void run_prepare(Run *run, char **arguments);
 
+/* For a suite, whose commands run_prepare() doesn't know: call it for each. */
+void run_settle(Run *run);
+
 /* Exits on an error, and after a dry run. */
 void run_guest(Run *run);
 

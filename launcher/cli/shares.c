@@ -157,3 +157,38 @@ void shares_add_specified(VmConfig *config, const char *specification)
                   guest ? NULL : alias_of(text, host), read_only);
     }
 }
+
+static bool names_a_parent(char **words)
+{
+    for (; *words; words++) {
+        if (g_regex_match_simple("(^|[^.])\\.\\.(/|[\\s;]|$)", *words,
+                                 G_REGEX_RAW, 0)) {
+            return true;
+        }
+    }
+    return false;
+}
+
+/* NULL if the guest's own PATH serves. Its perf is the one for its kernel. */
+static char *find_on_users_path(const SessionConfig *config)
+{
+    const char *name = config->command[0];
+    g_autofree char *found = g_find_program_in_path(name);
+    g_autofree char *folder = g_path_get_dirname(found ?: "");
+    g_auto(GStrv) usual = g_strsplit(GUEST_PATH, ":", 0);
+
+    if (g_strcmp0(config->vm.root_directory, "/") || config->is_shell ||
+        strchr(name, '/') || g_str_equal(name, "perf") ||
+        g_environ_getenv(config->variables, "PATH") ||
+        g_strv_contains((const char **)usual, folder)) {
+        return NULL;
+    }
+    return g_steal_pointer(&found);
+}
+
+void shares_follow_command(SessionConfig *config)
+{
+    config->program = find_on_users_path(config);
+    config->stays_in_place = names_a_parent(config->command) ||
+                             names_a_parent(config->variables);
+}

@@ -1,40 +1,22 @@
 /*
- * perfvm stat: the host's part
+ * perfvm stat
  *
  * SPDX-License-Identifier: GPL-2.0-or-later
  */
 
 #include <errno.h>
-#include <fcntl.h>
 #include <stdio.h>
 #include <unistd.h>
 
 #include "cli/commands.h"
 #include "cli/die.h"
-#include "cli/run.h"
-#include "cli/tools.h"
+#include "cli/measure.h"
+#include "cli/suite.h"
+#include "results/output.h"
+#include "results/spread.h"
+#include "results/summary.h"
+#include "results/text.h"
 #include "util/report.h"
-
-/* The report inherits it. Having no name, it can't be left behind. */
-static int open_scratch_file(void)
-{
-    g_autoptr(GError) error = NULL;
-    g_autofree char *path = NULL;
-    int fd = g_file_open_tmp("perfvm-XXXXXX", &path, &error);
-
-    if (fd < 0) {
-        die("%s", error->message);
-    }
-    unlink(path);
-    fcntl(fd, F_SETFD, 0);
-    return fd;
-}
-
-/* Our process becomes the report's, so the name holds for that too. */
-static char *name_of_descriptor(int fd)
-{
-    return g_strdup_printf("/proc/%d/fd/%d", getpid(), fd);
-}
 
 /* Before the run, which may be long. */
 static void require_writable(const char *path)
@@ -52,52 +34,52 @@ static void require_writable(const char *path)
     }
 }
 
-/* Makes one run, and adds what the report needs to know of it. */
-static void measure(Run *run, GStrvBuilder *runs)
+static void name_c_library(const Result *result, const VmConfig *vm)
 {
-    SessionConfig *config = &run->options.session;
-    const Outcome *outcome = &run->outcome;
-
-    config->findings_fd = open_scratch_file();
-    config->vm.profile = name_of_descriptor(open_scratch_file());
-    run_guest(run);
-    g_strv_builder_add_many(
-        runs, config->vm.profile, name_of_descriptor(config->findings_fd),
-        g_strdup_printf("%u", config->seed), outcome->fingerprint ?: "",
-        outcome->why_unrepeatable ?: "", NULL);
+    for (size_t i = 0; i < result->len; i++) {
+        FOR_EACH(Setting, library, ((Benchmark *)result->pdata[i])->libraries) {
+            if (g_str_has_prefix(library->key, "libc.") ||
+                g_str_has_prefix(library->key, "ld-musl")) {
+                report("the C library was %s %s (%s)",
+                       vm_has_own_root(vm) ? "--root's" : "the guest's",
+                       text_printable(library->key),
+                       text_printable(library->value));
+                return;
+            }
+        }
+    }
+    report("no shared C library ran");
 }
 
-/* Becomes the report, which exits with the run's status unless it fails. */
-static G_NORETURN void finish(const Run *run, char **runs)
+static void describe_runs(const Benchmark *benchmark)
 {
-    const Options *options = &run->options;
-    const Outcome *outcome = &run->outcome;
-    const VmConfig *vm = &options->session.vm;
-    g_autoptr(GStrvBuilder) words = g_strv_builder_new();
-    g_autofree char *status = g_strdup_printf("%d", outcome->status ?:
-        outcome->outside_signal ? STATUS_SIGNAL_BASE + outcome->outside_signal
-                                : 0);
-    g_autofree char *length = g_strdup_printf("%u", g_strv_length(runs));
-    const char *root = vm->root_directory ?: vm->root_image;
+    const Measurement *first = benchmark_first_run(benchmark);
+    const Measurement *last = benchmark->runs->pdata[benchmark->runs->len - 1];
 
-    g_strv_builder_add_many(words, "stat", status,
-                            outcome_is_whole(outcome) ? "whole" : "cut",
-                            options->output ?: "", vm->arch->name,
-                            vm->cpu ?: vm->arch->cpu, vm->kernel ?: "stock",
-                            root ?: run->parts.root, length, NULL);
-    g_strv_builder_addv(words, (const char **)runs);
-    g_strv_builder_addv(words, (const char **)options->session.command);
-    tools_execute(g_strv_builder_end(words));
+    for (size_t i = 0; i < benchmark->notes->len; i++) {
+        report("%s", (char *)benchmark->notes->pdata[i]);
+    }
+    if (!*benchmark->why_unrepeatable && first == last) {
+        report("seed %u, fingerprint %s", first->seed, first->fingerprint);
+    } else if (!*benchmark->why_unrepeatable) {
+        report("these are the means of seeds %u to %u", first->seed,
+               last->seed);
+    } else if (strcmp(benchmark->why_unrepeatable, REPEATING_TURNED_OFF)) {
+        report("this run is not repeatable: %s", benchmark->why_unrepeatable);
+    }
+    if (benchmark->status) {
+        report("these are the counts of a command that failed with status %d",
+               benchmark->status);
+    }
 }
 
-/* Each run must get the same input, and a pipe has it only once. */
-static void rewind_input(off_t start, const Outcome *outcome)
+static void store(const Result *result, const char *output)
 {
-    if (start >= 0) {
-        lseek(STDIN_FILENO, start, SEEK_SET);
-    } else if (outcome->took_input) {
-        die("--seeds runs the command several times, so its input must be a "
-            "file");
+    g_autofree char *text = output ? result_to_json(result) : NULL;
+    GError *error = NULL;
+
+    if (output && !output_write(output, text, &error)) {
+        die_of(error);
     }
 }
 
@@ -105,20 +87,34 @@ int stat_command(int argc, char **argv)
 {
     static Run run;
     const Options *options = &run.options;
-    g_autoptr(GStrvBuilder) runs = g_strv_builder_new();
-    off_t start = lseek(STDIN_FILENO, 0, SEEK_CUR);
+    g_autofree char *tables = NULL;
+    bool has_file;
+    Result *result;
+    int status;
 
     run_prepare(&run, argv);
-    if (options->output && !g_str_equal(options->output, "-")) {
+    has_file = options->output && !g_str_equal(options->output, "-");
+    if (has_file) {
         require_writable(options->output);
     }
-    measure(&run, runs);
-    /* The first failure is the result. */
-    for (unsigned int i = 1; i < options->seeds && !run.outcome.status &&
-                             outcome_is_whole(&run.outcome); i++) {
-        rewind_input(start, &run.outcome);
-        run.options.session.seed++;
-        measure(&run, runs);
+    result = options->suite ? suite_measure(&run, &status)
+                            : measure_command(&run, &status);
+    if (!result) {
+        return status;
     }
-    finish(&run, g_strv_builder_end(runs));
+    tables = summary_as_text(result);
+    fputs(tables, stderr);
+    if (!options->suite && !outcome_is_whole(&run.outcome)) {
+        report("the command was cut short, so these counts are not those of a "
+               "whole run%s%s%s", has_file ? ", and " : "",
+               has_file ? options->output : "",
+               has_file ? " is left as it was" : "");
+        return status;
+    }
+    name_c_library(result, &options->session.vm);
+    if (!options->suite) {
+        describe_runs(result->pdata[result->len - 1]);
+    }
+    store(result, options->output);
+    return status;
 }

@@ -10,11 +10,9 @@
 
 #include "cli/commands.h"
 #include "cli/die.h"
-#include "cli/tools.h"
-#include "session/signals.h"
 #include "util/paths.h"
 
-void tools_execute(char **arguments)
+int tools_command(int argc, char **argv)
 {
     g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
     g_autofree char *program = own_path();
@@ -22,15 +20,9 @@ void tools_execute(char **arguments)
     g_auto(GStrv) command = NULL;
 
     g_strv_builder_add(builder, script);
-    g_strv_builder_addv(builder, (const char **)arguments);
+    g_strv_builder_addv(builder, (const char **)argv);
     command = g_strv_builder_end(builder);
     g_setenv("PERFVM_LAUNCHER", program, true);
-    signals_release();
     execv(script, command);
     die("cannot run %s: %s", script, g_strerror(errno));
-}
-
-int tools_command(int argc, char **argv)
-{
-    tools_execute(argv);
 }

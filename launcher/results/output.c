@@ -22,18 +22,39 @@ static int errno_of(int result)
     return result < 0 ? errno : 0;
 }
 
-static int write_all(int fd, const char *text)
+int output_write_all(int fd, const void *data, size_t size)
 {
-    for (size_t left = strlen(text); left;) {
-        ssize_t length = TEMP_FAILURE_RETRY(write(fd, text, left));
+    while (size) {
+        ssize_t length = TEMP_FAILURE_RETRY(write(fd, data, size));
 
         if (length < 0) {
             return errno;
         }
-        text += length;
-        left -= length;
+        data += length;
+        size -= length;
     }
     return 0;
+}
+
+static int write_all(int fd, const char *text)
+{
+    return output_write_all(fd, text, strlen(text));
+}
+
+int output_open_scratch(GError **error)
+{
+    g_autofree char *path = NULL;
+    int fd = g_file_open_tmp("perfvm-XXXXXX", &path, error);
+
+    if (fd >= 0) {
+        unlink(path);
+    }
+    return fd;
+}
+
+char *output_name_of_fd(int fd)
+{
+    return g_strdup_printf("/proc/%d/fd/%d", getpid(), fd);
 }
 
 /* Some file systems report a failed write only now. */

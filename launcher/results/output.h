@@ -17,4 +17,13 @@
  */
 bool output_write(const char *name, const char *text, GError **error);
 
+/* Returns 0 or a value of errno. */
+int output_write_all(int fd, const void *data, size_t size);
+
+/* In $TMPDIR. Having no name, it can't be left behind. */
+int output_open_scratch(GError **error);
+
+/* A path by which this process, or its children, can open @fd anew */
+char *output_name_of_fd(int fd);
+
 #endif

@@ -1,5 +1,5 @@
 /*
- * What a perf.data says of the machine that recorded it
+ * What a perf.data says of its machine and its samples
  *
  * SPDX-License-Identifier: GPL-2.0-or-later
  */
@@ -7,10 +7,11 @@
 /*
  * The format is in Linux's tools/perf/Documentation/perf.data-file-format.txt.
  * A file has a table of "features" after its samples. What perf writes to a
- * pipe has a shorter header, and no such table.
+ * pipe has a shorter header, and then a record for each event and feature.
  */
 
 #include <errno.h>
+#include <linux/perf_event.h>
 #include <stdint.h>
 #include <stdio.h>
 
@@ -19,8 +20,10 @@
 
 #define MAGIC "PERFILE2"
 #define MAX_STRING 128
+#define PIPE_HEADER_SIZE 16
 
-enum { FEATURE_RELEASE = 4, FEATURE_MACHINE = 6 };
+enum { FEATURE_RELEASE = 4, FEATURE_MACHINE = 6, FEATURE_TRACE = 18 };
+enum { RECORD_ATTRIBUTES = 64, RECORD_FEATURE = 80 };
 
 typedef struct Section {
     uint64_t offset, size;
@@ -41,29 +44,109 @@ static bool seek_past(FILE *file, uint64_t start, uint64_t length)
            !fseeko(file, offset, SEEK_SET);
 }
 
+/* A string follows its length, which its NUL makes needless. */
+static bool read_string(FILE *file, uint64_t start, char **string)
+{
+    char text[MAX_STRING];
+
+    if (!seek_past(file, start, sizeof(uint32_t))) {
+        return false;
+    }
+    g_free(*string);
+    *string = g_strndup(text, fread(text, 1, sizeof(text), file));
+    return !ferror(file) && g_utf8_validate(*string, -1, NULL);
+}
+
+static bool read_attributes(FILE *file, uint64_t start, Recording *recording)
+{
+    uint64_t type;
+
+    if (!seek_past(file, start,
+                   offsetof(struct perf_event_attr, sample_type)) ||
+        !fread(&type, sizeof(type), 1, file)) {
+        return false;
+    }
+    recording->has_stacks |= !!(GUINT64_FROM_LE(type) & PERF_SAMPLE_STACK_USER);
+    return true;
+}
+
 static bool read_feature(FILE *file, const Header *header, int feature,
                          char **string)
 {
     uint64_t features = GUINT64_FROM_LE(header->features[0]);
     uint64_t size = GUINT64_FROM_LE(header->data.size);
     int earlier = __builtin_popcountll(features & ((1 << feature) - 1));
-    char text[MAX_STRING];
     Section section;
 
     /* A perf that was killed wrote neither the size nor the table. */
-    if (GUINT64_FROM_LE(header->size) < sizeof(*header) || !size ||
-        !(features >> feature & 1)) {
+    if (!size || !(features >> feature & 1)) {
         return true;
     }
-    /* A string follows its length, which its NUL makes needless. */
-    if (!seek_past(file, GUINT64_FROM_LE(header->data.offset), size) ||
-        fseeko(file, earlier * sizeof(section), SEEK_CUR) ||
-        !fread(&section, sizeof(section), 1, file) ||
-        !seek_past(file, GUINT64_FROM_LE(section.offset), sizeof(uint32_t))) {
+    return seek_past(file, GUINT64_FROM_LE(header->data.offset), size) &&
+           !fseeko(file, earlier * sizeof(section), SEEK_CUR) &&
+           fread(&section, sizeof(section), 1, file) &&
+           read_string(file, GUINT64_FROM_LE(section.offset), string);
+}
+
+static bool read_file(FILE *file, const Header *header, Recording *recording)
+{
+    uint64_t start = GUINT64_FROM_LE(header->attributes.offset);
+    uint64_t size = GUINT64_FROM_LE(header->attributes.size);
+    uint64_t step = MAX(GUINT64_FROM_LE(header->attribute_size), 1);
+
+    for (uint64_t i = 0; i < size / step; i++) {
+        if (!read_attributes(file, start + i * step, recording)) {
+            return false;
+        }
+    }
+    recording->has_trace =
+        GUINT64_FROM_LE(header->features[0]) >> FEATURE_TRACE & 1;
+    return read_feature(file, header, FEATURE_RELEASE, &recording->release) &&
+           read_feature(file, header, FEATURE_MACHINE, &recording->machine);
+}
+
+static bool read_piped_feature(FILE *file, uint64_t start, Recording *recording)
+{
+    uint64_t feature;
+
+    if (!fread(&feature, sizeof(feature), 1, file)) {
         return false;
     }
-    *string = g_strndup(text, fread(text, 1, sizeof(text), file));
-    return !ferror(file) && g_utf8_validate(*string, -1, NULL);
+    switch (GUINT64_FROM_LE(feature)) {
+    case FEATURE_RELEASE:
+        return read_string(file, start + sizeof(feature), &recording->release);
+    case FEATURE_MACHINE:
+        return read_string(file, start + sizeof(feature), &recording->machine);
+    default:
+        return true;
+    }
+}
+
+/* The records that describe it come first. */
+static bool read_piped(FILE *file, Recording *recording)
+{
+    struct perf_event_header record;
+    uint64_t start = PIPE_HEADER_SIZE;
+    bool ok = true;
+
+    while (ok && seek_past(file, start, 0) &&
+           fread(&record, sizeof(record), 1, file)) {
+        uint64_t payload = start + sizeof(record);
+
+        switch (GUINT32_FROM_LE(record.type)) {
+        case RECORD_ATTRIBUTES:
+            ok = read_attributes(file, payload, recording);
+            break;
+        case RECORD_FEATURE:
+            ok = read_piped_feature(file, payload, recording);
+            break;
+        default:
+            return true;
+        }
+        start += GUINT16_FROM_LE(record.size);
+        ok &= start >= payload;
+    }
+    return ok;
 }
 
 Recording *recording_read(const char *path, GError **error)
@@ -76,8 +159,9 @@ Recording *recording_read(const char *path, GError **error)
     bool is_whole = file && fread(&header, sizeof(header), 1, file);
     bool is_perfs = !memcmp(header.magic, MAGIC, sizeof(header.magic));
     bool ok = is_whole && is_perfs &&
-        read_feature(file, &header, FEATURE_RELEASE, &recording->release) &&
-        read_feature(file, &header, FEATURE_MACHINE, &recording->machine);
+              (GUINT64_FROM_LE(header.size) == PIPE_HEADER_SIZE ?
+               read_piped(file, recording) :
+               read_file(file, &header, recording));
 
     if (!file || ferror(file)) {
         error_set(error, "cannot read %s: %s", path, g_strerror(errno));
@@ -87,11 +171,13 @@ Recording *recording_read(const char *path, GError **error)
         error_set(error, "%s is damaged or incomplete", path);
     }
     g_clear_pointer(&file, fclose);
+    recording->path = g_strdup(path);
     return ok ? g_steal_pointer(&recording) : NULL;
 }
 
 void recording_free(Recording *recording)
 {
+    g_free(recording->path);
     g_free(recording->machine);
     g_free(recording->release);
     g_free(recording);

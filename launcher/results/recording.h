@@ -1,5 +1,5 @@
 /*
- * What a perf.data says of the machine that recorded it
+ * What a perf.data says of its machine and its samples
  *
  * SPDX-License-Identifier: GPL-2.0-or-later
  */
@@ -8,11 +8,15 @@
 #define PERFVM_RECORDING_H
 
 #include <glib.h>
+#include <stdbool.h>
 
-/* The strings are UTF-8, but otherwise whatever the file holds. */
+/* The file's strings are UTF-8, but otherwise whatever it holds. */
 typedef struct Recording {
+    char *path;
     char *machine;  /* as from uname -m, or NULL if the file doesn't say */
     char *release;  /* as from uname -r, likewise */
+    bool has_stacks;    /* copies of them, as from --call-graph dwarf */
+    bool has_trace;     /* the hardware's, as from CoreSight */
 } Recording;
 
 /* @path is a file of "perf record", or a directory of "perf record --kcore". */

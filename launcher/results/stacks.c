@@ -12,13 +12,15 @@
 #include "util/error.h"
 
 /*
- * A sample is "COMMAND PERIOD EVENT:", and then "ADDRESS SYMBOL (FILE)" on the
- * same line, or on a line for each caller. Commands and symbols may hold
- * spaces. No run of spaces is scanned twice, however long it is.
+ * A sample is "COMMAND THREAD PERIOD EVENT:", and then "ADDRESS SYMBOL (FILE)"
+ * on the same line, or on a line for each caller. A command may hold any byte,
+ * and so look like the fields that follow it. But it fits into COMMAND_WIDTH,
+ * and perf pads the others so that they don't.
  */
+#define COMMAND_WIDTH 16
 #define PLACE "([0-9a-f]++) (.*)"
-#define HEADING "(?: *+(.+?)(?<! ))? ++([0-9]++) ++(\\S+):" \
-                "(?: *+\\z| ++" PLACE ")"
+#define HEADING "(.{0," G_STRINGIFY(COMMAND_WIDTH) "}) ++-?[0-9]++ " \
+                "++([0-9]++) ++(.+?):(?: *+\\z| ++" PLACE ")"
 #define CALLER "\\t *+" PLACE
 
 enum { HEADING_COMMAND = 1, HEADING_PERIOD, HEADING_EVENT, HEADING_PLACE };
@@ -27,7 +29,7 @@ enum { CALLER_PLACE = 1 };
 typedef struct Reader {
     Stacks *stacks;
     GRegex *heading, *caller;
-    GTree *events;
+    GString *pending;   /* the start of a command that has a newline in it */
     /* The sample so far */
     Call *command;
     uint64_t period;
@@ -50,22 +52,41 @@ static void free_call(void *opaque)
     g_free(call);
 }
 
-/* Count the sample for one of @calls, which may be new. Takes frame.name. */
-static Call *count_call(Reader *reader, GTree *calls, Call frame)
+Stacks *stacks_new(void)
 {
-    Call *call = g_tree_lookup(calls, &frame);
+    Stacks stacks = {
+        g_ptr_array_new(), g_tree_new(compare_calls),
+        g_ptr_array_new_with_free_func(free_call)
+    };
 
-    if (call) {
-        g_free(frame.name);
-    } else {
-        call = g_memdup2(&frame, sizeof(frame));
+    return g_memdup2(&stacks, sizeof(stacks));
+}
+
+Call *stacks_add(Stacks *stacks, Call *caller, const char *name, CallKind kind)
+{
+    GTree *calls = caller ? caller->callees : stacks->roots;
+    Call key = { (char *)name, kind, .caller = caller };
+    Call *call = g_tree_lookup(calls, &key);
+
+    if (!call) {
+        call = g_memdup2(&key, sizeof(key));
+        call->name = g_strdup(name);
         call->callees = g_tree_new(compare_calls);
         g_tree_insert(calls, call, call);
-        g_ptr_array_add(reader->stacks->calls, call);
-        if (call->kind == CALL_EVENT) {
-            g_ptr_array_add(reader->stacks->events, call);
+        g_ptr_array_add(stacks->calls, call);
+        if (!caller) {
+            g_ptr_array_add(stacks->events, call);
         }
     }
+    return call;
+}
+
+/* Takes frame.name. */
+static Call *count_call(Reader *reader, Call *caller, Call frame)
+{
+    Call *call = stacks_add(reader->stacks, caller, frame.name, frame.kind);
+
+    g_free(frame.name);
     call->weight += reader->period;
     return call;
 }
@@ -107,36 +128,61 @@ static void end_sample(Reader *reader)
 {
     Call *call = reader->command;
 
+    /* perf drops even the first frame where its unwinder has no tables. */
+    if (call && !reader->frames->len) {
+        count_call(reader, call,
+                   (Call) { g_strdup("[no stack]"), CALL_USER });
+    }
     for (size_t i = reader->frames->len; i--;) {
-        call = count_call(reader, call->callees,
+        call = count_call(reader, call,
                           g_array_index(reader->frames, Call, i));
     }
     g_array_set_size(reader->frames, 0);
+    reader->command = NULL;
 }
 
 static void start_sample(Reader *reader, const GMatchInfo *match)
 {
     g_autofree char *period = g_match_info_fetch(match, HEADING_PERIOD);
     Call event = { g_match_info_fetch(match, HEADING_EVENT), CALL_EVENT };
-    Call command = { g_match_info_fetch(match, HEADING_COMMAND), CALL_COMMAND };
+    Call command = {
+        g_strstrip(g_match_info_fetch(match, HEADING_COMMAND)), CALL_COMMAND
+    };
 
     reader->period = g_ascii_strtoull(period, NULL, 10);
-    reader->command = count_call(
-        reader, count_call(reader, reader->events, event)->callees, command);
+    reader->command = count_call(reader, count_call(reader, NULL, event),
+                                 command);
+    /* With the only frame here, a tab can start the next line's command. */
     add_frame(reader, match, HEADING_PLACE);
+    if (reader->frames->len) {
+        end_sample(reader);
+    }
 }
 
 static void read_line(Reader *reader, const char *line, GError **error)
 {
     g_autoptr(GMatchInfo) caller = NULL, heading = NULL;
 
+    if (!*line && !reader->pending->len) {
+        end_sample(reader);
+        return;
+    }
     if (reader->command && g_regex_match(reader->caller, line, 0, &caller)) {
         add_frame(reader, caller, CALLER_PLACE);
-    } else if (g_regex_match_full(reader->heading, line, -1, 0, 0, &heading,
-                                  error)) {
-        end_sample(reader);
-        start_sample(reader, heading);
+        return;
     }
+    end_sample(reader);
+    line = g_string_append(reader->pending, line)->str;
+    if (g_utf8_strlen(line, -1) < COMMAND_WIDTH) {
+        g_string_append_c(reader->pending, '\n');
+        return;
+    }
+    if (g_regex_match_full(reader->heading, line, -1, 0, 0, &heading, error)) {
+        start_sample(reader, heading);
+    } else {
+        reader->stacks->unread++;
+    }
+    g_string_truncate(reader->pending, 0);
 }
 
 Stacks *stacks_read(FILE *script, GError **error)
@@ -144,17 +190,15 @@ Stacks *stacks_read(FILE *script, GError **error)
     GRegexCompileFlags flags = G_REGEX_ANCHORED | G_REGEX_DOTALL;
     g_autoptr(GRegex) heading = g_regex_new(HEADING, flags, 0, NULL);
     g_autoptr(GRegex) caller = g_regex_new(CALLER, flags, 0, NULL);
-    g_autoptr(GTree) events = g_tree_new(compare_calls);
     g_autoptr(GArray) frames = g_array_new(false, false, sizeof(Call));
-    g_autoptr(Stacks) stacks = g_new(Stacks, 1);
+    g_autoptr(GString) pending = g_string_new(NULL);
+    g_autoptr(Stacks) stacks = stacks_new();
     g_autoptr(GError) failure = NULL;
     g_autofree char *bytes = NULL;
-    Reader reader = { stacks, heading, caller, events, .frames = frames };
+    Reader reader = { stacks, heading, caller, pending, .frames = frames };
     size_t room = 0;
     ssize_t length;
 
-    stacks->events = g_ptr_array_new();
-    stacks->calls = g_ptr_array_new_with_free_func(free_call);
     while (!failure && (length = getline(&bytes, &room, script)) > 0) {
         g_autofree char *line =
             text_decode(bytes, length - (bytes[length - 1] == '\n'));
@@ -173,6 +217,7 @@ Stacks *stacks_read(FILE *script, GError **error)
 void stacks_free(Stacks *stacks)
 {
     g_ptr_array_unref(stacks->events);
+    g_tree_unref(stacks->roots);
     g_ptr_array_unref(stacks->calls);
     g_free(stacks);
 }

@@ -12,7 +12,7 @@
 #include "results/text.h"
 
 /* What perf script must be given as --fields. */
-#define STACKS_FIELDS "comm,period,event,ip,sym,dso"
+#define STACKS_FIELDS "comm,tid,period,event,ip,sym,dso"
 
 typedef enum CallKind {
     CALL_EVENT,     /* a root; its callees are commands */
@@ -26,15 +26,24 @@ typedef struct Call {
     char *name;     /* UTF-8, but not always printable */
     CallKind kind;
     Total weight;   /* the periods of its samples, and of its callees' */
+    Total base_weight;  /* in a comparison, what that was before */
+    struct Call *caller;
     GTree *callees; /* keys and values are Calls, by name and then kind */
 } Call;
 
 typedef struct Stacks {
     GPtrArray *events;  /* the roots, in the order of their first samples */
+    GTree *roots;
     GPtrArray *calls;   /* owns every Call, so that freeing never recurses */
+    size_t unread;      /* lines that were no part of a sample */
 } Stacks;
 
-/* Reads to the end. Lines that are no part of a sample are passed over. */
+Stacks *stacks_new(void);
+
+/* Finds a callee of @caller, or a root if that is NULL, or else adds it. */
+Call *stacks_add(Stacks *stacks, Call *caller, const char *name, CallKind kind);
+
+/* Reads to the end. */
 Stacks *stacks_read(FILE *script, GError **error);
 
 void stacks_free(Stacks *stacks);

@@ -4,9 +4,15 @@
  * SPDX-License-Identifier: GPL-2.0-or-later
  */
 
-#include <stdbool.h>
+#include <errno.h>
+#include <stdio.h>
+#include <sys/stat.h>
 
 #include "results/text.h"
+#include "util/error.h"
+
+#define MARK "\1"
+#define UTF8_BOM "\xef\xbb\xbf"
 
 char *text_of_total(Total total)
 {
@@ -20,6 +26,62 @@ char *text_of_total(Total total)
         total /= 10;
     } while (total);
     return g_string_free(text, false);
+}
+
+char *text_of_change(int64_t change)
+{
+    g_autofree char *size = text_of_total(change < 0 ? -(uint64_t)change
+                                                     : change);
+
+    return g_strconcat(change < 0 ? "-" : change ? "+" : "", size, NULL);
+}
+
+char *text_of_share(int64_t change, uint64_t whole)
+{
+    return change && whole ? g_strdup_printf("%+.3f%%", 100.0 * change / whole)
+                           : g_strdup(change ? "new" : "0%");
+}
+
+/* PowerShell saves whatever it redirects so. */
+static void convert_from_utf16(GString *text)
+{
+    g_autofree char *converted = g_convert(text->str, text->len, "UTF-8",
+                                           "UTF-16", NULL, NULL, NULL);
+
+    g_string_assign(text, converted ?: "\xff");
+}
+
+GString *text_read_file(const char *path, size_t max_mib, GError **error)
+{
+    FILE *file = fopen(path, "re");
+    g_autoptr(GString) text = g_string_new(NULL);
+    size_t limit = max_mib << 20, length;
+    struct stat status = { 0 };
+    char piece[1 << 16];
+    int failure = !file || fstat(fileno(file), &status) ? errno : 0;
+
+    while (!failure && MAX(text->len, status.st_size) <= limit &&
+           (length = fread(piece, 1, sizeof(piece), file))) {
+        g_string_append_len(text, piece, length);
+    }
+    if (file) {
+        failure = ferror(file) ? errno : failure;
+        fclose(file);
+    }
+    if (failure) {
+        error_set(error, "cannot read %s: %s", path, g_strerror(failure));
+        return NULL;
+    }
+    if (MAX(text->len, status.st_size) > limit) {
+        error_set(error, "cannot read %s: it has over %zu MiB", path, max_mib);
+        return NULL;
+    }
+    if (g_str_has_prefix(text->str, UTF8_BOM)) {
+        g_string_erase(text, 0, strlen(UTF8_BOM));
+    } else if ((guchar)*text->str >= 0xfe) {
+        convert_from_utf16(text);
+    }
+    return g_steal_pointer(&text);
 }
 
 /* Linux cuts a thread's name at 15 bytes, even within a character. */
@@ -96,4 +158,67 @@ char *text_quoted(const char *text)
         text = is_valid ? g_utf8_next_char(text) : text + 1;
     }
     return g_string_free(g_string_append_c(shown, quote), false);
+}
+
+char *text_marked(const char *words)
+{
+    g_autofree char *shown = text_printable(words);
+
+    return *shown ? g_strconcat(MARK, shown, MARK, NULL) : g_strdup("");
+}
+
+void text_add_plain(GString *out, const char *marked)
+{
+    for (; *marked; marked++) {
+        g_string_append_len(out, marked, *marked != *MARK);
+    }
+}
+
+/* Within backticks nothing is markup, a link or a mention. */
+static void add_code(GString *out, const char *words, bool in_cell)
+{
+    g_autofree char *fence = NULL;
+    size_t longest = 0, backslashes = 0;
+
+    for (const char *c = words; (c = strchr(c, '`')); c += strspn(c, "`")) {
+        longest = MAX(longest, strspn(c, "`"));
+    }
+    fence = g_strnfill(longest + 1, '`');
+    g_string_append_printf(out, "%s%s", fence, longest ? " " : "");
+    for (const char *c = words; *c; c++) {
+        for (size_t i = 0; in_cell && *c == '|' && i <= backslashes; i++) {
+            g_string_append_c(out, '\\');
+        }
+        backslashes = *c == '\\' ? backslashes + 1 : 0;
+        g_string_append_c(out, *c);
+    }
+    g_string_append_printf(out, "%s%s", longest ? " " : "", fence);
+}
+
+void text_add_markdown(GString *out, const char *marked, bool in_cell)
+{
+    g_auto(GStrv) pieces = g_strsplit(marked, MARK, 0);
+
+    for (int i = 0; pieces[i]; i++) {
+        if (i % 2) {
+            add_code(out, pieces[i], in_cell);
+        } else {
+            g_string_append(out, pieces[i]);
+        }
+    }
+}
+
+size_t text_width_of(gunichar c)
+{
+    return c == *MARK || g_unichar_iszerowidth(c) ? 0 : 1 + g_unichar_iswide(c);
+}
+
+size_t text_width(const char *text)
+{
+    size_t width = 0;
+
+    for (; *text; text = g_utf8_next_char(text)) {
+        width += text_width_of(g_utf8_get_char(text));
+    }
+    return width;
 }

@@ -9,15 +9,18 @@
 
 #include "vm/config.h"
 
+#define GUEST_PATH \
+    "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
+
 /* Lists end with NULL, and are never NULL themselves. */
 typedef struct SessionConfig {
     VmConfig vm;
     GStrv command;
+    char *program;          /* runs in place of its first word, or NULL */
     GStrv variables;
     char *name;             /* for perfvm ctl, or NULL */
-    int control_fd;         /* each of these three is -1 if there is none */
+    int control_fd;         /* each of these two is -1 if there is none */
     int ack_fd;
-    int findings_fd;        /* the file that the guest fills for perfvm stat */
     double timeout;         /* seconds; 0 for none */
     double boot_limit;      /* seconds of CPU time; 0 for none */
     uint32_t seed;
@@ -25,6 +28,7 @@ typedef struct SessionConfig {
     const char *why_unrepeatable;   /* NULL unless it was meant to repeat */
     bool is_shell;
     bool is_stat;
+    bool stays_in_place;    /* the directory keeps its path, even for stat */
     gboolean fail_on_warning;
 } SessionConfig;
 

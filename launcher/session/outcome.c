@@ -75,7 +75,6 @@ static void report_streams(Outcome *outcome, const Channel *channel)
         [STDIN_FILENO] = "read the command's input",
         [STDOUT_FILENO] = "write the command's output",
         [STDERR_FILENO] = "write the command's output",
-        [STREAM_FINDINGS] = "store the command's code in $TMPDIR",
     };
 
     for (int i = 0; i < STREAM_COUNT; i++) {

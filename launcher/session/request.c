@@ -16,8 +16,6 @@
 #include "session/terminal.h"
 
 #define PERF_CONTROL "fifo:" CONTROL_PATH "," ACK_PATH
-#define GUEST_PATH \
-    "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
 
 /* With less room than this, a write is likely to fail. */
 #define LITTLE_ROOM (32 << 20)
@@ -41,7 +39,8 @@ static GStrv environment(const SessionConfig *config)
     };
     GStrv variables = g_strdupv(fixed);
 
-    variables = g_environ_setenv(variables, "PWD", config->is_stat ?
+    variables = g_environ_setenv(variables, "PWD",
+                                 config->is_stat && !config->stays_in_place ?
                                  FIXED_SHARE_PATH : config->vm.shares[0].guest,
                                  true);
     if (control_connection(config) != CONTROL_NONE) {
@@ -160,7 +159,9 @@ static void send_command(Channel *channel, const SessionConfig *config)
     int subcommand = perf_subcommand(config->command);
 
     for (int i = 0; config->command[i]; i++) {
-        channel_send_text(channel, FRAME_ARGUMENT, config->command[i]);
+        channel_send_text(channel, FRAME_ARGUMENT,
+                          !i && config->program ? config->program
+                                                : config->command[i]);
         if (i == subcommand && control_connection(config) == CONTROL_ADDED) {
             channel_send_text(channel, FRAME_ARGUMENT,
                               "--control=" PERF_CONTROL);
@@ -184,7 +185,12 @@ void request_send(Channel *channel, const SessionConfig *config,
     send_shares(channel, config, parts);
     channel_send_text(channel, FRAME_DIRECTORY, config->vm.shares[0].guest);
     if (config->is_stat) {
-        channel_send(channel, FRAME_MEASURE, 0);
+        bool is_controlled = control_connection(config) == CONTROL_OFFERED &&
+                             !perf_subcommand(config->command);
+
+        channel_send(channel, FRAME_MEASURE,
+                     (config->stays_in_place ? MEASURE_IN_PLACE : 0) |
+                     (is_controlled ? MEASURE_CONTROLLED : 0));
     }
     if (config->vm.model == MODEL_TIMING) {
         channel_send(channel, FRAME_TIMING, 0);

@@ -569,8 +569,7 @@ static void flush_output(Session *s)
     timer_stop(&s->watchdog_timer);
     timer_stop(&s->foreground_timer);
     while (!s->interrupted && (streams[STDOUT_FILENO].pending.length ||
-                               streams[STDERR_FILENO].pending.length ||
-                               streams[STREAM_FINDINGS].pending.length)) {
+                               streams[STDERR_FILENO].pending.length)) {
         g_main_context_iteration(NULL, true);
     }
 }

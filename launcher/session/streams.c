@@ -95,12 +95,6 @@ void streams_attach(Channel *channel, const SessionConfig *config)
     for (int fd = input_is_file(config); fd < STANDARD_STREAMS; fd++) {
         channel_attach(channel, fd, terminal_duplicate(fd));
     }
-    if (config->is_stat) {
-        channel_attach(channel, STREAM_FINDINGS, dup(config->findings_fd));
-    } else {
-        /* Nothing would ever take what a guest sent there. */
-        channel->streams[STREAM_FINDINGS].ended = true;
-    }
 }
 
 void streams_describe_input(Channel *channel, const SessionConfig *config)

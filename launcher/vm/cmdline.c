@@ -244,17 +244,18 @@ static void add_devices(GStrvBuilder *words, const VmConfig *config,
 
 static void add_accelerator(GStrvBuilder *words, const VmConfig *config)
 {
-    g_autofree char *profile = escape_commas(config->profile ?: "");
+    g_autofree char *journal = escape_commas(config->journal ?: "");
 
     if (config->is_repeatable) {
         add(words, "-rtc", "base=" REPEATABLE_DATE ",clock=vm");
     }
-    if ((config->is_repeatable || config->is_controlled || config->profile) &&
+    if ((config->is_repeatable || config->is_controlled || config->journal) &&
         !vm_has_qemu_option(config, "accel")) {
-        add(words, "-accel", "tcg%s%s%s%s",
+        add(words, "-accel", "tcg%s%s%s%s%s",
             config->is_repeatable ? ",repeatable=on" : "",
             config->is_controlled ? ",pmu-totals=on" : "",
-            config->profile ? ",pmu-profile=" : "", profile);
+            config->journals_calls ? ",x-pmu-journal-calls=on" : "",
+            config->journal ? ",x-pmu-journal=" : "", journal);
     }
 }
 

@@ -40,7 +40,8 @@ typedef struct VmConfig {
     uint32_t uid;
     uint32_t gid;
     char *qmp;              /* the path of a socket for the user, or NULL */
-    char *profile;          /* a file for QEMU's pmu-profile, or NULL */
+    char *journal;          /* a file for QEMU's journal, or NULL */
+    bool journals_calls;
     char *links;            /* a tree to lay over the root, or NULL */
     Model model;
     GStrv faults;           /* properties of the pmu-faults device */

@@ -67,24 +67,36 @@ static enum qemu_pmu_tier find_line(Hierarchy *h, int side, uint64_t line)
            cache_access(h->llc, line) ? QEMU_PMU_LLC : QEMU_PMU_MEMORY;
 }
 
-static void translate(Hierarchy *h, int side, uint64_t page, uint64_t *counts)
+static void count(struct qemu_pmu_counts *counts,
+                  const struct qemu_pmu_access *access, unsigned event,
+                  uint32_t amount)
 {
+    counts->at[access->level][event] += amount;
+    qemu_pmu_blame(counts, access, access->level, event, amount);
+}
+
+static void translate(Hierarchy *h, int side,
+                      const struct qemu_pmu_access *access,
+                      struct qemu_pmu_counts *counts)
+{
+    uint64_t page = access->address >> h->page_bits;
+
     if (cache_access(&h->sides[side].tlb, page)) {
         return;
     }
     if (cache_access(&h->l2tlb, page)) {
-        counts[events[side].refill]++;
-        counts[events[side].stall] += h->penalty.tlb_refill;
+        count(counts, access, events[side].refill, 1);
+        count(counts, access, events[side].stall, h->penalty.tlb_refill);
     } else {
-        counts[events[side].walk]++;
-        counts[events[side].stall] += h->penalty.tlb_walk;
+        count(counts, access, events[side].walk, 1);
+        count(counts, access, events[side].stall, h->penalty.tlb_walk);
     }
 }
 
 /* One over several lines counts once, by its slowest, and on its first page. */
 static __attribute__((noinline))
 void access_fully(Hierarchy *h, const struct qemu_pmu_access *access,
-                  uint64_t *counts)
+                  struct qemu_pmu_counts *counts)
 {
     int side = access->kind == QEMU_PMU_FETCH;
     uint64_t line = access->address >> h->line_bits;
@@ -93,20 +105,23 @@ void access_fully(Hierarchy *h, const struct qemu_pmu_access *access,
     unsigned lines_per_page = 1 << (h->page_bits - h->line_bits);
     enum qemu_pmu_tier slowest = QEMU_PMU_L1;
 
-    translate(h, side, access->address >> h->page_bits, counts);
+    translate(h, side, access, counts);
     for (; line < next; line++) {
         enum qemu_pmu_tier tier = find_line(h, side, line);
 
         slowest = MAX(slowest, tier);
     }
-    counts[QEMU_PMU_ACCESS(access->kind, slowest)]++;
-    counts[events[side].stall] += h->penalty.tier[slowest];
+    count(counts, access, events[side].stall, h->penalty.tier[slowest]);
+    if (slowest == QEMU_PMU_L1) {
+        counts->at[access->level][QEMU_PMU_ACCESS(access->kind, slowest)]++;
+        return;
+    }
+    count(counts, access, QEMU_PMU_ACCESS(access->kind, slowest), 1);
 
     /* Like hardware, which has only the physical address, stop at the page. */
-    if (slowest != QEMU_PMU_L1 && h->prefetch &&
-        (next & (lines_per_page - 1))) {
-        counts[QEMU_PMU_ACCESS(events[side].prefetch,
-                               find_line(h, side, next))]++;
+    if (h->prefetch && (next & (lines_per_page - 1))) {
+        counts->at[access->level][QEMU_PMU_ACCESS(events[side].prefetch,
+                                                  find_line(h, side, next))]++;
     }
 }
 
@@ -131,7 +146,7 @@ void hierarchy_run(Hierarchy *h, const struct qemu_pmu_access *accesses,
             counts->at[a->level][QEMU_PMU_ACCESS(a->kind, QEMU_PMU_L1)] +=
                 !is_repeat;
         } else if (!is_repeat) {
-            access_fully(h, a, counts->at[a->level]);
+            access_fully(h, a, counts);
         }
     }
     h->fetched_line = fetched_line;

@@ -88,9 +88,12 @@ static inline void judge(const Predictor *p, struct qemu_pmu_branch *branch,
 {
     branch->mispredicted = missed;
     counts->at[branch->level][event] += missed;
+    qemu_pmu_blame(counts, branch, branch->level, event, missed);
     if (p->penalty) {
         counts->at[branch->level][QEMU_PMU_FRONTEND_STALL] +=
             missed * p->penalty;
+        qemu_pmu_blame(counts, branch, branch->level, QEMU_PMU_FRONTEND_STALL,
+                       missed * p->penalty);
     }
 }
 

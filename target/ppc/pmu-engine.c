@@ -41,6 +41,16 @@ static void describe(CPUState *cs, struct qemu_pmu_cpu *info)
     info->page_bytes = 64 * KiB;
 }
 
+static const void *find_register(CPUState *cs, PMURegister which, size_t *size)
+{
+    *size = sizeof(target_ulong);
+    return &cpu_env(cs)->gpr[which == PMU_STACK_POINTER ? 1 : 4];
+}
+
+/* Little-endian: rotate r0 by 3, 13, 61 and 51, and OR r1 with itself. */
+#define REQUEST "\x00\x18\x00\x78\x00\x68\x00\x78\x02\xe8\x00\x78" \
+                "\x02\x98\x00\x78\x78\x0b\x21\x7c"
+
 static const PMUTarget ppc_pmu_target = {
     .level_names = {
         [PPC_LEVEL_GUEST_KERNEL] = "guest-kernel",
@@ -51,6 +61,9 @@ static const PMUTarget ppc_pmu_target = {
     .level = ppc_pmu_level,
     .user_levels = BIT(PPC_LEVEL_USER) | BIT(PPC_LEVEL_GUEST_USER),
     .describe = describe,
+    .find_register = find_register,
+    .request = REQUEST,
+    .request_size = sizeof(REQUEST) - 1,
     .query = query_counters,
 };
 

@@ -1,7 +1,9 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 """perfvm report and perfvm flamegraph, after the guest has gone."""
 
+import re
 import subprocess
+from pathlib import Path
 from xml.etree import ElementTree
 
 import pytest
@@ -39,6 +41,62 @@ def test_user_and_kernel_symbols_resolve(arch, tmp_path):
     assert any('execve' in name for name in widths)
     assert {element.tag.removeprefix(SVG) for element in svg.iter()} == {
         'svg', 'g', 'title', 'rect', 'text'}
+
+
+def draw(*options):
+    """Returns the share of each frame, and the messages."""
+    result = perfvm('flamegraph', *options, check=True)
+    titles = ElementTree.parse('flamegraph.svg').iter(f'{SVG}title')
+    frames = (re.fullmatch(r'(.*) \(.*, (.*)%\)', title.text).groups()
+              for title in titles)
+    return [(name, float(share)) for name, share in frames], result.stderr
+
+
+@pytest.mark.parametrize('arch, linking, record', [
+    ('x86_64', '-pie', 'perf record -o perf.data "$@"'),
+    ('aarch64', '-no-pie', 'perf record -o - "$@" >perf.data')])
+def test_all_that_was_recorded_is_shown(arch, linking, record, tmp_path):
+    """LLD links the program, and the second recording is in pipe format."""
+    threads = ['pool 12 io: 3', '1 2 e: 3 f', 'two\nlines', '\tabc def']
+    compile_program(arch, 'awkward.c', 'program', linking, '-fPIE',
+                    '-fomit-frame-pointer')
+    perfvm('run', '--arch', arch, '--', 'sh', '-c', record, 'sh', '-NB',
+           '--no-bpf-event', '--call-graph=dwarf', '-e', 'instructions:u',
+           '-c', '200003', './program', *threads, check=True)
+
+    frames, messages = draw()
+    shares = dict(frames)
+    for name in *threads, '[no stack]':
+        assert 17 < shares[name.strip().replace('\n', '?')] < 23
+    names = [name for name, share in frames if share > 15]
+    assert names.count('main') >= len(threads)
+    assert names.count('descend') == 201 * len(threads)
+    assert 'left out' not in messages
+
+    shares = percentages(perfvm('report', '--user', 'nobody', '--', '-g',
+                                'none', '--sort=sym', check=True).stdout)
+    assert shares['main'] > 75 and 17 < shares['made_at_run_time'] < 23
+
+
+def test_a_new_recording_drops_old_names_and_other_events_are_named(tmp_path):
+    Path('perf.data.jit').mkdir()
+    Path('perf.data.jit/perf-99.map').write_text('0 1000 old\n')
+    perfvm('run', '--', 'perf', 'record', '-NBo', 'perf.data',
+           '--no-bpf-event', '-e', 'instructions,branches', '-c', '10007',
+           'true', check=True)
+    assert not Path('perf.data.jit').exists()
+    assert "'branches' are left out; --event" in draw()[1]
+
+
+def test_a_trace_is_drawn_by_instructions(tmp_path):
+    compile_program('aarch64', 'profile.c', 'program', '-static')
+    perfvm('run', '--arch', 'aarch64', '--', 'perf', 'record', '-NBo',
+           'perf.data', '--no-bpf-event', '-e', 'cs_etm//u', '--per-thread',
+           './program', '20000', check=True)
+    frames, messages = draw()
+    shares = dict(frames)
+    assert 2.9 < shares['three_quarters'] / shares['one_quarter'] < 3.1
+    assert "one in 100 of the trace's instructions" in messages
 
 
 @pytest.mark.parametrize('command', ['report', 'flamegraph'])

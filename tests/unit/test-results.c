@@ -71,6 +71,25 @@ static void test_recordings(void)
     CHECK_CHANGED(data_size, 0, "none none");
 }
 
+static void test_piped_recordings(void)
+{
+    const struct {
+        char magic[8];
+        uint64_t size;
+        uint32_t type, misc_and_size;
+        uint64_t feature;
+        uint32_t length;
+        char text[12];
+    } start = { "PERFILE2", 16, 80, 32 << 16, 6, 12, "vax" };
+    File file = { 0 };
+
+    memcpy(&file, &start, sizeof(start));
+    check_recording(file, sizeof(file), "none vax");
+    /* A record of no size */
+    file.attributes[0] = 80;
+    check_recording(file, sizeof(file), "damaged");
+}
+
 static void test_malformed_recordings(void)
 {
     g_autoptr(GError) error = NULL;
@@ -87,6 +106,9 @@ static void test_malformed_recordings(void)
     CHECK_CHANGED(machine.text[0], '\xff', "damaged");
     CHECK_CHANGED(release.length, UINT32_MAX, "6.12-perfvm vax");
 }
+
+/* As perf pads the thread's id and a short period */
+#define TID "      99          "
 
 static Stacks *read_script(const char *text)
 {
@@ -112,12 +134,12 @@ static const Call *callee(const Call *caller, const char *name, CallKind kind,
 static void test_stacks(void)
 {
     g_autoptr(Stacks) stacks = read_script(
-        "my 2 jobs  30 cycles:u: " "\n"
+        "my 2 jobs" TID "30 cycles:u: " "\n"
         "\tffffffff81000000 entry ([kernel.kallsyms])\n"
         "\t          401000 f(int (*)()) (/a (deleted))\n"
         "\n"
-        "       other   5 branches:      7f00 [unknown] (/lib/libc.so.6)\n"
-        "   my 2 jobs  12 cycles:u:    401000 f(int (*)()) (/a)");
+        "   other" TID "5 branches:      7f00 [unknown] (/lib/libc.so.6)\n"
+        "   my 2 jobs" TID "12 cycles:u:    401000 f(int (*)()) (/a)");
     const Call *call;
 
     g_assert_cmpuint(stacks->events->len, ==, 2);
@@ -134,13 +156,40 @@ static void test_malformed_stacks(void)
 {
     g_autofree char *spaces = g_strnfill(1000000, ' ');
     g_autofree char *script = g_strconcat(
-        "\t1 orphan (/a)\nno sample\nx -1 e:\n", spaces, "x", spaces, "\n"
-        "cut\xe2\x82 7 e:\n\tzz no address\n\t1 \xff\xfe (\n", NULL);
+        "\t1 an orphan (/a)\nx" TID "-1 e:\n", spaces, "x", spaces, "\n"
+        "cut\xe2\x82" TID "7 e:\n\t1 \xff\xfe (\n\tzz has no address\n", NULL);
     g_autoptr(Stacks) stacks = read_script(script);
 
     g_assert_cmpuint(stacks->calls->len, ==, 3);
+    g_assert_cmpuint(stacks->unread, ==, 4);
     callee(callee(stacks->events->pdata[0], "cut\uFFFD", CALL_COMMAND, 7),
            "\uFFFD\uFFFD (", CALL_USER, 7);
+}
+
+/* perf pads a command unless it prints callers. */
+static void test_any_command(void)
+{
+    static const char *const pieces[] = { " ", "1", " 2 ", "e:", "\t", "\n" };
+    g_autoptr(GRand) random = g_rand_new_with_seed(1);
+
+    for (int i = 0; i < 400; i++) {
+        g_autoptr(GString) name = g_string_new(NULL);
+        g_autoptr(Stacks) stacks = NULL;
+        g_autofree char *sample = NULL, *script = NULL;
+
+        while (name->len < i % 14) {
+            g_string_append(name, pieces[g_rand_int(random) %
+                                         G_N_ELEMENTS(pieces)]);
+        }
+        sample = g_rand_boolean(random) ?
+            g_strdup_printf("%s" TID "5 my e: \n\t%16x f\n\n", name->str, 1) :
+            g_strdup_printf("%16s" TID "5 my e: %16x f\n", name->str, 1);
+        script = g_strconcat(sample, sample, NULL);
+        stacks = read_script(script);
+        g_assert_cmpuint(stacks->unread, ==, 0);
+        callee(callee(stacks->events->pdata[0], g_strstrip(name->str),
+                      CALL_COMMAND, 10), "f", CALL_USER, 10);
+    }
 }
 
 static char *draw(const char *script, const char *title)
@@ -152,9 +201,9 @@ static char *draw(const char *script, const char *title)
 
 static void test_graph(void)
 {
-    g_autofree char *svg = draw("a 97000 e: 1 wide\n"
-                                "a 2999 e: ffffffff81000000 narrow\n"
-                                "a 1 e: 1 unseen\n", "Title");
+    g_autofree char *svg = draw("a" TID "97000 e: 1 wide\n"
+                                "a" TID "2999 e: ffffffff81000000 narrow\n"
+                                "a" TID "1 e: 1 unseen\n", "Title");
 
     assert_has(svg, "height=\"98\"");
     assert_has(svg, ">100,000 e. Callers");
@@ -167,7 +216,8 @@ static void test_graph(void)
 
 static void test_names_stay_text(void)
 {
-    g_autofree char *svg = draw("<a> 1 <e>: 1 </title>&\033\u202e\n", "<\xff");
+    g_autofree char *svg = draw("<a>" TID "1 <e>: 1 </title>&\033\u202e\n",
+                                "<\xff");
 
     assert_has(svg, "<title>&lt;a&gt; (");
     assert_has(svg, "<title>&lt;/title&gt;&amp;?? (");
@@ -177,8 +227,8 @@ static void test_names_stay_text(void)
 
 static void test_deep_and_heavy_graph(void)
 {
-    g_autoptr(GString) script = g_string_new("a 18446744073709551615 e:\n"
-                                             "a 18446744073709551615 e:\n");
+    g_autoptr(GString) script = g_string_new(
+        "a" TID "18446744073709551615 e:\n" "a" TID "18446744073709551615 e:\n");
     g_autofree char *svg = NULL;
 
     for (int i = 0; i < 50000; i++) {
@@ -235,8 +285,10 @@ int main(int argc, char **argv)
     g_test_init(&argc, &argv, NULL);
     g_assert_no_errno(chdir(directory));
     g_test_add_func("/recording/sound", test_recordings);
+    g_test_add_func("/recording/piped", test_piped_recordings);
     g_test_add_func("/recording/malformed", test_malformed_recordings);
     g_test_add_func("/stacks/sound", test_stacks);
+    g_test_add_func("/stacks/commands", test_any_command);
     g_test_add_func("/stacks/malformed", test_malformed_stacks);
     g_test_add_func("/flames/graph", test_graph);
     g_test_add_func("/flames/names", test_names_stay_text);

@@ -17,6 +17,8 @@
 
 #define PMU_ALL_LEVELS MAKE_64BIT_MASK(0, PMU_LEVELS)
 
+typedef enum { PMU_STACK_POINTER, PMU_REQUEST_POINTER } PMURegister;
+
 typedef struct PMUTarget {
     /* What query-pmu calls the privilege levels; NULL for an unused one. */
     const char *level_names[PMU_LEVELS];
@@ -31,6 +33,12 @@ typedef struct PMUTarget {
     void (*describe)(CPUState *cpu, struct qemu_pmu_cpu *info);
     /* With CF_PCREL: the register that holds the PC as a block starts. */
     const void *(*pc_register)(CPUState *cpu, size_t *size);
+    /* For the journal: a program's register, which must be a TCG global. */
+    const void *(*find_register)(CPUState *cpu, PMURegister which,
+                                 size_t *size);
+    /* The code of a client request, as Valgrind has it */
+    const char *request;
+    size_t request_size;
     /* Whether the branch log's consumer needs the model's verdicts. */
     bool records_mispredictions;
     /* Optional: add the guest-visible counters to query-pmu's answer. */

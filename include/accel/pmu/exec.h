@@ -38,16 +38,11 @@ void pmu_engine_leave(CPUState *cpu);
 void pmu_engine_block_refused(CPUState *cpu, const TranslationBlock *tb);
 
 /* The last @insns instructions of @tb were charged for, but won't run. */
-static inline void pmu_engine_block_left(CPUState *cpu,
-                                         const TranslationBlock *tb, int insns)
-{
-    if (tb_cflags(tb) & CF_PMU_COUNT) {
-        cpu->neg.pmu.insns[tb->pmu_level] += insns;
-        if (tb->pmu_block) {
-            tb->pmu_block->instructions -= insns;
-        }
-    }
-}
+void pmu_engine_block_left(CPUState *cpu, const TranslationBlock *tb,
+                           int insns);
+
+/* Translated code has been left by longjmp(), perhaps for an exception. */
+void pmu_engine_unwound(CPUState *cpu);
 
 /* From translate-all.c: the instructions of @tb from @host_pc on, or -1. */
 int tb_insns_left(TranslationBlock *tb, uintptr_t host_pc);

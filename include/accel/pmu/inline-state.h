@@ -29,6 +29,7 @@ typedef struct PMUInlineState {
     /* Where each log's next record goes. */
     struct qemu_pmu_branch *next_branch;
     struct qemu_pmu_access *next_access;
+    uint64_t *next_entry;   /* NULL if there is no journal */
     /* Countdowns of the sources other than instructions. */
     int32_t left[PMU_MAX_CELLS][PMU_LEVELS];
 } PMUInlineState;

@@ -53,11 +53,27 @@ static const void *pc_register(CPUState *cs, size_t *size)
     return is_a64(env) ? (void *)&env->pc : &env->regs[15];
 }
 
+static const void *find_register(CPUState *cs, PMURegister which, size_t *size)
+{
+    CPUARMState *env = cpu_env(cs);
+
+    *size = is_a64(env) ? sizeof(*env->xregs) : sizeof(*env->regs);
+    return is_a64(env) ? &env->xregs[which == PMU_STACK_POINTER ? 31 : 4]
+                       : (void *)&env->regs[13];
+}
+
+/* Rotate X12 by 3, 13, 51 and 61, and OR X10 with itself. */
+#define REQUEST "\x8c\x0d\xcc\x93\x8c\x35\xcc\x93\x8c\xcd\xcc\x93" \
+                "\x8c\xf5\xcc\x93\x4a\x01\x0a\xaa"
+
 static const PMUTarget arm_target = {
     .level_names = { "el0", "el1", "el2", "el3" },
     .level = current_el,
     .user_levels = BIT(0),
     .describe = describe,
+    .find_register = find_register,
+    .request = REQUEST,
+    .request_size = sizeof(REQUEST) - 1,
     .pc_register = pc_register,
     .query = query_counters,
 };

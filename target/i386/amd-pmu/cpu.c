@@ -208,6 +208,16 @@ static const void *pc_register(CPUState *cs, size_t *size)
     return &cpu_env(cs)->eip;
 }
 
+static const void *find_register(CPUState *cs, PMURegister which, size_t *size)
+{
+    *size = sizeof(target_ulong);
+    return &cpu_env(cs)->regs[which == PMU_STACK_POINTER ? R_ESP : R_EAX];
+}
+
+/* Rotate RDI by 3, 13, 61 and 51, and exchange RBX with itself. */
+#define REQUEST "\x48\xc1\xc7\x03\x48\xc1\xc7\x0d\x48\xc1\xc7\x3d" \
+                "\x48\xc1\xc7\x33\x48\x87\xdb"
+
 static const PMUTarget amd_pmu_target = {
     .level_names = {
         [0] = "kernel",
@@ -218,6 +228,9 @@ static const PMUTarget amd_pmu_target = {
     .level = amd_pmu_level,
     .user_levels = BIT(AMD_LEVEL_USER) | BIT(AMD_LEVEL_GUEST | AMD_LEVEL_USER),
     .describe = describe,
+    .find_register = find_register,
+    .request = REQUEST,
+    .request_size = sizeof(REQUEST) - 1,
     .pc_register = pc_register,
     .records_mispredictions = true,
     .query = query_counters,

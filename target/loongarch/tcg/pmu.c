@@ -273,11 +273,24 @@ static void describe(CPUState *cs, struct qemu_pmu_cpu *info)
     info->page_bytes = 16 * KiB;
 }
 
+static const void *find_register(CPUState *cs, PMURegister which, size_t *size)
+{
+    *size = sizeof(uint64_t);
+    return &cpu_env(cs)->gpr[which == PMU_STACK_POINTER ? 3 : 11];
+}
+
+/* Our own: AND $zero with 3, 13, 61 and 51, and OR $t1 with itself. */
+#define REQUEST "\x00\x0c\x40\x03\x00\x34\x40\x03\x00\xf4\x40\x03" \
+                "\x00\xcc\x40\x03\xad\x35\x15\x00"
+
 static const PMUTarget loongarch_pmu_target = {
     .level_names = { "plv0", "plv1", "plv2", "plv3" },
     .level = current_plv,
     .user_levels = BIT(2) | BIT(3),
     .describe = describe,
+    .find_register = find_register,
+    .request = REQUEST,
+    .request_size = sizeof(REQUEST) - 1,
     .query = query_counters,
 };
 

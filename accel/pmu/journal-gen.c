@@ -1,0 +1,181 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/*
+ * The code that logs a block for the journal, and that makes its requests.
+ */
+
+#include "qemu/osdep.h"
+#include "gen.h"
+#include "journal.h"
+
+/* A request is this many bytes that change nothing, and one instruction. */
+#define PREAMBLE_BYTES 16
+#define SMALLEST_PAGE 1024
+
+static unsigned blocks;
+
+/* Of the block being translated. Its number is 0 if it isn't logged. */
+static __thread JournalBlock block;
+static __thread vaddr starts[TCG_MAX_INSNS + 1];
+
+static bool in_user_mode(const PMUEngine *e)
+{
+    return e && e->journal &&
+           (e->target->user_levels & BIT(e->target->level(e->cpu)));
+}
+
+static void gen_append(TCGv_i64 entry)
+{
+    TCGv_ptr slot = tcg_temp_new_ptr();
+
+    tcg_gen_ld_ptr(slot, tcg_env, CPU_FIELD(pmu.next_entry));
+    tcg_gen_st_i64(entry, slot, 0);
+    tcg_gen_addi_ptr(slot, slot, sizeof(uint64_t));
+    tcg_gen_st_ptr(slot, tcg_env, CPU_FIELD(pmu.next_entry));
+}
+
+static void gen_position(TCGv_i64 entry, PMUModelLog log, intptr_t next)
+{
+    TCGv_i64 position = tcg_temp_new_i64();
+
+    tcg_gen_ld16u_i64(position, tcg_env,
+                      next + (HOST_BIG_ENDIAN ? sizeof(void *) - 2 : 0));
+    tcg_gen_shli_i64(position, position, log * POSITION_BITS);
+    tcg_gen_or_i64(entry, entry, position);
+}
+
+bool journal_gen_logs_block(void)
+{
+    return block.number;
+}
+
+void journal_gen_block_start(DisasContextBase *db)
+{
+    bool is_logged = block_has(CF_PMU_COUNT) &&
+                     in_user_mode(tcg_ctx->cpu->pmu.engine) &&
+                     qatomic_read(&blocks) < JOURNAL_MAX_BLOCKS / 2;
+
+    block = (JournalBlock) {
+        db->pc_first, is_logged ? qatomic_inc_fetch(&blocks) : 0
+    };
+}
+
+void journal_gen_block_admitted(void)
+{
+    TCGv_i64 entry;
+
+    if (!block.number) {
+        return;
+    }
+    entry = tcg_temp_new_i64();
+    tcg_gen_movi_i64(entry, journal_entry(ENTRY_BLOCK,
+                                          (uint64_t)block.number << 32));
+    if (block_has(CF_PMU_MODEL | CF_PMU_LOG)) {
+        gen_position(entry, PMU_ACCESS_LOG, CPU_FIELD(pmu.next_access));
+        gen_position(entry, PMU_BRANCH_LOG, CPU_FIELD(pmu.next_branch));
+    }
+    gen_append(entry);
+}
+
+/* Rules out nearly all instructions, without a walk of the page tables. */
+static bool may_end_request(DisasContextBase *db, const char *code, size_t size)
+{
+    size_t in_page = SMALLEST_PAGE - db->pc_next % SMALLEST_PAGE;
+
+    return db->host_addr[0] && translator_is_same_page(db, db->pc_next) &&
+           !memcmp(db->host_addr[0] + (db->pc_next - db->pc_first),
+                   code + PREAMBLE_BYTES, MIN(size - PREAMBLE_BYTES, in_page));
+}
+
+static bool ends_request(DisasContextBase *db, const PMUEngine *e)
+{
+    const char *code = e->target->request;
+    size_t size = e->target->request_size;
+    char found[2 * PREAMBLE_BYTES];
+
+    return may_end_request(db, code, size) &&
+           !cpu_memory_rw_debug(e->cpu, db->pc_next - PREAMBLE_BYTES, found,
+                                size, false) && !memcmp(found, code, size);
+}
+
+void journal_gen_insn_start(DisasContextBase *db)
+{
+    const PMUEngine *e = tcg_ctx->cpu->pmu.engine;
+
+    if (!in_user_mode(e)) {
+        return;
+    }
+    starts[db->num_insns - 1] = db->pc_next;
+    if (ends_request(db, e)) {
+        /* What follows must not be charged before the request is heard. */
+        db->max_insns = db->num_insns;
+        gen_helper_pmu_request(tcg_env);
+    }
+}
+
+/* While a block runs, only TCG's global for a register is up to date. */
+static void gen_read_stack_pointer(TCGv_i64 value)
+{
+    CPUState *cpu = tcg_ctx->cpu;
+    size_t size;
+    intptr_t offset = cpu->pmu.engine->target->find_register(
+        cpu, PMU_STACK_POINTER, &size) - (const void *)cpu_env(cpu);
+    TCGTemp *global = tcg_ctx->temps;
+
+    while (global->mem_base != tcgv_ptr_temp(tcg_env) ||
+           global->mem_offset != offset) {
+        global++;
+        assert(global < tcg_ctx->temps + tcg_ctx->nb_globals);
+    }
+    if (global->base_type == TCG_TYPE_I32) {
+        tcg_gen_extu_i32_i64(value, temp_tcgv_i32(global));
+    } else {
+        tcg_gen_extract_i64(value, temp_tcgv_i64(global), 0, ENTRY_TYPE_SHIFT);
+    }
+}
+
+void journal_gen_branch(PMUSource source)
+{
+    static const uint8_t types[PMU_EXACT_SOURCES] = {
+        [PMU_SRC_CALL] = ENTRY_CALL,
+        [PMU_SRC_CALL_INDIRECT] = ENTRY_CALL,
+        [PMU_SRC_RETURN] = ENTRY_RETURN,
+        [PMU_SRC_JUMP_INDIRECT] = ENTRY_JUMP_INDIRECT,
+        [PMU_SRC_FAR] = ENTRY_KERNEL,
+    };
+    TCGv_i64 entry;
+
+    block.has_branch = true;
+    if (block.number && pmu_journal_has_calls && types[source]) {
+        entry = tcg_temp_new_i64();
+        gen_read_stack_pointer(entry);
+        tcg_gen_ori_i64(entry, entry, journal_entry(types[source], 0));
+        gen_append(entry);
+    }
+}
+
+void journal_gen_cost(int event, int32_t amount)
+{
+    if (block.number) {
+        gen_append(tcg_constant_i64(journal_cost(event, amount)));
+    }
+}
+
+void journal_gen_block_end(DisasContextBase *db)
+{
+    const PMUEngine *e = tcg_ctx->cpu->pmu.engine;
+    size_t size = sizeof(block) + db->num_insns;
+    g_autofree JournalBlock *whole = NULL;
+
+    if (!block.number) {
+        return;
+    }
+    whole = g_malloc(size);
+    *whole = block;
+    whole->is_counted = e->journal->is_counting;
+    whole->insns = db->num_insns;
+    starts[db->num_insns] = db->pc_next;
+    for (int i = 0; i < db->num_insns; i++) {
+        whole->lengths[i] = starts[i + 1] - starts[i];
+    }
+    journal_write(e, JOURNAL_BLOCK, whole, size);
+}

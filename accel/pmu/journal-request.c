@@ -1,0 +1,119 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/*
+ * Put a program's request in the journal. As under Valgrind, it is a sequence
+ * that does nothing on hardware, with a register that points to six words.
+ */
+
+#include "qemu/osdep.h"
+#include "accel/tcg/getpc.h"
+#include "exec/exec-all.h"
+#include "exec/helper-proto-common.h"
+#include "exec/memory.h"
+#include "journal.h"
+
+#define REQUEST_WORDS 6
+
+/* NULL unless it is RAM. A fault leaves the helper, which is then run anew. */
+static void *probe(CPUState *cpu, vaddr address, size_t size, uintptr_t retaddr)
+{
+    return probe_read(cpu_env(cpu), address, size, cpu_mmu_index(cpu, false),
+                      retaddr);
+}
+
+static bool read_bytes(CPUState *cpu, void *bytes, vaddr address, size_t size,
+                       uintptr_t retaddr)
+{
+    for (size_t done = 0, length; done < size; done += length) {
+        const void *piece;
+
+        length = MIN(size - done, -((address + done) | TARGET_PAGE_MASK));
+        piece = probe(cpu, address + done, length, retaddr);
+        if (!piece) {
+            return false;
+        }
+        memcpy(bytes + done, piece, length);
+    }
+    return true;
+}
+
+static size_t read_name(CPUState *cpu, char *name, vaddr address,
+                        uintptr_t retaddr)
+{
+    size_t length = 0;
+
+    while (address && length < JOURNAL_MAX_NAME &&
+           read_bytes(cpu, name + length, address + length, 1, retaddr) &&
+           name[length]) {
+        length++;
+    }
+    return length;
+}
+
+/* As probe(), for memory that must outlive an unplugging. */
+static const void *pin(CPUState *cpu, vaddr address, uintptr_t retaddr)
+{
+    void *host = probe(cpu, address, sizeof(uint64_t), retaddr);
+    ram_addr_t offset;
+
+    if (host) {
+        memory_region_ref(memory_region_from_host(host, &offset));
+    }
+    return host;
+}
+
+static void follow_ring(PMUEngine *e, vaddr start, uint64_t size, vaddr count,
+                        uintptr_t retaddr)
+{
+    const char *pages[JOURNAL_MAX_DATA >> TARGET_PAGE_BITS_MIN];
+    const uint64_t *head;
+
+    if (!size || size > JOURNAL_MAX_DATA || count % sizeof(*head) ||
+        (start | size) % TARGET_PAGE_SIZE) {
+        return;
+    }
+    head = pin(e->cpu, count, retaddr);
+    for (size_t i = 0; i < size / TARGET_PAGE_SIZE; i++) {
+        pages[i] = pin(e->cpu, start + i * TARGET_PAGE_SIZE, retaddr);
+        if (!head || !pages[i]) {
+            return;
+        }
+    }
+    journal_follow_ring(e, head, pages, TARGET_PAGE_SIZE, size);
+}
+
+void HELPER(pmu_request)(CPUArchState *env)
+{
+    static __thread JournalRequest *request;
+    CPUState *cpu = env_cpu(env);
+    PMUEngine *e = cpu->pmu.engine;
+    uint64_t *arguments, words[REQUEST_WORDS];
+    size_t size = 0;
+
+    if (!read_bytes(cpu, words, journal_register(e, PMU_REQUEST_POINTER),
+                    sizeof(words), GETPC())) {
+        return;
+    }
+    request = request ?: g_malloc(sizeof(*request) + JOURNAL_MAX_DATA);
+    request->code = le64_to_cpu(words[0]);
+    arguments = request->arguments;
+    for (int i = 1; i < REQUEST_WORDS; i++) {
+        arguments[i - 1] = le64_to_cpu(words[i]);
+    }
+    switch (request->code) {
+    case REQUEST_FOLLOW_RING:
+        follow_ring(e, arguments[0], arguments[1], arguments[2], GETPC());
+        return;
+    case REQUEST_NAMED_DUMP:
+        size = read_name(cpu, request->data, arguments[0], GETPC());
+        break;
+    case REQUEST_SEND:
+        size = arguments[1];
+        if (size > JOURNAL_MAX_DATA ||
+            !read_bytes(cpu, request->data, arguments[0], size, GETPC())) {
+            return;
+        }
+        break;
+    }
+    journal_settle(e);
+    journal_write(e, JOURNAL_REQUEST, request, sizeof(*request) + size);
+}

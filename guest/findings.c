@@ -1,0 +1,160 @@
+/*
+ * For perfvm stat: send the host each file of code as the command maps it
+ *
+ * SPDX-License-Identifier: GPL-2.0-or-later
+ */
+
+#include <elf.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "guest/init.h"
+#include "include/qemu/qemu-pmu-journal.h"
+#include "protocol/findings.h"
+#include "protocol/perfvm.h"
+
+typedef struct SentFile {
+    struct SentFile *next;
+    struct stat status;
+    uint32_t number;
+} SentFile;
+
+static SentFile *sent;
+static uint32_t numbers_used;
+
+static void send_finding(int kind, uint64_t first, uint64_t second,
+                         const void *data, size_t size)
+{
+    perfvm_submit((uint64_t[]) {
+        REQUEST_SEND, (uintptr_t)data, size, kind, first, second
+    });
+}
+
+static bool is_same(const struct stat *a, const struct stat *b)
+{
+    return a->st_dev == b->st_dev && a->st_ino == b->st_ino &&
+           a->st_size == b->st_size &&
+           !memcmp(&a->st_mtim, &b->st_mtim, sizeof(a->st_mtim));
+}
+
+/* Returns false unless all of it went, and it didn't change meanwhile. */
+static bool send_content(int fd, int kind, uint64_t first, uint64_t second)
+{
+    static char piece[JOURNAL_MAX_DATA];
+    struct stat before, after;
+    off_t done = 0;
+    ssize_t length;
+
+    if (fstat(fd, &before) || !S_ISREG(before.st_mode) ||
+        before.st_size > MAX_FILE_SIZE) {
+        return false;
+    }
+    while (done < before.st_size &&
+           (length = pread(fd, piece, sizeof(piece), done)) > 0) {
+        send_finding(kind, first, second, piece, length);
+        done += length;
+    }
+    return done == before.st_size && !fstat(fd, &after) &&
+           is_same(&before, &after);
+}
+
+static bool is_elf(int fd)
+{
+    char magic[SELFMAG] = "";
+
+    (void)!pread(fd, magic, sizeof(magic), 0);
+    return !memcmp(magic, ELFMAG, SELFMAG);
+}
+
+static uint32_t send_new_file(int fd, const char *name)
+{
+    uint32_t number = ++numbers_used;
+    int debug, shared;
+
+    if (!is_elf(fd) || !send_content(fd, FINDING_PIECE, number, FILE_CODE)) {
+        return NO_FILE;
+    }
+    debug = debug_file_open(fd, name);
+    shared = debug_file_open_shared(debug < 0 ? fd : debug);
+    send_content(debug, FINDING_PIECE, number, FILE_DEBUG);
+    send_content(shared, FINDING_PIECE, number, FILE_SHARED_DEBUG);
+    close(debug);
+    close(shared);
+    return number;
+}
+
+/* The process may have gone by now, and the name may lead elsewhere. */
+static int open_mapped(const Mapping *mapping, struct stat *status)
+{
+    char link[96];
+    const char *paths[] = { link, mapping->name };
+
+    snprintf(link, sizeof(link), "/proc/%u/map_files/%lx-%lx", mapping->pid,
+             mapping->start, mapping->start + mapping->length);
+    for (size_t i = 0; i < ARRAY_SIZE(paths); i++) {
+        int fd = stat(paths[i], status) || !S_ISREG(status->st_mode) ? -1 :
+                 open(paths[i], O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+
+        if (!fstat(fd, status) && status->st_ino == mapping->inode) {
+            return fd;
+        }
+        close(fd);
+    }
+    return -1;
+}
+
+static uint32_t send_file(const Mapping *mapping)
+{
+    struct stat status;
+    int fd = open_mapped(mapping, &status);
+    SentFile *file;
+
+    if (fd < 0) {
+        return NO_FILE;
+    }
+    for (file = sent; file; file = file->next) {
+        if (is_same(&file->status, &status)) {
+            close(fd);
+            return file->number;
+        }
+    }
+    /* It stays open, or a share would forget it and each exec read it anew. */
+    file = malloc(sizeof(*file));
+    *file = (SentFile) { sent, status, send_new_file(fd, mapping->name) };
+    sent = file;
+    return file->number;
+}
+
+void findings_note_mapping(const Mapping *mapping)
+{
+    if (names_a_file(mapping->name)) {
+        uint32_t number = send_file(mapping);
+
+        send_finding(FINDING_MAPPED, mapping->pid, mapping->start, &number,
+                     sizeof(number));
+    }
+}
+
+void findings_note_loss(void)
+{
+    send_finding(FINDING_LOST, 0, 0, NULL, 0);
+}
+
+static bool send_jit_map(const char *map, const char *unused)
+{
+    int fd = open(map, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+
+    send_content(fd, FINDING_JIT_MAP, atoi(strrchr(map, '-') + 1), 0);
+    close(fd);
+    return true;
+}
+
+void findings_finish(void)
+{
+    jit_maps_for_each_new(send_jit_map, NULL);
+    send_finding(FINDING_DONE, 0, 0, NULL, 0);
+}

@@ -1,0 +1,94 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/*
+ * What -accel tcg,x-pmu-journal=FILE writes: all that user mode runs while
+ * the guest's PMU counts, in order. It is for the perfvm of the same build, so
+ * it is in the host's byte order and has no version.
+ */
+
+#ifndef QEMU_PMU_JOURNAL_H
+#define QEMU_PMU_JOURNAL_H
+
+#include <stdint.h>
+
+#define JOURNAL_EVENT_NAMES \
+    "instructions", "cycles", "branches", "branch-misses", "l1i-misses", \
+    "l1d-misses", "llc-misses", "itlb-misses", "dtlb-misses"
+
+enum { JOURNAL_INSNS, JOURNAL_CYCLES, JOURNAL_BRANCHES, JOURNAL_EVENTS = 9 };
+
+#define JOURNAL_MAX_BLOCKS  (1 << 26)
+#define JOURNAL_MAX_DATA    (256 * 1024)
+#define JOURNAL_MAX_NAME    1024
+
+/* The file is a sequence of these, each followed by its payload. */
+typedef struct JournalChunk {
+    uint16_t type;
+    uint16_t cpu;
+    uint32_t size;
+} JournalChunk;
+
+enum {
+    JOURNAL_BLOCK,      /* JournalBlock: translated, and about to run */
+    JOURNAL_ENTRIES,    /* entries of 64 bits */
+    JOURNAL_RESUME,     /* 64 bits: the stack pointer, back in user mode */
+    JOURNAL_TOTALS,     /* JournalTotals */
+    JOURNAL_REQUEST,    /* JournalRequest */
+    JOURNAL_RING,       /* the new bytes of the CPU's ring; none if it lapped */
+    JOURNAL_END,        /* 64 bits: a mask of the events that the machine has */
+};
+
+typedef struct JournalBlock {
+    uint64_t address;
+    uint32_t number;
+    uint8_t is_counted;     /* the PMU ran as it was translated */
+    uint8_t has_branch;
+    uint16_t insns;
+    uint8_t lengths[];      /* of each instruction */
+} JournalBlock;
+
+/* The CPU's counts so far */
+typedef struct JournalTotals {
+    uint64_t user[JOURNAL_EVENTS];
+    uint64_t kernel[JOURNAL_EVENTS];
+} JournalTotals;
+
+/* An entry's type is in its top four bits. */
+#define ENTRY_TYPE_SHIFT    60
+#define ENTRY_VALUE_MASK    ((1ull << ENTRY_TYPE_SHIFT) - 1)
+
+enum {
+    /* From bit 32: the number of a block. All of it is charged. */
+    ENTRY_BLOCK,
+    /*
+     * From bit 32: an event. Below: a signed amount to add for the last block.
+     * An instruction brings its first cycle with it.
+     */
+    ENTRY_COST,
+    /* With calls: how the block ended, and the stack pointer after that */
+    ENTRY_CALL,
+    ENTRY_RETURN,
+    ENTRY_JUMP_INDIRECT,
+    ENTRY_KERNEL,
+};
+
+/* A client request of Valgrind's kind, and any bytes that it points to */
+typedef struct JournalRequest {
+    uint64_t code;
+    uint64_t arguments[5];
+    char data[];
+} JournalRequest;
+
+enum {
+    /* Callgrind's. The first argument points to a name, which is the data. */
+    REQUEST_NAMED_DUMP = ('C' << 24 | 'T' << 16) + 3,
+    /*
+     * From now on, journal what the kernel writes to a ring for this CPU,
+     * before any program runs on. Arguments: the ring, its size, and the
+     * address of a 64-bit count of the bytes written.
+     */
+    REQUEST_FOLLOW_RING = 'P' << 24 | 'V' << 16,
+    /* Arguments: the data, its size, and three for the reader. */
+    REQUEST_SEND,
+};
+
+#endif

@@ -1,0 +1,117 @@
+/*
+ * perfvm compare
+ *
+ * SPDX-License-Identifier: GPL-2.0-or-later
+ */
+
+#include <sys/ioctl.h>
+#include <unistd.h>
+
+#include "cli/arguments.h"
+#include "cli/commands.h"
+#include "cli/die.h"
+#include "cli/interrupt.h"
+#include "results/formats.h"
+#include "results/output.h"
+#include "results/text.h"
+
+#define STATUS_REGRESSED 1
+#define DEFAULT_FUNCTIONS 20
+#define DEFAULT_WIDTH 120
+#define NARROWEST 60
+
+static size_t output_width(void)
+{
+    struct winsize size = { 0 };
+    guint64 width = DEFAULT_WIDTH;
+
+    if (!g_ascii_string_to_unsigned(g_getenv("COLUMNS") ?: "", 10, 1, G_MAXINT,
+                                    &width, NULL) &&
+        !ioctl(STDOUT_FILENO, TIOCGWINSZ, &size) && size.ws_col) {
+        width = size.ws_col;
+    }
+    return MAX(width, NARROWEST);
+}
+
+static Criteria parse_criteria(char **thresholds, char **events, int functions)
+{
+    Criteria criteria = {
+        g_array_new(false, false, sizeof(Threshold)), g_ptr_array_new(),
+        MAX(functions, 0)
+    };
+    GError *error = NULL;
+
+    for (; thresholds && *thresholds; thresholds++) {
+        Threshold threshold;
+
+        if (!threshold_parse(*thresholds, &threshold, &error)) {
+            die("--threshold %s", error->message);
+        }
+        g_array_append_val(criteria.thresholds, threshold);
+    }
+    for (events = events ?: (char *[]) { DEFAULT_EVENT, NULL }; *events;
+         events++) {
+        g_ptr_array_add(criteria.events, (char *)threshold_event(*events));
+    }
+    return criteria;
+}
+
+static Result *read_side(const char *path)
+{
+    GError *error = NULL;
+
+    return result_read_all(path, &error) ?: (die_of(error), NULL);
+}
+
+int compare_command(int argc, char **argv)
+{
+    static const char *const formats[] = {
+        "text", "markdown", "json", "html", NULL
+    };
+    static char **thresholds, **events, *format = "text", *output = "-";
+    static int functions = DEFAULT_FUNCTIONS;
+    static Comparison comparison;
+    const GOptionEntry entries[] = {
+        { "threshold", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &thresholds,
+          "Exit with 1 if an event grew by more; may be repeated",
+          "[BENCHMARK/][EVENT=]PERCENT" },
+        { "event", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &events,
+          "What to judge (default: " DEFAULT_EVENT "); may be repeated",
+          "EVENT" },
+        { "format", 0, 0, G_OPTION_ARG_FILENAME, &format,
+          "text (default), markdown, json or html", "FORMAT" },
+        { "output", 'o', 0, G_OPTION_ARG_FILENAME, &output,
+          "Write to this file, and not to standard output", "FILE" },
+        { "functions", 0, 0, G_OPTION_ARG_INT, &functions,
+          "How many to list for a benchmark (default: "
+          G_STRINGIFY(DEFAULT_FUNCTIONS) ")", "N" },
+        { NULL }
+    };
+    g_auto(GStrv) paths = arguments_parse_operands(
+        argv, entries, "BASE NEW",
+        "Show how two results of 'perfvm stat -o' differ, or two folders of "
+        "them.");
+    Criteria criteria = parse_criteria(thresholds, events, functions);
+    g_autofree char *text = NULL;
+    GError *error = NULL;
+    Result *base;
+
+    exit_on_interrupt();
+    if (!g_strv_contains(formats, format)) {
+        arguments_refuse("--format takes text, markdown, json or html, not %s",
+                         text_quoted(format));
+    }
+    base = read_side(paths[0]);
+    if (!comparison_make(&comparison, base, read_side(paths[1]), &criteria,
+                         &error)) {
+        die_of(error);
+    }
+    text = *format == 't' ? comparison_as_text(&comparison, output_width()) :
+           *format == 'm' ? comparison_as_markdown(&comparison) :
+           *format == 'j' ? comparison_as_json(&comparison)
+                          : comparison_as_html(&comparison, &error);
+    if (!text || !output_write(output, text, &error)) {
+        die_of(error);
+    }
+    return comparison_fails(&comparison) ? STATUS_REGRESSED : EXIT_SUCCESS;
+}

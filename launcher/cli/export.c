@@ -1,0 +1,53 @@
+/*
+ * perfvm export
+ *
+ * SPDX-License-Identifier: GPL-2.0-or-later
+ */
+
+#include "cli/arguments.h"
+#include "cli/commands.h"
+#include "cli/die.h"
+#include "cli/interrupt.h"
+#include "cli/stored.h"
+#include "results/export.h"
+#include "results/output.h"
+
+int export_command(int argc, char **argv)
+{
+    static char *format = "callgrind", *output = "-", *event, *pattern;
+    const GOptionEntry entries[] = {
+        { "format", 0, 0, G_OPTION_ARG_FILENAME, &format,
+          "callgrind (default) or folded", "FORMAT" },
+        { "output", 'o', 0, G_OPTION_ARG_FILENAME, &output,
+          "Write to this file, and not to standard output", "FILE" },
+        { "event", 0, 0, G_OPTION_ARG_FILENAME, &event,
+          "What folded stacks count (default: " DEFAULT_EVENT ")", "EVENT" },
+        STORED_BENCHMARK_OPTION(&pattern),
+        { NULL }
+    };
+    g_auto(GStrv) paths = arguments_parse_operands(
+        argv, entries, "RESULT",
+        "Convert a result of 'perfvm stat -o' for KCachegrind and other "
+        "viewers.");
+    bool is_folded = g_str_equal(format, "folded");
+    g_autoptr(Stacks) stacks = stacks_new();
+    g_autofree char *text = NULL;
+    GError *error = NULL;
+    Result *result;
+
+    exit_on_interrupt();
+    if (!is_folded && !g_str_equal(format, "callgrind")) {
+        arguments_refuse("--format takes callgrind or folded, not %s",
+                         text_quoted(format));
+    }
+    if (!is_folded && event) {
+        arguments_refuse("--event is for --format folded; the other has all");
+    }
+    result = stored_read(paths[0], pattern);
+    text = is_folded ? export_folded(stored_graph(stacks, result, event))
+                     : export_callgrind(result);
+    if (!output_write(output, text, &error)) {
+        die_of(error);
+    }
+    return EXIT_SUCCESS;
+}

@@ -1,0 +1,78 @@
+/*
+ * The options that choose what perfvm stat counts
+ *
+ * SPDX-License-Identifier: GPL-2.0-or-later
+ */
+
+#include "cli/die.h"
+#include "cli/region-options.h"
+#include "results/text.h"
+
+#define MAX_JOBS 1024
+
+static struct {
+    char **only, *collect, *instrument, *calls, *suite, *jobs;
+} given;
+
+void region_add_options(GOptionContext *context)
+{
+    static const GOptionEntry entries[] = {
+        { "only", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &given.only,
+          "Count only in this function and its callees; * and ? match",
+          "FUNCTION" },
+        { "collect-atstart", 0, 0, G_OPTION_ARG_FILENAME, &given.collect,
+          "Whether a thread counts until it toggles", "yes|no" },
+        { "instr-atstart", 0, 0, G_OPTION_ARG_FILENAME, &given.instrument,
+          "Whether to count before a start request or an enable", "yes|no" },
+        { "calls", 0, 0, G_OPTION_ARG_FILENAME, &given.calls,
+          "Find callers and inclusive costs (default: on)", "on|off" },
+        { "suite", 0, 0, G_OPTION_ARG_FILENAME, &given.suite,
+          "Measure this file's benchmarks, or those that follow as patterns",
+          "FILE" },
+        { "jobs", 0, 0, G_OPTION_ARG_FILENAME, &given.jobs,
+          "How many of a suite's benchmarks run at once (default: 1)", "N" },
+        { NULL }
+    };
+
+    g_option_context_add_main_entries(context, entries, NULL);
+}
+
+bool region_parse_switch(const char *what, const char *text)
+{
+    static const char *const yes[] = { "yes", "on", "true", NULL };
+    static const char *const no[] = { "no", "off", "false", NULL };
+
+    if (!g_strv_contains(yes, text) && !g_strv_contains(no, text)) {
+        die("%s takes yes or no, or on or off, not %s", what,
+            text_quoted(text));
+    }
+    return g_strv_contains(yes, text);
+}
+
+void region_apply_options(Options *options)
+{
+    guint64 jobs;
+
+    options->region = (Region) {
+        given.only ?: g_new0(char *, 1),
+        given.collect ? region_parse_switch("--collect-atstart", given.collect)
+                      : !given.only,
+        region_parse_switch("--instr-atstart", given.instrument ?: "yes"),
+        region_parse_switch("--calls", given.calls ?: "on"),
+    };
+    for (char **pattern = options->region.only; *pattern; pattern++) {
+        if (!g_utf8_validate(*pattern, -1, NULL)) {
+            die("--only takes a name in UTF-8, not %s", text_quoted(*pattern));
+        }
+    }
+    if (!g_ascii_string_to_unsigned(given.jobs ?: "1", 10, 1, MAX_JOBS, &jobs,
+                                    NULL)) {
+        die("--jobs takes a number from 1 to %d, not %s", MAX_JOBS,
+            text_quoted(given.jobs));
+    }
+    if (given.jobs && !given.suite) {
+        die("--jobs needs --suite");
+    }
+    options->suite = given.suite;
+    options->jobs = jobs;
+}

@@ -1,0 +1,230 @@
+/*
+ * perfvm stat --suite
+ *
+ * SPDX-License-Identifier: GPL-2.0-or-later
+ */
+
+/*
+ * Each benchmark is measured by a process of its own, which resumes the saved
+ * machine just as a perfvm stat of that command alone would.
+ */
+
+#include <errno.h>
+#include <fcntl.h>
+#include <signal.h>
+#include <stdio.h>
+#include <sys/prctl.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "cli/die.h"
+#include "cli/measure.h"
+#include "cli/setup-record.h"
+#include "cli/suite-file.h"
+#include "cli/suite.h"
+#include "results/names.h"
+#include "results/output.h"
+#include "results/text.h"
+#include "util/report.h"
+
+#define LOG_TAIL_BYTES 2000
+#define PROGRESS_NAME_WIDTH 40
+#define CLEAR_LINE "\r\033[K"
+
+typedef struct Job {
+    const SuiteEntry *entry;
+    pid_t pid;
+    int answer, log;
+    Result *result;
+    int status;
+} Job;
+
+static void adopt(Run *run, const SuiteEntry *entry)
+{
+    run->options.session.command = entry->command;
+    run->options.region = entry->region;
+}
+
+static G_NORETURN void work(Run *run, const Job *job)
+{
+    const char *path = job->entry->input ?: "/dev/null";
+    int input = open(path, O_RDONLY | O_CLOEXEC), cause = errno, status;
+    int null = open("/dev/null", O_WRONLY | O_CLOEXEC);
+    const char *text;
+    Result *result;
+
+    dup2(null, STDOUT_FILENO);
+    dup2(job->log, STDERR_FILENO);
+    if (input < 0) {
+        die("cannot read %s: %s", path, g_strerror(cause));
+    }
+    dup2(input, STDIN_FILENO);
+    adopt(run, job->entry);
+    run_settle(run);
+    result = measure_command(run, &status);
+    if (result && outcome_is_whole(&run->outcome)) {
+        text = result_to_json(result);
+        errno = output_write_all(job->answer, text, strlen(text));
+        if (errno) {
+            die("cannot write to %s: %s", g_get_tmp_dir(), g_strerror(errno));
+        }
+    }
+    exit(status);
+}
+
+static void start(Run *run, Job *job)
+{
+    pid_t parent = getpid();
+    GError *error = NULL;
+
+    job->answer = output_open_scratch(&error);
+    job->log = error ? -1 : output_open_scratch(&error);
+    if (error) {
+        die_of(error);
+    }
+    job->pid = fork();
+    if (job->pid < 0) {
+        die("cannot fork: %s", g_strerror(errno));
+    }
+    if (!job->pid) {
+        prctl(PR_SET_PDEATHSIG, SIGKILL);
+        if (getppid() != parent) {
+            _exit(EXIT_FAILURE);
+        }
+        work(run, job);
+    }
+}
+
+static void show_log(const Job *job)
+{
+    char tail[LOG_TAIL_BYTES];
+    off_t size = lseek(job->log, 0, SEEK_END);
+    ssize_t length = pread(job->log, tail, sizeof(tail),
+                           MAX(size - LOG_TAIL_BYTES, 0));
+    g_autofree char *text = text_decode(tail, MAX(length, 0));
+    g_auto(GStrv) lines = g_strsplit(g_strchomp(text), "\n", 0);
+
+    for (char **line = lines; *line; line++) {
+        g_autofree char *shown = text_printable(*line);
+
+        fprintf(stderr, "    %s\n", shown);
+    }
+}
+
+static Result *stand_in(Run run, const Job *job)
+{
+    Benchmark *benchmark = benchmark_new("");
+    Result *result = g_ptr_array_new();
+
+    adopt(&run, job->entry);
+    setup_record(benchmark, &run);
+    benchmark->status = job->status;
+    g_ptr_array_add(benchmark->runs, measurement_new());
+    g_ptr_array_add(result, benchmark);
+    return result;
+}
+
+static void finish(const Run *run, Job *job, int wait_status)
+{
+    g_autofree char *path = output_name_of_fd(job->answer);
+    g_autofree char *name = text_quoted(job->entry->name);
+    const Benchmark *rest;
+
+    job->pid = 0;
+    job->status = WIFEXITED(wait_status) ? WEXITSTATUS(wait_status) :
+                  STATUS_SIGNAL_BASE + WTERMSIG(wait_status);
+    job->result = result_read(path, NULL);
+    if (!job->result) {
+        job->status = job->status ?: STATUS_USAGE;
+        job->result = stand_in(*run, job);
+    }
+    if (job->status) {
+        report("%s failed with status %d", name, job->status);
+        show_log(job);
+    }
+    rest = job->result->pdata[job->result->len - 1];
+    for (size_t i = 0; i < rest->notes->len; i++) {
+        report("%s: %s", name, (char *)rest->notes->pdata[i]);
+    }
+    if (*rest->why_unrepeatable &&
+        strcmp(rest->why_unrepeatable, REPEATING_TURNED_OFF)) {
+        report("%s is not repeatable: %s", name, rest->why_unrepeatable);
+    }
+    close(job->answer);
+    close(job->log);
+}
+
+static void run_jobs(Run *run, Job *jobs, size_t count)
+{
+    bool shows_progress = isatty(STDERR_FILENO);
+
+    signal(SIGCHLD, SIG_DFL);
+    for (size_t started = 0, done = 0; done < count;) {
+        g_autofree char *name = NULL;
+        int wait_status;
+        pid_t pid;
+
+        while (started < count && started - done < run->options.jobs) {
+            start(run, &jobs[started++]);
+        }
+        name = name_cut(jobs[started - 1].entry->name, PROGRESS_NAME_WIDTH);
+        if (shows_progress) {
+            fprintf(stderr, "[%zu/%zu] %s", started, count, name);
+        }
+        pid = wait(&wait_status);
+        fputs(shows_progress ? CLEAR_LINE : "", stderr);
+        for (Job *job = jobs; job < jobs + started; job++) {
+            if (job->pid == pid) {
+                finish(run, job, wait_status);
+                done++;
+            }
+        }
+    }
+}
+
+/* A dump is named NAME/DUMP, and judged by the thresholds of NAME. */
+static void add_benchmarks(Result *all, const Job *job)
+{
+    for (size_t i = 0; i < job->result->len; i++) {
+        Benchmark *benchmark = job->result->pdata[i];
+        g_autoptr(GString) name = g_string_new(job->entry->name);
+
+        if (*benchmark->name) {
+            g_string_append_printf(name, "/%s", benchmark->name);
+        }
+        while (result_find(all, result_text(name->str))) {
+            g_string_append_c(name, '\'');
+        }
+        benchmark->name = result_text(name->str);
+        for (char **text = job->entry->thresholds; *text; text++) {
+            g_ptr_array_add(benchmark->thresholds, *text);
+        }
+        g_ptr_array_add(all, benchmark);
+    }
+}
+
+Result *suite_measure(Run *run, int *status)
+{
+    const Options *options = &run->options;
+    const SessionConfig *config = &options->session;
+    GArray *entries = suite_file_read(options->suite, config->command,
+                                      &options->region);
+    g_autofree Job *jobs = g_new0(Job, entries->len);
+    Result *all = g_ptr_array_new();
+
+    if (config->name || config->control_fd >= 0 || config->vm.qmp ||
+        config->vm.gdb || config->schedule_log || options->dry_run) {
+        die("--name, --control, --qmp, --gdb, --schedule-log and --dry-run are "
+            "for one command, and not for a suite");
+    }
+    for (size_t i = 0; i < entries->len; i++) {
+        jobs[i].entry = &g_array_index(entries, SuiteEntry, i);
+    }
+    run_jobs(run, jobs, entries->len);
+    *status = 0;
+    for (size_t i = 0; i < entries->len; i++) {
+        add_benchmarks(all, &jobs[i]);
+        *status = *status ?: jobs[i].status;
+    }
+    return all;
+}

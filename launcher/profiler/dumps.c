@@ -1,0 +1,102 @@
+/*
+ * The benchmarks of one run: each dump that it asked for, and the rest
+ *
+ * SPDX-License-Identifier: GPL-2.0-or-later
+ */
+
+#include "profiler/dumps.h"
+#include "profiler/gather.h"
+#include "profiler/tally.h"
+#include "util/error.h"
+
+#define MAX_DUMPS 10000
+
+typedef struct Dump {
+    const char *name;
+    Measurement *run;
+    Costs kernel;
+} Dump;
+
+static Dump dumps[MAX_DUMPS + 1];
+static size_t count;
+static bool has_too_many;
+
+static const char *unused_name(const char *name)
+{
+    static GHashTable *uses;
+
+    uses = uses ?: g_hash_table_new(NULL, NULL);
+    for (size_t used = 1; used;) {
+        used = (size_t)g_hash_table_lookup(uses, name);
+        g_hash_table_insert(uses, (char *)name, (void *)(used + 1));
+        if (used) {
+            g_autofree char *next = g_strdup_printf("%s #%zu", name, used + 1);
+
+            name = g_intern_string(next);
+        }
+    }
+    return name;
+}
+
+static void take_tally(const char *name, bool with_calls)
+{
+    Dump *dump = &dumps[count++];
+
+    dump->name = name;
+    dump->run = tally_take(with_calls, &dump->kernel);
+}
+
+void dumps_add(const char *name, bool with_calls)
+{
+    has_too_many = count == MAX_DUMPS;
+    if (!has_too_many) {
+        take_tally(unused_name(result_text(name)), with_calls);
+    }
+}
+
+static void add_counts(const Dump *dump, uint64_t events)
+{
+    Costs user = { { 0 } };
+
+    FOR_EACH(Line, line, dump->run->lines) {
+        costs_add(&user, &line->costs);
+    }
+    for (int i = 0; i < JOURNAL_EVENTS; i++) {
+        Count both[] = {
+            { event_name(i, 'u'), user.of[i] },
+            { event_name(i, 'k'), dump->kernel.of[i] },
+        };
+
+        if (events >> i & 1) {
+            g_array_append_vals(dump->run->counts, both, G_N_ELEMENTS(both));
+        }
+    }
+}
+
+static int by_key(const void *a, const void *b)
+{
+    return strcmp(((const Setting *)a)->key, ((const Setting *)b)->key);
+}
+
+Result *dumps_finish(bool with_calls, uint64_t events, GError **error)
+{
+    Result *result;
+
+    if (has_too_many) {
+        error_set(error, "the command asked for over %d dumps", MAX_DUMPS);
+        return NULL;
+    }
+    take_tally("", with_calls);
+    g_array_sort(code_libraries, by_key);
+    result = g_ptr_array_new();
+    for (size_t i = 0; i < count; i++) {
+        Benchmark *benchmark = benchmark_new(dumps[i].name);
+
+        gather_functions(dumps[i].run);
+        add_counts(&dumps[i], events);
+        benchmark->libraries = code_libraries;
+        g_ptr_array_add(benchmark->runs, dumps[i].run);
+        g_ptr_array_add(result, benchmark);
+    }
+    return result;
+}

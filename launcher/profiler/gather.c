@@ -1,0 +1,182 @@
+/*
+ * Give a tally its functions, now that all have their names
+ *
+ * SPDX-License-Identifier: GPL-2.0-or-later
+ */
+
+#include "profiler/code.h"
+#include "profiler/gather.h"
+
+typedef struct Gathered {
+    Function function;
+    uint32_t index;
+} Gathered;
+
+typedef struct Gathering {
+    GHashTable *by_name;
+    Gathered **by_routine;
+    GPtrArray *all;
+} Gathering;
+
+static Gathered *gather(Gathering *g, uint32_t routine)
+{
+    Gathered **slot = &g->by_routine[routine];
+
+    if (!*slot) {
+        Gathered key = { code_name_routine(code_routines->pdata[routine]) };
+
+        *slot = g_hash_table_lookup(g->by_name, &key);
+        if (!*slot) {
+            *slot = g_memdup2(&key, sizeof(key));
+            g_hash_table_add(g->by_name, *slot);
+            g_ptr_array_add(g->all, *slot);
+        }
+    }
+    return *slot;
+}
+
+static int busiest_first(const void *first, const void *second)
+{
+    const Function *a = *(Function **)first, *b = *(Function **)second;
+
+    return ORDER(b->instructions, a->instructions) ?:
+           strcmp(a->file, b->file) ?: strcmp(a->name, b->name);
+}
+
+static void list_functions(Gathering *g, Measurement *run)
+{
+    FOR_EACH(Line, line, run->lines) {
+        gather(g, line->function)->function.instructions +=
+            line->costs.of[JOURNAL_INSNS];
+    }
+    FOR_EACH(Arc, arc, run->arcs) {
+        gather(g, arc->callee);
+        gather(g, arc->caller == NO_INDEX ? arc->callee : arc->caller);
+    }
+    FOR_EACH(Context, context, run->contexts) {
+        gather(g, context->function);
+    }
+    g_ptr_array_sort(g->all, busiest_first);
+    for (size_t i = 0; i < g->all->len; i++) {
+        Gathered *gathered = g->all->pdata[i];
+
+        gathered->index = i;
+        g_array_append_val(run->functions, gathered->function);
+    }
+}
+
+static int order_lines(const void *first, const void *second)
+{
+    const Line *a = first, *b = second;
+
+    return ORDER(a->function, b->function) ?:
+           position_order(&a->position, &b->position);
+}
+
+static void merge_lines(Gathering *g, GArray *lines)
+{
+    Line *kept = (Line *)lines->data;
+    size_t count = 0;
+
+    FOR_EACH(Line, line, lines) {
+        line->function = gather(g, line->function)->index;
+    }
+    g_array_sort(lines, order_lines);
+    FOR_EACH(Line, line, lines) {
+        if (count && !order_lines(&kept[count - 1], line)) {
+            costs_add(&kept[count - 1].costs, &line->costs);
+        } else {
+            kept[count++] = *line;
+        }
+    }
+    g_array_set_size(lines, count);
+}
+
+static int order_arcs(const void *first, const void *second)
+{
+    const Arc *a = first, *b = second;
+
+    return ORDER(a->caller, b->caller) ?: ORDER(a->callee, b->callee) ?:
+           position_order(&a->position, &b->position);
+}
+
+static void merge_arcs(Gathering *g, GArray *arcs)
+{
+    Arc *kept = (Arc *)arcs->data;
+    size_t count = 0;
+
+    FOR_EACH(Arc, arc, arcs) {
+        arc->callee = gather(g, arc->callee)->index;
+        if (arc->caller != NO_INDEX) {
+            arc->caller = gather(g, arc->caller)->index;
+        }
+        /* Two entries of a JIT's code have turned out to be one function. */
+        if (arc->caller == arc->callee) {
+            arc->costs = (Costs) { { 0 } };
+        }
+    }
+    g_array_sort(arcs, order_arcs);
+    FOR_EACH(Arc, arc, arcs) {
+        if (count && !order_arcs(&kept[count - 1], arc)) {
+            kept[count - 1].count += arc->count;
+            costs_add(&kept[count - 1].costs, &arc->costs);
+        } else {
+            kept[count++] = *arc;
+        }
+    }
+    g_array_set_size(arcs, count);
+}
+
+static guint hash_context(const void *key)
+{
+    const Context *context = key;
+
+    return context->parent * 65599 + context->function;
+}
+
+static gboolean are_same_context(const void *a, const void *b)
+{
+    return !memcmp(a, b, offsetof(Context, costs));
+}
+
+static void merge_contexts(Gathering *g, GArray *contexts)
+{
+    g_autoptr(GHashTable) set = g_hash_table_new(hash_context,
+                                                 are_same_context);
+    g_autofree uint32_t *moved_to = g_new(uint32_t, contexts->len);
+    Context *all = (Context *)contexts->data;
+    size_t count = 0;
+
+    for (size_t i = 0; i < contexts->len; i++) {
+        Context context = all[i], *same;
+
+        context.function = gather(g, context.function)->index;
+        if (context.parent != NO_INDEX) {
+            context.parent = moved_to[context.parent];
+        }
+        same = g_hash_table_lookup(set, &context);
+        if (same) {
+            costs_add(&same->costs, &context.costs);
+        } else {
+            same = &all[count++];
+            *same = context;
+            g_hash_table_add(set, same);
+        }
+        moved_to[i] = same - all;
+    }
+    g_array_set_size(contexts, count);
+}
+
+void gather_functions(Measurement *run)
+{
+    g_autoptr(GHashTable) by_name = g_hash_table_new(function_hash,
+                                                     function_equal);
+    g_autofree Gathered **by_routine = g_new0(Gathered *, code_routines->len);
+    g_autoptr(GPtrArray) all = g_ptr_array_new_with_free_func(g_free);
+    Gathering g = { by_name, by_routine, all };
+
+    list_functions(&g, run);
+    merge_lines(&g, run->lines);
+    merge_arcs(&g, run->arcs);
+    merge_contexts(&g, run->contexts);
+}

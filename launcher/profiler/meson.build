@@ -1,0 +1,26 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+
+profiler_needs = [results, dependency('libdw', version: '>=0.188'),
+                  dependency('zlib'), cc.find_library('iberty')]
+profiler_library = static_library(
+  'profiler',
+  files(
+    'binary.c',
+    'call-stack.c',
+    'code.c',
+    'dumps.c',
+    'flow.c',
+    'gather.c',
+    'guest-files.c',
+    'positions.c',
+    'profiler.c',
+    'ranges.c',
+    'replay.c',
+    'symbols.c',
+    'tally.c',
+    'tasks.c',
+  ),
+  dependencies: profiler_needs,
+)
+profiler = declare_dependency(link_with: profiler_library,
+                              dependencies: profiler_needs)

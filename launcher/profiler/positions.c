@@ -1,0 +1,184 @@
+/*
+ * From an address to its source line and inlined function, by DWARF
+ *
+ * SPDX-License-Identifier: GPL-2.0-or-later
+ */
+
+#include <dwarf.h>
+#include <elfutils/libdw.h>
+
+#include "profiler/positions.h"
+#include "profiler/ranges.h"
+#include "profiler/symbols.h"
+
+#define MAX_NESTING 500
+#define LIBRARY_SOURCES \
+    "^/usr/(include|lib|share|src/rustc|local/go/)|/include/c\\+\\+/|" \
+    "^/rustc/|/library/(core|alloc|std)/src/"
+
+struct Positions {
+    Ranges *units;
+    bool is_go;
+};
+
+typedef struct Unit {
+    Dwarf_Die die;
+    Ranges *inlinings;      /* NULL until they are needed */
+    GHashTable *sources;    /* of Source, by libdw's pointer to the name */
+} Unit;
+
+typedef struct Source {
+    const char *path;
+    bool is_library;
+} Source;
+
+typedef struct Inlining {
+    struct Inlining *outer;
+    Dwarf_Die die;
+    const char *name;       /* NULL until it is needed */
+} Inlining;
+
+/* A linker moves what it has dropped to address 0. */
+static void cover(Ranges *ranges, Dwarf_Die *die, void *value)
+{
+    Dwarf_Addr base, start, end;
+
+    for (ptrdiff_t next = 0;
+         (next = dwarf_ranges(die, next, &base, &start, &end)) > 0;) {
+        if (start) {
+            ranges_set(ranges, start, end, value);
+        }
+    }
+}
+
+Positions *positions_open(Elf *elf, Elf *shared, bool is_go)
+{
+    Dwarf *dwarf = dwarf_begin_elf(elf, DWARF_C_READ, NULL);
+    Dwarf *more = shared ? dwarf_begin_elf(shared, DWARF_C_READ, NULL) : NULL;
+    Positions *positions;
+    Dwarf_CU *next = NULL;
+    Unit unit = { 0 };
+
+    /* Or libdw would look for that file on the host. */
+    if (!dwarf || (!more && elf_find_section(elf, ".gnu_debugaltlink"))) {
+        return NULL;
+    }
+    if (more) {
+        dwarf_setalt(dwarf, more);
+    }
+    positions = g_new(Positions, 1);
+    *positions = (Positions) { ranges_new(), is_go };
+    while (!dwarf_get_units(dwarf, next, &next, NULL, NULL, &unit.die, NULL)) {
+        cover(positions->units, &unit.die, g_memdup2(&unit, sizeof(unit)));
+    }
+    return positions;
+}
+
+/* An inner one comes later, and so covers the outer. */
+static void add_inlinings(Unit *unit, Dwarf_Die *parent, Inlining *outer,
+                          int depth)
+{
+    Dwarf_Die die;
+
+    if (depth > MAX_NESTING || dwarf_child(parent, &die)) {
+        return;
+    }
+    do {
+        Inlining *inner = outer;
+
+        if (dwarf_tag(&die) == DW_TAG_inlined_subroutine) {
+            inner = g_memdup2(&(Inlining) { outer, die }, sizeof(*inner));
+            cover(unit->inlinings, &die, inner);
+        }
+        add_inlinings(unit, &die, inner, depth + 1);
+    } while (!dwarf_siblingof(&die, &die));
+}
+
+static const char *text_of(Dwarf_Die *die, int name)
+{
+    Dwarf_Attribute attribute;
+
+    return dwarf_formstring(dwarf_attr_integrate(die, name, &attribute));
+}
+
+static Dwarf_Word number_of(Dwarf_Die *die, int name)
+{
+    Dwarf_Attribute attribute;
+    Dwarf_Word number = 0;
+
+    dwarf_formudata(dwarf_attr(die, name, &attribute), &number);
+    return number;
+}
+
+static const Source *find_source(Unit *unit, const char *name)
+{
+    static GRegex *library;
+    Source *source = g_hash_table_lookup(unit->sources, name);
+
+    if (name && !source) {
+        const char *folder = text_of(&unit->die, DW_AT_comp_dir) ?: "";
+        g_autofree char *path = g_build_filename(
+            *name == '/' || g_str_has_prefix(name, folder) ? "" : folder, name,
+            NULL);
+
+        library = library ?: g_regex_new(LIBRARY_SOURCES, G_REGEX_RAW, 0, NULL);
+        source = g_new(Source, 1);
+        *source = (Source) {
+            result_text(path), g_regex_match(library, path, 0, NULL)
+        };
+        g_hash_table_insert(unit->sources, (char *)name, source);
+    }
+    return source;
+}
+
+static const Source *find_calling_source(Unit *unit, Inlining *inlining)
+{
+    Dwarf_Files *files;
+
+    return dwarf_getsrcfiles(&unit->die, &files, NULL) ? NULL :
+           find_source(unit, dwarf_filesrc(
+               files, number_of(&inlining->die, DW_AT_call_file), NULL, NULL));
+}
+
+static Position describe(const Positions *positions, const Source *source,
+                         uint32_t line, Inlining *inlining)
+{
+    if (inlining && !inlining->name) {
+        inlining->name = symbols_demangle(
+            text_of(&inlining->die, DW_AT_linkage_name) ?:
+            text_of(&inlining->die, DW_AT_name) ?: "?", positions->is_go);
+    }
+    return (Position) { source->path, inlining ? inlining->name : NULL, line };
+}
+
+Position positions_find(Positions *positions, uint64_t address)
+{
+    Unit *unit = ranges_find(positions->units, address);
+    Dwarf_Line *row = unit ? dwarf_getsrc_die(&unit->die, address) : NULL;
+    const Source *source;
+    Inlining *innermost;
+    int line;
+
+    if (!row || dwarf_lineno(row, &line)) {
+        return (Position) { 0 };
+    }
+    if (!unit->inlinings) {
+        unit->inlinings = ranges_new();
+        unit->sources = g_hash_table_new(NULL, NULL);
+        add_inlinings(unit, &unit->die, NULL, 0);
+    }
+    source = find_source(unit, dwarf_linesrc(row, NULL, NULL));
+    if (!source) {
+        return (Position) { 0 };
+    }
+    innermost = ranges_find(unit->inlinings, address);
+    for (Inlining *i = innermost; i && source->is_library; i = i->outer) {
+        const Source *user = find_calling_source(unit, i);
+
+        if (user && !user->is_library) {
+            return describe(positions, user,
+                            number_of(&i->die, DW_AT_call_line), i->outer);
+        }
+    }
+    return describe(positions, source, line, innermost);
+}

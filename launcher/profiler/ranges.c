@@ -1,0 +1,66 @@
+/*
+ * A map from ranges of addresses to values
+ *
+ * SPDX-License-Identifier: GPL-2.0-or-later
+ */
+
+#include "profiler/ranges.h"
+
+typedef struct Range {
+    uint64_t start, end;
+    void *value;
+} Range;
+
+/* Ranges that overlap are equal. None in the tree do. */
+static int compare(const void *a, const void *b, void *unused)
+{
+    const Range *first = a, *second = b;
+
+    return (first->start >= second->end) - (first->end <= second->start);
+}
+
+Ranges *ranges_new(void)
+{
+    return g_tree_new_full(compare, NULL, g_free, NULL);
+}
+
+static void insert(Ranges *ranges, Range range)
+{
+    if (range.start < range.end) {
+        Range *copy = g_memdup2(&range, sizeof(range));
+
+        g_tree_insert(ranges, copy, copy);
+    }
+}
+
+Ranges *ranges_copy(Ranges *ranges)
+{
+    Ranges *copy = ranges_new();
+
+    for (GTreeNode *node = g_tree_node_first(ranges); node;
+         node = g_tree_node_next(node)) {
+        insert(copy, *(Range *)g_tree_node_key(node));
+    }
+    return copy;
+}
+
+void ranges_set(Ranges *ranges, uint64_t start, uint64_t end, void *value)
+{
+    Range range = { start, end, value }, *found;
+
+    while (start < end && (found = g_tree_lookup(ranges, &range))) {
+        Range old = *found;
+
+        g_tree_remove(ranges, &old);
+        insert(ranges, (Range) { old.start, start, old.value });
+        insert(ranges, (Range) { end, old.end, old.value });
+    }
+    insert(ranges, range);
+}
+
+void *ranges_find(Ranges *ranges, uint64_t address)
+{
+    Range *found = g_tree_lookup(ranges, &(Range) { address, address + 1 });
+
+    return found ? found->value : NULL;
+}

@@ -1,0 +1,24 @@
+/*
+ * A map from ranges of addresses to values
+ *
+ * SPDX-License-Identifier: GPL-2.0-or-later
+ */
+
+#ifndef PERFVM_RANGES_H
+#define PERFVM_RANGES_H
+
+#include <glib.h>
+#include <stdint.h>
+
+typedef GTree Ranges;
+
+Ranges *ranges_new(void);
+Ranges *ranges_copy(Ranges *ranges);
+
+/* Covers whatever was there from @start up to, but not including, @end. */
+void ranges_set(Ranges *ranges, uint64_t start, uint64_t end, void *value);
+
+/* Or NULL */
+void *ranges_find(Ranges *ranges, uint64_t address);
+
+#endif

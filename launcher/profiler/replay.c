@@ -1,0 +1,309 @@
+/*
+ * Replay the journal: charge what each thread ran, where it is to count
+ *
+ * SPDX-License-Identifier: GPL-2.0-or-later
+ */
+
+#include "profiler/dumps.h"
+#include "profiler/guest-files.h"
+#include "profiler/replay.h"
+#include "profiler/tasks.h"
+#include "protocol/perfvm.h"
+#include "results/text.h"
+#include "util/error.h"
+
+enum {
+    REQUEST_DUMP = PERFVM_CALLGRIND(0),
+    REQUEST_ZERO = PERFVM_CALLGRIND(1),
+    REQUEST_TOGGLE = PERFVM_CALLGRIND(2),
+    REQUEST_START = PERFVM_CALLGRIND(4),
+    REQUEST_STOP = PERFVM_CALLGRIND(5),
+};
+
+typedef struct Cpu {
+    JournalTotals totals;
+    Costs seen;     /* in entries, since the totals */
+    Costs kernel;   /* of a thread that may not be known yet */
+} Cpu;
+
+static const Region *region;
+static GArray *cpus;
+static GPtrArray *blocks;   /* by QEMU's numbers */
+static bool is_instrumenting, has_run, has_ended;
+static uint64_t available_events;
+
+static Cpu *find_cpu(uint16_t index)
+{
+    if (index >= cpus->len) {
+        g_array_set_size(cpus, index + 1);
+    }
+    return &g_array_index(cpus, Cpu, index);
+}
+
+static bool counts(const Thread *thread)
+{
+    return is_instrumenting && (thread ? flow_is_collecting(&thread->flow)
+                                       : region->collects_at_start);
+}
+
+static void charge_kernel(uint16_t index)
+{
+    Cpu *cpu = find_cpu(index);
+
+    if (counts(tasks_running(index))) {
+        costs_add(&tally_kernel, &cpu->kernel);
+    }
+    cpu->kernel = (Costs) { { 0 } };
+}
+
+void replay_init(const Region *wanted)
+{
+    region = wanted;
+    is_instrumenting = region->instruments_at_start;
+    cpus = g_array_new(false, true, sizeof(Cpu));
+    blocks = g_ptr_array_new();
+    code_init(region->only);
+    tally_init();
+    tasks_init(region->collects_at_start, charge_kernel);
+}
+
+static void take_block(const JournalBlock *block, const Thread *thread)
+{
+    Process *process = thread && block->is_counted && !tasks_have_gaps()
+                       ? thread->process : NULL;
+
+    if (block->number >= blocks->len) {
+        g_ptr_array_set_size(blocks, block->number + 1);
+    }
+    blocks->pdata[block->number] = code_add_block(
+        block, process ? ranges_find(process->mappings, block->address) : NULL,
+        process ? process->pid : 0);
+}
+
+static inline void add_run(Costs *costs, const Block *block)
+{
+    costs->of[JOURNAL_INSNS] += block->insns;
+    costs->of[JOURNAL_BRANCHES] += block->has_branch;
+}
+
+/* An instruction below 0 is one that the block didn't get to. */
+static void charge_cost(Cpu *cpu, Thread *thread, bool is_counted,
+                        unsigned event, int32_t amount)
+{
+    Block *block = thread->flow.now.last, *ran = thread->stub ?: block;
+    Costs *clock = &thread->flow.now.stack->clock;
+    bool is_exit = event == JOURNAL_INSNS && amount < 0;
+
+    if (!block || event >= JOURNAL_EVENTS) {
+        return;
+    }
+    cpu->seen.of[event] += amount;
+    cpu->seen.of[JOURNAL_BRANCHES] -= is_exit && ran->has_branch;
+    if (!is_counted) {
+        return;
+    }
+    clock->of[event] += amount;
+    clock->of[JOURNAL_BRANCHES] -= is_exit && ran->has_branch;
+    if (is_exit && ran == block && -amount <= block->insns) {
+        block->exits = block->exits ?: g_new0(uint64_t, block->insns);
+        block->exits[block->insns + amount]++;
+    } else {
+        block->extra.of[event] += amount;
+        block->extra.of[JOURNAL_BRANCHES] -= is_exit && ran->has_branch;
+    }
+}
+
+static void charge_entries(Cpu *cpu, Thread *thread, const uint64_t *entry,
+                           const uint64_t *end)
+{
+    Course *now = &thread->flow.now;
+    bool follows_calls = region_needs_calls(region);
+    bool is_counted = counts(thread);
+    Block **numbered = (Block **)blocks->pdata;
+    size_t block_count = blocks->len;
+
+    for (; entry < end; entry++) {
+        uint64_t type = *entry >> ENTRY_TYPE_SHIFT;
+        uint64_t value = *entry & ENTRY_VALUE_MASK;
+        Block *block;
+
+        if (type == ENTRY_COST) {
+            charge_cost(cpu, thread, is_counted, value >> 32, value);
+            continue;
+        } else if (type == ENTRY_KERNEL) {
+            now->kernel_sp = value;
+            continue;
+        } else if (type != ENTRY_BLOCK) {
+            /* A stub only completes the call that reached it. */
+            if (!thread->stub || now->transfer != ENTRY_CALL) {
+                now->transfer = type;
+                now->sp = value;
+            }
+            continue;
+        }
+        block = value >> 32 < block_count ? numbered[value >> 32] : NULL;
+        if (!block) {
+            continue;
+        }
+        thread->stub = block->routine->role == ROLE_STUB && now->last ? block
+                                                                      : NULL;
+        if (!thread->stub) {
+            if (follows_calls &&
+                (now->transfer || block->routine != now->stack->routine)) {
+                Link *link = flow_arrive(&thread->flow, block);
+
+                is_counted = counts(thread);
+                if (link) {
+                    link->count += is_counted;
+                }
+            }
+            now->last = block;
+            block->runs += is_counted;
+        } else if (is_counted) {
+            add_run(&now->last->extra, block);
+        }
+        add_run(&cpu->seen, block);
+        if (is_counted) {
+            add_run(&now->stack->clock, block);
+        }
+    }
+}
+
+static Costs since(const uint64_t *before, const uint64_t *after)
+{
+    Costs costs;
+
+    for (int i = 0; i < JOURNAL_EVENTS; i++) {
+        costs.of[i] = after[i] - before[i];
+    }
+    costs.of[JOURNAL_CYCLES] -= costs.of[JOURNAL_INSNS];
+    return costs;
+}
+
+/* Whatever else makes the PMU count, perfvm's own processes are left out. */
+static void take_totals(Cpu *cpu, const Thread *thread,
+                        const JournalTotals *totals)
+{
+    Costs user = since(cpu->totals.user, totals->user);
+    Costs kernel = since(cpu->totals.kernel, totals->kernel);
+
+    if ((thread || tasks_have_gaps()) && counts(thread)) {
+        for (int i = 0; i < JOURNAL_EVENTS; i++) {
+            tally_not_placed.of[i] += user.of[i] - cpu->seen.of[i];
+        }
+    }
+    costs_add(&cpu->kernel, &kernel);
+    cpu->totals = *totals;
+    cpu->seen = (Costs) { { 0 } };
+}
+
+static void take_request(Thread *thread, const JournalRequest *request,
+                         size_t size)
+{
+    g_autofree char *name = g_strndup(request->data, size);
+
+    switch (request->code) {
+    case REQUEST_DUMP:
+    case REQUEST_NAMED_DUMP:
+        call_stack_settle_all();
+        dumps_add(*name ? name : "dump", region->keeps_calls);
+        break;
+    case REQUEST_ZERO:
+        call_stack_settle_all();
+        tally_zero();
+        break;
+    case REQUEST_TOGGLE:
+        if (thread) {
+            thread->flow.is_toggled_on ^= true;
+        }
+        break;
+    case REQUEST_START:
+    case REQUEST_STOP:
+        is_instrumenting = request->code == REQUEST_START;
+        break;
+    }
+}
+
+/* A QEMU that only saves the machine is followed by another. */
+static void take_end(uint64_t events)
+{
+    for (size_t i = 0; i < cpus->len; i++) {
+        charge_kernel(i);
+    }
+    g_array_set_size(cpus, 0);
+    available_events = events;
+}
+
+bool replay_chunk(const JournalChunk *chunk, const void *payload)
+{
+    const JournalBlock *block = payload;
+    const uint64_t *words = payload;
+    size_t size = chunk->size;
+    Thread *thread;
+
+    if (chunk->type == JOURNAL_RING) {
+        tasks_take_ring(chunk->cpu, payload, size);
+        return true;
+    }
+    if (!tasks_catch_up()) {
+        return false;
+    }
+    thread = tasks_running(chunk->cpu);
+    has_ended = chunk->type == JOURNAL_END;
+    if (chunk->type == JOURNAL_ENTRIES && thread) {
+        has_run = true;
+        charge_entries(find_cpu(chunk->cpu), thread, words,
+                       words + size / sizeof(*words));
+    } else if (chunk->type == JOURNAL_BLOCK && size >= sizeof(*block) &&
+               size >= sizeof(*block) + block->insns &&
+               block->number < JOURNAL_MAX_BLOCKS) {
+        take_block(block, thread);
+    } else if (chunk->type == JOURNAL_RESUME && size && thread) {
+        if (region_needs_calls(region)) {
+            flow_resume(&thread->flow, *words & ENTRY_VALUE_MASK);
+        }
+        charge_kernel(chunk->cpu);
+    } else if (chunk->type == JOURNAL_TOTALS && size == sizeof(JournalTotals)) {
+        take_totals(find_cpu(chunk->cpu), thread, payload);
+    } else if (chunk->type == JOURNAL_REQUEST &&
+               size >= sizeof(JournalRequest)) {
+        charge_kernel(chunk->cpu);
+        take_request(thread, payload, size - sizeof(JournalRequest));
+    } else if (chunk->type == JOURNAL_END && size) {
+        take_end(*words);
+    }
+    return true;
+}
+
+static void add_notes(GPtrArray *notes)
+{
+    if (tasks_have_gaps()) {
+        g_ptr_array_add(notes, "the guest's kernel lost track of the command, "
+                        "so some counts are not placed");
+    }
+    if (guest_files_have_gaps()) {
+        g_ptr_array_add(notes, "the guest could not send all of the command's "
+                        "files in time, so some have no symbols");
+    }
+    if (code_unmatched_region()) {
+        g_ptr_array_add(notes, g_strdup_printf(
+            "no function that ran matches --only %s; one that is inlined, "
+            "stripped or a JIT's can't", text_quoted(code_unmatched_region())));
+    }
+}
+
+Result *replay_finish(GError **error)
+{
+    Result *result;
+
+    if (!has_run || !has_ended || !guest_files_are_done()) {
+        error_set(error, "the command was not measured");
+        return NULL;
+    }
+    call_stack_settle_all();
+    result = dumps_finish(region->keeps_calls, available_events, error);
+    if (result) {
+        add_notes(result_find(result, g_intern_string(""))->notes);
+    }
+    return result;
+}

@@ -1,0 +1,171 @@
+/*
+ * The functions of an ELF file, by address
+ *
+ * SPDX-License-Identifier: GPL-2.0-or-later
+ */
+
+#include <elfutils/libdwfl.h>
+#include <libiberty/demangle.h>
+#include <unistd.h>
+
+#include "profiler/symbols.h"
+#include "results/result.h"
+
+#define SUFFIXES "(\\.(cold|localalias)|\\.(cold|part|isra|constprop|llvm|" \
+                 "lto_priv|__uniq|specialized)\\.[0-9]+)*(@.*)?$"
+
+typedef struct Candidate {
+    Symbol symbol;
+    uint64_t size, section_end;
+    bool is_local;
+} Candidate;
+
+const char *symbols_demangle(const char *name, bool is_go)
+{
+    static GRegex *suffixes;
+    g_autofree char *bare = NULL, *plain = NULL;
+
+    if (is_go) {
+        return result_text(name);
+    }
+    if (strpbrk(name, ".@")) {
+        suffixes = suffixes ?: g_regex_new(SUFFIXES, G_REGEX_RAW, 0, NULL);
+        bare = g_regex_replace_literal(suffixes, name, -1, 0, "", 0, NULL);
+        name = bare && *bare ? bare : name;
+    }
+    plain = cplus_demangle(name, DMGL_PARAMS | DMGL_ANSI | DMGL_AUTO);
+    return result_text(plain ?: name);
+}
+
+Elf_Scn *elf_find_section(Elf *elf, const char *name)
+{
+    Elf_Scn *section = NULL;
+    GElf_Shdr header;
+    size_t names;
+
+    while (!elf_getshdrstrndx(elf, &names) &&
+           (section = elf_nextscn(elf, section))) {
+        if (gelf_getshdr(section, &header) &&
+            !g_strcmp0(elf_strptr(elf, names, header.sh_name), name)) {
+            break;
+        }
+    }
+    return section;
+}
+
+/* The guest has found the debug file. No name in it may reach the host's. */
+static int find_nothing(Dwfl_Module *module, void **data, const char *name,
+                        Dwarf_Addr base, const char *file, const char *link,
+                        GElf_Word crc, char **found)
+{
+    return -1;
+}
+
+/* Assemblers add labels that mark no function. */
+static bool names_code(const char *name, const GElf_Sym *symbol)
+{
+    int type = GELF_ST_TYPE(symbol->st_info);
+
+    return name && *name && (type == STT_FUNC || type == STT_GNU_IFUNC ||
+           (type == STT_NOTYPE && *name != '$' && *name != '.'));
+}
+
+/* POWER's stubs are among the functions. */
+static bool names_stub(const char *name)
+{
+    return strstr(name, ".plt_call.") || strstr(name, ".plt_branch.") ||
+           g_str_has_prefix(name, "__plt_") ||
+           g_str_has_prefix(name, "__glink");
+}
+
+/* libdwfl takes the fullest table, and unpacks mini debug data. */
+static void add_candidates(GArray *candidates, GStringChunk *names, int fd)
+{
+    static const Dwfl_Callbacks callbacks = { .find_debuginfo = find_nothing };
+    Dwfl *dwfl = dwfl_begin(&callbacks);
+    Dwfl_Module *module = dwfl_report_elf(dwfl, "", "", dup(fd), 0, true);
+    int count = module ? dwfl_module_getsymtab(module) : 0;
+
+    for (int i = 1; i < count; i++) {
+        GElf_Sym symbol;
+        GElf_Addr start;
+        GElf_Word index;
+        GElf_Shdr section;
+        Elf *elf;
+        const char *name = dwfl_module_getsym_info(module, i, &symbol, &start,
+                                                   &index, &elf, NULL);
+
+        if (names_code(name, &symbol) &&
+            gelf_getshdr(elf_getscn(elf, index), &section) &&
+            (section.sh_flags & SHF_EXECINSTR)) {
+            Candidate candidate = {
+                { g_string_chunk_insert(names, name), start }, symbol.st_size,
+                section.sh_addr + section.sh_size,
+                GELF_ST_BIND(symbol.st_info) == STB_LOCAL
+            };
+
+            g_array_append_val(candidates, candidate);
+        }
+    }
+    dwfl_end(dwfl);
+}
+
+/* Among aliases, the one that a program would call comes first. */
+static int by_start(const void *first, const void *second)
+{
+    const Candidate *a = first, *b = second;
+    const char *x = a->symbol.name, *y = b->symbol.name;
+
+    return ORDER(a->symbol.start, b->symbol.start) ?:
+           ORDER(!a->size, !b->size) ?: ORDER(strspn(x, "_"), strspn(y, "_")) ?:
+           ORDER(a->is_local, b->is_local) ?:
+           ORDER(strcspn(x, "@"), strcspn(y, "@")) ?: strcmp(x, y);
+}
+
+static void add_stubs(Ranges *symbols, Elf *elf)
+{
+    static const char *const names[] = {
+        ".plt", ".plt.got", ".plt.sec", ".iplt", ".glink",
+    };
+    static Symbol stub;
+    GElf_Shdr header;
+
+    for (size_t i = 0; i < G_N_ELEMENTS(names); i++) {
+        if (gelf_getshdr(elf_find_section(elf, names[i]), &header)) {
+            ranges_set(symbols, header.sh_addr, header.sh_addr + header.sh_size,
+                       &stub);
+        }
+    }
+}
+
+Ranges *symbols_read(Elf *elf, int code, int debug)
+{
+    GArray *all = g_array_new(false, false, sizeof(Candidate));
+    GStringChunk *names = g_string_chunk_new(1 << 16);
+    Ranges *symbols = ranges_new();
+    uint64_t covered = 0;
+
+    add_candidates(all, names, code);
+    if (debug >= 0) {
+        add_candidates(all, names, debug);
+    }
+    g_array_sort(all, by_start);
+    for (Candidate *c = (Candidate *)all->data, *last = c + all->len, *next = c;
+         c != last; c = next) {
+        uint64_t start = c->symbol.start, end = start + c->size;
+
+        while (next != last && next->symbol.start == start) {
+            next++;
+        }
+        /* A label with no size reaches to the next, unless in a function. */
+        if (c->size) {
+            covered = MAX(covered, end);
+        } else if (start >= covered) {
+            end = MIN(c->section_end, next != last ? next->symbol.start : -1);
+        }
+        c->symbol.name = names_stub(c->symbol.name) ? NULL : c->symbol.name;
+        ranges_set(symbols, start, end, &c->symbol);
+    }
+    add_stubs(symbols, elf);
+    return symbols;
+}

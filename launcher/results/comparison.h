@@ -1,0 +1,69 @@
+/*
+ * Hold two results against each other, and judge the change
+ *
+ * SPDX-License-Identifier: GPL-2.0-or-later
+ */
+
+#ifndef PERFVM_COMPARISON_H
+#define PERFVM_COMPARISON_H
+
+#include "results/blame.h"
+#include "results/spread.h"
+#include "results/thresholds.h"
+
+typedef struct Criteria {
+    GArray *thresholds;
+    GPtrArray *events;      /* for the thresholds that name none */
+    size_t functions;       /* how many to list */
+} Criteria;
+
+/* The worse, the later */
+typedef enum Verdict {
+    VERDICT_NOT_JUDGED,
+    VERDICT_ADDED,
+    VERDICT_REMOVED,
+    VERDICT_WITHIN,
+    VERDICT_BOTH_FAILED,    /* alike, as grep does that finds nothing */
+    VERDICT_REGRESSED,
+    VERDICT_FAILED,
+} Verdict;
+
+typedef struct EventChange {
+    const char *name;
+    Spread base, new;
+    uint64_t noise;
+    const Threshold *threshold;     /* or NULL */
+    bool is_shown;                  /* it is judged, or --event names it */
+    bool is_past;                   /* the threshold */
+    bool has_regressed;             /* and clear of the noise */
+} EventChange;
+
+/* One benchmark, of which either side may be NULL */
+typedef struct Pair {
+    const char *name;
+    const Benchmark *base, *new;
+    Verdict verdict;
+    GArray *events;         /* those that both have */
+    Blame blame;            /* its event is NULL if there is none */
+    uint64_t whole;         /* the base's count of that event */
+} Pair;
+
+typedef struct Comparison {
+    GArray *pairs;
+    Verdict verdict;
+    bool has_thresholds;
+} Comparison;
+
+bool comparison_make(Comparison *comparison, const Result *base,
+                     const Result *new, const Criteria *criteria,
+                     GError **error);
+
+static inline bool comparison_fails(const Comparison *comparison)
+{
+    return comparison->has_thresholds &&
+           comparison->verdict >= VERDICT_REGRESSED;
+}
+
+const char *verdict_name(Verdict verdict);
+
+#endif

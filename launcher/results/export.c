@@ -1,0 +1,226 @@
+/*
+ * Results in the formats of other tools
+ *
+ * SPDX-License-Identifier: GPL-2.0-or-later
+ */
+
+#include <inttypes.h>
+
+#include "results/export.h"
+
+#define UNKNOWN_SOURCE "???"
+
+/* Callgrind's names where it has the event, so that viewers know them */
+static const char *const short_names[JOURNAL_EVENTS] = {
+    "Ir", "Cycles", "Branches", "BranchMisses", "L1iMisses", "L1dMisses",
+    "LlcMisses", "ItlbMisses", "DtlbMisses",
+};
+
+enum { OBJECTS, SOURCES, FUNCTIONS, NAME_KINDS };
+
+typedef struct Writer {
+    GString *out;
+    GHashTable *numbers[NAME_KINDS];
+    bool has_event[JOURNAL_EVENTS];
+    const Measurement *run;
+    const Position **homes;     /* where each function of that run starts */
+    uint32_t function;
+    const char *source;
+} Writer;
+
+/* A name is given once, and then goes by a number. */
+static void add_name(Writer *w, const char *key, int kind, const char *name)
+{
+    GHashTable *numbers = w->numbers[kind];
+    size_t number = (size_t)g_hash_table_lookup(numbers, name);
+    g_autofree char *shown = number ? NULL : text_printable(*name ? name : "?");
+
+    if (!number) {
+        number = g_hash_table_size(numbers) + 1;
+        g_hash_table_insert(numbers, (char *)name, (void *)number);
+    }
+    g_string_append_printf(w->out, "%s=(%zu)%s%s\n", key, number,
+                           shown ? " " : "", shown ?: "");
+}
+
+static const char *home_of(const Writer *w, uint32_t function)
+{
+    return w->homes[function] ? w->homes[function]->source : UNKNOWN_SOURCE;
+}
+
+/* Viewers tell functions apart by source and name alone. */
+static void add_function(Writer *w, const char *const keys[NAME_KINDS],
+                         uint32_t index)
+{
+    const Function *function = &g_array_index(w->run->functions, Function,
+                                              index);
+    g_autofree char *unnamed = g_strdup_printf(NO_SYMBOL " in %s",
+                                               function->file);
+
+    add_name(w, keys[OBJECTS], OBJECTS, function->file);
+    add_name(w, keys[SOURCES], SOURCES, home_of(w, index));
+    add_name(w, keys[FUNCTIONS], FUNCTIONS,
+             g_str_equal(function->name, NO_SYMBOL) ? g_intern_string(unnamed)
+                                                    : function->name);
+}
+
+static void move_to(Writer *w, uint32_t function, const Position *position)
+{
+    const char *source = position->source ?: home_of(w, function);
+
+    if (function != w->function) {
+        g_string_append_c(w->out, '\n');
+        add_function(w, (const char *[]) { "ob", "fl", "fn" }, function);
+        w->function = function;
+        w->source = home_of(w, function);
+    }
+    if (source != w->source) {
+        add_name(w, source == home_of(w, function) ? "fe" : "fi", SOURCES,
+                 source);
+        w->source = source;
+    }
+}
+
+static void add_costs(Writer *w, const Costs *costs)
+{
+    for (int i = 0; i < JOURNAL_EVENTS; i++) {
+        if (w->has_event[i]) {
+            g_string_append_printf(w->out, " %" PRIu64, costs->of[i]);
+        }
+    }
+    g_string_append_c(w->out, '\n');
+}
+
+static void add_line(Writer *w, const Line *line, Costs *total)
+{
+    move_to(w, line->function, &line->position);
+    g_string_append_printf(w->out, "%u", line->position.line);
+    add_costs(w, &line->costs);
+    costs_add(total, &line->costs);
+}
+
+static void add_arc(Writer *w, const Arc *arc)
+{
+    const Position *target = w->homes[arc->callee];
+
+    move_to(w, arc->caller, &arc->position);
+    add_function(w, (const char *[]) { "cob", "cfi", "cfn" }, arc->callee);
+    /* A call from before the region has a cost, which needs a count. */
+    g_string_append_printf(w->out, "calls=%" PRIu64 " %u\n%u",
+                           MAX(arc->count, 1), target ? target->line : 0,
+                           arc->position.line);
+    add_costs(w, &arc->costs);
+}
+
+static void find_home(Writer *w, uint32_t function, const Position *position)
+{
+    const Position **home = &w->homes[function];
+
+    if (position->source && (!*home || ((*home)->inlined && !position->inlined))) {
+        *home = position;
+    }
+}
+
+static void add_run(Writer *w, const Measurement *run, Costs *total)
+{
+    g_autofree const Position **homes = g_new0(const Position *,
+                                               run->functions->len);
+
+    w->run = run;
+    w->homes = homes;
+    w->function = NO_INDEX;
+    FOR_EACH(Line, line, run->lines) {
+        find_home(w, line->function, &line->position);
+    }
+    FOR_EACH(Line, line, run->lines) {
+        add_line(w, line, total);
+    }
+    for (uint32_t i = 0; !run->lines->len && i < run->functions->len; i++) {
+        add_line(w, &(Line) { i, .costs.of[JOURNAL_INSNS] =
+                 g_array_index(run->functions, Function, i).instructions },
+                 total);
+    }
+    FOR_EACH(Arc, arc, run->arcs) {
+        if (arc->caller != NO_INDEX) {
+            add_arc(w, arc);
+        }
+    }
+}
+
+static void add_heading(Writer *w, const Result *result)
+{
+    g_autofree char *line = benchmark_command_line(result->pdata[0]);
+    g_autofree char *command = text_printable(line);
+    g_autoptr(GString) events = g_string_new("events:");
+
+    g_string_append_printf(w->out, "# callgrind format\nversion: 1\n"
+                           "creator: perfvm\ncmd: %s\npositions: line\n",
+                           command);
+    for (int i = 0; i < JOURNAL_EVENTS; i++) {
+        w->has_event[i] = i == JOURNAL_INSNS;
+        for (size_t j = 0; j < result->len; j++) {
+            const Measurement *run = benchmark_first_run(result->pdata[j]);
+
+            w->has_event[i] |= run->lines->len &&
+                               measurement_find(run, event_name(i, 'u'));
+        }
+        if (w->has_event[i]) {
+            g_string_append_printf(w->out, "event: %s : %s\n", short_names[i],
+                                   event_name(i, 'u'));
+            g_string_append_printf(events, " %s", short_names[i]);
+        }
+    }
+    g_string_append_printf(w->out, "%s\n", events->str);
+}
+
+char *export_callgrind(const Result *result)
+{
+    Writer w = { g_string_new(NULL) };
+    Costs total = { { 0 } };
+
+    for (int kind = 0; kind < NAME_KINDS; kind++) {
+        w.numbers[kind] = g_hash_table_new(NULL, NULL);
+    }
+    add_heading(&w, result);
+    for (size_t i = 0; i < result->len; i++) {
+        add_run(&w, benchmark_first_run(result->pdata[i]), &total);
+    }
+    g_string_append(w.out, "\ntotals:");
+    add_costs(&w, &total);
+    for (int kind = 0; kind < NAME_KINDS; kind++) {
+        g_hash_table_unref(w.numbers[kind]);
+    }
+    return g_string_free(w.out, false);
+}
+
+/* It recurses no deeper than a result's chains of calls go. */
+static void add_folded(GString *out, GString *chain, const Call *call)
+{
+    size_t length = chain->len;
+    Total own = call->weight;
+
+    for (GTreeNode *node = g_tree_node_first(call->callees); node;
+         node = g_tree_node_next(node)) {
+        const Call *callee = g_tree_node_value(node);
+        g_autofree char *name = text_printable(callee->name);
+
+        g_string_append_printf(chain, "%s%s", length ? ";" : "",
+                               g_strdelimit(name, ";", ','));
+        add_folded(out, chain, callee);
+        g_string_truncate(chain, length);
+        own -= callee->weight;
+    }
+    if (own) {
+        g_string_append_printf(out, "%s %" PRIu64 "\n", chain->str,
+                               (uint64_t)own);
+    }
+}
+
+char *export_folded(const Call *root)
+{
+    g_autoptr(GString) chain = g_string_new(NULL);
+    GString *out = g_string_new(NULL);
+
+    add_folded(out, chain, root);
+    return g_string_free(out, false);
+}

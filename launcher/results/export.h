@@ -1,0 +1,19 @@
+/*
+ * Results in the formats of other tools
+ *
+ * SPDX-License-Identifier: GPL-2.0-or-later
+ */
+
+#ifndef PERFVM_EXPORT_H
+#define PERFVM_EXPORT_H
+
+#include "results/result.h"
+#include "results/stacks.h"
+
+/* Callgrind's, with the sum of each benchmark's first run */
+char *export_callgrind(const Result *result);
+
+/* A line for each chain of calls under @root, and its own weight */
+char *export_folded(const Call *root);
+
+#endif

@@ -1,0 +1,21 @@
+/*
+ * A comparison in each format
+ *
+ * SPDX-License-Identifier: GPL-2.0-or-later
+ */
+
+#ifndef PERFVM_FORMATS_H
+#define PERFVM_FORMATS_H
+
+#include "results/comparison.h"
+
+/* format-text.c. Names are shortened to fit @width. */
+char *comparison_as_text(const Comparison *comparison, size_t width);
+char *comparison_as_markdown(const Comparison *comparison);
+
+/* format-json.c */
+char *comparison_as_json(const Comparison *comparison);
+/* NULL on an error */
+char *comparison_as_html(const Comparison *comparison, GError **error);
+
+#endif

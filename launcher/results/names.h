@@ -1,0 +1,20 @@
+/*
+ * Make a name fit its column
+ *
+ * SPDX-License-Identifier: GPL-2.0-or-later
+ */
+
+#ifndef PERFVM_NAMES_H
+#define PERFVM_NAMES_H
+
+#include <glib.h>
+
+/* These return printable text of at most @width columns. */
+
+/* Drops a function's template arguments and parameters, innermost first. */
+char *name_shorten(const char *name, size_t width);
+
+/* Drops the start. */
+char *name_cut(const char *name, size_t width);
+
+#endif

@@ -1,0 +1,491 @@
+/*
+ * Read stored results, of any release and in any state
+ *
+ * SPDX-License-Identifier: GPL-2.0-or-later
+ */
+
+#include <errno.h>
+#include <fts.h>
+#include <sys/stat.h>
+
+#include "results/json.h"
+#include "results/result.h"
+#include "results/text.h"
+#include "util/error.h"
+
+#define MAX_RESULT_MIB 2048
+/* Of each object whose keys are searched one by one */
+#define MAX_KEYS 4096
+
+/* The way to a value, for the error. A key of NULL stands for an index. */
+typedef struct Path {
+    const struct Path *parent;
+    const char *key;
+    size_t index;
+} Path;
+
+#define KEY(parent, key) (&(Path) { parent, key })
+#define INDEX(parent, index) (&(Path) { parent, NULL, index })
+
+/* After the first damage, whatever is read may be a stand-in. */
+typedef struct Reader {
+    GString *damage;
+    JsonObject *no_object;
+    JsonArray *no_list;
+} Reader;
+
+static void add_path(GString *text, const Path *path)
+{
+    if (path) {
+        add_path(text, path->parent);
+        if (path->key) {
+            g_string_append_printf(text, "%s%s", text->len ? "." : "",
+                                   path->key);
+        } else {
+            g_string_append_printf(text, "[%zu]", path->index);
+        }
+    }
+}
+
+static bool require(Reader *r, bool holds, const Path *path, const char *fault)
+{
+    if (!holds && !r->damage->len) {
+        add_path(r->damage, path);
+        g_string_append_printf(r->damage, " %s", fault);
+    }
+    return holds;
+}
+
+static bool has_type(Reader *r, JsonNode *node, const Path *path, GType type,
+                     const char *fault)
+{
+    return require(r, node, path, "is missing") &&
+           require(r, json_node_get_value_type(node) == type, path, fault);
+}
+
+static const char *as_text(Reader *r, JsonNode *node, const Path *path)
+{
+    return has_type(r, node, path, G_TYPE_STRING, "is not a string")
+           ? json_node_get_string(node) : "";
+}
+
+static uint64_t as_number(Reader *r, JsonNode *node, const Path *path,
+                          int64_t max)
+{
+    int64_t number = has_type(r, node, path, G_TYPE_INT64,
+                              "is not an integer") ? json_node_get_int(node)
+                                                   : 0;
+
+    require(r, number >= 0 && number <= max, path, "is out of range");
+    return number;
+}
+
+static JsonObject *as_object(Reader *r, JsonNode *node, const Path *path)
+{
+    return has_type(r, node, path, JSON_TYPE_OBJECT, "is not an object")
+           ? json_node_get_object(node) : r->no_object;
+}
+
+static JsonArray *as_list(Reader *r, JsonNode *node, const Path *path)
+{
+    return has_type(r, node, path, JSON_TYPE_ARRAY, "is not a list")
+           ? json_node_get_array(node) : r->no_list;
+}
+
+/* The arguments for one of those four */
+#define MEMBER(object, path, key) \
+    r, json_object_get_member(object, key), KEY(path, key)
+#define ELEMENT(list, path, i) \
+    r, json_array_get_element(list, i), INDEX(path, i)
+
+#define HAS(key) json_object_has_member(object, key)
+
+static GList *keys_of(Reader *r, JsonObject *object, const Path *path)
+{
+    return require(r, json_object_get_size(object) <= MAX_KEYS, path,
+                   "has over " G_STRINGIFY(MAX_KEYS) " keys")
+           ? json_object_get_members(object) : NULL;
+}
+
+static void read_texts(Reader *r, JsonNode *node, const Path *path,
+                       GPtrArray *texts)
+{
+    JsonArray *list = as_list(r, node, path);
+
+    for (size_t i = 0; i < json_array_get_length(list); i++) {
+        g_ptr_array_add(texts,
+                        (char *)result_text(as_text(ELEMENT(list, path, i))));
+    }
+}
+
+static void read_settings(Reader *r, JsonNode *node, const Path *path,
+                          GArray *settings)
+{
+    JsonObject *object = as_object(r, node, path);
+    g_autoptr(GList) keys = keys_of(r, object, path);
+
+    for (GList *key = keys; key; key = key->next) {
+        settings_add(settings, key->data,
+                     as_text(MEMBER(object, path, key->data)));
+    }
+}
+
+/* One of a profile's tables: numbers, with a semicolon after each row */
+typedef struct Table {
+    const char *next;
+    bool is_damaged;
+    GPtrArray *names;
+    GArray *events;
+} Table;
+
+static uint64_t take_number(Table *table, uint64_t max)
+{
+    uint64_t number = 0;
+
+    table->is_damaged |= !g_ascii_isdigit(*table->next);
+    for (; g_ascii_isdigit(*table->next); table->next++) {
+        table->is_damaged |= number > INT64_MAX / 10;
+        number = 10 * number + *table->next - '0';
+    }
+    table->next += *table->next == ' ';
+    table->is_damaged |= number > max;
+    return table->is_damaged ? 0 : number;
+}
+
+static uint32_t take_index(Table *table, size_t count, bool is_needed)
+{
+    uint32_t index = take_number(table, count) - 1;
+
+    table->is_damaged |= is_needed && index == NO_INDEX;
+    return index;
+}
+
+static const char *take_name(Table *table)
+{
+    uint32_t index = take_index(table, table->names->len, false);
+
+    return index == NO_INDEX ? NULL : table->names->pdata[index];
+}
+
+static void take_position(Table *table, Position *position)
+{
+    position->source = take_name(table);
+    position->line = take_number(table, UINT32_MAX);
+    position->inlined = take_name(table);
+}
+
+/* Returns whether the row is sound. */
+static bool take_costs(Table *table, Costs *costs)
+{
+    *costs = (Costs) { { 0 } };
+    for (size_t i = 0; i < table->events->len && *table->next != ';'; i++) {
+        int event = g_array_index(table->events, int, i);
+        uint64_t cost = take_number(table, INT64_MAX);
+
+        if (event >= 0) {
+            costs->of[event] = cost;
+        }
+    }
+    table->is_damaged |= *table->next != ';';
+    table->next += !table->is_damaged;
+    return !table->is_damaged;
+}
+
+static void take_lines(Table *table, Measurement *run)
+{
+    for (Line line; *table->next; g_array_append_val(run->lines, line)) {
+        line.function = take_index(table, run->functions->len, true);
+        take_position(table, &line.position);
+        if (!take_costs(table, &line.costs)) {
+            return;
+        }
+    }
+}
+
+static void take_arcs(Table *table, Measurement *run)
+{
+    for (Arc arc; *table->next; g_array_append_val(run->arcs, arc)) {
+        arc.caller = take_index(table, run->functions->len, false);
+        arc.callee = take_index(table, run->functions->len, true);
+        take_position(table, &arc.position);
+        arc.count = take_number(table, INT64_MAX);
+        if (!take_costs(table, &arc.costs)) {
+            return;
+        }
+    }
+}
+
+static void take_contexts(Table *table, Measurement *run)
+{
+    g_autoptr(GArray) depths = g_array_new(false, false, sizeof(int));
+
+    while (*table->next) {
+        Context context = { take_index(table, run->contexts->len, false) };
+        int depth = context.parent == NO_INDEX ? 0 :
+                    g_array_index(depths, int, context.parent) + 1;
+
+        context.function = take_index(table, run->functions->len, true);
+        table->is_damaged |= depth > MAX_CONTEXT_DEPTH;
+        if (!take_costs(table, &context.costs)) {
+            return;
+        }
+        g_array_append_val(run->contexts, context);
+        g_array_append_val(depths, depth);
+    }
+}
+
+static void read_profile(Reader *r, JsonNode *node, const Path *path,
+                         Measurement *run)
+{
+    static const struct {
+        const char *key;
+        void (*take)(Table *table, Measurement *run);
+    } tables[] = {
+        { "lines", take_lines },
+        { "calls", take_arcs },
+        { "stacks", take_contexts },
+    };
+    JsonObject *object = as_object(r, node, path);
+    g_autoptr(GPtrArray) names = g_ptr_array_new(), columns = g_ptr_array_new();
+    g_autoptr(GArray) events = g_array_new(false, false, sizeof(int));
+
+    read_texts(MEMBER(object, path, "names"), names);
+    read_texts(MEMBER(object, path, "events"), columns);
+    for (size_t i = 0; i < columns->len; i++) {
+        int event = event_index(columns->pdata[i]);
+
+        g_array_append_val(events, event);
+    }
+    for (size_t i = 0; i < G_N_ELEMENTS(tables); i++) {
+        Table table = {
+            as_text(MEMBER(object, path, tables[i].key)), false, names, events
+        };
+
+        tables[i].take(&table, run);
+        require(r, !table.is_damaged, KEY(path, tables[i].key),
+                "has a bad row");
+    }
+}
+
+static void read_functions(Reader *r, JsonNode *node, const Path *path,
+                           GArray *functions)
+{
+    JsonArray *list = as_list(r, node, path);
+
+    for (size_t i = 0; i < json_array_get_length(list); i++) {
+        JsonObject *row = as_object(ELEMENT(list, path, i));
+        const Path *at = INDEX(path, i);
+        Function function;
+
+        function.file = result_text(as_text(MEMBER(row, at, "file")));
+        function.name = result_text(as_text(MEMBER(row, at, "name")));
+        function.instructions = as_number(MEMBER(row, at, "instructions"),
+                                          INT64_MAX);
+        g_array_append_val(functions, function);
+    }
+}
+
+static Measurement *read_run(Reader *r, JsonObject *object, const Path *path)
+{
+    Measurement *run = measurement_new();
+    JsonObject *events = as_object(MEMBER(object, path, "events"));
+    const Path *at = KEY(path, "events");
+    g_autoptr(GList) keys = keys_of(r, events, at);
+
+    for (GList *key = keys; key; key = key->next) {
+        Count count = {
+            result_text(key->data),
+            as_number(MEMBER(events, at, key->data), INT64_MAX)
+        };
+
+        g_array_append_val(run->counts, count);
+    }
+    read_functions(MEMBER(object, path, "functions"), run->functions);
+    if (HAS("seed")) {
+        run->seed = as_number(MEMBER(object, path, "seed"), UINT32_MAX);
+    }
+    if (HAS("fingerprint")) {
+        run->fingerprint =
+            result_text(as_text(MEMBER(object, path, "fingerprint")));
+    }
+    if (HAS("profile")) {
+        read_profile(MEMBER(object, path, "profile"), run);
+    }
+    return run;
+}
+
+static void read_other_runs(Reader *r, JsonNode *node, const Path *path,
+                            Benchmark *benchmark)
+{
+    JsonArray *list = as_list(r, node, path);
+
+    for (size_t i = 0; i < json_array_get_length(list); i++) {
+        const Path *at = INDEX(path, i);
+        Measurement *run = read_run(r, as_object(ELEMENT(list, path, i)), at);
+
+        FOR_EACH(Count, count, benchmark_first_run(benchmark)->counts) {
+            require(r, measurement_find(run, count->event),
+                    KEY(KEY(at, "events"), count->event), "is missing");
+        }
+        g_ptr_array_add(benchmark->runs, run);
+    }
+}
+
+static Benchmark *read_benchmark(Reader *r, JsonObject *object,
+                                 const Path *path, const char *name)
+{
+    Benchmark *benchmark = benchmark_new(name);
+
+    read_texts(MEMBER(object, path, "command"), benchmark->command);
+    benchmark->status = as_number(MEMBER(object, path, "status"), INT_MAX);
+    read_settings(MEMBER(object, path, "setup"), benchmark->setup);
+    g_ptr_array_add(benchmark->runs, read_run(r, object, path));
+    if (HAS("other_runs")) {
+        read_other_runs(MEMBER(object, path, "other_runs"), benchmark);
+    }
+    if (HAS("why_unrepeatable")) {
+        benchmark->why_unrepeatable =
+            result_text(as_text(MEMBER(object, path, "why_unrepeatable")));
+    }
+    if (HAS("libraries")) {
+        read_settings(MEMBER(object, path, "libraries"), benchmark->libraries);
+    }
+    if (HAS("thresholds")) {
+        read_texts(MEMBER(object, path, "thresholds"), benchmark->thresholds);
+    }
+    if (HAS("notes")) {
+        read_texts(MEMBER(object, path, "notes"), benchmark->notes);
+    }
+    return benchmark;
+}
+
+static Result *read_top(Reader *r, JsonObject *object)
+{
+    Result *result = g_ptr_array_new();
+    Benchmark *top = read_benchmark(r, object, NULL, "");
+    JsonArray *list = HAS("benchmarks") ?
+                      as_list(MEMBER(object, NULL, "benchmarks")) : r->no_list;
+    g_autoptr(GHashTable) names = g_hash_table_new(NULL, NULL);
+    const Path *path = KEY(NULL, "benchmarks");
+
+    for (size_t i = 0; i < json_array_get_length(list); i++) {
+        JsonObject *row = as_object(ELEMENT(list, path, i));
+        const Path *at = INDEX(path, i);
+        Benchmark *named = read_benchmark(r, row, at,
+                                          as_text(MEMBER(row, at, "name")));
+
+        require(r, *named->name && g_hash_table_add(names, (char *)named->name),
+                KEY(at, "name"), "is empty or taken");
+        g_ptr_array_add(result, named);
+    }
+    if (!result->len || benchmark_first_run(top)->counts->len) {
+        g_ptr_array_add(result, top);
+    }
+    return result;
+}
+
+Result *result_parse(char *text, size_t length, const char *name,
+                     GError **error)
+{
+    g_autoptr(GError) cause = NULL;
+    g_autoptr(JsonNode) root = json_parse_text(text, length, &cause);
+    g_autoptr(GString) damage = g_string_new(NULL);
+    g_autoptr(JsonObject) no_object = json_object_new();
+    g_autoptr(JsonArray) no_list = json_array_new();
+    Reader *r = &(Reader) { damage, no_object, no_list };
+    JsonObject *top;
+    uint64_t version;
+    Result *result;
+
+    if (!root) {
+        error_set(error, "%s is not a result of 'perfvm stat -o', or is "
+                  "damaged: %s", name, text_printable(cause->message));
+        return NULL;
+    }
+    top = as_object(r, root, NULL);
+    if (!g_str_equal(as_text(MEMBER(top, NULL, "format")), RESULT_FORMAT)) {
+        error_set(error, "%s is not a result of 'perfvm stat -o': its format "
+                  "is not " RESULT_FORMAT, name);
+        return NULL;
+    }
+    version = as_number(MEMBER(top, NULL, "version"), INT_MAX);
+    if (!damage->len && version > RESULT_VERSION) {
+        error_set(error, "%s has format version %d, which needs a newer perfvm",
+                  name, (int)version);
+        return NULL;
+    }
+    result = read_top(r, top);
+    if (damage->len) {
+        error_set(error, "%s is damaged: %s", name,
+                  text_printable(damage->str));
+        return NULL;
+    }
+    return result;
+}
+
+Result *result_read(const char *path, GError **error)
+{
+    g_autoptr(GString) text = text_read_file(path, MAX_RESULT_MIB, error);
+
+    return text ? result_parse(text->str, text->len, path, error) : NULL;
+}
+
+/* A benchmark with no name goes by its file's. */
+static bool add_file(Result *all, const char *path, const char *relative,
+                     GError **error)
+{
+    Result *result = result_read(path, error);
+
+    for (size_t i = 0; result && i < result->len; i++) {
+        Benchmark *benchmark = result->pdata[i];
+
+        if (!*benchmark->name) {
+            benchmark->name = result_text(relative);
+        }
+        if (result_find(all, benchmark->name)) {
+            return error_set(error, "%s has the benchmark %s, as has another "
+                             "file there", path, text_quoted(benchmark->name));
+        }
+        g_ptr_array_add(all, benchmark);
+    }
+    return result;
+}
+
+static int by_name(const FTSENT **a, const FTSENT **b)
+{
+    return strcmp((*a)->fts_name, (*b)->fts_name);
+}
+
+Result *result_read_all(const char *path, GError **error)
+{
+    g_autofree char *folder = g_build_filename(path, ".", NULL);
+    Result *all;
+    FTS *walk;
+    FTSENT *file;
+    bool ok = true;
+
+    if (!*path || !g_file_test(path, G_FILE_TEST_IS_DIR)) {
+        return result_read(path, error);
+    }
+    all = g_ptr_array_new();
+    walk = fts_open((char *[]) { folder, NULL }, FTS_LOGICAL, by_name);
+    while (ok && (file = fts_read(walk))) {
+        if (file->fts_level && *file->fts_name == '.') {
+            fts_set(walk, file, FTS_SKIP);
+        } else if (file->fts_info == FTS_DNR || file->fts_info == FTS_ERR) {
+            ok = error_set(error, "cannot read %s: %s", file->fts_path,
+                           g_strerror(file->fts_errno));
+        } else if (!S_ISDIR(file->fts_statp->st_mode) &&
+                   g_str_has_suffix(file->fts_name, ".json")) {
+            const char *relative = file->fts_path + strlen(folder) + 1;
+            g_autofree char *whole = g_build_filename(path, relative, NULL);
+
+            ok = add_file(all, whole, relative, error);
+        }
+    }
+    fts_close(walk);
+    if (ok && !all->len) {
+        ok = error_set(error, "%s has no file that ends in .json", path);
+    }
+    return ok ? all : NULL;
+}

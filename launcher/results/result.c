@@ -1,0 +1,180 @@
+/*
+ * What perfvm stat measures and stores
+ *
+ * SPDX-License-Identifier: GPL-2.0-or-later
+ */
+
+#include "results/result.h"
+#include "results/text.h"
+
+static const char *const event_names[JOURNAL_EVENTS] = { JOURNAL_EVENT_NAMES };
+
+const char *result_text(const char *bytes)
+{
+    g_autofree char *mended = g_utf8_validate(bytes, -1, NULL) ? NULL :
+                              text_decode(bytes, strlen(bytes));
+
+    return g_intern_string(mended ?: bytes);
+}
+
+const char *event_name(int event, char mode)
+{
+    g_autofree char *name = g_strdup_printf("%s:%c", event_names[event], mode);
+
+    return g_intern_string(name);
+}
+
+int event_index(const char *name)
+{
+    for (int event = 0; event < JOURNAL_EVENTS; event++) {
+        if (g_str_equal(event_name(event, 'u'), name)) {
+            return event;
+        }
+    }
+    return -1;
+}
+
+guint function_hash(const void *function)
+{
+    const Function *f = function;
+
+    return (uintptr_t)f->name * 31 + (uintptr_t)f->file;
+}
+
+gboolean function_equal(const void *a, const void *b)
+{
+    return !memcmp(a, b, offsetof(Function, instructions));
+}
+
+static int text_order(const char *a, const char *b)
+{
+    return a == b ? 0 : g_strcmp0(a, b);
+}
+
+int position_order(const Position *a, const Position *b)
+{
+    return text_order(a->source, b->source) ?:
+           text_order(a->inlined, b->inlined) ?: ORDER(a->line, b->line);
+}
+
+Measurement *measurement_new(void)
+{
+    Measurement run = {
+        .fingerprint = g_intern_string(""),
+        .counts = g_array_new(false, false, sizeof(Count)),
+        .functions = g_array_new(false, false, sizeof(Function)),
+        .lines = g_array_new(false, false, sizeof(Line)),
+        .arcs = g_array_new(false, false, sizeof(Arc)),
+        .contexts = g_array_new(false, false, sizeof(Context)),
+    };
+
+    return g_memdup2(&run, sizeof(run));
+}
+
+const Count *measurement_find(const Measurement *run, const char *event)
+{
+    FOR_EACH(Count, count, run->counts) {
+        if (g_str_equal(count->event, event)) {
+            return count;
+        }
+    }
+    return NULL;
+}
+
+uint64_t *measurement_self_costs(const Measurement *run, const char *event)
+{
+    int index = event_index(event);
+    uint64_t *costs;
+
+    if (index < 0 || !measurement_find(run, event) ||
+        (index != JOURNAL_INSNS && run->functions->len && !run->lines->len)) {
+        return NULL;
+    }
+    costs = g_new0(uint64_t, run->functions->len + 1);
+    if (index == JOURNAL_INSNS) {
+        for (size_t i = 0; i < run->functions->len; i++) {
+            costs[i] = g_array_index(run->functions, Function, i).instructions;
+        }
+        return costs;
+    }
+    FOR_EACH(Line, line, run->lines) {
+        costs[line->function] += line->costs.of[index];
+    }
+    return costs;
+}
+
+uint64_t *measurement_inclusive_costs(const Measurement *run, int event)
+{
+    uint64_t *costs = g_new0(uint64_t, run->functions->len + 1);
+
+    FOR_EACH(Arc, arc, run->arcs) {
+        costs[arc->callee] += arc->costs.of[event];
+    }
+    return costs;
+}
+
+Benchmark *benchmark_new(const char *name)
+{
+    Benchmark benchmark = {
+        .name = result_text(name),
+        .why_unrepeatable = g_intern_string(""),
+        .command = g_ptr_array_new(),
+        .thresholds = g_ptr_array_new(),
+        .notes = g_ptr_array_new(),
+        .setup = g_array_new(false, false, sizeof(Setting)),
+        .libraries = g_array_new(false, false, sizeof(Setting)),
+        .runs = g_ptr_array_new(),
+    };
+
+    return g_memdup2(&benchmark, sizeof(benchmark));
+}
+
+const char *benchmark_title(const Benchmark *benchmark)
+{
+    return *benchmark->name || !benchmark->command->len
+           ? benchmark->name : benchmark->command->pdata[0];
+}
+
+char *benchmark_command_line(const Benchmark *benchmark)
+{
+    GString *line = g_string_new(NULL);
+
+    for (size_t i = 0; i < benchmark->command->len; i++) {
+        const char *word = benchmark->command->pdata[i];
+        g_autofree char *quoted = g_shell_quote(word);
+
+        g_string_append_printf(line, "%s%s", i ? " " : "",
+                               *word && !strpbrk(word, " \t\n'\"\\") ? word
+                                                                     : quoted);
+    }
+    return g_string_free(line, false);
+}
+
+void settings_add(GArray *settings, const char *key, const char *value)
+{
+    Setting setting = { result_text(key), result_text(value) };
+
+    g_array_append_val(settings, setting);
+}
+
+const char *settings_find(const GArray *settings, const char *key)
+{
+    FOR_EACH(Setting, setting, settings) {
+        if (g_str_equal(setting->key, key)) {
+            return setting->value;
+        }
+    }
+    return NULL;
+}
+
+Benchmark *result_find(const Result *result, const char *name)
+{
+    for (size_t i = 0; i < result->len; i++) {
+        Benchmark *benchmark = result->pdata[i];
+
+        if (benchmark->name == name) {
+            return benchmark;
+        }
+    }
+    return NULL;
+}

@@ -1,0 +1,333 @@
+/*
+ * The sentences of a comparison, for every format
+ *
+ * SPDX-License-Identifier: GPL-2.0-or-later
+ */
+
+#include "results/names.h"
+#include "results/text.h"
+#include "results/wording.h"
+
+#define MAX_NAMED 5
+#define MAX_VALUE_WIDTH 200
+#define WHEREABOUTS_WORDS (sizeof("at , in inlined , called from ") - 1)
+
+static void add_marked(GString *text, const char *before, const char *name,
+                       size_t width)
+{
+    g_autofree char *brief = name_cut(name, width);
+    g_autofree char *marked = text_marked(brief);
+
+    g_string_append(g_string_append(text, before), marked);
+}
+
+char *wording_name(const Pair *pair)
+{
+    return text_marked(benchmark_title(pair->new ?: pair->base));
+}
+
+static char *describe_failure(const Pair *pair)
+{
+    const Benchmark *new = pair->new, *base = pair->base;
+    const Benchmark *failed = new->status || !base ? new : base;
+
+    if (base && new->status == base->status && new->status) {
+        return g_strdup_printf("Both commands failed with status %d",
+                               new->status);
+    }
+    return failed->status
+        ? g_strdup_printf("The %s command failed with status %d",
+                          failed == new ? "new" : "base", failed->status)
+        : g_strdup("A command was not measured");
+}
+
+static bool has_failed(const Pair *pair)
+{
+    return pair->verdict == VERDICT_FAILED ||
+           (pair->new && pair->new->status);
+}
+
+static char *judge_event(const Pair *pair, const EventChange *event)
+{
+    g_autofree char *change = text_of_share(event->new.mean - event->base.mean,
+                                            event->base.mean);
+    g_autofree char *noise = text_of_share(event->noise, event->base.mean);
+    GString *text = g_string_new(NULL);
+
+    add_marked(text, "", event->name, MAX_VALUE_WIDTH);
+    g_string_append_printf(text, " changed by %s", change);
+    if (event->threshold && (event->is_past || !has_failed(pair))) {
+        g_string_append_printf(text, ", %s the threshold of %g%%",
+                               event->is_past ? "past" : "within",
+                               threshold_percent(event->threshold));
+    }
+    if (event->is_past && event->noise) {
+        g_string_append_printf(
+            text, ", %s the %s that the schedules alone could give",
+            event->has_regressed ? "and clear of" : "but within", noise);
+    }
+    return g_string_free(g_string_append_c(text, '.'), false);
+}
+
+static void judge_one(GPtrArray *sentences, const Pair *pair)
+{
+    if (has_failed(pair)) {
+        g_autofree char *failure = describe_failure(pair);
+
+        g_ptr_array_add(sentences, g_strconcat(
+            failure, pair->verdict == VERDICT_FAILED ?
+            ", so the counts can't be judged." : ".", NULL));
+    }
+    FOR_EACH(EventChange, event, pair->events) {
+        if (event->is_shown) {
+            g_ptr_array_add(sentences, judge_event(pair, event));
+        }
+    }
+}
+
+static bool has_changed(const Pair *pair)
+{
+    FOR_EACH(EventChange, event, pair->events) {
+        if (event->is_shown && event->base.mean != event->new.mean) {
+            return true;
+        }
+    }
+    return false;
+}
+
+static void judge_group(GPtrArray *sentences, const Comparison *comparison,
+                        Verdict verdict, const char *outcome)
+{
+    g_autoptr(GString) names = g_string_new(NULL);
+    size_t count = 0;
+
+    FOR_EACH(Pair, pair, comparison->pairs) {
+        if (pair->verdict != verdict ||
+            (verdict == VERDICT_NOT_JUDGED && !has_changed(pair))) {
+            continue;
+        }
+        if (++count <= MAX_NAMED && verdict != VERDICT_WITHIN) {
+            add_marked(names, count > 1 ? ", " : ": ",
+                       benchmark_title(pair->new ?: pair->base),
+                       MAX_VALUE_WIDTH);
+        }
+    }
+    if (count || (verdict == VERDICT_NOT_JUDGED && !sentences->len)) {
+        g_ptr_array_add(sentences, g_strdup_printf(
+            "%zu of %u benchmarks %s%s%s.", count, comparison->pairs->len,
+            outcome, names->str,
+            count > MAX_NAMED && names->len ? " and others" : ""));
+    }
+}
+
+GPtrArray *wording_verdict(const Comparison *comparison)
+{
+    static const char *const outcomes[] = {
+        [VERDICT_NOT_JUDGED] = "changed, with no threshold to judge by",
+        [VERDICT_ADDED] = "ran only on the new side",
+        [VERDICT_REMOVED] = "ran only on the base",
+        [VERDICT_WITHIN] = "passed",
+        [VERDICT_BOTH_FAILED] = "failed alike on both sides",
+        [VERDICT_REGRESSED] = "went past the threshold",
+        [VERDICT_FAILED] = "failed, and can't be judged",
+    };
+    GPtrArray *sentences = g_ptr_array_new_with_free_func(g_free);
+
+    if (comparison->pairs->len == 1) {
+        judge_one(sentences, (Pair *)comparison->pairs->data);
+        return sentences;
+    }
+    for (int verdict = G_N_ELEMENTS(outcomes); verdict--;) {
+        judge_group(sentences, comparison, verdict, outcomes[verdict]);
+    }
+    return sentences;
+}
+
+char *wording_judgement(const Pair *pair, const EventChange *event)
+{
+    if (has_failed(pair) && !(event && event->has_regressed)) {
+        g_autofree char *failure = describe_failure(pair);
+
+        return g_ascii_strdown(failure, -1);
+    }
+    if (!event || !event->threshold) {
+        return g_strdup(event ? "" : verdict_name(pair->verdict));
+    }
+    return g_strdup_printf("%s %g%%%s", event->is_past ? "past" : "within",
+                           threshold_percent(event->threshold),
+                           event->is_past && !event->has_regressed
+                           ? ", but within the spread" : "");
+}
+
+char *wording_whereabouts(const Change *change, size_t width)
+{
+    const Position *position = &change->position;
+    int names = !!position->inlined + !!change->caller;
+    size_t room = width ? MAX(width, 60) - WHEREABOUTS_WORDS : G_MAXINT;
+    GString *text = g_string_new(NULL);
+
+    if (position->source) {
+        g_autofree char *line = g_strdup_printf(
+            "%s:%u", basename(position->source), position->line);
+
+        add_marked(text, "at ", line, room / 2);
+        room -= MIN(text_width(line), room / 2);
+    }
+    if (position->inlined) {
+        g_autofree char *name = name_shorten(position->inlined, room / names);
+
+        add_marked(text, text->len ? ", in inlined " : "in inlined ", name,
+                   room);
+        room -= text_width(name);
+    }
+    if (change->caller) {
+        g_autofree char *name = name_shorten(change->caller, room);
+
+        add_marked(text, text->len ? ", called from " : "called from ", name,
+                   room);
+    }
+    return g_string_free(text, false);
+}
+
+char *wording_omissions(const Blame *blame)
+{
+    g_autofree char *moved = text_of_total(blame->moved);
+    GString *text = g_string_new(NULL);
+
+    if (blame->moved) {
+        g_string_append_printf(text, "Not shown as a change: %s that only "
+                               "moved between functions.", moved);
+    }
+    if (blame->left_out) {
+        g_string_append_printf(text, "%sFunctions that changed less: %zu.",
+                               text->len ? " " : "", blame->left_out);
+    }
+    return g_string_free(text, !text->len);
+}
+
+/* Each is said once, of all the benchmarks that it holds for. */
+typedef struct Caveats {
+    GPtrArray *sentences;
+    GHashTable *pairs;      /* for each sentence, a GPtrArray */
+    const Pair *pair;
+} Caveats;
+
+static void add_caveat(Caveats *caveats, GString *text)
+{
+    char *sentence = g_string_free(g_string_append_c(text, '.'), false);
+    GPtrArray *pairs = g_hash_table_lookup(caveats->pairs, sentence);
+
+    if (pairs) {
+        g_free(sentence);
+    } else {
+        pairs = g_ptr_array_new();
+        g_hash_table_insert(caveats->pairs, sentence, pairs);
+        g_ptr_array_add(caveats->sentences, sentence);
+    }
+    g_ptr_array_add(pairs, (void *)caveats->pair);
+}
+
+static void add_value(GString *text, const char *before, const char *value)
+{
+    if (value && *value) {
+        add_marked(text, before, value, MAX_VALUE_WIDTH);
+    } else {
+        g_string_append(g_string_append(text, before), "none");
+    }
+}
+
+static void add_difference(Caveats *caveats, const char *start, const char *key,
+                           const char *base, const char *new)
+{
+    GString *text;
+
+    if (g_strcmp0(base, new)) {
+        text = g_string_new(NULL);
+        add_marked(text, start, key, MAX_VALUE_WIDTH);
+        add_value(text, " was ", base);
+        add_value(text, ", and is ", new);
+        add_caveat(caveats, text);
+    }
+}
+
+/* An earlier release stored fewer keys, and no libraries. */
+static void add_differences(Caveats *caveats, const Benchmark *base,
+                            const Benchmark *new)
+{
+    static const char setup[] = "The set-up differs: ";
+    static const char library[] = "A library differs: ";
+    g_autofree char *before = benchmark_command_line(base);
+    g_autofree char *after = benchmark_command_line(new);
+
+    add_difference(caveats, setup, "command", before, after);
+    FOR_EACH(Setting, setting, base->setup) {
+        add_difference(caveats, setup, setting->key, setting->value,
+                       settings_find(new->setup, setting->key) ?:
+                       setting->value);
+    }
+    if (!benchmark_first_run(base)->lines->len ||
+        !benchmark_first_run(new)->lines->len) {
+        return;
+    }
+    FOR_EACH(Setting, old, base->libraries) {
+        add_difference(caveats, library, old->key, old->value,
+                       settings_find(new->libraries, old->key));
+    }
+    FOR_EACH(Setting, added, new->libraries) {
+        if (!settings_find(base->libraries, added->key)) {
+            add_difference(caveats, library, added->key, NULL, added->value);
+        }
+    }
+}
+
+static void add_remarks(Caveats *caveats, const char *side,
+                        const Benchmark *benchmark)
+{
+    GString *text;
+
+    if (benchmark && *benchmark->why_unrepeatable) {
+        text = g_string_new(NULL);
+        g_string_printf(text, "The %s run is not repeatable", side);
+        add_marked(text, ": ", benchmark->why_unrepeatable, MAX_VALUE_WIDTH);
+        add_caveat(caveats, text);
+    }
+    for (size_t i = 0; benchmark && i < benchmark->notes->len; i++) {
+        text = g_string_new(NULL);
+        g_string_printf(text, "In the %s run", side);
+        add_marked(text, ", ", benchmark->notes->pdata[i], MAX_VALUE_WIDTH);
+        add_caveat(caveats, text);
+    }
+}
+
+GPtrArray *wording_caveats(const Comparison *comparison)
+{
+    g_autoptr(GHashTable) pairs = g_hash_table_new_full(
+        g_str_hash, g_str_equal, g_free, (GDestroyNotify)g_ptr_array_unref);
+    Caveats caveats = { g_ptr_array_new_with_free_func(g_free), pairs };
+    size_t whole_pairs = 0;
+
+    FOR_EACH(Pair, pair, comparison->pairs) {
+        caveats.pair = pair;
+        add_remarks(&caveats, "base", pair->base);
+        add_remarks(&caveats, "new", pair->new);
+        if (pair->base && pair->new) {
+            add_differences(&caveats, pair->base, pair->new);
+            whole_pairs++;
+        }
+    }
+    for (size_t i = 0; i < caveats.sentences->len; i++) {
+        GString *text = g_string_new(caveats.sentences->pdata[i]);
+        GPtrArray *which = g_hash_table_lookup(pairs, text->str);
+
+        for (size_t j = 0; which->len < whole_pairs && j < which->len; j++) {
+            const Pair *pair = which->pdata[j];
+
+            add_marked(text, j ? ", " : " That is for ",
+                       benchmark_title(pair->new ?: pair->base),
+                       MAX_VALUE_WIDTH);
+            g_string_append(text, j + 1 == which->len ? "." : "");
+        }
+        caveats.sentences->pdata[i] = g_string_free(text, false);
+    }
+    return caveats.sentences;
+}

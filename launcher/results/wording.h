@@ -1,0 +1,31 @@
+/*
+ * The sentences of a comparison, for every format
+ *
+ * SPDX-License-Identifier: GPL-2.0-or-later
+ */
+
+#ifndef PERFVM_WORDING_H
+#define PERFVM_WORDING_H
+
+#include "results/comparison.h"
+
+/* All of these are marked texts, as text.h describes them. */
+
+/* The verdict, in one or more sentences */
+GPtrArray *wording_verdict(const Comparison *comparison);
+
+/* What else the reader must know: failures, and how the set-ups differ. */
+GPtrArray *wording_caveats(const Comparison *comparison);
+
+/* For a table's cell. @event is NULL if the pair has none. */
+char *wording_judgement(const Pair *pair, const EventChange *event);
+
+/* The line, inlined function and caller, in at most @width columns if not 0 */
+char *wording_whereabouts(const Change *change, size_t width);
+
+/* What a list of functions leaves out, or NULL */
+char *wording_omissions(const Blame *blame);
+
+char *wording_name(const Pair *pair);
+
+#endif
