@@ -120,6 +120,11 @@ const char *code_unmatched_region(void)
     return NULL;
 }
 
+bool code_has_regions(void)
+{
+    return memchr(has_matched, true, g_strv_length(patterns));
+}
+
 Mapping *code_map(const char *path, Binary *binary, uint64_t start,
                   uint64_t offset)
 {

@@ -58,6 +58,7 @@ extern Routine *code_not_placed, *code_other_calls;
 void code_init(char **regions);
 /* One that no function which ran has matched, or NULL. */
 const char *code_unmatched_region(void);
+bool code_has_regions(void);
 
 /* @offset of the file is at @start. */
 Mapping *code_map(const char *path, Binary *binary, uint64_t start,

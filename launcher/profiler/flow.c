@@ -230,6 +230,25 @@ static void go_far(Flow *flow, const Block *block, int transfer, uint64_t sp)
     }
 }
 
+/* A conditional return is in the journal as any branch is: not at all. */
+static void follow_conditional_return(CallStack *stack, const Block *block)
+{
+    for (uint32_t i = stack->depth; i--;) {
+        const Frame *frame = &stack->frames[i];
+
+        if (frame->is_tail) {
+            continue;
+        }
+        if (frame->return_place == block->place) {
+            call_stack_pop_to(stack, i);
+            return;
+        }
+        if (frame->link->caller != frame->link->callee) {
+            return;
+        }
+    }
+}
+
 static Link *enter(CallStack *stack, Block *site, const Block *block,
                    uint64_t sp)
 {
@@ -262,6 +281,11 @@ Link *flow_arrive(Flow *flow, const Block *block)
     uint32_t depth;
 
     switch (transfer) {
+    case ENTRY_BLOCK:
+        if (!block->is_entry && !is_part_of(block, stack->routine)) {
+            follow_conditional_return(stack, block);
+        }
+        break;
     case ENTRY_CALL:
         /* A call to the next instruction only reads the program counter. */
         if (!site || site->end != block->place ||

@@ -275,6 +275,13 @@ bool replay_chunk(const JournalChunk *chunk, const void *payload)
     return true;
 }
 
+static char *describe_unmatched(void)
+{
+    return g_strdup_printf("no function that ran matches --only %s; one that "
+                           "is inlined, stripped or a JIT's never does",
+                           text_quoted(code_unmatched_region()));
+}
+
 static void add_notes(GPtrArray *notes)
 {
     if (tasks_have_gaps()) {
@@ -286,9 +293,7 @@ static void add_notes(GPtrArray *notes)
                         "files in time, so some have no symbols");
     }
     if (code_unmatched_region()) {
-        g_ptr_array_add(notes, g_strdup_printf(
-            "no function that ran matches --only %s; one that is inlined, "
-            "stripped or a JIT's can't", text_quoted(code_unmatched_region())));
+        g_ptr_array_add(notes, describe_unmatched());
     }
 }
 
@@ -298,6 +303,11 @@ Result *replay_finish(GError **error)
 
     if (!has_run || !has_ended || !guest_files_are_done()) {
         error_set(error, "the command was not measured");
+        return NULL;
+    }
+    /* A count of 0 would pass every threshold. */
+    if (code_unmatched_region() && !code_has_regions()) {
+        error_set(error, "%s", describe_unmatched());
         return NULL;
     }
     call_stack_settle_all();

@@ -1,12 +1,16 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
-"""perfvm compare, on a result as version 1 of the format stores it."""
+"""perfvm compare and export, on results that the tests make up."""
 
 import json
+import os
+import random
+import re
 from pathlib import Path
 
 import pytest
 
 from harness import CHECKOUT, perfvm
+from harness.stat_results import compare as compare_as_json
 
 BASE = CHECKOUT / 'tests/states/stat-1.json'
 
@@ -36,9 +40,10 @@ def test_text():
 
 
 def test_names_stay_text_in_markdown():
-    output = compare('--format', 'markdown',
+    output = compare('--format', 'markdown', more=99_000,
                      name='operator|<b>`@all`\n\x1b').stdout
-    assert '| `` operator\\|<b>`@all`?? `` | `prog` | 0 | 999,000 |' in output
+    assert '`` operator\\|<b>`@all`?? `` | `prog` | 0 | 1,098,000 |' in output
+    assert output.count('| ---') == 3 and output.count('\n| --- ') == 1
 
 
 def test_a_failure_or_another_setup_is_pointed_out():
@@ -52,10 +57,19 @@ def test_a_failure_or_another_setup_is_pointed_out():
 @pytest.mark.parametrize('options, changes, cause', [
     ('--threshold nan', {}, 'takes a percentage'),
     ('--threshold=-1', {}, 'takes a percentage'),
-    ('--event cycles', {}, "'cycles' is not in both"),
+    ('--event cycles', {}, "'cycles:u' is not in both"),
     ('', {'version': 2}, 'needs a newer perfvm'),
     ('', {'format': 'other'}, 'is not a result'),
-    ('', {'events': {'a': '1'}}, 'damaged')])
+    ('--threshold nope/1', {}, "no benchmark matches 'nope'"),
+    ('--threshold cycles=1', {}, "'cycles:u' is not in both"),
+    ('--format pdf', {}, 'takes text, markdown, json or html'),
+    ('--thresold 1', {}, 'Unknown option --thresold'),
+    ('', {'events': {'a': '1'}}, 'damaged: events.a is not an integer'),
+    ('', {'status': -1}, 'status is out of range'),
+    ('', {'other_runs': [{}]}, 'other_runs[0].events is missing'),
+    ('', {'benchmarks': [{'name': 1}]}, 'benchmarks[0].name is not a string'),
+    ('', {'profile': {'events': [], 'names': [], 'lines': '3 0 0 0;'}},
+     'profile.lines has a bad row')])
 def test_bad_input(options, changes, cause):
     result = compare(*options.split(), **changes)
     assert (result.returncode, result.stdout) == (125, '')
@@ -83,3 +97,152 @@ def test_a_change_must_stand_clear_of_the_spread(more, status, verdict):
     assert result.returncode == status and verdict in result.stdout
     assert f'+{more} +0.{more}% 0.158%' in ' '.join(result.stdout.split())
     assert f'main prog 100,000 100,{more}' in ' '.join(result.stdout.split())
+
+
+@pytest.mark.parametrize('base, new, status', [
+    (139, 0, 1), (0, 101, 1), (139, 139, 1), (1, 1, 0)])
+def test_a_failure_is_never_within_the_threshold(base, new, status):
+    for name, each in ('base', base), ('new', new):
+        Path(name).write_text(json.dumps({**json.loads(BASE.read_text()),
+                                          'status': each}))
+    for form in 'text', 'markdown', 'json':
+        result = perfvm('compare', 'base', 'new', '--threshold=1', '--format',
+                        form)
+        assert result.returncode == status and 'within' not in result.stdout
+        assert f'failed with status {new or base}' in result.stdout
+
+
+@pytest.mark.parametrize('encoding', ['utf-8-sig', 'utf-16'])
+def test_a_result_as_other_tools_save_it(encoding):
+    stored = {**json.loads(BASE.read_text()), 'unknown': [{'key': None}],
+              'command': ['./prog', '\udcff\\ud800\U0001f600']}
+    Path('saved').write_text(json.dumps(stored, indent=2), encoding,
+                             newline='\r\n')
+    output = perfvm('compare', BASE, 'saved', '--threshold=0', check=True)
+    assert "is ./prog '\ufffd\\ud800\U0001f600'." in output.stdout
+
+
+@pytest.mark.parametrize('text', ['', '[' * 10**6, "['\"', " + '[' * 10**6,
+                                  BASE.read_text()[:200], '\0', '1'],
+                         ids=range(6))
+def test_what_is_no_result(text):
+    Path('bad').write_text(text)
+    result = perfvm('compare', BASE, 'bad')
+    assert result.returncode == 125
+    assert result.stderr.startswith('perfvm: bad is not a result')
+
+
+def benchmark(costs, calls=(), **keys):
+    """A call is a caller, a callee and its inclusive cost."""
+    number = {name: index for index, name in enumerate(costs, 1)}
+    total = sum(costs.values())
+    return {**json.loads(BASE.read_text()), 'events': {
+        'instructions:u': total, 'branches:u': keys.pop('branches', 100)},
+        'functions': [{'file': 'prog', 'name': name, 'instructions': cost}
+                      for name, cost in costs.items()],
+        'profile': {
+            'events': ['instructions:u'], 'names': [], 'stacks': '',
+            'lines': ''.join(f'{number[name]} 0 0 0 {cost};'
+                             for name, cost in costs.items()),
+            'calls': ''.join(f'{number[caller]} {number[callee]} 0 0 0 1 {n};'
+                             for caller, callee, n in calls)}, **keys}
+
+
+def save(path, stored):
+    Path(path).parent.mkdir(parents=True, exist_ok=True)
+    Path(path).write_text(json.dumps(stored))
+
+
+def changes(base, new):
+    save('base', base)
+    save('new', new)
+    return [(row['name'], row['change'], row['caller']) for row in
+            compare_as_json('base', 'new')['benchmarks'][0]['functions']]
+
+
+def test_cost_that_only_moved_is_no_change():
+    base = benchmark({'main': 500, 'helper': 9000, 'inner': 300, 'old': 70_000,
+                      'hot': 100},
+                     [('main', 'helper', 9300), ('helper', 'inner', 300),
+                      ('main', 'old', 70_000), ('main', 'hot', 100)])
+    new = benchmark({'main': 9800, 'renamed': 70_000, 'hot': 140},
+                    [('main', 'renamed', 70_000), ('main', 'hot', 140)])
+    assert changes(base, new) == [('hot', 40, 'main')]
+    assert changes(new, base) == [('hot', -40, 'main')]
+
+
+def test_the_caller_is_the_one_that_grew_and_not_the_busiest():
+    base, new = (benchmark({'busy': 1, 'grown': 1, 'leaf': 9000 + n},
+                           [('busy', 'leaf', 9000), ('grown', 'leaf', n)])
+                 for n in (10, 50))
+    assert changes(base, new) == [('leaf', 40, 'grown')]
+
+
+def test_the_rows_add_up_to_the_change():
+    generator = random.Random(1)
+    for _ in range(20):
+        sides = []
+        for _ in range(2):
+            costs = {name: generator.choice([1, 10, 100]) * generator.randint(
+                99, 101) for name in generator.sample('abcdefghijkl', 8)}
+            sides.append(benchmark(costs, [
+                (*generator.sample([*costs], 2), generator.randrange(9999))
+                for _ in range(12)]))
+        base, new = (side['events']['instructions:u'] for side in sides)
+        assert sum(row[1] for row in changes(*sides)) == new - base
+
+
+def test_names_fit_the_terminal():
+    name = ('std::map<std::basic_string<char, std::char_traits<char> >, int>::'
+            'operator[](std::basic_string<char> const&)')
+    save('base', benchmark({name: 1, '名' * 99: 1}))
+    save('new', benchmark({name: 2, '名' * 99: 2}))
+    output = perfvm('compare', 'base', 'new',
+                    env={**os.environ, 'COLUMNS': '70'}).stdout
+    assert 'std::map<…>::operator[](…) ' in output
+    assert max(len(line) + line.count('名')
+               for line in output.splitlines()) <= 70
+
+
+@pytest.mark.parametrize('options, regressed', [
+    ('', ['strict']), ('--threshold=1', ['strict', 'plain']),
+    ('--threshold=1 --threshold=*t/5', ['plain']),
+    ('--threshold=p*/branches=9 --threshold=strict/3', ['plain']),
+    ('--threshold=branches:u=10 --threshold=strict/3', [])])
+def test_thresholds_for_benchmarks_and_events_across_folders(options,
+                                                             regressed):
+    for side, cost, branches in ('base', 1000, 100), ('new', 1020, 110):
+        strict, plain = (benchmark({'main': cost}, branches=branches, **keys)
+                         for keys in ({'name': 'strict', 'thresholds': ['0']},
+                                      {'name': 'plain'}))
+        shards = [[strict], [plain]] if side == 'new' else [[strict, plain]]
+        for index, shard in enumerate(shards):
+            save(f'{side}/{index}/result.json', {
+                **json.loads(BASE.read_text()), 'events': {},
+                'benchmarks': shard})
+    verdicts = compare_as_json('base', 'new', *options.split())['benchmarks']
+    assert [each['name'] for each in verdicts
+            if each['verdict'] == 'regressed'] == regressed
+    result = perfvm('compare', 'base', 'new', *options.split())
+    assert result.returncode == bool(regressed)
+    assert result.stdout.startswith(
+        f'{len(regressed)} of 2 benchmarks went past' if regressed else
+        '2 of 2 benchmarks passed.')
+
+
+def test_each_difference_is_named():
+    save('base', benchmark({'main': 1}, libraries={'libz.so': 'a', 'x': 'b'}))
+    save('new', benchmark({'main': 1}, libraries={'libz.so': 'c', 'y': 'd'},
+                          command=['./prog', 'a b']))
+    assert re.findall(': (.*)', perfvm('compare', 'base', 'new').stdout) == [
+        "command was ./prog, and is ./prog 'a b'.", 'libz.so was a, and is c.',
+        'x was b, and is none.', 'y was none, and is d.']
+
+
+def test_the_first_releases_result_is_exported_and_drawn():
+    assert perfvm('export', '--format=folded', BASE).stdout == (
+        '[libc.so.6] 1000\nmain 999000\n')
+    assert perfvm('export', BASE).stdout.endswith('totals: 1000000\n')
+    assert '>main<' in perfvm('flamegraph', '-o', '-', BASE).stdout
+    refused = perfvm('export', '--format=folded', '--event=l1d-misses', BASE)
+    assert refused.returncode == 125 and 'no counts of' in refused.stderr

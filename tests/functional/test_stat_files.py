@@ -1,0 +1,128 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+"""A count belongs to the file that was mapped, and has the name that it gives."""
+
+import lzma
+import os
+import platform
+import random
+import shutil
+import subprocess
+from pathlib import Path
+
+import pytest
+
+from harness import compile_program
+from harness.launcher_fixtures import in_empty_directory  # noqa: F401
+from harness.stat_results import chains, functions, stat
+
+on_x86 = pytest.mark.skipif(platform.machine() != 'x86_64',
+                            reason="it uses the host's tools or root")
+
+
+def sh(script):
+    subprocess.run(['sh', '-ec', script], check=True)
+
+
+def by_file(result, name):
+    return {row['file']: row['instructions'] for row in result['functions']
+            if row['name'] == name}
+
+
+@pytest.mark.parametrize('options', [(), ('--smp=3', '--repeatable=off')])
+def test_files_that_share_an_address_or_a_name(options):
+    for name in 'first', 'second':
+        compile_program('x86_64', 'reused-code.c', f'{name}.so', '-shared',
+                        '-fPIC', f'-DPLUGIN={name}')
+    compile_program('x86_64', 'reused-code.c', 'host')
+    _, result = stat(*options, 'sh', '-c', '''
+        ./host ./first.so first 1 ./second.so second 2 &
+        for name in first second; do
+            cp $name.so /tmp/x.so; ./host /tmp/x.so $name 4; rm /tmp/x.so
+        done; wait''', check=True)
+    functions(result)
+    first, second = by_file(result, 'first'), by_file(result, 'second')
+    unit = first['first.so']
+    assert first == {'first.so': unit, 'x.so': 4 * unit}
+    assert second == {'second.so': 2 * unit, 'x.so': 4 * unit}
+
+
+@on_x86
+def test_patched_and_generated_code():
+    compile_program('x86_64', 'reused-code.c', 'host')
+    _, result = stat('./host', check=True)
+    assert by_file(result, 'patched') == {'host': 2 * 2000 + 2 * 3000 + 2 * 2}
+    assert by_file(result, 'made at run time') == {'[jit]': 2 * 3000 + 2}
+    assert any(chain[-2:] == ('main', 'made at run time') for chain in chains())
+
+
+@on_x86
+def test_wherever_the_debug_data_is():
+    compile_program('x86_64', 'regression.c', 'whole', '-DEXTRA=0',
+                    '-Wl,--build-id')
+    compile_program('x86_64', 'regression.c', 'plain', '-DEXTRA=0',
+                    '-Wl,--build-id=none')
+    sh('''mkdir .debug
+        objcopy --compress-debug-sections whole compressed
+        objcopy --only-keep-debug whole .debug/linked.debug
+        objcopy -S --add-gnu-debuglink=.debug/linked.debug whole linked
+        for name in no-id stale; do
+            objcopy --only-keep-debug plain $name.debug
+            objcopy -S --add-gnu-debuglink=$name.debug plain $name
+        done
+        echo >>stale.debug
+        objcopy -S whole by-id
+        objcopy -g --only-keep-debug whole symbols''')
+    Path('symbols.xz').write_bytes(lzma.compress(Path('symbols').read_bytes()))
+    sh('objcopy -S --add-section .gnu_debugdata=symbols.xz plain mini; '
+       'objcopy -S --add-section .gnu_debugdata=symbols.xz whole mini')
+    identity = subprocess.check_output(['readelf', '-n', 'whole'], text=True
+                                       ).split('Build ID: ')[1].split()[0]
+    by_id = Path(f'ids/.build-id/{identity[:2]}/{identity[2:]}.debug')
+    by_id.parent.mkdir(parents=True)
+    shutil.copy('.debug/linked.debug', by_id)
+    _, result = stat('sh', '-c', '''
+        for name in whole compressed linked no-id stale mini; do ./$name; done
+        mount --bind ids /usr/lib/debug; ./by-id''', check=True)
+    counts = by_file(result, 'by_value')
+    assert counts == dict.fromkeys(
+        ['whole', 'compressed', 'linked', 'no-id', 'mini', 'by-id'],
+        counts['whole'])
+    rows = (row.split() for row in result['profile']['lines'].split(';')[:-1])
+    assert {result['functions'][int(row[0]) - 1]['file'] for row in rows
+            if row[2] != '0'} == counts.keys() - {'mini'}
+    assert by_file(result, 'msort_with_tmp').keys() == {'libc.so.6'}
+
+
+def test_damaged_files_only_lose_names():
+    program = compile_program('x86_64', 'regression.c', 'whole',
+                              '-DEXTRA=0').read_bytes()
+    generator = random.Random(1)
+    start = program.index(b'clang version') - 2000
+    for number in range(12):
+        damaged = bytearray(program)
+        for _ in range(40):
+            damaged[generator.randrange(start + 2000, len(program))] = (
+                generator.choice([0, 255, generator.randrange(256)]))
+        Path(f'bad{number}').write_bytes(damaged)
+        os.chmod(f'bad{number}', 0o755)
+    _, result = stat('--model=off', 'sh', '-c',
+                     'for name in whole bad*; do ./$name; done', check=True)
+    assert functions(result)
+    assert len({sum(row['instructions'] for row in result['functions']
+                    if row['file'] == name)
+                for name in ('whole', *(f'bad{n}' for n in range(12)))}) == 1
+
+
+@on_x86
+def test_the_hosts_root_has_the_users_path_and_parent():
+    for name in 'bin', 'work':
+        os.mkdir(name)
+    Path('input').write_text('from above\n')
+    shutil.copy('/usr/bin/cat', 'bin/my-cat')
+    run, result = stat('--root=host', 'my-cat', '../input', cwd='work', env={
+        **os.environ, 'PATH': f'{os.getcwd()}/bin:{os.environ["PATH"]}'},
+        check=True)
+    assert run.stdout == b'from above\n' and result['command'][0] == 'my-cat'
+    assert b"the C library was --root's libc.so.6 (Debian GLIBC" in run.stderr
+    # Valgrind's package brings the C library's debug files.
+    assert any(name.endswith('/rtld.c') for name in result['profile']['names'])
