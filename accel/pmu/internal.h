@@ -203,7 +203,7 @@ bool pmu_update_features(PMUEngine *e);
 void pmu_age_features(PMUEngine *e);
 
 /* journal-file.c */
-extern FILE *pmu_journal_file;
+extern int pmu_journal_fd;
 extern bool pmu_journal_has_calls;
 
 /* journal-log.c. But for the first two, these need a journal. */
@@ -214,7 +214,7 @@ void pmu_journal_add(CPUState *cpu, unsigned level, PMUSource source,
                      int32_t amount);
 /* Before and after the model gets a batch, and when a log starts anew */
 void pmu_journal_await_causes(PMUEngine *e);
-void pmu_journal_place_causes(PMUEngine *e, PMUModelLog log);
+void pmu_journal_note_causes(PMUEngine *e, PMUModelLog log);
 void pmu_journal_note_rewind(PMUEngine *e, PMUModelLog log);
 
 /* log.c */

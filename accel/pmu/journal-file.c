@@ -6,6 +6,10 @@
 #include "qemu/osdep.h"
 #include "journal.h"
 
+/* A piece is used again only when a pipe of half their size must have let go. */
+#define PIECE_BYTES (256 * KiB)
+#define PIECES 8
+
 typedef struct Ring {
     uint16_t cpu;
     const uint64_t *head;
@@ -15,18 +19,68 @@ typedef struct Ring {
     QSLIST_ENTRY(Ring) next;
 } Ring;
 
-FILE *pmu_journal_file;
+int pmu_journal_fd = -1;
 bool pmu_journal_has_calls;
 
 static GMutex lock;
 static QSLIST_HEAD(, Ring) rings;
 
-/* An error stays with the file, for the end. */
+static char pieces[PIECES][PIECE_BYTES] QEMU_ALIGNED(4 * KiB);
+static size_t piece, filled;
+static int first_error;
+
+/* Lending the pages to a pipe takes a tenth off a run without the model. */
+static ssize_t send_some(void *bytes, size_t size)
+{
+#ifdef CONFIG_LINUX
+    unsigned capacity = fcntl(pmu_journal_fd, F_GETPIPE_SZ);
+
+    if (capacity <= sizeof(pieces) / 2) {
+        return vmsplice(pmu_journal_fd, &(struct iovec) { bytes, size }, 1, 0);
+    }
+#endif
+    return write(pmu_journal_fd, bytes, size);
+}
+
+static void send_piece(void)
+{
+    for (size_t done = 0; done < filled && !first_error;) {
+        ssize_t length = RETRY_ON_EINTR(send_some(pieces[piece] + done,
+                                                  filled - done));
+
+        first_error = length < 0 ? errno : 0;
+        done += length;
+    }
+    piece = (piece + 1) % PIECES;
+    filled = 0;
+}
+
+static void append(const char *bytes, size_t size)
+{
+    for (size_t length; size; bytes += length, size -= length) {
+        length = MIN(size, PIECE_BYTES - filled);
+        memcpy(pieces[piece] + filled, bytes, length);
+        filled += length;
+        if (filled == PIECE_BYTES) {
+            send_piece();
+        }
+    }
+}
+
+bool journal_flush_file(void)
+{
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&lock);
+
+    send_piece();
+    errno = first_error;
+    return !first_error;
+}
+
 static void write_header(int cpu, int type, size_t size)
 {
     JournalChunk chunk = { type, cpu, size };
 
-    fwrite(&chunk, sizeof(chunk), 1, pmu_journal_file);
+    append((char *)&chunk, sizeof(chunk));
 }
 
 void journal_write(const PMUEngine *e, int type, const void *payload,
@@ -35,7 +89,7 @@ void journal_write(const PMUEngine *e, int type, const void *payload,
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&lock);
 
     write_header(e->cpu->cpu_index, type, size);
-    fwrite(payload, 1, size, pmu_journal_file);
+    append(payload, size);
 }
 
 void journal_follow_ring(const PMUEngine *e, const uint64_t *head,
@@ -73,8 +127,7 @@ static void relay(Ring *ring)
         size_t at = ring->tail % ring->size, offset = at % ring->page_size;
         size_t length = MIN(head - ring->tail, ring->page_size - offset);
 
-        fwrite(ring->pages[at / ring->page_size] + offset, 1, length,
-               pmu_journal_file);
+        append(ring->pages[at / ring->page_size] + offset, length);
         ring->tail += length;
     }
 }

@@ -1,7 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
- * The journal's entries for one vCPU: give each of the model's events to the
- * block that caused it.
+ * The journal's entries for one vCPU, and the causes of the model's events.
  */
 
 #include "qemu/osdep.h"
@@ -11,10 +10,8 @@
 /* A full log of accesses that all miss in a cache and a TLB, and stall twice */
 #define MAX_CAUSES (4 * 2 * PMU_LOG_BYTES / sizeof(struct qemu_pmu_access))
 
-typedef struct LateCost {
-    const uint64_t *before;
-    uint64_t entry;
-} LateCost;
+/* For each of the model's events, a mask of the journal's */
+static uint16_t events_of[UINT8_MAX + 1];
 
 const uint64_t pmu_profile_sources[JOURNAL_EVENTS] = {
     PMU_EVENT_INSNS,
@@ -34,8 +31,7 @@ static void rewind_entries(PMUEngine *e)
 
     e->cpu->pmu.next_entry = j->entries;
     for (int log = 0; log < PMU_MODEL_LOGS; log++) {
-        j->cursors[log] = j->entries;
-        g_array_set_size(j->costs[log], 0);
+        g_array_set_size(j->noted[log], 0);
     }
 }
 
@@ -43,14 +39,21 @@ void pmu_journal_init(PMUEngine *e)
 {
     PMUJournal *j;
 
-    if (!pmu_journal_file) {
+    if (pmu_journal_fd < 0) {
         return;
     }
     j = e->journal = g_new0(PMUJournal, 1);
     j->entries = qemu_memalign(2 * PMU_LOG_BYTES, 2 * PMU_LOG_BYTES);
     j->causes = g_new(struct qemu_pmu_cause, MAX_CAUSES);
     for (int log = 0; log < PMU_MODEL_LOGS; log++) {
-        j->costs[log] = g_array_new(false, false, sizeof(LateCost));
+        j->noted[log] = g_array_new(false, false, sizeof(uint64_t));
+    }
+    for (int event = 0; event < JOURNAL_EVENTS; event++) {
+        for (int i = 0; i < QEMU_PMU_EVENTS; i++) {
+            if (pmu_profile_sources[event] & BIT_ULL(PMU_SRC_MODELLED + i)) {
+                events_of[i] |= BIT(event);
+            }
+        }
     }
     rewind_entries(e);
 }
@@ -59,7 +62,7 @@ void pmu_journal_free(PMUJournal *j)
 {
     if (j) {
         for (int log = 0; log < PMU_MODEL_LOGS; log++) {
-            g_array_unref(j->costs[log]);
+            g_array_unref(j->noted[log]);
         }
         qemu_vfree(j->entries);
         g_free(j->causes);
@@ -90,79 +93,49 @@ void pmu_journal_await_causes(PMUEngine *e)
         (j->is_counting && j->in_user_mode ? MAX_CAUSES : 0);
 }
 
-static bool starts_after(uint64_t entry, PMUModelLog log, const void *record)
-{
-    return entry >> ENTRY_TYPE_SHIFT == ENTRY_BLOCK &&
-           extract64(entry, log * POSITION_BITS, POSITION_BITS) >
-           extract64((uintptr_t)record, 0, POSITION_BITS);
-}
-
-void pmu_journal_place_causes(PMUEngine *e, PMUModelLog log)
+void pmu_journal_note_causes(PMUEngine *e, PMUModelLog log)
 {
     PMUJournal *j = e->journal;
-    uint64_t *cursor = j->cursors[log];
+    GArray *noted = j->noted[log];
+    size_t count = noted->len;
 
+    g_array_set_size(noted, count + (e->modelled.next_cause - j->causes));
     for (const struct qemu_pmu_cause *cause = j->causes;
          cause < e->modelled.next_cause; cause++) {
-        if (!(e->target->user_levels & BIT(cause->level))) {
-            continue;
-        }
-        while (cursor < e->cpu->pmu.next_entry &&
-               !starts_after(*cursor, log, cause->record)) {
-            cursor++;
-        }
-        for (int event = 0; event < JOURNAL_EVENTS; event++) {
-            LateCost cost = { cursor, journal_cost(event, cause->amount) };
+        uint64_t events = events_of[cause->event];
 
-            if (pmu_profile_sources[event] >> PMU_SRC_MODELLED &
-                BIT(cause->event)) {
-                g_array_append_val(j->costs[log], cost);
-            }
-        }
+        g_array_index(noted, uint64_t, count) =
+            (uint64_t)(uintptr_t)cause->record << CAUSE_POSITION_SHIFT |
+            events << CAUSE_EVENTS_SHIFT | cause->amount;
+        count += events && (e->target->user_levels & BIT(cause->level));
     }
-    j->cursors[log] = cursor;
+    g_array_set_size(noted, count);
 }
 
 void pmu_journal_note_rewind(PMUEngine *e, PMUModelLog log)
 {
-    e->journal->cursors[log] = e->cpu->pmu.next_entry;
-}
+    PMUJournal *j = e->journal;
+    uint64_t entries = e->cpu->pmu.next_entry - j->entries;
 
-static int compare_places(const void *a, const void *b)
-{
-    return ((const LateCost *)a)->before - ((const LateCost *)b)->before;
-}
-
-static void write_merged(PMUEngine *e, GArray *costs)
-{
-    const uint64_t *next = e->journal->entries, *end = e->cpu->pmu.next_entry;
-    size_t count = end - next + costs->len;
-    g_autofree uint64_t *merged = g_new(uint64_t, count);
-    uint64_t *out = merged;
-
-    g_array_sort(costs, compare_places);
-    for (unsigned i = 0; i < costs->len; i++) {
-        const LateCost *cost = &g_array_index(costs, LateCost, i);
-
-        while (next < cost->before) {
-            *out++ = *next++;
-        }
-        *out++ = cost->entry;
+    if (j->is_counting && j->in_user_mode) {
+        g_array_append_val(j->noted[log], entries);
     }
-    memcpy(out, next, (end - next) * sizeof(*next));
-    journal_write(e, JOURNAL_ENTRIES, merged, count * sizeof(*merged));
 }
 
 void journal_write_entries(PMUEngine *e)
 {
     PMUJournal *j = e->journal;
-    GArray *costs = j->costs[PMU_ACCESS_LOG], *more = j->costs[PMU_BRANCH_LOG];
     size_t size = (e->cpu->pmu.next_entry - j->entries) * sizeof(*j->entries);
+    bool has_any = size;
 
-    g_array_append_vals(costs, more->data, more->len);
-    if (j->is_counting && costs->len) {
-        write_merged(e, costs);
-    } else if (j->is_counting && size) {
+    for (int log = 0; log < PMU_MODEL_LOGS && j->is_counting; log++) {
+        if (j->noted[log]->len) {
+            journal_write(e, JOURNAL_CAUSES + log, j->noted[log]->data,
+                          j->noted[log]->len * sizeof(uint64_t));
+            has_any = true;
+        }
+    }
+    if (j->is_counting && has_any) {
         journal_write(e, JOURNAL_ENTRIES, j->entries, size);
     }
     rewind_entries(e);

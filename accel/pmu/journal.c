@@ -102,5 +102,5 @@ bool pmu_journal_finish(void)
     if (e) {
         journal_write(e, JOURNAL_END, &available, sizeof(available));
     }
-    return !fflush(pmu_journal_file) && !ferror(pmu_journal_file);
+    return journal_flush_file();
 }

@@ -9,8 +9,7 @@
 #include "qemu/qemu-pmu-journal.h"
 #include "internal.h"
 
-/* A block's entry says how full each of the model's logs was at its start. */
-#define POSITION_BITS 16
+QEMU_BUILD_BUG_ON(PMU_MODEL_LOGS != JOURNAL_LOGS);
 QEMU_BUILD_BUG_ON(2 * PMU_LOG_BYTES > 1 << POSITION_BITS);
 
 struct PMUJournal {
@@ -20,9 +19,8 @@ struct PMUJournal {
     uint64_t stack_pointer;     /* when user mode was last seen */
 
     struct qemu_pmu_cause *causes;
-    /* For each log: its costs, and how far the entries are matched to it. */
-    GArray *costs[PMU_MODEL_LOGS];
-    uint64_t *cursors[PMU_MODEL_LOGS];
+    /* Those, as the journal has them, until the entries are written */
+    GArray *noted[PMU_MODEL_LOGS];
 };
 
 static inline uint64_t journal_entry(uint64_t type, uint64_t value)
@@ -50,8 +48,10 @@ void journal_write(const PMUEngine *e, int type, const void *payload,
 void journal_follow_ring(const PMUEngine *e, const uint64_t *head,
                          const char **pages, size_t page_size, size_t size);
 void journal_relay_rings(void);
+/* Returns false, with errno set, if any write has failed. */
+bool journal_flush_file(void);
 
-/* journal-log.c. Write the entries, with the model's verdicts among them. */
+/* journal-log.c. Write the entries, after the model's verdicts. */
 void journal_write_entries(PMUEngine *e);
 
 /* journal.c. Write all up to now, and the totals. */

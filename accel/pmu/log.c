@@ -43,7 +43,7 @@ static void before_model(PMUEngine *e)
 static void after_model(PMUEngine *e, PMUModelLog log)
 {
     if (e->journal) {
-        pmu_journal_place_causes(e, log);
+        pmu_journal_note_causes(e, log);
     }
     check_alarms(e);
 }

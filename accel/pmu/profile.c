@@ -42,7 +42,7 @@ static void profile_follow_guest(Notifier *notifier, void *data)
 
 void pmu_profile_init(PMUEngine *e)
 {
-    if (!pmu_profile_file && !pmu_journal_file) {
+    if (!pmu_profile_file && pmu_journal_fd < 0) {
         return;
     }
     e->profile = g_new0(PMUProfile, 1);

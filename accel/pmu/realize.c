@@ -43,41 +43,45 @@ static void finish_journal(Notifier *notifier, void *data)
     }
 }
 
-static bool open_output(FILE **file, const char *property, const char *path,
-                        Notifier *at_exit, Error **errp)
+/* Returns a descriptor, or -1. */
+static int open_output(bool is_open, const char *property, const char *path,
+                       Notifier *at_exit, Error **errp)
 {
     int fd;
 
-    if (first_cpu || *file) {
+    if (first_cpu || is_open) {
         error_setg(errp, "%s can be set only once, at start-up", property);
-        return false;
+        return -1;
     }
     if (TCG_TARGET_REG_BITS < 64) {
         error_setg(errp, "%s needs a 64-bit host", property);
-        return false;
+        return -1;
     }
     fd = qemu_create(path, O_WRONLY | O_TRUNC, 0666, errp);
     if (fd >= 0) {
-        *file = fdopen(fd, "w");
         qemu_add_exit_notifier(at_exit);
     }
-    return fd >= 0;
+    return fd;
 }
 
 static void set_profile(Object *obj, const char *path, Error **errp)
 {
     static Notifier at_exit = { .notify = write_profile };
+    int fd = open_output(pmu_profile_file, "pmu-profile", path, &at_exit, errp);
 
-    open_output(&pmu_profile_file, "pmu-profile", path, &at_exit, errp);
+    if (fd >= 0) {
+        pmu_profile_file = fdopen(fd, "w");
+    }
 }
 
 static void set_journal(Object *obj, const char *path, Error **errp)
 {
     static Notifier at_exit = { .notify = finish_journal };
-    static char buffer[JOURNAL_MAX_DATA];
+    int fd = open_output(pmu_journal_fd >= 0, "x-pmu-journal", path, &at_exit,
+                         errp);
 
-    if (open_output(&pmu_journal_file, "x-pmu-journal", path, &at_exit, errp)) {
-        setvbuf(pmu_journal_file, buffer, _IOFBF, sizeof(buffer));
+    if (fd >= 0) {
+        pmu_journal_fd = fd;
     }
 }
 

@@ -30,6 +30,8 @@ typedef struct JournalChunk {
 enum {
     JOURNAL_BLOCK,      /* JournalBlock: translated, and about to run */
     JOURNAL_ENTRIES,    /* entries of 64 bits */
+    JOURNAL_CAUSES,     /* of the model's first log, for the next entries */
+    JOURNAL_MORE_CAUSES,
     JOURNAL_RESUME,     /* 64 bits: the stack pointer, back in user mode */
     JOURNAL_TOTALS,     /* JournalTotals */
     JOURNAL_REQUEST,    /* JournalRequest */
@@ -57,7 +59,10 @@ typedef struct JournalTotals {
 #define ENTRY_VALUE_MASK    ((1ull << ENTRY_TYPE_SHIFT) - 1)
 
 enum {
-    /* From bit 32: the number of a block. All of it is charged. */
+    /*
+     * From bit 32: the number of a block, all of which is charged. Below: the
+     * position in each of the model's logs at its start.
+     */
     ENTRY_BLOCK,
     /*
      * From bit 32: an event. Below: a signed amount to add for the last block.
@@ -70,6 +75,18 @@ enum {
     ENTRY_JUMP_INDIRECT,
     ENTRY_KERNEL,
 };
+
+#define JOURNAL_LOGS        2
+#define POSITION_BITS       16
+
+/*
+ * A cause has 64 bits: from the top a position in its log, a mask of events and
+ * 32 bits of an amount. It belongs to the last block that started at or before
+ * that position. With no event, it says that the log was rewound, and its
+ * amount is how many entries came before that.
+ */
+#define CAUSE_POSITION_SHIFT 48
+#define CAUSE_EVENTS_SHIFT  32
 
 /* A client request of Valgrind's kind, and any bytes that it points to */
 typedef struct JournalRequest {

@@ -56,11 +56,30 @@ static Criteria parse_criteria(char **thresholds, char **events, int functions)
     return criteria;
 }
 
-static Result *read_side(const char *path)
-{
-    GError *error = NULL;
+typedef struct Side {
+    const char *path;
+    Result *result;
+    GError *error;
+} Side;
 
-    return result_read_all(path, &error) ?: (die_of(error), NULL);
+static void *read_side(void *opaque)
+{
+    Side *side = opaque;
+
+    side->result = result_read_all(side->path, &side->error);
+    return NULL;
+}
+
+/* Parsing is most of the work. */
+static void read_sides(Side *base, Side *new)
+{
+    GThread *thread = g_thread_new("base", read_side, base);
+
+    read_side(new);
+    g_thread_join(thread);
+    if (base->error || new->error) {
+        die_of(base->error ?: new->error);
+    }
 }
 
 int compare_command(int argc, char **argv)
@@ -94,15 +113,15 @@ int compare_command(int argc, char **argv)
     Criteria criteria = parse_criteria(thresholds, events, functions);
     g_autofree char *text = NULL;
     GError *error = NULL;
-    Result *base;
+    Side base = { paths[0] }, new = { paths[1] };
 
     exit_on_interrupt();
     if (!g_strv_contains(formats, format)) {
         arguments_refuse("--format takes text, markdown, json or html, not %s",
                          text_quoted(format));
     }
-    base = read_side(paths[0]);
-    if (!comparison_make(&comparison, base, read_side(paths[1]), &criteria,
+    read_sides(&base, &new);
+    if (!comparison_make(&comparison, base.result, new.result, &criteria,
                          &error)) {
         die_of(error);
     }

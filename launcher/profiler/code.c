@@ -183,7 +183,11 @@ static void place_in_file(Block *block, Mapping *mapping, uint64_t address)
     uint64_t offset = address + mapping->bias;
     const Symbol *symbol;
 
-    mapping->origin = mapping->origin ?: find_origin(mapping);
+    if (!mapping->origin) {
+        mapping->origin = find_origin(mapping);
+        /* Unpack its debug data now, while the guest runs on. */
+        binary_position(mapping->binary, 0);
+    }
     block->place = mapping->origin + offset;
     block->binary = mapping->binary;
     block->address = binary_address(mapping->binary, offset);

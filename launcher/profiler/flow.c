@@ -250,14 +250,16 @@ static void follow_conditional_return(CallStack *stack, const Block *block)
 }
 
 static Link *enter(CallStack *stack, Block *site, const Block *block,
-                   uint64_t sp)
+                   uint64_t sp, bool has_gone_far)
 {
     Frame frame;
 
     if (!stack->depth) {
         return call_stack_push(stack, NULL, block->routine, sp, 0);
     }
-    if (is_part_of(block, stack->routine)) {
+    /* So a JIT replaces the running function with a faster version. */
+    if (has_gone_far ? block->routine == stack->routine
+                     : is_part_of(block, stack->routine)) {
         return NULL;
     }
     if (stack->routine->role != ROLE_RESOLVER || stack->depth == 1) {
@@ -278,6 +280,7 @@ Link *flow_arrive(Flow *flow, const Block *block)
     Block *site = flow->now.last;
     int transfer = stack->depth ? flow->now.transfer : ENTRY_BLOCK;
     uint64_t sp = flow->now.sp;
+    bool goes_far = false;
     uint32_t depth;
 
     switch (transfer) {
@@ -297,19 +300,19 @@ Link *flow_arrive(Flow *flow, const Block *block)
         break;
     case ENTRY_RETURN:
         depth = call_stack_return_depth(stack);
-        if (returns_to(&stack->frames[depth], block, sp)) {
+        goes_far = !returns_to(&stack->frames[depth], block, sp);
+        if (!goes_far) {
             call_stack_pop_to(stack, depth);
-        } else {
-            go_far(flow, block, transfer, sp);
         }
         break;
     case ENTRY_JUMP_INDIRECT:
-        if (sp > call_stack_top(stack)->sp ||
-            !is_part_of(block, stack->routine)) {
-            go_far(flow, block, transfer, sp);
-        }
+        goes_far = sp > call_stack_top(stack)->sp ||
+                   !is_part_of(block, stack->routine);
         break;
     }
+    if (goes_far) {
+        go_far(flow, block, transfer, sp);
+    }
     flow->now.transfer = ENTRY_BLOCK;
-    return enter(flow->now.stack, site, block, sp);
+    return enter(flow->now.stack, site, block, sp, goes_far);
 }

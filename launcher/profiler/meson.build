@@ -7,6 +7,7 @@ profiler_library = static_library(
   files(
     'binary.c',
     'call-stack.c',
+    'charge.c',
     'code.c',
     'dumps.c',
     'flow.c',

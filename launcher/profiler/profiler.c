@@ -148,7 +148,8 @@ Result *profiler_finish(Profiler *profiler, GError **error)
     close(profiler->answer);
     waitpid(profiler->pid, &status, 0);
     if (!status && text) {
-        return result_parse(text, length, "the profile", error);
+        return result_parse(g_steal_pointer(&text), length, "the profile",
+                            error);
     }
     if (WIFEXITED(status) && WEXITSTATUS(status) == ANSWER_IS_MESSAGE) {
         error_set(error, "%s", text);

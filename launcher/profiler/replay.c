@@ -4,6 +4,7 @@
  * SPDX-License-Identifier: GPL-2.0-or-later
  */
 
+#include "profiler/charge.h"
 #include "profiler/dumps.h"
 #include "profiler/guest-files.h"
 #include "profiler/replay.h"
@@ -22,7 +23,7 @@ enum {
 
 typedef struct Cpu {
     JournalTotals totals;
-    Costs seen;     /* in entries, since the totals */
+    Meter meter;
     Costs kernel;   /* of a thread that may not be known yet */
 } Cpu;
 
@@ -80,95 +81,6 @@ static void take_block(const JournalBlock *block, const Thread *thread)
         process ? process->pid : 0);
 }
 
-static inline void add_run(Costs *costs, const Block *block)
-{
-    costs->of[JOURNAL_INSNS] += block->insns;
-    costs->of[JOURNAL_BRANCHES] += block->has_branch;
-}
-
-/* An instruction below 0 is one that the block didn't get to. */
-static void charge_cost(Cpu *cpu, Thread *thread, bool is_counted,
-                        unsigned event, int32_t amount)
-{
-    Block *block = thread->flow.now.last, *ran = thread->stub ?: block;
-    Costs *clock = &thread->flow.now.stack->clock;
-    bool is_exit = event == JOURNAL_INSNS && amount < 0;
-
-    if (!block || event >= JOURNAL_EVENTS) {
-        return;
-    }
-    cpu->seen.of[event] += amount;
-    cpu->seen.of[JOURNAL_BRANCHES] -= is_exit && ran->has_branch;
-    if (!is_counted) {
-        return;
-    }
-    clock->of[event] += amount;
-    clock->of[JOURNAL_BRANCHES] -= is_exit && ran->has_branch;
-    if (is_exit && ran == block && -amount <= block->insns) {
-        block->exits = block->exits ?: g_new0(uint64_t, block->insns);
-        block->exits[block->insns + amount]++;
-    } else {
-        block->extra.of[event] += amount;
-        block->extra.of[JOURNAL_BRANCHES] -= is_exit && ran->has_branch;
-    }
-}
-
-static void charge_entries(Cpu *cpu, Thread *thread, const uint64_t *entry,
-                           const uint64_t *end)
-{
-    Course *now = &thread->flow.now;
-    bool follows_calls = region_needs_calls(region);
-    bool is_counted = counts(thread);
-    Block **numbered = (Block **)blocks->pdata;
-    size_t block_count = blocks->len;
-
-    for (; entry < end; entry++) {
-        uint64_t type = *entry >> ENTRY_TYPE_SHIFT;
-        uint64_t value = *entry & ENTRY_VALUE_MASK;
-        Block *block;
-
-        if (type == ENTRY_COST) {
-            charge_cost(cpu, thread, is_counted, value >> 32, value);
-            continue;
-        } else if (type == ENTRY_KERNEL) {
-            now->kernel_sp = value;
-            continue;
-        } else if (type != ENTRY_BLOCK) {
-            /* A stub only completes the call that reached it. */
-            if (!thread->stub || now->transfer != ENTRY_CALL) {
-                now->transfer = type;
-                now->sp = value;
-            }
-            continue;
-        }
-        block = value >> 32 < block_count ? numbered[value >> 32] : NULL;
-        if (!block) {
-            continue;
-        }
-        thread->stub = block->routine->role == ROLE_STUB && now->last ? block
-                                                                      : NULL;
-        if (!thread->stub) {
-            if (follows_calls &&
-                (now->transfer || block->routine != now->stack->routine)) {
-                Link *link = flow_arrive(&thread->flow, block);
-
-                is_counted = counts(thread);
-                if (link) {
-                    link->count += is_counted;
-                }
-            }
-            now->last = block;
-            block->runs += is_counted;
-        } else if (is_counted) {
-            add_run(&now->last->extra, block);
-        }
-        add_run(&cpu->seen, block);
-        if (is_counted) {
-            add_run(&now->stack->clock, block);
-        }
-    }
-}
-
 static Costs since(const uint64_t *before, const uint64_t *after)
 {
     Costs costs;
@@ -189,12 +101,12 @@ static void take_totals(Cpu *cpu, const Thread *thread,
 
     if ((thread || tasks_have_gaps()) && counts(thread)) {
         for (int i = 0; i < JOURNAL_EVENTS; i++) {
-            tally_not_placed.of[i] += user.of[i] - cpu->seen.of[i];
+            tally_not_placed.of[i] += user.of[i] - cpu->meter.seen.of[i];
         }
     }
     costs_add(&cpu->kernel, &kernel);
     cpu->totals = *totals;
-    cpu->seen = (Costs) { { 0 } };
+    cpu->meter.seen = (Costs) { { 0 } };
 }
 
 static void take_request(Thread *thread, const JournalRequest *request,
@@ -250,10 +162,17 @@ bool replay_chunk(const JournalChunk *chunk, const void *payload)
     }
     thread = tasks_running(chunk->cpu);
     has_ended = chunk->type == JOURNAL_END;
-    if (chunk->type == JOURNAL_ENTRIES && thread) {
-        has_run = true;
-        charge_entries(find_cpu(chunk->cpu), thread, words,
-                       words + size / sizeof(*words));
+    if (chunk->type == JOURNAL_ENTRIES) {
+        has_run |= thread != NULL;
+        charge_entries(&(Charge) {
+            &find_cpu(chunk->cpu)->meter, thread, blocks, is_instrumenting,
+            region_needs_calls(region)
+        }, words, size / sizeof(*words));
+    } else if (chunk->type == JOURNAL_CAUSES ||
+               chunk->type == JOURNAL_MORE_CAUSES) {
+        charge_keep_causes(&find_cpu(chunk->cpu)->meter,
+                           chunk->type - JOURNAL_CAUSES, words,
+                           size / sizeof(*words));
     } else if (chunk->type == JOURNAL_BLOCK && size >= sizeof(*block) &&
                size >= sizeof(*block) + block->insns &&
                block->number < JOURNAL_MAX_BLOCKS) {

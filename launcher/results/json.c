@@ -34,8 +34,21 @@ static size_t mend_escape(char *escape)
     return escape[1] ? 2 : 1;
 }
 
-JsonNode *json_parse_text(char *text, size_t length, GError **error)
+typedef struct Listener {
+    JsonElementFn *on_element;
+    void *opaque;
+} Listener;
+
+static void pass_element(JsonParser *parser, JsonArray *list, int index,
+                         Listener *listener)
 {
+    listener->on_element(list, listener->opaque);
+}
+
+JsonNode *json_parse_text(char *text, size_t length, JsonElementFn *on_element,
+                          void *opaque, GError **error)
+{
+    Listener listener = { on_element, opaque };
     g_autoptr(JsonParser) parser = json_parser_new();
     bool in_string = false;
     int depth = 0;
@@ -51,6 +64,8 @@ JsonNode *json_parse_text(char *text, size_t length, GError **error)
         }
         c += *c == '\\' ? mend_escape(c) : 1;
     }
+    g_signal_connect(parser, "array-element", G_CALLBACK(pass_element),
+                     &listener);
     if (!json_parser_load_from_data(parser, text, length, error)) {
         return NULL;
     }

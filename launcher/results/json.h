@@ -9,8 +9,12 @@
 
 #include <json-glib/json-glib.h>
 
+/* Sees each list's newest element, and may remove it to save memory. */
+typedef void JsonElementFn(JsonArray *list, void *opaque);
+
 /* Changes @text. It may be hostile. */
-JsonNode *json_parse_text(char *text, size_t length, GError **error);
+JsonNode *json_parse_text(char *text, size_t length, JsonElementFn *on_element,
+                          void *opaque, GError **error);
 
 /* Takes @object, and ends the text with a newline. */
 char *json_format_object(JsonObject *object, gboolean is_pretty);

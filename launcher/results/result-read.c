@@ -32,6 +32,7 @@ typedef struct Reader {
     GString *damage;
     JsonObject *no_object;
     JsonArray *no_list;
+    GHashTable *taken;      /* by list: its functions, read while parsing */
 } Reader;
 
 static void add_path(GString *text, const Path *path)
@@ -267,22 +268,55 @@ static void read_profile(Reader *r, JsonNode *node, const Path *path,
     }
 }
 
-static void read_functions(Reader *r, JsonNode *node, const Path *path,
-                           GArray *functions)
+static Function read_function(Reader *r, JsonNode *node, const Path *path)
+{
+    JsonObject *row = as_object(r, node, path);
+    Function function;
+
+    function.file = result_text(as_text(MEMBER(row, path, "file")));
+    function.name = result_text(as_text(MEMBER(row, path, "name")));
+    function.instructions = as_number(MEMBER(row, path, "instructions"),
+                                      INT64_MAX);
+    return function;
+}
+
+static GArray *functions_taken_from(Reader *r, JsonArray *list)
+{
+    GArray *functions = g_hash_table_lookup(r->taken, list);
+
+    if (!functions) {
+        functions = g_array_new(false, false, sizeof(Function));
+        g_hash_table_insert(r->taken, json_array_ref(list), functions);
+    }
+    return functions;
+}
+
+/* As a tree each would take a kilobyte. From the first bad one on they stay. */
+static void take_function(JsonArray *list, void *opaque)
+{
+    Reader *r = opaque;
+    Function function;
+
+    if (json_array_get_length(list) == 1) {
+        function = read_function(r, json_array_get_element(list, 0), NULL);
+        if (!r->damage->len) {
+            g_array_append_val(functions_taken_from(r, list), function);
+            json_array_remove_element(list, 0);
+        }
+        g_string_truncate(r->damage, 0);
+    }
+}
+
+static GArray *read_functions(Reader *r, JsonNode *node, const Path *path)
 {
     JsonArray *list = as_list(r, node, path);
+    GArray *functions = functions_taken_from(r, list);
 
-    for (size_t i = 0; i < json_array_get_length(list); i++) {
-        JsonObject *row = as_object(ELEMENT(list, path, i));
-        const Path *at = INDEX(path, i);
-        Function function;
-
-        function.file = result_text(as_text(MEMBER(row, at, "file")));
-        function.name = result_text(as_text(MEMBER(row, at, "name")));
-        function.instructions = as_number(MEMBER(row, at, "instructions"),
-                                          INT64_MAX);
-        g_array_append_val(functions, function);
+    if (json_array_get_length(list)) {
+        read_function(r, json_array_get_element(list, 0),
+                      INDEX(path, functions->len));
     }
+    return functions;
 }
 
 static Measurement *read_run(Reader *r, JsonObject *object, const Path *path)
@@ -300,7 +334,8 @@ static Measurement *read_run(Reader *r, JsonObject *object, const Path *path)
 
         g_array_append_val(run->counts, count);
     }
-    read_functions(MEMBER(object, path, "functions"), run->functions);
+    g_array_unref(run->functions);
+    run->functions = read_functions(MEMBER(object, path, "functions"));
     if (HAS("seed")) {
         run->seed = as_number(MEMBER(object, path, "seed"), UINT32_MAX);
     }
@@ -388,15 +423,19 @@ Result *result_parse(char *text, size_t length, const char *name,
                      GError **error)
 {
     g_autoptr(GError) cause = NULL;
-    g_autoptr(JsonNode) root = json_parse_text(text, length, &cause);
     g_autoptr(GString) damage = g_string_new(NULL);
     g_autoptr(JsonObject) no_object = json_object_new();
     g_autoptr(JsonArray) no_list = json_array_new();
-    Reader *r = &(Reader) { damage, no_object, no_list };
+    g_autoptr(GHashTable) taken = g_hash_table_new_full(
+        NULL, NULL, (GDestroyNotify)json_array_unref, NULL);
+    Reader *r = &(Reader) { damage, no_object, no_list, taken };
+    g_autoptr(JsonNode) root = json_parse_text(text, length, take_function, r,
+                                               &cause);
     JsonObject *top;
     uint64_t version;
     Result *result;
 
+    g_free(text);
     if (!root) {
         error_set(error, "%s is not a result of 'perfvm stat -o', or is "
                   "damaged: %s", name, text_printable(cause->message));
@@ -425,9 +464,11 @@ Result *result_parse(char *text, size_t length, const char *name,
 
 Result *result_read(const char *path, GError **error)
 {
-    g_autoptr(GString) text = text_read_file(path, MAX_RESULT_MIB, error);
+    GString *text = text_read_file(path, MAX_RESULT_MIB, error);
+    size_t length = text ? text->len : 0;
 
-    return text ? result_parse(text->str, text->len, path, error) : NULL;
+    return text ? result_parse(g_string_free(text, false), length, path, error)
+                : NULL;
 }
 
 /* A benchmark with no name goes by its file's. */

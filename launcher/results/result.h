@@ -151,7 +151,7 @@ const char *settings_find(const GArray *settings, const char *key);
 
 Benchmark *result_find(const Result *result, const char *name);
 
-/* result-read.c. The first changes @text, which its errors call @name. */
+/* result-read.c. The first takes @text, which its errors call @name. */
 Result *result_parse(char *text, size_t length, const char *name,
                      GError **error);
 Result *result_read(const char *path, GError **error);

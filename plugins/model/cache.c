@@ -26,23 +26,6 @@ void cache_destroy(Cache *cache)
     g_free(cache->tags);
 }
 
-/* Search and reorder in one pass: each entry moves down until the hit. */
-static bool access_lru(uint64_t *set, uint64_t ways, uint64_t tag)
-{
-    uint64_t newer = tag;
-
-    for (uint64_t way = 0; way < ways; way++) {
-        uint64_t older = LOAD(&set[way]);
-
-        STORE(&set[way], newer);
-        if (older == tag) {
-            return true;
-        }
-        newer = older;
-    }
-    return false;
-}
-
 static uint64_t random_way(Cache *cache)
 {
     uint32_t state = LOAD(&cache->random) * 1664525 + 1013904223;
@@ -51,20 +34,18 @@ static uint64_t random_way(Cache *cache)
     return state * cache->ways >> 32;
 }
 
-bool cache_access(Cache *cache, uint64_t block)
+bool cache_access_unordered(Cache *cache, uint64_t block)
 {
     uint64_t *set = cache_set(cache, block);
 
-    if (cache->policy != POLICY_LRU) {
-        for (uint64_t way = 0; way < cache->ways; way++) {
-            if (LOAD(&set[way]) == ~block) {
-                return true;
-            }
-        }
-        if (cache->policy == POLICY_RANDOM && LOAD(&set[cache->ways - 1])) {
-            STORE(&set[random_way(cache)], ~block);
-            return false;
+    for (uint64_t way = 0; way < cache->ways; way++) {
+        if (LOAD(&set[way]) == ~block) {
+            return true;
         }
     }
-    return access_lru(set, cache->ways, ~block);
+    if (cache->policy == POLICY_RANDOM && LOAD(&set[cache->ways - 1])) {
+        STORE(&set[random_way(cache)], ~block);
+        return false;
+    }
+    return cache_access_lru(cache, block);
 }

@@ -38,7 +38,32 @@ static inline bool cache_is_newest(const Cache *cache, uint64_t block)
     return __atomic_load_n(cache_set(cache, block), __ATOMIC_RELAXED) == ~block;
 }
 
+/* Search and reorder in one pass: each entry moves down until the hit. */
+static inline bool cache_access_lru(Cache *cache, uint64_t block)
+{
+    uint64_t *way = cache_set(cache, block), *end = way + cache->ways;
+    uint64_t newer = ~block;
+
+    do {
+        uint64_t older = __atomic_load_n(way, __ATOMIC_RELAXED);
+
+        __atomic_store_n(way, newer, __ATOMIC_RELAXED);
+        if (older == ~block) {
+            return true;
+        }
+        newer = older;
+    } while (++way < end);
+    return false;
+}
+
+/* For the policies that a hit doesn't concern */
+bool cache_access_unordered(Cache *cache, uint64_t block);
+
 /* Returns whether it hit. Either way, the cache has @block afterwards. */
-bool cache_access(Cache *cache, uint64_t block);
+static inline bool cache_access(Cache *cache, uint64_t block)
+{
+    return cache->policy == POLICY_LRU ? cache_access_lru(cache, block)
+                                       : cache_access_unordered(cache, block);
+}
 
 #endif

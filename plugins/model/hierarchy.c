@@ -60,7 +60,8 @@ void hierarchy_destroy(Hierarchy *h)
     cache_destroy(&h->l2tlb);
 }
 
-static enum qemu_pmu_tier find_line(Hierarchy *h, int side, uint64_t line)
+static inline enum qemu_pmu_tier find_line(Hierarchy *h, int side,
+                                           uint64_t line)
 {
     return cache_access(&h->sides[side].l1, line) ? QEMU_PMU_L1 :
            cache_access(&h->l2, line) ? QEMU_PMU_L2 :
@@ -71,8 +72,10 @@ static void count(struct qemu_pmu_counts *counts,
                   const struct qemu_pmu_access *access, unsigned event,
                   uint32_t amount)
 {
-    counts->at[access->level][event] += amount;
-    qemu_pmu_blame(counts, access, access->level, event, amount);
+    if (amount) {
+        counts->at[access->level][event] += amount;
+        qemu_pmu_blame(counts, access, access->level, event, amount);
+    }
 }
 
 static void translate(Hierarchy *h, int side,
