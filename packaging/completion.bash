@@ -15,6 +15,8 @@ _perfvm_words() {
     --coresight) echo etm ete off ;;
     --model) echo on timing off ;;
     --root) echo host ;;
+    --calls) echo on off ;;
+    --collect-atstart | --instr-atstart) echo yes no ;;
     *)
         if [[ $2 == -* ]]; then
             "$program" "$command" --help | grep -oE -- '--[a-z][a-z-]+'

@@ -9,7 +9,7 @@
 
 #include "profiler/symbols.h"
 #include "protocol/findings.h"
-#include "results/result.h"
+#include "results/profile.h"
 
 typedef struct Binary Binary;
 

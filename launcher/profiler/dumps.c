@@ -6,15 +6,13 @@
 
 #include "profiler/dumps.h"
 #include "profiler/gather.h"
-#include "profiler/tally.h"
 #include "util/error.h"
 
 #define MAX_DUMPS 10000
 
 typedef struct Dump {
     const char *name;
-    Measurement *run;
-    Costs kernel;
+    Tally tally;
 } Dump;
 
 static Dump dumps[MAX_DUMPS + 1];
@@ -40,10 +38,7 @@ static const char *unused_name(const char *name)
 
 static void take_tally(const char *name, bool with_calls)
 {
-    Dump *dump = &dumps[count++];
-
-    dump->name = name;
-    dump->run = tally_take(with_calls, &dump->kernel);
+    dumps[count++] = (Dump) { name, tally_take(with_calls) };
 }
 
 void dumps_add(const char *name, bool with_calls)
@@ -51,25 +46,6 @@ void dumps_add(const char *name, bool with_calls)
     has_too_many = count == MAX_DUMPS;
     if (!has_too_many) {
         take_tally(unused_name(result_text(name)), with_calls);
-    }
-}
-
-static void add_counts(const Dump *dump, uint64_t events)
-{
-    Costs user = { { 0 } };
-
-    FOR_EACH(Line, line, dump->run->lines) {
-        costs_add(&user, &line->costs);
-    }
-    for (int i = 0; i < JOURNAL_EVENTS; i++) {
-        Count both[] = {
-            { event_name(i, 'u'), user.of[i] },
-            { event_name(i, 'k'), dump->kernel.of[i] },
-        };
-
-        if (events >> i & 1) {
-            g_array_append_vals(dump->run->counts, both, G_N_ELEMENTS(both));
-        }
     }
 }
 
@@ -92,10 +68,9 @@ Result *dumps_finish(bool with_calls, uint64_t events, GError **error)
     for (size_t i = 0; i < count; i++) {
         Benchmark *benchmark = benchmark_new(dumps[i].name);
 
-        gather_functions(dumps[i].run);
-        add_counts(&dumps[i], events);
         benchmark->libraries = code_libraries;
-        g_ptr_array_add(benchmark->runs, dumps[i].run);
+        g_ptr_array_add(benchmark->runs,
+                        gather_measurement(&dumps[i].tally, events));
         g_ptr_array_add(result, benchmark);
     }
     return result;

@@ -4,7 +4,6 @@
  * SPDX-License-Identifier: GPL-2.0-or-later
  */
 
-#include "profiler/code.h"
 #include "profiler/gather.h"
 
 typedef struct Gathered {
@@ -43,17 +42,17 @@ static int busiest_first(const void *first, const void *second)
            strcmp(a->file, b->file) ?: strcmp(a->name, b->name);
 }
 
-static void list_functions(Gathering *g, Measurement *run)
+static void list_functions(Gathering *g, const Tally *tally, Measurement *run)
 {
-    FOR_EACH(Line, line, run->lines) {
+    FOR_EACH(Line, line, tally->lines) {
         gather(g, line->function)->function.instructions +=
             line->costs.of[JOURNAL_INSNS];
     }
-    FOR_EACH(Arc, arc, run->arcs) {
+    FOR_EACH(Arc, arc, tally->arcs) {
         gather(g, arc->callee);
         gather(g, arc->caller == NO_INDEX ? arc->callee : arc->caller);
     }
-    FOR_EACH(Context, context, run->contexts) {
+    FOR_EACH(Context, context, tally->contexts) {
         gather(g, context->function);
     }
     g_ptr_array_sort(g->all, busiest_first);
@@ -167,16 +166,50 @@ static void merge_contexts(Gathering *g, GArray *contexts)
     g_array_set_size(contexts, count);
 }
 
-void gather_functions(Measurement *run)
+static void add_counts(Measurement *run, const Tally *tally, uint64_t events)
+{
+    Costs user = { { 0 } };
+
+    FOR_EACH(Line, line, tally->lines) {
+        costs_add(&user, &line->costs);
+    }
+    for (int i = 0; i < JOURNAL_EVENTS; i++) {
+        Count both[] = {
+            { event_name(i, 'u'), user.of[i] },
+            { event_name(i, 'k'), tally->kernel.of[i] },
+        };
+
+        if (events >> i & 1) {
+            g_array_append_vals(run->counts, both, G_N_ELEMENTS(both));
+            g_array_append_val(run->profile->events, i);
+        }
+    }
+}
+
+Measurement *gather_measurement(const Tally *tally, uint64_t events)
 {
     g_autoptr(GHashTable) by_name = g_hash_table_new(function_hash,
                                                      function_equal);
     g_autofree Gathered **by_routine = g_new0(Gathered *, code_routines->len);
     g_autoptr(GPtrArray) all = g_ptr_array_new_with_free_func(g_free);
+    g_autoptr(GArray) lines = tally->lines, arcs = tally->arcs;
+    g_autoptr(GArray) contexts = tally->contexts;
     Gathering g = { by_name, by_routine, all };
+    Measurement *run = measurement_new();
 
-    list_functions(&g, run);
-    merge_lines(&g, run->lines);
-    merge_arcs(&g, run->arcs);
-    merge_contexts(&g, run->contexts);
+    add_counts(run, tally, events);
+    list_functions(&g, tally, run);
+    merge_lines(&g, lines);
+    merge_arcs(&g, arcs);
+    merge_contexts(&g, contexts);
+    FOR_EACH(Line, line, lines) {
+        profile_add_line(run->profile, line);
+    }
+    FOR_EACH(Arc, arc, arcs) {
+        profile_add_arc(run->profile, arc);
+    }
+    FOR_EACH(Context, context, contexts) {
+        profile_add_context(run->profile, context);
+    }
+    return run;
 }

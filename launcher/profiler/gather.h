@@ -7,9 +7,9 @@
 #ifndef PERFVM_GATHER_H
 #define PERFVM_GATHER_H
 
-#include "results/result.h"
+#include "profiler/tally.h"
 
-/* Turns what tally_take() returned into what a result holds, but for counts. */
-void gather_functions(Measurement *run);
+/* Frees the tally's rows. @events is a mask of those that the machine has. */
+Measurement *gather_measurement(const Tally *tally, uint64_t events);
 
 #endif

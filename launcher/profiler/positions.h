@@ -9,7 +9,7 @@
 
 #include <libelf.h>
 
-#include "results/result.h"
+#include "results/profile.h"
 
 typedef struct Positions Positions;
 

@@ -209,45 +209,48 @@ static void add_nodes(GArray *contexts)
     }
 }
 
-static void add_not_placed(Measurement *run, bool with_calls)
+static void add_not_placed(Tally *tally, bool with_calls)
 {
     uint32_t index = code_not_placed->index;
     Costs costs = settled(tally_not_placed);
     Arc arc = { NO_INDEX, index, .costs = costs };
     Context context = { NO_INDEX, index, costs };
 
-    add_line(run->lines, &(Line) { index, .costs = tally_not_placed });
+    add_line(tally->lines, &(Line) { index, .costs = tally_not_placed });
     if (with_calls && !costs_are_zero(&costs)) {
-        g_array_append_val(run->arcs, arc);
-        g_array_append_val(run->contexts, context);
+        g_array_append_val(tally->arcs, arc);
+        g_array_append_val(tally->contexts, context);
     }
 }
 
-Measurement *tally_take(bool with_calls, Costs *kernel)
+Tally tally_take(bool with_calls)
 {
-    Measurement *run = measurement_new();
+    Tally *tally = &(Tally) {
+        g_array_new(false, false, sizeof(Line)),
+        g_array_new(false, false, sizeof(Arc)),
+        g_array_new(false, false, sizeof(Context)), settled(tally_kernel)
+    };
 
     for (size_t i = 0; i < code_blocks->len; i++) {
         const Block *block = code_blocks->pdata[i];
 
         if (block->runs || !costs_are_zero(&block->extra)) {
-            add_block(run->lines, block);
+            add_block(tally->lines, block);
         }
     }
     for (size_t i = 0; with_calls && i < links->len; i++) {
         const Link *link = links->pdata[i];
 
         if (link->count || !costs_are_zero(&link->costs)) {
-            add_link(run->arcs, link);
+            add_link(tally->arcs, link);
         }
     }
     if (with_calls) {
-        add_nodes(run->contexts);
+        add_nodes(tally->contexts);
     }
-    add_not_placed(run, with_calls);
-    *kernel = settled(tally_kernel);
+    add_not_placed(tally, with_calls);
     tally_zero();
-    return run;
+    return *tally;
 }
 
 void tally_zero(void)

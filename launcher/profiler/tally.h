@@ -29,6 +29,12 @@ typedef struct Link {
     Costs costs;
 } Link;
 
+/* Its rows have routines' indices and whole cycles, and may recur. */
+typedef struct Tally {
+    GArray *lines, *arcs, *contexts;
+    Costs kernel;
+} Tally;
+
 /* What no block accounts for. Either may be below 0 for a while. */
 extern Costs tally_not_placed, tally_kernel;
 
@@ -37,11 +43,8 @@ Link *tally_link(Block *site, Routine *caller, Routine *callee);
 /* Where @link leads from @parent, which is NULL where a stack starts. */
 Node *tally_node(Node *parent, Link *link);
 
-/*
- * Returns all so far, and starts again from 0. It has no functions yet: the
- * indices are those of routines, and rows may recur. @kernel takes the rest.
- */
-Measurement *tally_take(bool with_calls, Costs *kernel);
+/* Returns all so far, and starts again from 0. */
+Tally tally_take(bool with_calls);
 void tally_zero(void);
 
 #endif

@@ -7,7 +7,7 @@
 #ifndef PERFVM_BLAME_LINE_H
 #define PERFVM_BLAME_LINE_H
 
-#include "results/result.h"
+#include "results/profile.h"
 
 typedef struct LineCost {
     Position position;

@@ -95,8 +95,8 @@ static bool add_functions(Inquiry *q, const char *event)
 
     FOR_EACH_RUN(q, side, r) {
         const GArray *functions = run_of(q, side, r)->functions;
-        g_autofree uint64_t *costs = measurement_self_costs(run_of(q, side, r),
-                                                            event);
+        g_autofree uint64_t *costs = profile_self_costs(run_of(q, side, r),
+                                                        event);
         Entry **index = g_new(Entry *, functions->len);
 
         g_ptr_array_add(q->indices[side], index);
@@ -163,11 +163,12 @@ static void add_arc(Inquiry *q, int side, Entry *caller, Entry *callee,
 
 static void add_arcs(Inquiry *q)
 {
-    if (!run_of(q, BASE, 0)->arcs->len || !run_of(q, NEW, 0)->arcs->len) {
+    if (!profile_has(run_of(q, BASE, 0), ARCS) ||
+        !profile_has(run_of(q, NEW, 0), ARCS)) {
         return;
     }
     FOR_EACH_RUN(q, side, r) {
-        FOR_EACH(Arc, arc, run_of(q, side, r)->arcs) {
+        FOR_EACH_ARC(arc, run_of(q, side, r)) {
             if (arc->caller != NO_INDEX) {
                 add_arc(q, side, entry_of(q, side, r, arc->caller),
                         entry_of(q, side, r, arc->callee),
@@ -295,7 +296,7 @@ static void find_callers(const Inquiry *q)
 static void collect_lines(const Inquiry *q)
 {
     FOR_EACH_RUN(q, side, r) {
-        FOR_EACH(Line, line, run_of(q, side, r)->lines) {
+        FOR_EACH_LINE(line, run_of(q, side, r)) {
             Shown *shown = entry_of(q, side, r, line->function)->shown;
             LineCost cost = {
                 line->position,

@@ -7,7 +7,7 @@
 #ifndef PERFVM_BLAME_H
 #define PERFVM_BLAME_H
 
-#include "results/result.h"
+#include "results/profile.h"
 
 typedef struct Change {
     const char *file, *name;

@@ -7,6 +7,7 @@
 #include <inttypes.h>
 
 #include "results/export.h"
+#include "results/profile.h"
 
 #define UNKNOWN_SOURCE "???"
 
@@ -23,7 +24,7 @@ typedef struct Writer {
     GHashTable *numbers[NAME_KINDS];
     bool has_event[JOURNAL_EVENTS];
     const Measurement *run;
-    const Position **homes;     /* where each function of that run starts */
+    Position *homes;    /* where each function of that run starts */
     uint32_t function;
     const char *source;
 } Writer;
@@ -45,7 +46,7 @@ static void add_name(Writer *w, const char *key, int kind, const char *name)
 
 static const char *home_of(const Writer *w, uint32_t function)
 {
-    return w->homes[function] ? w->homes[function]->source : UNKNOWN_SOURCE;
+    return w->homes[function].source ?: UNKNOWN_SOURCE;
 }
 
 /* Viewers tell functions apart by source and name alone. */
@@ -101,46 +102,45 @@ static void add_line(Writer *w, const Line *line, Costs *total)
 
 static void add_arc(Writer *w, const Arc *arc)
 {
-    const Position *target = w->homes[arc->callee];
-
     move_to(w, arc->caller, &arc->position);
     add_function(w, (const char *[]) { "cob", "cfi", "cfn" }, arc->callee);
     /* A call from before the region has a cost, which needs a count. */
     g_string_append_printf(w->out, "calls=%" PRIu64 " %u\n%u",
-                           MAX(arc->count, 1), target ? target->line : 0,
+                           MAX(arc->count, 1), w->homes[arc->callee].line,
                            arc->position.line);
     add_costs(w, &arc->costs);
 }
 
 static void find_home(Writer *w, uint32_t function, const Position *position)
 {
-    const Position **home = &w->homes[function];
+    Position *home = &w->homes[function];
 
-    if (position->source && (!*home || ((*home)->inlined && !position->inlined))) {
-        *home = position;
+    if (position->source &&
+        (!home->source || (home->inlined && !position->inlined))) {
+        *home = *position;
     }
 }
 
 static void add_run(Writer *w, const Measurement *run, Costs *total)
 {
-    g_autofree const Position **homes = g_new0(const Position *,
-                                               run->functions->len);
+    g_autofree Position *homes = g_new0(Position, run->functions->len);
 
     w->run = run;
     w->homes = homes;
     w->function = NO_INDEX;
-    FOR_EACH(Line, line, run->lines) {
+    FOR_EACH_LINE(line, run) {
         find_home(w, line->function, &line->position);
     }
-    FOR_EACH(Line, line, run->lines) {
+    FOR_EACH_LINE(line, run) {
         add_line(w, line, total);
     }
-    for (uint32_t i = 0; !run->lines->len && i < run->functions->len; i++) {
+    for (uint32_t i = 0; !profile_has(run, LINES) && i < run->functions->len;
+         i++) {
         add_line(w, &(Line) { i, .costs.of[JOURNAL_INSNS] =
                  g_array_index(run->functions, Function, i).instructions },
                  total);
     }
-    FOR_EACH(Arc, arc, run->arcs) {
+    FOR_EACH_ARC(arc, run) {
         if (arc->caller != NO_INDEX) {
             add_arc(w, arc);
         }
@@ -161,7 +161,7 @@ static void add_heading(Writer *w, const Result *result)
         for (size_t j = 0; j < result->len; j++) {
             const Measurement *run = benchmark_first_run(result->pdata[j]);
 
-            w->has_event[i] |= run->lines->len &&
+            w->has_event[i] |= profile_has(run, LINES) &&
                                measurement_find(run, event_name(i, 'u'));
         }
         if (w->has_event[i]) {

@@ -5,67 +5,63 @@
  */
 
 #include "results/graph.h"
+#include "results/profile.h"
 
-static Total *weight_of(Call *call, bool is_base)
-{
-    return is_base ? &call->base_weight : &call->weight;
-}
+typedef struct Placed {
+    Call *call;
+    uint32_t parent;
+    Total weight;
+} Placed;
 
-static Call *add_function(Stacks *stacks, Call *caller, const Measurement *run,
-                          uint32_t index)
+static void place(GArray *all, Stacks *stacks, Call *root, uint32_t parent,
+                  const Function *function, uint64_t cost)
 {
-    const Function *function = &g_array_index(run->functions, Function, index);
     g_autofree char *file = g_strdup_printf(
         *function->file == '[' ? "%s" : "[%s]", function->file);
+    Placed placed = { NULL, parent, cost };
 
-    return stacks_add(stacks, caller, g_str_equal(function->name, NO_SYMBOL)
-                      ? file : function->name, CALL_USER);
+    placed.call = stacks_add(
+        stacks, parent == NO_INDEX ? root : g_array_index(all, Placed,
+                                                          parent).call,
+        g_str_equal(function->name, NO_SYMBOL) ? file : function->name,
+        CALL_USER);
+    g_array_append_val(all, placed);
 }
 
-static void add_contexts(Stacks *stacks, Call *root, const Measurement *run,
-                         int event, bool is_base)
+static void add_weight(Call *call, Total weight, bool is_base)
 {
-    const Context *contexts = (Context *)run->contexts->data;
-    size_t count = run->contexts->len;
-    g_autofree Call **calls = g_new(Call *, count);
-    g_autofree Total *below = g_new0(Total, count);
-
-    for (size_t i = 0; i < count; i++) {
-        uint32_t parent = contexts[i].parent;
-
-        calls[i] = add_function(stacks, parent == NO_INDEX ? root
-                                                           : calls[parent],
-                                run, contexts[i].function);
-    }
-    for (size_t i = count; i--;) {
-        Total weight = below[i] + contexts[i].costs.of[event];
-
-        *weight_of(calls[i], is_base) += weight;
-        if (contexts[i].parent != NO_INDEX) {
-            below[contexts[i].parent] += weight;
-        }
-    }
+    *(is_base ? &call->base_weight : &call->weight) += weight;
 }
 
 bool graph_add(Stacks *stacks, Call *root, const Measurement *run, bool is_base)
 {
-    Call *event = root->caller ?: root;
-    g_autofree uint64_t *costs = measurement_self_costs(run, event->name);
+    const char *event = (root->caller ?: root)->name;
+    const Function *functions = (Function *)run->functions->data;
+    g_autofree uint64_t *costs = profile_self_costs(run, event);
+    g_autoptr(GArray) all = g_array_new(false, false, sizeof(Placed));
+    int index = event_index(event);
     Total total = 0;
 
     if (!costs) {
         return false;
     }
-    add_contexts(stacks, root, run, event_index(event->name), is_base);
-    for (size_t i = 0; !run->contexts->len && i < run->functions->len; i++) {
-        *weight_of(add_function(stacks, root, run, i), is_base) += costs[i];
-        total += costs[i];
+    FOR_EACH_CONTEXT(context, run) {
+        place(all, stacks, root, context->parent, &functions[context->function],
+              context->costs.of[index]);
     }
-    FOR_EACH(Context, context, run->contexts) {
-        total += context->costs.of[event_index(event->name)];
+    for (size_t i = 0; !profile_has(run, CONTEXTS) && i < run->functions->len;
+         i++) {
+        place(all, stacks, root, NO_INDEX, &functions[i], costs[i]);
+    }
+    for (size_t i = all->len; i--;) {
+        Placed *placed = &g_array_index(all, Placed, i);
+
+        add_weight(placed->call, placed->weight, is_base);
+        *(placed->parent == NO_INDEX ? &total :
+          &g_array_index(all, Placed, placed->parent).weight) += placed->weight;
     }
     for (Call *call = root; call; call = call->caller) {
-        *weight_of(call, is_base) += total;
+        add_weight(call, total, is_base);
     }
     return true;
 }

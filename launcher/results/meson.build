@@ -17,6 +17,7 @@ results_library = static_library(
     'names.c',
     'output.c',
     'page.c',
+    'profile.c',
     'recording.c',
     'result-read.c',
     'result-write.c',

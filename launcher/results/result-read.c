@@ -9,7 +9,7 @@
 #include <sys/stat.h>
 
 #include "results/json.h"
-#include "results/result.h"
+#include "results/profile.h"
 #include "results/text.h"
 #include "util/error.h"
 
@@ -131,139 +131,26 @@ static void read_settings(Reader *r, JsonNode *node, const Path *path,
     }
 }
 
-/* One of a profile's tables: numbers, with a semicolon after each row */
-typedef struct Table {
-    const char *next;
-    bool is_damaged;
-    GPtrArray *names;
-    GArray *events;
-} Table;
-
-static uint64_t take_number(Table *table, uint64_t max)
-{
-    uint64_t number = 0;
-
-    table->is_damaged |= !g_ascii_isdigit(*table->next);
-    for (; g_ascii_isdigit(*table->next); table->next++) {
-        table->is_damaged |= number > INT64_MAX / 10;
-        number = 10 * number + *table->next - '0';
-    }
-    table->next += *table->next == ' ';
-    table->is_damaged |= number > max;
-    return table->is_damaged ? 0 : number;
-}
-
-static uint32_t take_index(Table *table, size_t count, bool is_needed)
-{
-    uint32_t index = take_number(table, count) - 1;
-
-    table->is_damaged |= is_needed && index == NO_INDEX;
-    return index;
-}
-
-static const char *take_name(Table *table)
-{
-    uint32_t index = take_index(table, table->names->len, false);
-
-    return index == NO_INDEX ? NULL : table->names->pdata[index];
-}
-
-static void take_position(Table *table, Position *position)
-{
-    position->source = take_name(table);
-    position->line = take_number(table, UINT32_MAX);
-    position->inlined = take_name(table);
-}
-
-/* Returns whether the row is sound. */
-static bool take_costs(Table *table, Costs *costs)
-{
-    *costs = (Costs) { { 0 } };
-    for (size_t i = 0; i < table->events->len && *table->next != ';'; i++) {
-        int event = g_array_index(table->events, int, i);
-        uint64_t cost = take_number(table, INT64_MAX);
-
-        if (event >= 0) {
-            costs->of[event] = cost;
-        }
-    }
-    table->is_damaged |= *table->next != ';';
-    table->next += !table->is_damaged;
-    return !table->is_damaged;
-}
-
-static void take_lines(Table *table, Measurement *run)
-{
-    for (Line line; *table->next; g_array_append_val(run->lines, line)) {
-        line.function = take_index(table, run->functions->len, true);
-        take_position(table, &line.position);
-        if (!take_costs(table, &line.costs)) {
-            return;
-        }
-    }
-}
-
-static void take_arcs(Table *table, Measurement *run)
-{
-    for (Arc arc; *table->next; g_array_append_val(run->arcs, arc)) {
-        arc.caller = take_index(table, run->functions->len, false);
-        arc.callee = take_index(table, run->functions->len, true);
-        take_position(table, &arc.position);
-        arc.count = take_number(table, INT64_MAX);
-        if (!take_costs(table, &arc.costs)) {
-            return;
-        }
-    }
-}
-
-static void take_contexts(Table *table, Measurement *run)
-{
-    g_autoptr(GArray) depths = g_array_new(false, false, sizeof(int));
-
-    while (*table->next) {
-        Context context = { take_index(table, run->contexts->len, false) };
-        int depth = context.parent == NO_INDEX ? 0 :
-                    g_array_index(depths, int, context.parent) + 1;
-
-        context.function = take_index(table, run->functions->len, true);
-        table->is_damaged |= depth > MAX_CONTEXT_DEPTH;
-        if (!take_costs(table, &context.costs)) {
-            return;
-        }
-        g_array_append_val(run->contexts, context);
-        g_array_append_val(depths, depth);
-    }
-}
-
 static void read_profile(Reader *r, JsonNode *node, const Path *path,
                          Measurement *run)
 {
-    static const struct {
-        const char *key;
-        void (*take)(Table *table, Measurement *run);
-    } tables[] = {
-        { "lines", take_lines },
-        { "calls", take_arcs },
-        { "stacks", take_contexts },
-    };
     JsonObject *object = as_object(r, node, path);
-    g_autoptr(GPtrArray) names = g_ptr_array_new(), columns = g_ptr_array_new();
-    g_autoptr(GArray) events = g_array_new(false, false, sizeof(int));
+    g_autoptr(GPtrArray) columns = g_ptr_array_new();
+    Profile *profile = run->profile;
 
-    read_texts(MEMBER(object, path, "names"), names);
+    read_texts(MEMBER(object, path, "names"), profile->names);
     read_texts(MEMBER(object, path, "events"), columns);
     for (size_t i = 0; i < columns->len; i++) {
         int event = event_index(columns->pdata[i]);
 
-        g_array_append_val(events, event);
+        g_array_append_val(profile->events, event);
     }
-    for (size_t i = 0; i < G_N_ELEMENTS(tables); i++) {
-        Table table = {
-            as_text(MEMBER(object, path, tables[i].key)), false, names, events
-        };
+    for (int table = 0; table < TABLES; table++) {
+        const char *key = profile_keys[table];
 
-        tables[i].take(&table, run);
-        require(r, !table.is_damaged, KEY(path, tables[i].key),
+        g_string_assign(profile->tables[table],
+                        as_text(MEMBER(object, path, key)));
+        require(r, profile_is_sound(run, table), KEY(path, key),
                 "has a bad row");
     }
 }

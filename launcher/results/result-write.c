@@ -4,113 +4,34 @@
  * SPDX-License-Identifier: GPL-2.0-or-later
  */
 
-#include <inttypes.h>
-#include <stdio.h>
-
 #include "results/json.h"
-#include "results/result.h"
+#include "results/profile.h"
 
-/* The tables of a profile are strings, which load ten times as fast. */
-typedef struct Tables {
-    JsonObject *profile;
-    JsonArray *names;
-    GHashTable *numbers;    /* of the names, from 1 */
-    int events[JOURNAL_EVENTS], event_count;
-    GString *rows;
-} Tables;
-
-static void add_number(Tables *tables, uint64_t number)
+static void add_texts(JsonArray *list, const GPtrArray *texts)
 {
-    char text[24];
-
-    g_string_append_len(tables->rows, text,
-                        sprintf(text, "%" PRIu64 " ", number));
+    for (size_t i = 0; i < texts->len; i++) {
+        json_array_add_string_element(list, texts->pdata[i]);
+    }
 }
 
-static void add_index(Tables *tables, uint32_t index)
+static void add_profile(JsonObject *object, const Profile *profile)
 {
-    add_number(tables, index == NO_INDEX ? 0 : index + 1);
-}
+    JsonArray *events = json_add_list(object, "events");
 
-static void add_name(Tables *tables, const char *name)
-{
-    size_t number = (size_t)g_hash_table_lookup(tables->numbers, name);
-
-    if (name && !number) {
-        json_array_add_string_element(tables->names, name);
-        number = json_array_get_length(tables->names);
-        g_hash_table_insert(tables->numbers, (char *)name, (void *)number);
+    FOR_EACH(int, event, profile->events) {
+        json_array_add_string_element(events, event_name(*event, 'u'));
     }
-    add_number(tables, number);
-}
-
-static void add_position(Tables *tables, const Position *position)
-{
-    add_name(tables, position->source);
-    add_number(tables, position->line);
-    add_name(tables, position->inlined);
-}
-
-static void end_row(Tables *tables, const Costs *costs)
-{
-    int count = tables->event_count;
-
-    while (count && !costs->of[tables->events[count - 1]]) {
-        count--;
+    add_texts(json_add_list(object, "names"), profile->names);
+    for (int table = 0; table < TABLES; table++) {
+        json_object_set_string_member(object, profile_keys[table],
+                                      profile->tables[table]->str);
     }
-    for (int i = 0; i < count; i++) {
-        add_number(tables, costs->of[tables->events[i]]);
-    }
-    tables->rows->str[tables->rows->len - 1] = ';';
-}
-
-static void end_table(Tables *tables, const char *key)
-{
-    json_object_set_string_member(tables->profile, key, tables->rows->str);
-    g_string_truncate(tables->rows, 0);
-}
-
-static void add_profile(JsonObject *profile, const Measurement *run)
-{
-    g_autoptr(GHashTable) numbers = g_hash_table_new(NULL, NULL);
-    g_autoptr(GString) rows = g_string_new(NULL);
-    JsonArray *events = json_add_list(profile, "events");
-    Tables tables = {
-        profile, json_add_list(profile, "names"), numbers, .rows = rows
-    };
-
-    for (int event = 0; event < JOURNAL_EVENTS; event++) {
-        if (measurement_find(run, event_name(event, 'u'))) {
-            json_array_add_string_element(events, event_name(event, 'u'));
-            tables.events[tables.event_count++] = event;
-        }
-    }
-    FOR_EACH(Line, line, run->lines) {
-        add_index(&tables, line->function);
-        add_position(&tables, &line->position);
-        end_row(&tables, &line->costs);
-    }
-    end_table(&tables, "lines");
-    FOR_EACH(Arc, arc, run->arcs) {
-        add_index(&tables, arc->caller);
-        add_index(&tables, arc->callee);
-        add_position(&tables, &arc->position);
-        add_number(&tables, arc->count);
-        end_row(&tables, &arc->costs);
-    }
-    end_table(&tables, "calls");
-    FOR_EACH(Context, context, run->contexts) {
-        add_index(&tables, context->parent);
-        add_index(&tables, context->function);
-        end_row(&tables, &context->costs);
-    }
-    end_table(&tables, "stacks");
 }
 
 static void add_run(JsonObject *object, const Measurement *run)
 {
-    g_autofree uint64_t *inclusive =
-        measurement_inclusive_costs(run, JOURNAL_INSNS);
+    g_autofree uint64_t *inclusive = profile_inclusive_costs(run,
+                                                             JOURNAL_INSNS);
     JsonObject *events;
     JsonArray *functions;
 
@@ -128,19 +49,12 @@ static void add_run(JsonObject *object, const Measurement *run)
         json_object_set_string_member(row, "file", function->file);
         json_object_set_string_member(row, "name", function->name);
         json_object_set_int_member(row, "instructions", function->instructions);
-        if (run->arcs->len) {
+        if (profile_has(run, ARCS)) {
             json_object_set_int_member(row, "inclusive", inclusive[i]);
         }
     }
-    if (run->lines->len) {
-        add_profile(json_add_object(object, "profile"), run);
-    }
-}
-
-static void add_texts(JsonArray *list, const GPtrArray *texts)
-{
-    for (size_t i = 0; i < texts->len; i++) {
-        json_array_add_string_element(list, texts->pdata[i]);
+    if (profile_has(run, LINES)) {
+        add_profile(json_add_object(object, "profile"), run->profile);
     }
 }
 

@@ -4,7 +4,7 @@
  * SPDX-License-Identifier: GPL-2.0-or-later
  */
 
-#include "results/result.h"
+#include "results/profile.h"
 #include "results/text.h"
 
 static const char *const event_names[JOURNAL_EVENTS] = { JOURNAL_EVENT_NAMES };
@@ -46,26 +46,13 @@ gboolean function_equal(const void *a, const void *b)
     return !memcmp(a, b, offsetof(Function, instructions));
 }
 
-static int text_order(const char *a, const char *b)
-{
-    return a == b ? 0 : g_strcmp0(a, b);
-}
-
-int position_order(const Position *a, const Position *b)
-{
-    return text_order(a->source, b->source) ?:
-           text_order(a->inlined, b->inlined) ?: ORDER(a->line, b->line);
-}
-
 Measurement *measurement_new(void)
 {
     Measurement run = {
         .fingerprint = g_intern_string(""),
         .counts = g_array_new(false, false, sizeof(Count)),
         .functions = g_array_new(false, false, sizeof(Function)),
-        .lines = g_array_new(false, false, sizeof(Line)),
-        .arcs = g_array_new(false, false, sizeof(Arc)),
-        .contexts = g_array_new(false, false, sizeof(Context)),
+        .profile = profile_new(),
     };
 
     return g_memdup2(&run, sizeof(run));
@@ -79,38 +66,6 @@ const Count *measurement_find(const Measurement *run, const char *event)
         }
     }
     return NULL;
-}
-
-uint64_t *measurement_self_costs(const Measurement *run, const char *event)
-{
-    int index = event_index(event);
-    uint64_t *costs;
-
-    if (index < 0 || !measurement_find(run, event) ||
-        (index != JOURNAL_INSNS && run->functions->len && !run->lines->len)) {
-        return NULL;
-    }
-    costs = g_new0(uint64_t, run->functions->len + 1);
-    if (index == JOURNAL_INSNS) {
-        for (size_t i = 0; i < run->functions->len; i++) {
-            costs[i] = g_array_index(run->functions, Function, i).instructions;
-        }
-        return costs;
-    }
-    FOR_EACH(Line, line, run->lines) {
-        costs[line->function] += line->costs.of[index];
-    }
-    return costs;
-}
-
-uint64_t *measurement_inclusive_costs(const Measurement *run, int event)
-{
-    uint64_t *costs = g_new0(uint64_t, run->functions->len + 1);
-
-    FOR_EACH(Arc, arc, run->arcs) {
-        costs[arc->callee] += arc->costs.of[event];
-    }
-    return costs;
 }
 
 Benchmark *benchmark_new(const char *name)

@@ -21,50 +21,13 @@
 #define DEFAULT_EVENT "instructions:u"
 #define NO_SYMBOL "[no symbol]"
 #define REPEATING_TURNED_OFF "it was made with --repeatable=off"
-#define NO_INDEX UINT32_MAX
-#define MAX_CONTEXT_DEPTH 1000
-
-/* Of user mode */
-typedef struct Costs {
-    uint64_t of[JOURNAL_EVENTS];
-} Costs;
 
 typedef struct Function {
     const char *file, *name;
     uint64_t instructions;
 } Function;
 
-/* Each part is NULL or 0 if it isn't known. */
-typedef struct Position {
-    const char *source;
-    const char *inlined;
-    uint32_t line;
-} Position;
-
-/* A function's own costs at one position */
-typedef struct Line {
-    uint32_t function;
-    Position position;
-    Costs costs;
-} Line;
-
-/*
- * The calls from one position. Their costs are inclusive, but for those made
- * while the callee was already running. So a function's arcs add up to its
- * inclusive cost. A thread or a signal handler starts with no caller.
- */
-typedef struct Arc {
-    uint32_t caller, callee;
-    Position position;
-    uint64_t count;
-    Costs costs;
-} Arc;
-
-/* A function's own costs under one chain of callers. Parents come first. */
-typedef struct Context {
-    uint32_t parent, function;
-    Costs costs;
-} Context;
+typedef struct Profile Profile;
 
 typedef struct Count {
     const char *event;
@@ -77,8 +40,7 @@ typedef struct Measurement {
     const char *fingerprint;    /* empty unless the run repeats */
     GArray *counts;             /* none if the command wasn't measured */
     GArray *functions;          /* the busiest first */
-    GArray *lines;              /* by function; none from the first release */
-    GArray *arcs, *contexts;    /* none with --calls off */
+    Profile *profile;
 } Measurement;
 
 typedef struct Setting {
@@ -103,18 +65,6 @@ typedef GPtrArray Result;
 
 #define ORDER(a, b) (((a) > (b)) - ((a) < (b)))
 
-static inline void costs_add(Costs *sum, const Costs *more)
-{
-    for (int i = 0; i < JOURNAL_EVENTS; i++) {
-        sum->of[i] += more->of[i];
-    }
-}
-
-static inline bool costs_are_zero(const Costs *costs)
-{
-    return !memcmp(costs, &(Costs) { { 0 } }, sizeof(*costs));
-}
-
 static inline Measurement *benchmark_first_run(const Benchmark *benchmark)
 {
     return benchmark->runs->pdata[0];
@@ -132,14 +82,8 @@ int event_index(const char *name);
 guint function_hash(const void *function);
 gboolean function_equal(const void *a, const void *b);
 
-/* By source, inlined function and line */
-int position_order(const Position *a, const Position *b);
-
 Measurement *measurement_new(void);
 const Count *measurement_find(const Measurement *run, const char *event);
-/* Each function's own cost, or NULL if the run hasn't got those of @event. */
-uint64_t *measurement_self_costs(const Measurement *run, const char *event);
-uint64_t *measurement_inclusive_costs(const Measurement *run, int event);
 
 Benchmark *benchmark_new(const char *name);
 /* Its name, or else its program's. */

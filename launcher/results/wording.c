@@ -265,8 +265,8 @@ static void add_differences(Caveats *caveats, const Benchmark *base,
                        settings_find(new->setup, setting->key) ?:
                        setting->value);
     }
-    if (!benchmark_first_run(base)->lines->len ||
-        !benchmark_first_run(new)->lines->len) {
+    if (!profile_has(benchmark_first_run(base), LINES) ||
+        !profile_has(benchmark_first_run(new), LINES)) {
         return;
     }
     FOR_EACH(Setting, old, base->libraries) {

@@ -1,0 +1,122 @@
+/*
+ * The lines, calls and chains of calls of one run
+ *
+ * SPDX-License-Identifier: GPL-2.0-or-later
+ */
+
+#ifndef PERFVM_PROFILE_H
+#define PERFVM_PROFILE_H
+
+#include "results/result.h"
+
+#define NO_INDEX UINT32_MAX
+#define MAX_CONTEXT_DEPTH 1000
+
+/* Of user mode */
+typedef struct Costs {
+    uint64_t of[JOURNAL_EVENTS];
+} Costs;
+
+/* Each part is NULL or 0 if it isn't known. */
+typedef struct Position {
+    const char *source;
+    const char *inlined;
+    uint32_t line;
+} Position;
+
+/* A function's own costs at one position */
+typedef struct Line {
+    uint32_t function;
+    Position position;
+    Costs costs;
+} Line;
+
+/*
+ * The calls from one position. Their costs are inclusive, but for those made
+ * while the callee was already running. So a function's arcs add up to its
+ * inclusive cost. A thread or a signal handler starts with no caller.
+ */
+typedef struct Arc {
+    uint32_t caller, callee;
+    Position position;
+    uint64_t count;
+    Costs costs;
+} Arc;
+
+/* A function's own costs under one chain of callers. Parents come first. */
+typedef struct Context {
+    uint32_t parent, function;
+    Costs costs;
+} Context;
+
+typedef enum ProfileTable { LINES, ARCS, CONTEXTS, TABLES } ProfileTable;
+
+/* The tables stay as they are stored: text, a fifth the size of the rows. */
+struct Profile {
+    GPtrArray *names;
+    GArray *events;         /* for each column, an index in Costs or -1 */
+    GString *tables[TABLES];
+    GHashTable *numbers;    /* of the names that were added */
+};
+
+extern const char *const profile_keys[TABLES];
+
+static inline void costs_add(Costs *sum, const Costs *more)
+{
+    for (int i = 0; i < JOURNAL_EVENTS; i++) {
+        sum->of[i] += more->of[i];
+    }
+}
+
+static inline bool costs_are_zero(const Costs *costs)
+{
+    return !memcmp(costs, &(Costs) { { 0 } }, sizeof(*costs));
+}
+
+/* By source, inlined function and line */
+int position_order(const Position *a, const Position *b);
+
+Profile *profile_new(void);
+
+/* Its events must be set first. */
+void profile_add_line(Profile *profile, const Line *line);
+void profile_add_arc(Profile *profile, const Arc *arc);
+void profile_add_context(Profile *profile, const Context *context);
+
+/* A result of the first release has none, and one with --calls off only lines. */
+static inline bool profile_has(const Measurement *run, ProfileTable table)
+{
+    return run->profile->tables[table]->len;
+}
+
+bool profile_is_sound(const Measurement *run, ProfileTable table);
+
+typedef struct Row {
+    union {
+        Line line;
+        Arc arc;
+        Context context;
+    };
+    const Measurement *run;
+    ProfileTable table;
+    const char *next;
+    size_t count;
+    bool is_damaged;
+} Row;
+
+/* Takes and returns a Row. NULL after the last. */
+void *profile_next(void *row);
+
+#define FOR_EACH_ROW(type, item, of_run, of_table) \
+    for (const type *item = \
+         profile_next(&(Row) { .run = of_run, .table = of_table }); item; \
+         item = profile_next((void *)item))
+#define FOR_EACH_LINE(item, run) FOR_EACH_ROW(Line, item, run, LINES)
+#define FOR_EACH_ARC(item, run) FOR_EACH_ROW(Arc, item, run, ARCS)
+#define FOR_EACH_CONTEXT(item, run) FOR_EACH_ROW(Context, item, run, CONTEXTS)
+
+/* For each function. NULL if the run hasn't got them for @event. */
+uint64_t *profile_self_costs(const Measurement *run, const char *event);
+uint64_t *profile_inclusive_costs(const Measurement *run, int event);
+
+#endif
