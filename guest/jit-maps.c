@@ -57,7 +57,7 @@ void jit_maps_note_recorder(const struct seccomp_notif *call)
     glob_t links;
 
     process_vm_readv(call->pid, &ours, 1, &theirs, 1, 0);
-    snprintf(pattern, sizeof(pattern), "/proc/%d/fd/*", call->pid);
+    snprintf(pattern, sizeof(pattern), "/proc/%d/fd/[0-9]*", call->pid);
     if (!attr.mmap || glob(pattern, GLOB_NOSORT, NULL, &links)) {
         return;
     }

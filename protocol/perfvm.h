@@ -24,12 +24,11 @@
 #define PERFVM_START()    perfvm_request(PERFVM_CALLGRIND(4), 0)
 #define PERFVM_STOP()     perfvm_request(PERFVM_CALLGRIND(5), 0)
 
-#define PERFVM_INLINE static inline __attribute__((always_inline)) void
-
 /* @words are a code and five arguments. */
-PERFVM_INLINE perfvm_submit(const uint64_t *words)
+static inline __attribute__((always_inline))
+void perfvm_submit(const uint64_t *words)
 {
-#if defined(__x86_64__)
+#ifdef __x86_64__
     /* Valgrind answers in RDX. */
     uint64_t answer = 0;
 
@@ -54,7 +53,8 @@ PERFVM_INLINE perfvm_submit(const uint64_t *words)
 #endif
 }
 
-PERFVM_INLINE perfvm_request(uint64_t code, uint64_t argument)
+static inline __attribute__((always_inline))
+void perfvm_request(uint64_t code, uint64_t argument)
 {
     const uint64_t words[6] = { code, argument };
 

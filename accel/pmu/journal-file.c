@@ -6,7 +6,7 @@
 #include "qemu/osdep.h"
 #include "journal.h"
 
-/* A piece is used again only when a pipe of half their size must have let go. */
+/* By the time a piece is used again, a pipe of half their size has let go. */
 #define PIECE_BYTES (256 * KiB)
 #define PIECES 8
 

@@ -5,8 +5,7 @@
 
 #include "qemu/osdep.h"
 #include "accel/pmu/exec.h"
-
-void helper_pmu_request(CPUArchState *env);
+#include "exec/helper-proto-common.h"
 
 void pmu_add_accel_properties(ObjectClass *oc)
 {

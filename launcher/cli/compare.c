@@ -35,6 +35,7 @@ static size_t output_width(void)
 
 static Criteria parse_criteria(char **thresholds, char **events, int functions)
 {
+    char *usual[] = { DEFAULT_EVENT, NULL };
     Criteria criteria = {
         g_array_new(false, false, sizeof(Threshold)), g_ptr_array_new(),
         MAX(functions, 0)
@@ -49,8 +50,7 @@ static Criteria parse_criteria(char **thresholds, char **events, int functions)
         }
         g_array_append_val(criteria.thresholds, threshold);
     }
-    for (events = events ?: (char *[]) { DEFAULT_EVENT, NULL }; *events;
-         events++) {
+    for (events = events ?: usual; *events; events++) {
         g_ptr_array_add(criteria.events, (char *)threshold_event(*events));
     }
     return criteria;

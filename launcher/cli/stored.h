@@ -19,7 +19,7 @@
 /* The benchmarks that match @pattern, if there is one, and were measured */
 Result *stored_read(const char *path, const char *pattern);
 
-/* The tree of @event, or of the default one. Several benchmarks each get one. */
+/* The tree of @event, or of the default one. Benchmarks are branches. */
 const Call *stored_graph(Stacks *stacks, const Result *result,
                          const char *event);
 

@@ -10,7 +10,7 @@
 #include "cli/run.h"
 #include "results/result.h"
 
-/* Has every benchmark, measured or not. @status is that of the first to fail. */
+/* Has every benchmark, measured or not. @status is the first failure. */
 Result *suite_measure(Run *run, int *status);
 
 #endif

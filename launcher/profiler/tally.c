@@ -88,7 +88,9 @@ static Node *find_node(Node *parent, Routine *routine)
     if (node) {
         return node;
     }
-    key = (Node) { parent, routine, nodes->len, parent ? parent->depth + 1 : 0 };
+    key = (Node) {
+        parent, routine, nodes->len, parent ? parent->depth + 1 : 0
+    };
     if (routine != code_other_calls &&
         (nodes->len >= MAX_NODES || key.depth >= MAX_CONTEXT_DEPTH)) {
         return find_node(parent, code_other_calls);

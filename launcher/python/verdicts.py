@@ -2,11 +2,10 @@
 """The results of selftests, as a table, TAP or JUnit."""
 
 import collections
-from typing import Dict, List, NamedTuple
+from typing import Dict, List, NamedTuple, Sequence
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 from .common import printable
-from .tables import text_table
 
 PASS, SKIP, FAIL, TIMEOUT = 'ok', 'skip', 'FAIL', 'TIMEOUT'
 
@@ -29,6 +28,14 @@ def tally(verdicts: List[Verdict]) -> Dict[str, int]:
     return collections.Counter('failed' if verdict.failed else
                                'skipped' if verdict.result == SKIP else
                                'passed' for verdict in verdicts)
+
+
+def text_table(rows: List[Sequence[str]]) -> str:
+    cells = [[printable(cell) for cell in row] for row in rows]
+    first, *widths = (max(map(len, column)) for column in zip(*cells))
+    return ''.join(
+        '  '.join([name.ljust(first), *map(str.rjust, rest, widths)]).rstrip()
+        + '\n' for name, *rest in cells)
 
 
 def table(machines: Verdicts) -> str:

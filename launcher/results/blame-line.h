@@ -17,7 +17,7 @@ typedef struct LineCost {
 /* How much of an inlined function's growth has only moved into this one */
 typedef int64_t MovedFn(const char *inlined, void *opaque);
 
-/* Where @to has grown most over @from. Both are of LineCost, and are used up. */
+/* Where @to has grown most over @from. Uses up both arrays of LineCost. */
 Position blame_line(GArray *from, GArray *to, MovedFn *moved, void *opaque);
 
 #endif

@@ -319,8 +319,8 @@ static int64_t moved_into(const char *inlined, void *opaque)
 {
     const Direction *direction = opaque;
 
-    return direction->scale *
-           (uint64_t)g_hash_table_lookup(direction->inquiry->moved_out, inlined);
+    return direction->scale * (uint64_t)g_hash_table_lookup(
+        direction->inquiry->moved_out, inlined);
 }
 
 static Change describe(const Inquiry *q, const Entry *entry)

@@ -19,6 +19,9 @@ static const char *const short_names[JOURNAL_EVENTS] = {
 
 enum { OBJECTS, SOURCES, FUNCTIONS, NAME_KINDS };
 
+static const char *const own_keys[] = { "ob", "fl", "fn" };
+static const char *const callee_keys[] = { "cob", "cfi", "cfn" };
+
 typedef struct Writer {
     GString *out;
     GHashTable *numbers[NAME_KINDS];
@@ -71,7 +74,7 @@ static void move_to(Writer *w, uint32_t function, const Position *position)
 
     if (function != w->function) {
         g_string_append_c(w->out, '\n');
-        add_function(w, (const char *[]) { "ob", "fl", "fn" }, function);
+        add_function(w, own_keys, function);
         w->function = function;
         w->source = home_of(w, function);
     }
@@ -103,7 +106,7 @@ static void add_line(Writer *w, const Line *line, Costs *total)
 static void add_arc(Writer *w, const Arc *arc)
 {
     move_to(w, arc->caller, &arc->position);
-    add_function(w, (const char *[]) { "cob", "cfi", "cfn" }, arc->callee);
+    add_function(w, callee_keys, arc->callee);
     /* A call from before the region has a cost, which needs a count. */
     g_string_append_printf(w->out, "calls=%" PRIu64 " %u\n%u",
                            MAX(arc->count, 1), w->homes[arc->callee].line,

@@ -64,7 +64,8 @@ static void fit_first_column(Table *table, const char *sides, size_t width)
         GStrv cells = table->pdata[row];
         g_autofree char *whole = cells[0];
 
-        cells[0] = name_shorten(whole, MAX(width, rest + NARROWEST_NAME) - rest);
+        cells[0] = name_shorten(whole,
+                                MAX(width, rest + NARROWEST_NAME) - rest);
     }
 }
 
@@ -120,7 +121,8 @@ static void add_summary(GString *out, const Comparison *comparison,
 
     FOR_EACH(Pair, pair, comparison->pairs) {
         FOR_EACH(EventChange, event, pair->events) {
-            if (event->is_shown && g_hash_table_add(done, (char *)event->name)) {
+            if (event->is_shown &&
+                g_hash_table_add(done, (char *)event->name)) {
                 add_benchmarks(out, comparison, event->name,
                                g_hash_table_size(done) == 1, width);
             }

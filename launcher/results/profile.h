@@ -83,7 +83,7 @@ void profile_add_line(Profile *profile, const Line *line);
 void profile_add_arc(Profile *profile, const Arc *arc);
 void profile_add_context(Profile *profile, const Context *context);
 
-/* A result of the first release has none, and one with --calls off only lines. */
+/* The first release stored none, and --calls off stores only lines. */
 static inline bool profile_has(const Measurement *run, ProfileTable table)
 {
     return run->profile->tables[table]->len;
@@ -107,8 +107,8 @@ typedef struct Row {
 /* Takes and returns a Row. NULL after the last. */
 void *profile_next(void *row);
 
-#define FOR_EACH_ROW(type, item, of_run, of_table) \
-    for (const type *item = \
+#define FOR_EACH_ROW(Type, item, of_run, of_table) \
+    for (const Type *item = \
          profile_next(&(Row) { .run = of_run, .table = of_table }); item; \
          item = profile_next((void *)item))
 #define FOR_EACH_LINE(item, run) FOR_EACH_ROW(Line, item, run, LINES)

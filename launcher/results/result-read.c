@@ -35,6 +35,12 @@ typedef struct Reader {
     GHashTable *taken;      /* by list: its functions, read while parsing */
 } Reader;
 
+typedef struct Value {
+    Reader *r;
+    JsonNode *node;     /* NULL if it is missing */
+    const Path *path;
+} Value;
+
 static void add_path(GString *text, const Path *path)
 {
     if (path) {
@@ -57,47 +63,45 @@ static bool require(Reader *r, bool holds, const Path *path, const char *fault)
     return holds;
 }
 
-static bool has_type(Reader *r, JsonNode *node, const Path *path, GType type,
-                     const char *fault)
+static bool has_type(Value value, GType type, const char *fault)
 {
-    return require(r, node, path, "is missing") &&
-           require(r, json_node_get_value_type(node) == type, path, fault);
+    return require(value.r, value.node, value.path, "is missing") &&
+           require(value.r, json_node_get_value_type(value.node) == type,
+                   value.path, fault);
 }
 
-static const char *as_text(Reader *r, JsonNode *node, const Path *path)
+static const char *as_text(Value value)
 {
-    return has_type(r, node, path, G_TYPE_STRING, "is not a string")
-           ? json_node_get_string(node) : "";
+    return has_type(value, G_TYPE_STRING, "is not a string")
+           ? json_node_get_string(value.node) : "";
 }
 
-static uint64_t as_number(Reader *r, JsonNode *node, const Path *path,
-                          int64_t max)
+static uint64_t as_number(Value value, int64_t max)
 {
-    int64_t number = has_type(r, node, path, G_TYPE_INT64,
-                              "is not an integer") ? json_node_get_int(node)
-                                                   : 0;
+    int64_t number = has_type(value, G_TYPE_INT64, "is not an integer")
+                     ? json_node_get_int(value.node) : 0;
 
-    require(r, number >= 0 && number <= max, path, "is out of range");
+    require(value.r, number >= 0 && number <= max, value.path,
+            "is out of range");
     return number;
 }
 
-static JsonObject *as_object(Reader *r, JsonNode *node, const Path *path)
+static JsonObject *as_object(Value value)
 {
-    return has_type(r, node, path, JSON_TYPE_OBJECT, "is not an object")
-           ? json_node_get_object(node) : r->no_object;
+    return has_type(value, JSON_TYPE_OBJECT, "is not an object")
+           ? json_node_get_object(value.node) : value.r->no_object;
 }
 
-static JsonArray *as_list(Reader *r, JsonNode *node, const Path *path)
+static JsonArray *as_list(Value value)
 {
-    return has_type(r, node, path, JSON_TYPE_ARRAY, "is not a list")
-           ? json_node_get_array(node) : r->no_list;
+    return has_type(value, JSON_TYPE_ARRAY, "is not a list")
+           ? json_node_get_array(value.node) : value.r->no_list;
 }
 
-/* The arguments for one of those four */
 #define MEMBER(object, path, key) \
-    r, json_object_get_member(object, key), KEY(path, key)
+    ((Value) { r, json_object_get_member(object, key), KEY(path, key) })
 #define ELEMENT(list, path, i) \
-    r, json_array_get_element(list, i), INDEX(path, i)
+    ((Value) { r, json_array_get_element(list, i), INDEX(path, i) })
 
 #define HAS(key) json_object_has_member(object, key)
 
@@ -108,10 +112,11 @@ static GList *keys_of(Reader *r, JsonObject *object, const Path *path)
            ? json_object_get_members(object) : NULL;
 }
 
-static void read_texts(Reader *r, JsonNode *node, const Path *path,
-                       GPtrArray *texts)
+static void read_texts(Value value, GPtrArray *texts)
 {
-    JsonArray *list = as_list(r, node, path);
+    Reader *r = value.r;
+    const Path *path = value.path;
+    JsonArray *list = as_list(value);
 
     for (size_t i = 0; i < json_array_get_length(list); i++) {
         g_ptr_array_add(texts,
@@ -119,10 +124,11 @@ static void read_texts(Reader *r, JsonNode *node, const Path *path,
     }
 }
 
-static void read_settings(Reader *r, JsonNode *node, const Path *path,
-                          GArray *settings)
+static void read_settings(Value value, GArray *settings)
 {
-    JsonObject *object = as_object(r, node, path);
+    Reader *r = value.r;
+    const Path *path = value.path;
+    JsonObject *object = as_object(value);
     g_autoptr(GList) keys = keys_of(r, object, path);
 
     for (GList *key = keys; key; key = key->next) {
@@ -131,10 +137,11 @@ static void read_settings(Reader *r, JsonNode *node, const Path *path,
     }
 }
 
-static void read_profile(Reader *r, JsonNode *node, const Path *path,
-                         Measurement *run)
+static void read_profile(Value value, Measurement *run)
 {
-    JsonObject *object = as_object(r, node, path);
+    Reader *r = value.r;
+    const Path *path = value.path;
+    JsonObject *object = as_object(value);
     g_autoptr(GPtrArray) columns = g_ptr_array_new();
     Profile *profile = run->profile;
 
@@ -155,9 +162,11 @@ static void read_profile(Reader *r, JsonNode *node, const Path *path,
     }
 }
 
-static Function read_function(Reader *r, JsonNode *node, const Path *path)
+static Function read_function(Value value)
 {
-    JsonObject *row = as_object(r, node, path);
+    Reader *r = value.r;
+    const Path *path = value.path;
+    JsonObject *row = as_object(value);
     Function function;
 
     function.file = result_text(as_text(MEMBER(row, path, "file")));
@@ -185,7 +194,7 @@ static void take_function(JsonArray *list, void *opaque)
     Function function;
 
     if (json_array_get_length(list) == 1) {
-        function = read_function(r, json_array_get_element(list, 0), NULL);
+        function = read_function(ELEMENT(list, NULL, 0));
         if (!r->damage->len) {
             g_array_append_val(functions_taken_from(r, list), function);
             json_array_remove_element(list, 0);
@@ -194,14 +203,17 @@ static void take_function(JsonArray *list, void *opaque)
     }
 }
 
-static GArray *read_functions(Reader *r, JsonNode *node, const Path *path)
+static GArray *read_functions(Value value)
 {
-    JsonArray *list = as_list(r, node, path);
+    Reader *r = value.r;
+    const Path *path = value.path;
+    JsonArray *list = as_list(value);
     GArray *functions = functions_taken_from(r, list);
 
     if (json_array_get_length(list)) {
-        read_function(r, json_array_get_element(list, 0),
-                      INDEX(path, functions->len));
+        read_function((Value) {
+            r, json_array_get_element(list, 0), INDEX(path, functions->len)
+        });
     }
     return functions;
 }
@@ -236,10 +248,11 @@ static Measurement *read_run(Reader *r, JsonObject *object, const Path *path)
     return run;
 }
 
-static void read_other_runs(Reader *r, JsonNode *node, const Path *path,
-                            Benchmark *benchmark)
+static void read_other_runs(Value value, Benchmark *benchmark)
 {
-    JsonArray *list = as_list(r, node, path);
+    Reader *r = value.r;
+    const Path *path = value.path;
+    JsonArray *list = as_list(value);
 
     for (size_t i = 0; i < json_array_get_length(list); i++) {
         const Path *at = INDEX(path, i);
@@ -328,7 +341,7 @@ Result *result_parse(char *text, size_t length, const char *name,
                   "damaged: %s", name, text_printable(cause->message));
         return NULL;
     }
-    top = as_object(r, root, NULL);
+    top = as_object((Value) { r, root });
     if (!g_str_equal(as_text(MEMBER(top, NULL, "format")), RESULT_FORMAT)) {
         error_set(error, "%s is not a result of 'perfvm stat -o': its format "
                   "is not " RESULT_FORMAT, name);
@@ -387,6 +400,7 @@ static int by_name(const FTSENT **a, const FTSENT **b)
 Result *result_read_all(const char *path, GError **error)
 {
     g_autofree char *folder = g_build_filename(path, ".", NULL);
+    char *folders[] = { folder, NULL };
     Result *all;
     FTS *walk;
     FTSENT *file;
@@ -396,7 +410,7 @@ Result *result_read_all(const char *path, GError **error)
         return result_read(path, error);
     }
     all = g_ptr_array_new();
-    walk = fts_open((char *[]) { folder, NULL }, FTS_LOGICAL, by_name);
+    walk = fts_open(folders, FTS_LOGICAL, by_name);
     while (ok && (file = fts_read(walk))) {
         if (file->fts_level && *file->fts_name == '.') {
             fts_set(walk, file, FTS_SKIP);

@@ -31,9 +31,9 @@ static void add_events(GString *out, const Benchmark *benchmark,
     g_autoptr(GPtrArray) table = table_new();
     bool several = benchmark->runs->len > 1;
 
-    table_add_row(table, follows_dumps ? "After the last dump" : "Event", "User",
-                  several ? "Spread" : "Kernel", several ? "Kernel" : NULL,
-                  "Spread", NULL);
+    table_add_row(table, follows_dumps ? "After the last dump" : "Event",
+                  "User", several ? "Spread" : "Kernel",
+                  several ? "Kernel" : NULL, "Spread", NULL);
     for (int event = 0; event < JOURNAL_EVENTS; event++) {
         const char *name = event_name(event, 'u');
 

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
-"""A count belongs to the file that was mapped, and has the name that it gives."""
+"""A count belongs to the file that was mapped, and has its name from it."""
 
 import lzma
 import os
@@ -52,7 +52,7 @@ def test_patched_and_generated_code():
     _, result = stat('./host', check=True)
     assert by_file(result, 'patched') == {'host': 2 * 2000 + 2 * 3000 + 2 * 2}
     assert by_file(result, 'made at run time') == {'[jit]': 2 * 3000 + 2}
-    assert any(chain[-2:] == ('main', 'made at run time') for chain in chains())
+    assert ('main', 'made at run time') in [chain[-2:] for chain in chains()]
 
 
 @on_x86

@@ -35,8 +35,8 @@ def build(language, name, extra):
     else:
         Path('inlined.go').write_text(source.read_text().replace(
             'extra = false', f'extra = {str(extra).lower()}'))
-        run('go', 'build', '-o', name, 'inlined.go', env={
-            **os.environ, 'GOCACHE': os.path.abspath('go'), 'CGO_ENABLED': '0'})
+        run('go', 'build', '-o', name, 'inlined.go', env=dict(
+            os.environ, GOCACHE=os.path.abspath('go'), CGO_ENABLED='0'))
     return next(number for number, line in enumerate(
         source.read_text().splitlines(), 1) if line.endswith('planted'))
 
@@ -90,8 +90,9 @@ def annotate(path, inclusive):
 
 def differs_by_design(name):
     """docs/stat.md gives these two reasons."""
-    return re.match('__(mem|str)', name) or re.search(r'\trep (stos|movs)', run(
-        'objdump', '-C', f'--disassemble={name}', 'program'))
+    return re.match('__(mem|str)', name) or re.search(
+        r'\trep (stos|movs)', run('objdump', '-C', f'--disassemble={name}',
+                                  'program'))
 
 
 @pytest.mark.parametrize('source, region', [
@@ -112,7 +113,8 @@ def test_each_function_equals_callgrinds(source, region):
     assert len(unequal) <= len(ours) / 8
 
     inclusive = functions(result, 'inclusive')
-    exported, theirs_in_all = annotate('exported', 'yes'), annotate(path, 'yes')
+    exported = annotate('exported', 'yes')
+    theirs_in_all = annotate(path, 'yes')
     callers = {name for chain in chains() if chain[-1] in unequal | {
         '[other calls]'} for name in chain}
     slack = sum(abs(ours[name] - theirs[name]) for name in unequal)

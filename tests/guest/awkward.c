@@ -13,6 +13,10 @@
 #define LAPS 1000000
 #define DEPTH 200
 
+/* The linker defines these. */
+typedef void Label(void);
+Label __start_loop, __stop_loop;
+
 __attribute__((noinline, section("loop"))) void spin(long laps)
 {
     while (laps--) {
@@ -32,14 +36,13 @@ __attribute__((noinline)) void descend(int depth)
 
 static int run_copy(void)
 {
-    extern char __start_loop[], __stop_loop[];
-    size_t size = __stop_loop - __start_loop;
+    size_t size = (char *)__stop_loop - (char *)__start_loop;
     char *code = mmap(NULL, size, PROT_READ | PROT_WRITE | PROT_EXEC,
                       MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     char path[32];
     FILE *map;
 
-    memcpy(code, __start_loop, size);
+    memcpy(code, (char *)__start_loop, size);
     __builtin___clear_cache(code, code + size);
     snprintf(path, sizeof(path), "/tmp/perf-%d.map", getpid());
     map = fopen(path, "w");

@@ -38,7 +38,7 @@ KEPT void recurse(int depth)
     NO_TAIL_CALL();
 }
 
-void pong(int left);
+static void pong(int left);
 
 KEPT void ping(int left)
 {
@@ -48,7 +48,7 @@ KEPT void ping(int left)
     }
 }
 
-KEPT void pong(int left)
+static KEPT void pong(int left)
 {
     BURN();
     ping(left);
@@ -82,8 +82,10 @@ KEPT void handler(int number)
 
 KEPT void signalled(void)
 {
-    signal(SIGUSR1, handler);
-    signal(SIGUSR2, handler);
+    struct sigaction action = { .sa_handler = handler };
+
+    sigaction(SIGUSR1, &action, NULL);
+    sigaction(SIGUSR2, &action, NULL);
     raise(SIGUSR1);
     BURN();
     if (!sigsetjmp(signal_landing, 1)) {

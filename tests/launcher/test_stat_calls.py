@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
-"""perfvm stat knows each function's callers, and counts only what it should."""
+"""perfvm stat knows each function's callers, and counts only the region."""
 
 import collections
 import os
@@ -12,8 +12,8 @@ from harness import ARCHES, compile_program, perfvm
 from harness.launcher import GUEST_SOURCES, TIMEOUT
 from harness.stat_results import chains, functions, stat
 
-SHAPES = {*re.findall(r'^KEPT void \*?(\w+)', (
-    GUEST_SOURCES / 'call-shapes.c').read_text(), re.M), 'main'}
+SHAPES = {*re.findall(r'KEPT void \*?(\w+)', (
+    GUEST_SOURCES / 'call-shapes.c').read_text()), 'main'}
 
 # How often the source calls burn() under each chain.
 BURNS = {

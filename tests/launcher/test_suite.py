@@ -52,7 +52,8 @@ def test_each_counts_as_it_does_alone_and_a_failure_loses_no_other():
     assert os.read(ours, 99).startswith(b'[1/1] count words')
     one, = json.loads(Path('../one.json').read_text())['benchmarks']
     assert one == found['count words']
-    assert all(one[key] == alone[key] for key in ('events', 'profile', 'setup'))
+    for key in 'events', 'profile', 'setup':
+        assert one[key] == alone[key]
     assert [each['verdict'] for each in
             compare('../all.json', '../one.json')['benchmarks']] == [
         'within', *['removed'] * 6]

@@ -59,7 +59,7 @@ def results(in_empty_directory):  # noqa: F811
 def test_a_comparison():
     assert perfvm('compare', 'base', 'new', '--threshold=1', '--format=html',
                   '-o', 'page.html').returncode == 1
-    assert not re.search(r'https?:|<link| src="', Path('page.html').read_text())
+    assert not re.search('https?:|<link| src="', Path('page.html').read_text())
     answer = browse('page.html', '''
         answer.verdict = all('.verdict.bad')[0].textContent;
         answer.before = column();

@@ -182,7 +182,8 @@ static void test_any_command(void)
                                          G_N_ELEMENTS(pieces)]);
         }
         sample = g_rand_boolean(random) ?
-            g_strdup_printf("%s" TID "5 my e: \n\t%16x f\n\n", name->str, 1) :
+            g_strdup_printf("%s" TID "5 my e:%c\n\t%16x f\n\n", name->str, ' ',
+                            1) :
             g_strdup_printf("%16s" TID "5 my e: %16x f\n", name->str, 1);
         script = g_strconcat(sample, sample, NULL);
         stacks = read_script(script);
@@ -228,7 +229,8 @@ static void test_names_stay_text(void)
 static void test_deep_and_heavy_graph(void)
 {
     g_autoptr(GString) script = g_string_new(
-        "a" TID "18446744073709551615 e:\n" "a" TID "18446744073709551615 e:\n");
+        "a" TID "18446744073709551615 e:\n"
+        "a" TID "18446744073709551615 e:\n");
     g_autofree char *svg = NULL;
 
     for (int i = 0; i < 50000; i++) {
