@@ -18,7 +18,7 @@ def test_the_readme(tmp_path):
     # tests/kernel/test_developer_loop.py has a real tree.
     (tmp_path / 'linux').symlink_to(kernel.boot_image(ARCHITECTURES['x86_64']))
     assert pages.follow('README.md', tmp_path, leave_out=['./run-tests']) == 13
-    assert '>main<' in (tmp_path / 'flamegraph.svg').read_text()
+    assert '>by_value<' in (tmp_path / 'flamegraph.svg').read_text()
 
 
 def test_finding_a_regression(tmp_path):

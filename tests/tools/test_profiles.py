@@ -73,9 +73,11 @@ def test_all_that_was_recorded_is_shown(arch, linking, record, tmp_path):
     assert names.count('descend') == 201 * len(threads)
     assert 'left out' not in messages
 
-    shares = percentages(perfvm('report', '--user', 'nobody', '--', '-g',
-                                'none', '--sort=sym', check=True).stdout)
-    assert shares['main'] > 75 and 17 < shares['made_at_run_time'] < 23
+    report = perfvm('report', '--user', 'nobody', '--', '--no-children', '-g',
+                    'caller', '--sort=sym', check=True).stdout
+    shares = percentages(report)
+    assert shares['spin'] > 75 and 17 < shares['made_at_run_time'] < 23
+    assert re.search(r'main(\s+descend){201}\s+spin', report)
 
 
 def test_a_new_recording_drops_old_names_and_other_events_are_named(tmp_path):
