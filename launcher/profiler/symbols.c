@@ -79,7 +79,8 @@ static bool names_stub(const char *name)
 }
 
 /* libdwfl takes the fullest table, and unpacks mini debug data. */
-static void add_candidates(GArray *candidates, GStringChunk *names, int fd)
+static void add_candidates(GArray *candidates, GStringChunk *names, int fd,
+                           uint64_t address_mask)
 {
     static const Dwfl_Callbacks callbacks = { .find_debuginfo = find_nothing };
     Dwfl *dwfl = dwfl_begin(&callbacks);
@@ -99,8 +100,8 @@ static void add_candidates(GArray *candidates, GStringChunk *names, int fd)
             gelf_getshdr(elf_getscn(elf, index), &section) &&
             (section.sh_flags & SHF_EXECINSTR)) {
             Candidate candidate = {
-                { g_string_chunk_insert(names, name), start }, symbol.st_size,
-                section.sh_addr + section.sh_size,
+                { g_string_chunk_insert(names, name), start & address_mask },
+                symbol.st_size, section.sh_addr + section.sh_size,
                 GELF_ST_BIND(symbol.st_info) == STB_LOCAL
             };
 
@@ -143,11 +144,15 @@ Ranges *symbols_read(Elf *elf, int code, int debug)
     GArray *all = g_array_new(false, false, sizeof(Candidate));
     GStringChunk *names = g_string_chunk_new(1 << 16);
     Ranges *symbols = ranges_new();
-    uint64_t covered = 0;
+    GElf_Ehdr header = { 0 };
+    uint64_t covered = 0, mask;
 
-    add_candidates(all, names, code);
+    /* The lowest bit of an Arm function's address marks Thumb code. */
+    gelf_getehdr(elf, &header);
+    mask = ~(uint64_t)(header.e_machine == EM_ARM);
+    add_candidates(all, names, code, mask);
     if (debug >= 0) {
-        add_candidates(all, names, debug);
+        add_candidates(all, names, debug, mask);
     }
     g_array_sort(all, by_start);
     for (Candidate *c = (Candidate *)all->data, *last = c + all->len, *next = c;

@@ -85,6 +85,17 @@ static bool has_file(const Benchmark *benchmark, const char *file)
     return false;
 }
 
+/* The first release could name few functions of the C library. */
+static void lump_c_library(Function *function)
+{
+    if (g_str_has_prefix(function->file, "libc.so") ||
+        g_str_has_prefix(function->file, "libm.so") ||
+        g_str_has_prefix(function->file, "ld-linux") ||
+        g_str_has_prefix(function->file, "ld64.so")) {
+        function->name = g_intern_static_string("[all functions]");
+    }
+}
+
 static bool add_functions(Inquiry *q, const char *event)
 {
     const char *old = program_of(q->sides[BASE]);
@@ -92,6 +103,8 @@ static bool add_functions(Inquiry *q, const char *event)
     /* ./old and ./new are one program, so their functions belong together. */
     bool is_renamed = !has_file(q->sides[NEW], old) &&
                       !has_file(q->sides[BASE], new);
+    bool spans_releases = profile_has(run_of(q, BASE, 0), LINES) !=
+                          profile_has(run_of(q, NEW, 0), LINES);
 
     FOR_EACH_RUN(q, side, r) {
         const GArray *functions = run_of(q, side, r)->functions;
@@ -107,6 +120,9 @@ static bool add_functions(Inquiry *q, const char *event)
             Function key = g_array_index(functions, Function, i);
 
             key.file = is_renamed && key.file == old ? new : key.file;
+            if (spans_releases) {
+                lump_c_library(&key);
+            }
             index[i] = g_hash_table_lookup(q->by_function, &key);
             if (!index[i]) {
                 index[i] = g_memdup2(&(Entry) { key }, sizeof(Entry));

@@ -15,7 +15,7 @@
 
 #define MAX_RESULT_MIB 2048
 /* Of each object whose keys are searched one by one */
-#define MAX_KEYS 4096
+#define MAX_KEYS 20000
 
 /* The way to a value, for the error. A key of NULL stands for an index. */
 typedef struct Path {

@@ -239,6 +239,13 @@ def test_each_difference_is_named():
         'x was b, and is none.', 'y was none, and is d.']
 
 
+def test_newly_named_functions_of_the_c_library_are_no_change():
+    new = benchmark({'main': 999_005, 'malloc': 600, 'free': 400})
+    for row in new['functions'][1:]:
+        row['file'] = 'libc.so.6'
+    assert changes(json.loads(BASE.read_text()), new) == [('main', 5, None)]
+
+
 def test_the_first_releases_result_is_exported_and_drawn():
     assert perfvm('export', '--format=folded', BASE).stdout == (
         '[libc.so.6] 1000\nmain 999000\n')

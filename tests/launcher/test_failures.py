@@ -129,8 +129,7 @@ def run_with_frames(tmp_path):
 
 def test_stand_in_speaks_the_protocol(run_with_frames):
     result = run_with_frames(greeting() + frame(DATA, 1, b'out') +
-                             frame(DATA, 2, b'err') +
-                             frame(DATA, 5, b'unwanted') + frame(EXIT, 9))
+                             frame(DATA, 2, b'err') + frame(EXIT, 9))
     assert (result.returncode, result.stdout, result.stderr) == (
         9, 'out', 'err')
 

@@ -2,6 +2,7 @@
 """perfvm stat knows each function's callers, and counts only the region."""
 
 import collections
+import json
 import os
 import re
 from pathlib import Path
@@ -10,6 +11,7 @@ import pytest
 
 from harness import ARCHES, compile_program, perfvm
 from harness.launcher import GUEST_SOURCES, TIMEOUT
+from harness.launcher_fixtures import in_empty_directory, spawn  # noqa: F401
 from harness.stat_results import chains, functions, stat
 
 SHAPES = {*re.findall(r'KEPT void \*?(\w+)', (
@@ -50,6 +52,16 @@ def test_every_way_to_call_and_return(arch):
             chains('result.json', '--event', event).values())
 
 
+@pytest.mark.parametrize('arch, target', [('x86_64', 'i386-linux-gnu'),
+                                          ('aarch64', 'thumbv7-linux-eabi')])
+def test_a_32_bit_program(arch, target):
+    compile_program(arch, 'calls-32.c', 'program', f'--target={target}',
+                    '-nostdlib', '-static')
+    _, result = stat('--arch', arch, './program', check=True)
+    assert chains() == {('_start',): functions(result)['_start'],
+                        ('_start', 'burn'): functions(result)['burn']}
+
+
 def test_only_and_no_calls():
     compile_program('x86_64', 'call-shapes.c', 'shapes')
     _, whole = stat('./shapes', check=True)
@@ -87,7 +99,7 @@ def test_client_requests(arch, header):
     assert re.search(rb'^one #2 +[\d,]+$', run.stderr, re.M)
 
 
-def test_control_from_outside(spawn):
+def test_control_from_outside(spawn):  # noqa: F811
     compile_program('x86_64', 'regression.c', 'work', '-DEXTRA=0')
     _, alone = stat('./work', check=True)
     for name in 'ctl', 'ack':
@@ -104,5 +116,5 @@ def test_control_from_outside(spawn):
             launcher.stdin.flush()
     launcher.communicate(timeout=TIMEOUT)
     assert launcher.returncode == 0
-    assert (f'"by_value",\n   "instructions" : {functions(alone)["by_value"]},'
-            in Path('result.json').read_text())
+    result = json.loads(Path('result.json').read_text())
+    assert functions(result)['by_value'] == functions(alone)['by_value']
