@@ -207,6 +207,10 @@ static void add_notes(GPtrArray *notes)
         g_ptr_array_add(notes, "the guest's kernel lost track of the command, "
                         "so some counts are not placed");
     }
+    if (tally_has_excess) {
+        g_ptr_array_add(notes, "the functions have more than the PMU counted, "
+                        "so the totals are too high");
+    }
     if (guest_files_have_gaps()) {
         g_ptr_array_add(notes, "the guest could not send all of the command's "
                         "files in time, so some have no symbols");

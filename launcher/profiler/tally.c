@@ -11,6 +11,7 @@
 #define SMALLEST_SHARE 1000000
 
 Costs tally_not_placed, tally_kernel;
+bool tally_has_excess;
 
 static GHashTable *link_set, *node_set;
 static GPtrArray *links, *nodes;
@@ -218,6 +219,9 @@ static void add_not_placed(Tally *tally, bool with_calls)
     Arc arc = { NO_INDEX, index, .costs = costs };
     Context context = { NO_INDEX, index, costs };
 
+    for (int i = 0; i < JOURNAL_EVENTS; i++) {
+        tally_has_excess |= (int64_t)tally_not_placed.of[i] < 0;
+    }
     add_line(tally->lines, &(Line) { index, .costs = tally_not_placed });
     if (with_calls && !costs_are_zero(&costs)) {
         g_array_append_val(tally->arcs, arc);

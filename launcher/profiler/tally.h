@@ -37,6 +37,8 @@ typedef struct Tally {
 
 /* What no block accounts for. Either may be below 0 for a while. */
 extern Costs tally_not_placed, tally_kernel;
+/* Whether blocks were ever charged more than the PMU counted */
+extern bool tally_has_excess;
 
 void tally_init(void);
 Link *tally_link(Block *site, Routine *caller, Routine *callee);

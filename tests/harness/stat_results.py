@@ -18,7 +18,7 @@ def functions(result, key='instructions'):
     counts = {}
     for row in result['functions']:
         counts[row['name']] = counts.get(row['name'], 0) + row[key]
-    assert '[not placed]' not in counts
+    assert '[not placed]' not in counts and not result['notes']
     assert result['events']['instructions:u'] == sum(
         row['instructions'] for row in result['functions'])
     return counts
