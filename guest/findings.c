@@ -10,6 +10,8 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <sys/sysinfo.h>
+#include <time.h>
 #include <unistd.h>
 
 #include "guest/init.h"
@@ -23,7 +25,14 @@ typedef struct SentFile {
     uint32_t number;
 } SentFile;
 
+/* A process that has run code from no ELF file */
+typedef struct Jit {
+    struct Jit *next;
+    uint32_t pid;
+} Jit;
+
 static SentFile *sent;
+static Jit *jits;
 static uint32_t numbers_used;
 
 static void send_finding(int kind, uint64_t first, uint64_t second,
@@ -129,13 +138,31 @@ static uint32_t send_file(const Mapping *mapping)
     return file->number;
 }
 
+static void note_jit(uint32_t pid)
+{
+    Jit *jit = jits;
+
+    while (jit && jit->pid != pid) {
+        jit = jit->next;
+    }
+    if (!jit) {
+        jit = malloc(sizeof(*jit));
+        *jit = (Jit) { jits, pid };
+        jits = jit;
+    }
+}
+
 void findings_note_mapping(const Mapping *mapping)
 {
-    if (names_a_file(mapping->name)) {
-        uint32_t number = send_file(mapping);
+    uint32_t number = NO_FILE;
 
+    if (names_a_file(mapping->name)) {
+        number = send_file(mapping);
         send_finding(FINDING_MAPPED, mapping->pid, mapping->start, &number,
                      sizeof(number));
+    }
+    if (number == NO_FILE && strcmp(mapping->name, "[vdso]")) {
+        note_jit(mapping->pid);
     }
 }
 
@@ -144,17 +171,34 @@ void findings_note_loss(void)
     send_finding(FINDING_LOST, 0, 0, NULL, 0);
 }
 
-static bool send_jit_map(const char *map, const char *unused)
+/* With --root, /tmp also shows the maps of the host's own programs. */
+static bool is_of_this_run(int fd)
 {
-    int fd = open(map, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+    struct sysinfo system;
+    struct stat file;
 
-    send_content(fd, FINDING_JIT_MAP, atoi(strrchr(map, '-') + 1), 0);
+    sysinfo(&system);
+    return !fstat(fd, &file) && file.st_mtime >= time(NULL) - system.uptime - 1;
+}
+
+/* A listing of /tmp would make all else in it an input of the run. */
+static void send_jit_map(uint32_t pid)
+{
+    char map[32];
+    int fd;
+
+    snprintf(map, sizeof(map), "/tmp/perf-%u.map", pid);
+    fd = open(map, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+    if (is_of_this_run(fd)) {
+        send_content(fd, FINDING_JIT_MAP, pid, 0);
+    }
     close(fd);
-    return true;
 }
 
 void findings_finish(void)
 {
-    jit_maps_for_each_new(send_jit_map, NULL);
+    for (Jit *jit = jits; jit; jit = jit->next) {
+        send_jit_map(jit->pid);
+    }
     send_finding(FINDING_DONE, 0, 0, NULL, 0);
 }

@@ -116,9 +116,6 @@ const char *sampling_explain(void);
 /* jit-maps.c */
 /* For each call of perf_event_open(). */
 void jit_maps_note_recorder(const struct seccomp_notif *call);
-typedef bool JitMapFn(const char *map, const char *argument);
-/* Visits each map that this run has written, up to a failure. */
-bool jit_maps_for_each_new(JitMapFn *visit, const char *argument);
 void jit_maps_save(void);
 bool jit_maps_restore(const char *directory);
 
@@ -149,6 +146,8 @@ void root_mount_share(uint32_t value, char *path);
 void root_write_through(void);
 /* Whether the host keeps what is written to @path. */
 bool root_is_shared(const char *path);
+/* Has what this run has written to /tmp, and nothing of the host's. */
+extern char root_new_tmp[];
 void root_link(const char *path, const char *target);
 void root_bind(const char *source, const char *target);
 /* In a root of the user's, this program is perf on the path. */

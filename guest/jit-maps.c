@@ -22,14 +22,14 @@
 #include <string.h>
 #include <sys/mount.h>
 #include <sys/stat.h>
-#include <sys/sysinfo.h>
 #include <sys/uio.h>
-#include <time.h>
 #include <unistd.h>
 
 #include "guest/init.h"
 
 #define RECORDING_MAGIC "PERFILE2"
+
+typedef bool JitMapFn(const char *map, const char *argument);
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static StringList outputs;
@@ -105,8 +105,8 @@ static int is_map(const struct dirent *entry)
     return !fnmatch("perf-[0-9]*.map", entry->d_name, 0);
 }
 
-/* Visits those that were written at @since or later, up to a failure. */
-static bool for_each_map(const char *directory, time_t since, JitMapFn *visit,
+/* Stops at a failure. */
+static bool for_each_map(const char *directory, JitMapFn *visit,
                          const char *argument)
 {
     struct dirent **entries = NULL;
@@ -118,8 +118,7 @@ static bool for_each_map(const char *directory, time_t since, JitMapFn *visit,
         struct stat file;
 
         snprintf(map, sizeof(map), "%s/%s", directory, entries[i]->d_name);
-        if (ok && !stat(map, &file) && S_ISREG(file.st_mode) &&
-            file.st_mtime >= since) {
+        if (ok && !stat(map, &file) && S_ISREG(file.st_mode)) {
             ok = visit(map, argument);
         }
         free(entries[i]);
@@ -131,16 +130,6 @@ static bool for_each_map(const char *directory, time_t since, JitMapFn *visit,
 static bool remove_map(const char *map, const char *unused)
 {
     return !unlink(map);
-}
-
-/* With --root, /tmp also shows the maps of the host's own programs. */
-bool jit_maps_for_each_new(JitMapFn *visit, const char *argument)
-{
-    struct sysinfo system;
-
-    sysinfo(&system);
-    return for_each_map("/tmp", time(NULL) - system.uptime - 1, visit,
-                        argument);
 }
 
 static bool save_map(const char *map, const char *directory)
@@ -162,9 +151,9 @@ void jit_maps_save(void)
             continue;
         }
         name_directory(outputs.items[i], directory);
-        if (!for_each_map(directory, 0, remove_map, NULL) ||
+        if (!for_each_map(directory, remove_map, NULL) ||
             (!root_is_shared("/tmp") &&
-             !jit_maps_for_each_new(save_map, directory))) {
+             !for_each_map(root_new_tmp, save_map, directory))) {
             hint("cannot keep the JIT's names in %s: %s", directory,
                  strerror(errno));
         }
@@ -185,5 +174,5 @@ static bool restore_map(const char *map, const char *unused)
 
 bool jit_maps_restore(const char *directory)
 {
-    return for_each_map(directory, 0, restore_map, NULL);
+    return for_each_map(directory, restore_map, NULL);
 }

@@ -34,6 +34,7 @@
 #define LAYER_OPTIONS CACHED_OPTIONS ",noxattr"
 
 static StringList writable_shares;
+char root_new_tmp[32] = "/tmp";
 
 static void make_directories(const char *path)
 {
@@ -138,6 +139,8 @@ static bool mount_overlay(const char *top, const char *bottom)
     make_directories(LAYERS "/upper");
     make_directories(LAYERS "/work");
     make_directories(NEW_ROOT);
+    snprintf(root_new_tmp, sizeof(root_new_tmp), "/proc/self/fd/%d/tmp",
+             open(LAYERS "/upper", O_PATH | O_CLOEXEC));
     snprintf(options, sizeof(options), "lowerdir=%s%s,upperdir=" LAYERS
              "/upper,workdir=" LAYERS "/work", top, bottom);
     return !mount("overlay", NEW_ROOT, "overlay", 0, options);

@@ -3,6 +3,7 @@
  *
  * These are Callgrind's client requests, which do nothing on hardware. Where
  * Valgrind runs it hears them too, and its own header serves as well as this.
+ * With PERFVM_NO_REQUESTS defined, they compile to nothing.
  *
  * SPDX-License-Identifier: GPL-2.0-or-later
  */
@@ -28,7 +29,9 @@
 static inline __attribute__((always_inline))
 void perfvm_submit(const uint64_t *words)
 {
-#ifdef __x86_64__
+#ifdef PERFVM_NO_REQUESTS
+    (void)words;
+#elif defined(__x86_64__)
     /* Valgrind answers in RDX. */
     uint64_t answer = 0;
 

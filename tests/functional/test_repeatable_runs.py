@@ -145,14 +145,17 @@ def test_a_pipeline(tmp_path):
 def test_no_mode_changes_the_count_of_one_thread(name, tmp_path):
     set_up()
     command = write_programs(tmp_path, 20_000, 3000, 10_000)[name]
-    counts = set()
+    counts = []
     for options in [], ['--model=off'], ['--repeatable=off']:
         perfvm('stat', '-o', 'result', *PACKAGES, *options, '--', *command,
                cwd=tmp_path, text=False, check=True)
-        counts.add(json.loads((tmp_path / 'result').read_text())
-                   ['events']['instructions:u'])
+        counts.append(json.loads((tmp_path / 'result').read_text())
+                      ['events']['instructions:u'])
         (tmp_path / 'result').unlink()
-    assert len(counts) == 1 and min(counts) > 10_000_000
+    # Python works out the year as it starts, and a repeatable one is 2037.
+    assert counts[0] == counts[1] == pytest.approx(
+        counts[2], abs=500 * (name == 'python'))
+    assert min(counts) > 10_000_000
 
 
 @pytest.mark.parametrize('arch', ARCHES)

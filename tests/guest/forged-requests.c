@@ -35,7 +35,7 @@ int main(int argc, char **argv)
 
     srandom(atoi(argv[1]));
     for (size_t i = 0; i < size; i++) {
-        memory[i] = random() % 4 ? "0123456789abcdef \n"[random() % 18]
+        memory[i] = random() % 4 ? "0123456789abcdef\n "[random() % 18]
                                  : random();
     }
     for (int i = 0; i < 500; i++) {

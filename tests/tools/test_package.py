@@ -87,7 +87,7 @@ def test_completion(installed, line, expected):
 def test_the_man_page_has_every_command():
     page = (CHECKOUT / 'packaging/perfvm.1').read_text()
     commands = re.findall(r'^  perfvm (\w+)', perfvm('--help').stdout, re.M)
-    assert len(commands) == 10
+    assert len(commands) == 11
     assert set(commands) <= set(re.findall(r'\w+', page))
 
 
