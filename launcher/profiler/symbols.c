@@ -149,7 +149,7 @@ Ranges *symbols_read(Elf *elf, int code, int debug)
 
     /* The lowest bit of an Arm function's address marks Thumb code. */
     gelf_getehdr(elf, &header);
-    mask = ~(uint64_t)(header.e_machine == EM_ARM);
+    mask = header.e_machine == EM_ARM ? ~1ull : ~0ull;
     add_candidates(all, names, code, mask);
     if (debug >= 0) {
         add_candidates(all, names, debug, mask);

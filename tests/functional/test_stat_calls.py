@@ -56,7 +56,7 @@ def test_every_way_to_call_and_return(arch):
                                           ('aarch64', 'thumbv7-linux-eabi')])
 def test_a_32_bit_program(arch, target):
     compile_program(arch, 'calls-32.c', 'program', f'--target={target}',
-                    '-nostdlib', '-static')
+                    f'-DON_{arch}', '-nostdlib', '-static')
     _, result = stat('--arch', arch, './program', check=True)
     assert chains() == {('_start',): functions(result)['_start'],
                         ('_start', 'burn'): functions(result)['burn']}

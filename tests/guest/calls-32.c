@@ -15,7 +15,7 @@ void _start(void)
 {
     burn();
     burn();
-#ifdef __i386__
+#ifdef ON_x86_64
     __asm__ volatile("mov $1, %eax; xor %ebx, %ebx; int $0x80");
 #else
     __asm__ volatile("movs r7, 1; movs r0, 0; svc 0");
