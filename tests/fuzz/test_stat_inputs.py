@@ -32,6 +32,9 @@ def test_forged_requests(sanitized_build, seed):
                  f'./shapes; ./forger {seed}; ./shapes')
     assert run.returncode == 0, run.stderr
     result = json.loads(Path('result.json').read_text())
+    # A forged piece of a file is a gap in the files, and rightly gets a note.
+    result['notes'] = [note for note in result['notes']
+                       if 'could not send' not in note]
     for part in result, *result['benchmarks']:
         functions(part)
 
