@@ -71,7 +71,13 @@ def bare_boot_command(arch, directory):
     return [*words[:words.index('-chardev')], '-serial', 'null']
 
 
-def seconds_of(*command, **keywords):
+def seconds_of(*command, check=True, **keywords):
     start = time.perf_counter()
-    subprocess.run(command, stdin=subprocess.DEVNULL, check=True, **keywords)
+    subprocess.run(command, stdin=subprocess.DEVNULL, check=check, **keywords)
     return time.perf_counter() - start
+
+
+def megabytes_of(*command, **keywords):
+    """The peak of the largest process."""
+    process = subprocess.Popen(command, stdin=subprocess.DEVNULL, **keywords)
+    return os.wait4(process.pid, 0)[2].ru_maxrss * 1024 // 10**6

@@ -24,21 +24,31 @@ def qemu_args(*words):
 
 BASELINE = Setup('unmodified', unmodified=True)
 
+IDLE = Setup('PMU idle', limit=1.01)
+COUNTING = Setup('instructions, cycles', STAT + 'instructions,cycles', 1.05)
+
 COMMON = [
     Setup('unmodified again (the noise)', unmodified=True),
-    Setup('PMU idle', limit=1.01),
-    Setup('instructions, cycles', STAT + 'instructions,cycles', 1.05),
+    IDLE,
+    COUNTING,
     Setup('with branches', STAT + 'instructions,cycles,branches', 1.10),
     Setup('a sample per million instructions',
           RECORD + '-e instructions -c 1000000', 1.15),
 ]
 
+MISSES = Setup('model: caches', STAT + 'L1-dcache-load-misses')
+SAMPLED_MISSES = Setup('model: a sample per 10000 misses',
+                       RECORD + '-e L1-dcache-load-misses -c 10000')
+
+# Ratios to a setup of our own, so that a faster emulator hides no cost.
+PAIRS = [(COUNTING, IDLE, 1.05), (SAMPLED_MISSES, MISSES, 1.3)]
+
 # Few events, so that they needn't take turns on the counters.
 MODEL = [
     Setup('model: branches', STAT + 'branch-misses', 1.5),
-    Setup('model: all', STAT + 'branch-misses,L1-dcache-load-misses', 4),
-    Setup('model: a sample per 10000 misses',
-          RECORD + '-e L1-dcache-load-misses -c 10000'),
+    Setup('model: all', STAT + 'branch-misses,L1-dcache-load-misses', 2),
+    MISSES,
+    SAMPLED_MISSES,
     Setup('peer: cache plugin', unmodified=True,
           options=qemu_args('-plugin', '{plugins}/libcache.so')),
 ]
