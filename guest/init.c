@@ -74,6 +74,9 @@ static bool handle_request(Command *command, const Frame *frame, char *text)
         command->directory = text;
         break;
     case FRAME_MEASURE:
+        if (!command->is_measured) {
+            steady_prepare();
+        }
         command->is_measured = true;
         command->measure_flags = frame->value;
         break;

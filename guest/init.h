@@ -187,6 +187,8 @@ int debug_file_open(int program, const char *name);
 int debug_file_open_shared(int debug);
 
 /* steady.c */
+/* The part that is the same for every command, and so can be in a snapshot */
+void steady_prepare(void);
 void steady_pin(bool spools_input);
 /* For getrandom() and the two calls that exec. */
 CallFn steady_answer;

@@ -7,6 +7,7 @@
 #include <elf.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <string.h>
 #include <sys/mman.h>
 #include <sys/mount.h>
 #include <sys/param.h>
@@ -19,7 +20,8 @@
 
 #include "guest/init.h"
 
-#define RANDOM_PATH OWN_DIRECTORY "/random"
+/* Where it stays in reach when the root changes */
+#define RANDOM_PATH "/dev/.random"
 #define RANDOM_FILE_SIZE (4 << 20)
 #define CHUNK_WORDS 8192
 #define LAST_PID "999"
@@ -38,7 +40,7 @@ static void fill(uint64_t *words, size_t count)
     }
 }
 
-static void replace_random_devices(void)
+void steady_prepare(void)
 {
     static uint64_t words[CHUNK_WORDS];
     int fd = open(RANDOM_PATH, O_WRONLY | O_CREAT | O_CLOEXEC, 0644);
@@ -46,14 +48,19 @@ static void replace_random_devices(void)
     for (size_t done = 0; done < RANDOM_FILE_SIZE; done += sizeof(words)) {
         fill(words, CHUNK_WORDS);
         if (write(fd, words, sizeof(words)) != sizeof(words)) {
-            fail_to_measure("write " RANDOM_PATH);
+            fail("cannot write " RANDOM_PATH ": %s", strerror(errno));
         }
     }
     close(fd);
+}
+
+static void replace_random_devices(void)
+{
     if (mount(RANDOM_PATH, "/dev/urandom", NULL, MS_BIND, NULL) ||
         mount(RANDOM_PATH, "/dev/random", NULL, MS_BIND, NULL)) {
         fail_to_measure("replace /dev/urandom");
     }
+    unlink(RANDOM_PATH);
 }
 
 static void answer_getrandom(const struct seccomp_notif *call,

@@ -72,7 +72,7 @@ typedef enum FrameType {
     FRAME_LINK,         /* payload: a path, a NUL, and where it is to lead */
     FRAME_SHARE,        /* value: number | SHARE_* flags; payload: path */
     FRAME_DIRECTORY,    /* payload: where the command starts */
-    FRAME_MEASURE,      /* for perfvm stat; value: MEASURE_* */
+    FRAME_MEASURE,      /* for stat; value: MEASURE_*; also after modules */
     FRAME_TIMING,       /* cycles come from the model */
     FRAME_GROUP,        /* value: its id */
     FRAME_USER,         /* value: the id */

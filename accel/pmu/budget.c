@@ -63,8 +63,10 @@ static void share_alarm(Shares *shares, const PMUCounter *counter,
     }
 }
 
-bool pmu_shares_hold(const PMUCounter *counter)
+/* What the model may add before the cells could pass the alarm, or -1. */
+static int64_t left_for_model(const PMUCounter *counter)
 {
+    uint64_t remaining = MIN(pmu_counter_remaining(counter), INT64_MAX);
     int64_t shares = 0;
 
     FOR_EACH_BIT(source, counter->sources & ~PMU_ALL_MODELLED) {
@@ -72,7 +74,48 @@ bool pmu_shares_hold(const PMUCounter *counter)
             shares += *pmu_cell(counter->engine, source, level);
         }
     }
-    return pmu_counter_remaining(counter) >= MAX(shares, 1);
+    return MAX((int64_t)remaining - MAX(shares, 1), -1);
+}
+
+bool pmu_shares_hold(const PMUCounter *counter)
+{
+    return left_for_model(counter) >= 0;
+}
+
+static uint64_t most_per_record(uint64_t sources)
+{
+    static const uint64_t once_each[] = {
+        PMU_ANY_REACHED(L1),
+        PMU_REACHED(CODE_PREFETCH, L1) | PMU_REACHED(DATA_PREFETCH, L1),
+        PMU_EVENT_ITLB_MISSES | PMU_EVENT_DTLB_MISSES,
+        PMU_EVENT_BRANCH_MISSES,
+    };
+    uint64_t most = sources & PMU_EVENT_STALLS ? pmu_model.max_stall : 0;
+
+    for (int i = 0; i < ARRAY_SIZE(once_each); i++) {
+        most += !!(sources & once_each[i]);
+    }
+    return pmu_model.counts_once ? MAX(most, 1) : UINT32_MAX;
+}
+
+uint32_t pmu_safe_records(const PMUEngine *e, PMUModelLog log)
+{
+    uint64_t of_log = log == PMU_ACCESS_LOG ? PMU_ACCESSED : PMU_PREDICTED;
+    uint64_t records = PMU_CELL_MAX;
+    PMUCounter *counter;
+
+    QLIST_FOREACH(counter, &e->running, running) {
+        uint64_t sources = counter->sources;
+
+        if ((sources & of_log) && pmu_counter_alarm_near(counter)) {
+            unsigned logs = !!(sources & PMU_ACCESSED) +
+                            !!(sources & PMU_PREDICTED);
+
+            records = MIN(records, MAX(left_for_model(counter), 0) /
+                                   (logs * most_per_record(sources)));
+        }
+    }
+    return records;
 }
 
 /* Nothing tests the countdowns of bytes, so refill them before one can wrap. */

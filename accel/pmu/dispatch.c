@@ -2,59 +2,77 @@
 /*
  * Find the block that a return, or a branch to another page, leads to.
  *
- * TCG spends more on that than the engine does on counting, mostly to work out
- * CPU state that a near branch can't have changed. Saving that pays for it.
+ * TCG calls a helper for that, mostly to work out CPU state that a near branch
+ * can't have changed. The engine knows which branches are near, so such a block
+ * probes the jump cache itself.
  */
 
 #include "qemu/osdep.h"
-#include "accel/tcg/tb-hash.h"
-#include "exec/helper-proto-common.h"
+#include "accel/tcg/tb-jmp-cache.h"
+#include "qemu/log.h"
+#include "gen.h"
+#include "tcg/tcg-internal.h"
 
-static inline const TranslationBlock *probe(CPUState *cpu, unsigned slot,
-                                            vaddr pc, uint32_t flags,
-                                            uint64_t cs_base)
+#define ENTRY(field) offsetof(CPUJumpCache, array[0].field)
+
+/* The next block doesn't inherit these. */
+#define CF_ONE_OFF (CF_COUNT_MASK | CF_NO_GOTO_TB | CF_NO_GOTO_PTR | \
+                    CF_NOIRQ | CF_MEMI_ONLY)
+
+static TCGv_i64 gen_load(TCGv_ptr base, intptr_t offset)
 {
-    CPUJumpCache *cache = cpu->tb_jmp_cache;
-    const TranslationBlock *tb = qatomic_read(&cache->array[slot].tb);
+    TCGv_i64 value = tcg_temp_new_i64();
 
-    return likely(tb && cache->array[slot].pc == pc && tb->flags == flags &&
-                  tb_cflags(tb) == cpu->tcg_cflags && tb->cs_base == cs_base)
-           ? tb : NULL;
+    tcg_gen_ld_i64(value, base, offset);
+    return value;
 }
 
-/*
- * The neighbouring slot serves as a second way. It belongs to the same page, so
- * a TLB flush clears it, and an invalid block never has the flags that we want.
- */
-static __attribute__((noinline)) const void *
-lookup_elsewhere(CPUArchState *env, vaddr pc, uint32_t flags, uint64_t cs_base,
-                 unsigned slot)
+static TCGv_ptr gen_find_entry(TCGv_ptr cache, TCGv_i64 pc)
 {
-    CPUState *cpu = env_cpu(env);
-    CPUJumpCache *cache = cpu->tb_jmp_cache;
-    const TranslationBlock *tb = probe(cpu, slot ^ 1, pc, flags, cs_base);
-    TranslationBlock *evicted = qatomic_read(&cache->array[slot].tb);
+    const unsigned entry_bits = ctz32(sizeof(CPUJumpCacheEntry));
+    TCGv_i64 offset = tcg_temp_new_i64();
+    TCGv_ptr entry = tcg_temp_new_ptr();
 
-    if (tb) {
-        return tb->tc.ptr;
-    }
-    if (evicted) {
-        cache->array[slot ^ 1].pc = cache->array[slot].pc;
-        qatomic_set(&cache->array[slot ^ 1].tb, evicted);
-    }
-    return helper_lookup_tb_ptr(env);
+    tcg_gen_shli_i64(offset, pc, entry_bits - TB_JMP_CACHE_PC_SHIFT);
+    tcg_gen_andi_i64(offset, offset, (TB_JMP_CACHE_SIZE - 1) << entry_bits);
+    tcg_gen_trunc_i64_ptr(entry, offset);
+    tcg_gen_add_ptr(entry, entry, cache);
+    return entry;
 }
 
-const void *HELPER(pmu_lookup_near)(CPUArchState *env, uint64_t pc,
-                                    uint32_t flags, uint64_t cs_base)
+static void gen_probe(const TranslationBlock *from, TCGv_i64 pc, TCGLabel *miss)
 {
-    CPUState *cpu = env_cpu(env);
-    unsigned slot = tb_jmp_cache_hash_func(pc);
-    const TranslationBlock *tb;
+    TCGv_ptr cache = gen_load_pointer(CPU_FIELD(tb_jmp_cache));
+    TCGv_ptr entry = gen_find_entry(cache, pc), to = tcg_temp_new_ptr();
+    TCGv_i32 epoch = tcg_temp_new_i32(), current = tcg_temp_new_i32();
 
-    if (unlikely(!QTAILQ_EMPTY(&cpu->breakpoints))) {
-        return helper_lookup_tb_ptr(env);
+    tcg_gen_brcond_i64(TCG_COND_NE, gen_load(entry, ENTRY(pc)), pc, miss);
+    tcg_gen_brcondi_i64(TCG_COND_NE, gen_load(entry, ENTRY(state)),
+                        tb_jmp_cache_state(from->flags, from->cflags), miss);
+    tcg_gen_ld_i32(epoch, entry, ENTRY(epoch));
+    tcg_gen_ld_i32(current, cache, offsetof(CPUJumpCache, epoch));
+    tcg_gen_brcond_i32(TCG_COND_NE, epoch, current, miss);
+    tcg_gen_ld_ptr(to, entry, ENTRY(tb));
+    if (tcg_ctx->cpu->pmu.engine->target->has_flags_in_cs_base) {
+        tcg_gen_brcondi_i64(TCG_COND_NE,
+                            gen_load(to, offsetof(TranslationBlock, cs_base)),
+                            from->cs_base, miss);
     }
-    tb = probe(cpu, slot, pc, flags, cs_base);
-    return tb ? tb->tc.ptr : lookup_elsewhere(env, pc, flags, cs_base, slot);
+    /* Each block's code is equally far from it. */
+    tcg_gen_addi_ptr(to, to, from->tc.ptr - (const void *)from);
+    tcg_gen_op1(INDEX_op_goto_ptr, TCG_TYPE_PTR, tcgv_ptr_arg(to));
+}
+
+void pmu_gen_lookup_and_goto_ptr(DisasContextBase *db, TCGv_i64 pc)
+{
+    if (pc && db->pmu_near_branch && tcg_ctx->cpu->pmu.engine &&
+        sizeof(vaddr) == sizeof(uint64_t) && !db->plugin_enabled &&
+        !block_has(CF_ONE_OFF) &&
+        !qemu_loglevel_mask(CPU_LOG_TB_CPU | CPU_LOG_EXEC)) {
+        TCGLabel *miss = gen_new_label();
+
+        gen_probe(db->tb, pc, miss);
+        gen_set_label(miss);
+    }
+    tcg_gen_lookup_and_goto_ptr();
 }

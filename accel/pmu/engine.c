@@ -29,6 +29,13 @@ unsigned pmu_engine_user_levels(CPUState *cpu)
     return cpu->pmu.engine->target->user_levels;
 }
 
+bool pmu_engine_is_in_kernel(CPUState *cpu)
+{
+    const PMUEngine *e = cpu->pmu.engine;
+
+    return e && !(e->target->user_levels & BIT(e->target->level(cpu)));
+}
+
 static bool alarm_due(const CPUState *cpu, const PMUCounter *counter)
 {
     return counter->alarm_set && ((counter->alarm_at_halt && cpu->halted) ||
@@ -60,6 +67,13 @@ static bool a_log_is_full(const CPUState *cpu)
     return pmu_log_is_full(cpu->pmu.next_branch) ||
            pmu_log_is_full(cpu->pmu.next_access) ||
            pmu_log_is_full(cpu->pmu.next_entry);
+}
+
+static bool has_room_for(const CPUState *cpu, int32_t accesses)
+{
+    return pmu_log_room(cpu->pmu.next_access, cpu->pmu.access_limit) >=
+           accesses * (int32_t)sizeof(struct qemu_pmu_access) &&
+           pmu_log_room(cpu->pmu.next_branch, cpu->pmu.branch_limit) >= 0;
 }
 
 static void drain_logs(CPUState *cpu)
@@ -100,6 +114,10 @@ static bool __attribute__((noinline)) attend(PMUEngine *e)
         drain_logs(cpu);
     }
     pmu_share_budgets(e, level, block_insns);
+    if (e->features & CF_PMU_ALERT) {
+        /* The logs' limits follow from the shares. */
+        pmu_model_drain(e);
+    }
 
     if (cpu->neg.pmu.insns[level] < block_insns) {
         /* An alarm is due inside the block: run only the part before it. */
@@ -112,6 +130,7 @@ static bool __attribute__((noinline)) attend(PMUEngine *e)
 bool pmu_engine_poll(CPUState *cpu)
 {
     PMUEngine *e = cpu->pmu.engine;
+    bool cflags_changed;
 
     if (e->journal) {
         pmu_journal_observe(cpu);
@@ -121,7 +140,13 @@ bool pmu_engine_poll(CPUState *cpu)
     } else if (e->features & CF_PMU_ALERT) {
         pmu_model_drain(e);
     }
-    return needs_attention(e) && attend(e);
+    cflags_changed = needs_attention(e) && attend(e);
+    if (e->refused_records && !has_room_for(cpu, e->refused_records)) {
+        /* The model might complete a period inside the block. */
+        cpu->cflags_next_tb = (curr_cflags(cpu) & ~CF_COUNT_MASK) | 1;
+    }
+    e->refused_records = 0;
+    return cflags_changed;
 }
 
 void pmu_engine_leave(CPUState *cpu)
@@ -166,15 +191,18 @@ void pmu_engine_block_refused(CPUState *cpu, const TranslationBlock *tb)
 {
     PMUEngine *e = cpu->pmu.engine;
     bool short_of_budget = cpu->neg.pmu.insns[tb->pmu_level] < 0;
+    bool is_alert = tb_cflags(tb) & CF_PMU_ALERT;
 
     give_back(cpu, tb, tb->icount);
+    e->refused_records = is_alert ? tb->pmu_records : 0;
     if (short_of_budget) {
         e->refused_insns = tb->icount;
     }
     /* Either also tells the loop that it wasn't icount that ran out. */
     if (short_of_budget || cpu->neg.pmu.trip < 0) {
         pmu_engine_mark_stale(e);
-    } else if (a_log_is_full(cpu)) {
+    } else if (a_log_is_full(cpu) ||
+               (is_alert && !has_room_for(cpu, tb->pmu_records))) {
         pmu_request_exit(cpu);
     }
 }

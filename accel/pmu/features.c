@@ -13,9 +13,6 @@
  */
 #define IDLE_SPELL (1 << 26)
 
-#define PREDICTED   (PMU_EVENT_BRANCH_MISSES | PMU_MODELLED(FRONTEND_STALL))
-#define ACCESSED    (PMU_ALL_MODELLED & ~PMU_EVENT_BRANCH_MISSES)
-
 bool pmu_totals_always;
 
 uint32_t pmu_features_for(uint64_t sources)
@@ -23,8 +20,8 @@ uint32_t pmu_features_for(uint64_t sources)
     return CF_PMU_COUNT |
            (sources & PMU_EVENT_BRANCHES ? CF_PMU_BRANCH : 0) |
            (sources & PMU_EVENT_BYTES ? CF_PMU_MEMORY : 0) |
-           (sources & PREDICTED ? CF_PMU_LOG | PMU_PREDICT : 0) |
-           (sources & ACCESSED ? CF_PMU_MODEL : 0);
+           (sources & PMU_PREDICTED ? CF_PMU_LOG | PMU_PREDICT : 0) |
+           (sources & PMU_ACCESSED ? CF_PMU_MODEL : 0);
 }
 
 uint32_t pmu_branch_log_features(const PMUEngine *e)

@@ -47,10 +47,31 @@ static inline void gen_commit(intptr_t next, TCGv_ptr slot, const void *record,
     tcg_gen_st_ptr(slot, tcg_env, next);
 }
 
+/* The pointers of the logs that a block adds to, as it starts; else NULL */
+typedef struct LogPointers {
+    TCGv_ptr access, branch, entry;
+} LogPointers;
+
+static inline TCGv_ptr gen_load_pointer(intptr_t offset)
+{
+    TCGv_ptr pointer = tcg_temp_new_ptr();
+
+    tcg_gen_ld_ptr(pointer, tcg_env, offset);
+    return pointer;
+}
+
+static inline TCGv_i32 gen_low_half(TCGv_ptr pointer)
+{
+    TCGv_i32 low = tcg_temp_new_i32();
+
+    tcg_gen_trunc_ptr_i32(low, pointer);
+    return low;
+}
+
 /* journal-gen.c. Each emits nothing unless the block is in the journal. */
 void journal_gen_block_start(DisasContextBase *db);
 bool journal_gen_logs_block(void);
-void journal_gen_block_admitted(void);
+void journal_gen_block_admitted(const LogPointers *logs);
 void journal_gen_insn_start(DisasContextBase *db);
 void journal_gen_branch(PMUSource source);
 void journal_gen_cost(int event, int32_t amount);

@@ -51,6 +51,12 @@ static inline bool pmu_log_is_full(const void *next)
     return (uintptr_t)next & PMU_LOG_BYTES;
 }
 
+/* How many more bytes a log may take. Negative once it is past its limit. */
+static inline int32_t pmu_log_room(const void *next, uint32_t limit)
+{
+    return limit - (uint32_t)(uintptr_t)next;
+}
+
 #define FOR_EACH_BIT(i, mask) \
     for (uint64_t i##_rest = (mask), i; \
          i##_rest && (i = ctz64(i##_rest), true); i##_rest &= i##_rest - 1)
@@ -97,6 +103,8 @@ struct PMUEngine {
     bool stale;
     /* The length of a block that its budget didn't cover, or 0. */
     int32_t refused_insns;
+    /* The accesses for which a block that was refused needs room, or 0. */
+    int32_t refused_records;
 
     uint64_t held_sources;
     /* The features that are on, and those needed since the spell began. */
@@ -156,6 +164,10 @@ static inline void pmu_engine_mark_stale(PMUEngine *e)
     pmu_request_exit(e->cpu);
 }
 
+/* What the model counts from the branch log, and from the access log */
+#define PMU_PREDICTED   (PMU_EVENT_BRANCH_MISSES | PMU_MODELLED(FRONTEND_STALL))
+#define PMU_ACCESSED    (PMU_ALL_MODELLED & ~PMU_EVENT_BRANCH_MISSES)
+
 /* model.c. From here on, a file calls only those that are listed before it. */
 extern struct qemu_pmu_model pmu_model;     /* zeroed if there is none */
 void pmu_model_create(PMUEngine *e);
@@ -190,6 +202,8 @@ static inline uint64_t pmu_run_cycles(const PMUEngine *e)
 void pmu_share_budgets(PMUEngine *e, unsigned level, int32_t block_insns);
 /* Whether the counter's cells still keep it from passing its alarm. */
 bool pmu_shares_hold(const PMUCounter *counter);
+/* How many records of @log can't take a counter past what its cells leave. */
+uint32_t pmu_safe_records(const PMUEngine *e, PMUModelLog log);
 
 /* features.c */
 extern bool pmu_totals_always;

@@ -23,24 +23,26 @@ static bool in_user_mode(const PMUEngine *e)
            (e->target->user_levels & BIT(e->target->level(e->cpu)));
 }
 
-static void gen_append(TCGv_i64 entry)
+static void gen_advance(TCGv_ptr slot, int words)
 {
-    TCGv_ptr slot = tcg_temp_new_ptr();
-
-    tcg_gen_ld_ptr(slot, tcg_env, CPU_FIELD(pmu.next_entry));
-    tcg_gen_st_i64(entry, slot, 0);
-    tcg_gen_addi_ptr(slot, slot, sizeof(uint64_t));
+    tcg_gen_addi_ptr(slot, slot, words * sizeof(uint32_t));
     tcg_gen_st_ptr(slot, tcg_env, CPU_FIELD(pmu.next_entry));
 }
 
-static void gen_position(TCGv_i64 entry, PMUModelLog log, intptr_t next)
+static void gen_append(TCGv_i64 entry)
 {
-    TCGv_i64 position = tcg_temp_new_i64();
+    TCGv_ptr slot = gen_load_pointer(CPU_FIELD(pmu.next_entry));
+    TCGv_i64 high_first = tcg_temp_new_i64();
 
-    tcg_gen_ld16u_i64(position, tcg_env,
-                      next + (HOST_BIG_ENDIAN ? sizeof(void *) - 2 : 0));
-    tcg_gen_shli_i64(position, position, log * POSITION_BITS);
-    tcg_gen_or_i64(entry, entry, position);
+    tcg_gen_rotli_i64(high_first, entry, HOST_BIG_ENDIAN ? 0 : 32);
+    tcg_gen_st_i64(high_first, slot, 0);
+    gen_advance(slot, 2);
+}
+
+static void gen_position(TCGv_ptr slot, PMUModelLog log, TCGv_ptr next)
+{
+    tcg_gen_st16_i32(next ? gen_low_half(next) : tcg_constant_i32(0), slot,
+                     sizeof(uint32_t) + (log ^ HOST_BIG_ENDIAN) * 2);
 }
 
 bool journal_gen_logs_block(void)
@@ -59,21 +61,21 @@ void journal_gen_block_start(DisasContextBase *db)
     };
 }
 
-void journal_gen_block_admitted(void)
+void journal_gen_block_admitted(const LogPointers *logs)
 {
-    TCGv_i64 entry;
+    bool is_placed = logs->access || logs->branch;
+    uint64_t entry = journal_entry(is_placed ? ENTRY_PLACED_BLOCK : ENTRY_BLOCK,
+                                   (uint64_t)block.number << 32);
 
     if (!block.number) {
         return;
     }
-    entry = tcg_temp_new_i64();
-    tcg_gen_movi_i64(entry, journal_entry(ENTRY_BLOCK,
-                                          (uint64_t)block.number << 32));
-    if (block_has(CF_PMU_MODEL | CF_PMU_LOG)) {
-        gen_position(entry, PMU_ACCESS_LOG, CPU_FIELD(pmu.next_access));
-        gen_position(entry, PMU_BRANCH_LOG, CPU_FIELD(pmu.next_branch));
+    tcg_gen_st_i32(tcg_constant_i32(entry >> 32), logs->entry, 0);
+    if (is_placed) {
+        gen_position(logs->entry, PMU_ACCESS_LOG, logs->access);
+        gen_position(logs->entry, PMU_BRANCH_LOG, logs->branch);
     }
-    gen_append(entry);
+    gen_advance(logs->entry, 1 + is_placed);
 }
 
 /* Rules out nearly all instructions, without a walk of the page tables. */

@@ -78,7 +78,7 @@ void pmu_journal_add(CPUState *cpu, unsigned level, PMUSource source,
     }
     for (int event = 0; event <= JOURNAL_BRANCHES; event++) {
         if (pmu_profile_sources[event] & BIT_ULL(source)) {
-            *cpu->pmu.next_entry++ = journal_cost(event, amount);
+            journal_append(cpu, journal_cost(event, amount));
             return;
         }
     }

@@ -31,14 +31,9 @@ void journal_settle(PMUEngine *e)
 
 static void enter_kernel(PMUEngine *e)
 {
-    PMUJournal *j = e->journal;
-    uint64_t **next = &e->cpu->pmu.next_entry;
-
-    /* A system call that is a branch has said so, and knew better. */
-    if (pmu_journal_has_calls &&
-        (*next == j->entries ||
-         (*next)[-1] >> ENTRY_TYPE_SHIFT != ENTRY_KERNEL)) {
-        *(*next)++ = journal_entry(ENTRY_KERNEL, j->stack_pointer);
+    if (pmu_journal_has_calls) {
+        journal_append(e->cpu, journal_entry(ENTRY_LEFT_USER_MODE,
+                                             e->journal->stack_pointer));
     }
     flush(e);
 }

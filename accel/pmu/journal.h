@@ -13,7 +13,7 @@ QEMU_BUILD_BUG_ON(PMU_MODEL_LOGS != JOURNAL_LOGS);
 QEMU_BUILD_BUG_ON(2 * PMU_LOG_BYTES > 1 << POSITION_BITS);
 
 struct PMUJournal {
-    uint64_t *entries;
+    uint32_t *entries;
     bool is_counting;
     bool in_user_mode;
     uint64_t stack_pointer;     /* when user mode was last seen */
@@ -31,6 +31,12 @@ static inline uint64_t journal_entry(uint64_t type, uint64_t value)
 static inline uint64_t journal_cost(uint64_t event, int32_t amount)
 {
     return journal_entry(ENTRY_COST, event << 32 | (uint32_t)amount);
+}
+
+static inline void journal_append(CPUState *cpu, uint64_t entry)
+{
+    *cpu->pmu.next_entry++ = entry >> 32;
+    *cpu->pmu.next_entry++ = entry;
 }
 
 static inline uint64_t journal_register(const PMUEngine *e, PMURegister which)

@@ -2,12 +2,14 @@
 /*
  * Deliver the branch log and the access log, which translated code fills, to
  * the model and to the branch log's consumer.
+ *
+ * Near an alarm on the model's events, each log has a limit: so many records
+ * that they can't complete the period. Only a block's last instruction may go
+ * past it. The batches thus shrink as the alarm comes closer, down to a single
+ * instruction, and the sample lands on it.
  */
 
 #include "qemu/osdep.h"
-#include "accel/tcg/getpc.h"
-#include "accel/tcg/internal-common.h"
-#include "exec/helper-proto-common.h"
 #include "internal.h"
 
 /* Not at realize, when the CPU doesn't know its caches yet. */
@@ -58,6 +60,7 @@ void pmu_branch_log_drain(CPUState *cpu)
     }
     /* Emptied first, so that the consumer finds nothing more to drain. */
     cpu->pmu.next_branch = e->branches;
+    cpu->pmu.branch_limit -= records * sizeof(PMUBranch);
     if ((e->features & PMU_PREDICT) && pmu_model.branches) {
         before_model(e);
         pmu_model.branches(model_state(e), e->branches, records, &e->modelled);
@@ -106,8 +109,16 @@ void pmu_model_catch_up(PMUEngine *e)
 
 void pmu_model_drain(PMUEngine *e)
 {
+    PMUInlineState *pmu = &e->cpu->pmu;
+
     pmu_model_catch_up(e);
-    e->cpu->pmu.next_access = e->first_undelivered = e->accesses;
+    pmu->next_access = e->first_undelivered = e->accesses;
+    if (e->features & CF_PMU_ALERT) {
+        pmu->access_limit = (uintptr_t)pmu->next_access +
+            pmu_safe_records(e, PMU_ACCESS_LOG) * sizeof(*pmu->next_access);
+        pmu->branch_limit = (uintptr_t)pmu->next_branch +
+            pmu_safe_records(e, PMU_BRANCH_LOG) * sizeof(*pmu->next_branch);
+    }
     if (e->journal) {
         pmu_journal_note_rewind(e, PMU_ACCESS_LOG);
     }
@@ -122,33 +133,4 @@ void pmu_log_access(PMUEngine *e, vaddr address, uint16_t size,
     *e->cpu->pmu.next_access++ = (struct qemu_pmu_access) {
         address, size, kind, e->target->level(e->cpu)
     };
-}
-
-/* Between two instructions: stop here if the last one completed a period. */
-static void step(CPUState *cpu, uintptr_t retaddr)
-{
-    pmu_model_drain(cpu->pmu.engine);
-    if (cpu->pmu.engine->stale) {
-        cpu_loop_exit_restore(cpu, retaddr);
-    }
-}
-
-void HELPER(pmu_step)(CPUArchState *env)
-{
-    step(env_cpu(env), GETPC());
-}
-
-void HELPER(pmu_step_and_fetch)(CPUArchState *env, uint64_t pc)
-{
-    CPUState *cpu = env_cpu(env);
-    PMUEngine *e = cpu->pmu.engine;
-
-    step(cpu, GETPC());
-    pmu_log_access(e, pc, 1, QEMU_PMU_FETCH);
-    deliver_accesses(e);
-    if (e->stale) {
-        /* The fetch is this instruction's, so let it run, and no other. */
-        cpu->cflags_next_tb = 1 | CF_NOIRQ | curr_cflags(cpu);
-        cpu_loop_exit_restore(cpu, GETPC());
-    }
 }

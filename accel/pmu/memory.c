@@ -6,6 +6,7 @@
 #include "qemu/osdep.h"
 #include "accel/pmu/memory.h"
 #include "gen.h"
+#include "tcg/tcg-internal.h"
 
 /*
  * The log is tested only as a block starts, so all that the block adds must fit
@@ -21,6 +22,8 @@
 /* The most that the code generated so far can add. */
 static __thread unsigned block_records;
 static __thread unsigned insn_bytes[2];
+/* What the current instruction adds, if it doesn't loop */
+static __thread unsigned insn_records;
 
 /* Of the load being translated, which may overwrite its own address. */
 static __thread TCGv_i64 kept_address;
@@ -34,6 +37,7 @@ static void gen_log_access(TCGv_i64 address, uint16_t size,
     TCGv_ptr slot = tcg_temp_ebb_new_ptr();
 
     block_records += size == VECTOR_PIECE_BYTES ? MAX_VECTOR_PIECES : 1;
+    insn_records++;
     assert(block_records <= SLACK_RECORDS);
     tcg_gen_ld_ptr(slot, tcg_env, CPU_FIELD(pmu.next_access));
     tcg_gen_st_i64(address, slot, offsetof(struct qemu_pmu_access, address));
@@ -77,17 +81,6 @@ void pmu_gen_access(TCGTemp *address, MemOpIdx oi, bool store)
     }
 }
 
-static bool last_insn_may_access(const DisasContextBase *db)
-{
-    for (TCGOp *op = QTAILQ_PREV(db->insn_start, link);
-         op->opc != INDEX_op_insn_start; op = QTAILQ_PREV(op, link)) {
-        if (tcg_op_defs[op->opc].flags & TCG_OPF_CALL_CLOBBER) {
-            return true;
-        }
-    }
-    return false;
-}
-
 static void keep_within_bounds(DisasContextBase *db)
 {
     memset(insn_bytes, 0, sizeof(insn_bytes));
@@ -102,30 +95,40 @@ static void keep_within_bounds(DisasContextBase *db)
 void pmu_gen_insn_start(DisasContextBase *db)
 {
     vaddr piece = db->pc_next & -(vaddr)pmu_model.fetch_bytes;
-    bool first = db->num_insns == 1;
-    bool fetches;
 
     /* A translation that was abandoned may have left one. */
     kept_address = NULL;
     keep_within_bounds(db);
+    db->tb->pmu_records = db->num_insns == 1 ? 0
+                          : db->tb->pmu_records + insn_records;
+    insn_records = 0;
     journal_gen_insn_start(db);
 
     /* A block that can't be stopped retries an instruction already fetched. */
-    if (!block_has(CF_PMU_MODEL | CF_PMU_LOG) || block_has(CF_NOIRQ)) {
+    if (block_has(CF_PMU_MODEL) && !block_has(CF_NOIRQ) &&
+        (db->num_insns == 1 || piece != db->pmu_fetched)) {
+        gen_log_access(pmu_gen_address(db, db->pc_next), 1, QEMU_PMU_FETCH);
+    }
+    db->pmu_fetched = piece;
+}
+
+/* A helper that reads no global can't take a fault, so it accesses nothing. */
+static bool makes_records_unknown(TCGOp *op)
+{
+    return op->opc == INDEX_op_call
+        ? !(tcg_call_flags(op) & TCG_CALL_NO_READ_GLOBALS)
+        : op->opc == INDEX_op_set_label && insn_records;
+}
+
+/* Near an alarm, only the last instruction may log more than was foreseen. */
+void pmu_gen_insn_end(DisasContextBase *db)
+{
+    if (!block_has(CF_PMU_MODEL) || !block_has(CF_PMU_ALERT)) {
         return;
     }
-    fetches = block_has(CF_PMU_MODEL) && (first || piece != db->pmu_fetched);
-    db->pmu_fetched = piece;
-
-    if (!block_has(CF_PMU_ALERT)) {
-        if (fetches) {
-            gen_log_access(pmu_gen_address(db, db->pc_next), 1, QEMU_PMU_FETCH);
+    for (TCGOp *op = db->insn_start; op; op = QTAILQ_NEXT(op, link)) {
+        if (makes_records_unknown(op)) {
+            db->max_insns = db->num_insns;
         }
-    } else if (fetches) {
-        gen_helper_pmu_step_and_fetch(tcg_env,
-                                      pmu_gen_address(db, db->pc_next));
-    } else if (first ? pmu_model.branches != NULL
-                     : block_has(CF_PMU_MODEL) && last_insn_may_access(db)) {
-        gen_helper_pmu_step(tcg_env);
     }
 }

@@ -4,6 +4,7 @@ common_ss.add(when: 'CONFIG_TCG', if_true: files(
   'budget.c',
   'cells.c',
   'counter.c',
+  'dispatch.c',
   'engine.c',
   'events.c',
   'features.c',
@@ -17,7 +18,6 @@ common_ss.add(when: 'CONFIG_TCG', if_true: files(
   'profile.c',
   'translate.c',
 ))
-specific_ss.add(when: 'CONFIG_TCG', if_true: files('dispatch.c'))
 specific_ss.add(when: ['CONFIG_SYSTEM_ONLY', 'CONFIG_TCG'],
                 if_true: files('journal-request.c'))
 

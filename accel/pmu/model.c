@@ -28,7 +28,8 @@ bool qemu_plugin_register_pmu_model(const struct qemu_pmu_model *model)
         error_report("the PMU model's fetch_bytes must be a power of two, "
                      "up to %d", MAX_FETCH_BYTES);
     } else {
-        pmu_model = *model;
+        memcpy(&pmu_model, model, model->version < 3 ?
+               offsetof(struct qemu_pmu_model, counts_once) : sizeof(*model));
         pmu_model.fetch_bytes = model->fetch_bytes ?: DEFAULT_FETCH_BYTES;
         return true;
     }

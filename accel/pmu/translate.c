@@ -5,7 +5,6 @@
 
 #include "qemu/osdep.h"
 #include "accel/tcg/getpc.h"
-#include "qemu/log.h"
 #include "gen.h"
 #include "tcg/tcg-internal.h"
 
@@ -17,13 +16,64 @@ static TCGv_i32 gen_load(intptr_t offset)
     return value;
 }
 
-/* Negative if the log whose pointer is at @next is full. */
-static TCGv_i32 gen_fullness(intptr_t next)
-{
-    TCGv_i32 low = gen_load(next + (HOST_BIG_ENDIAN ? sizeof(void *) - 4 : 0));
+/* Of the block being translated */
+static __thread LogPointers logs_at_entry;
+static __thread TCGOp *records_op;  /* subtracts the accesses that it logs */
 
-    tcg_gen_shli_i32(low, low, 31 - ctz32(PMU_LOG_BYTES));
-    return low;
+static LogPointers gen_load_logs(void)
+{
+    LogPointers logs = { };
+
+    if (block_has(CF_PMU_MODEL)) {
+        logs.access = gen_load_pointer(CPU_FIELD(pmu.next_access));
+    }
+    if (block_has(CF_PMU_LOG)) {
+        logs.branch = gen_load_pointer(CPU_FIELD(pmu.next_branch));
+    }
+    if (journal_gen_logs_block()) {
+        logs.entry = gen_load_pointer(CPU_FIELD(pmu.next_entry));
+    }
+    return logs;
+}
+
+static void gen_stop_if_full(const LogPointers *logs, TCGLabel *stop)
+{
+    TCGv_ptr all[] = { logs->access, logs->branch, logs->entry };
+
+    for (int i = 0; i < ARRAY_SIZE(all); i++) {
+        if (all[i]) {
+            tcg_gen_brcondi_i32(TCG_COND_TSTNE, gen_low_half(all[i]),
+                                PMU_LOG_BYTES, stop);
+        }
+    }
+}
+
+/* As pmu_log_room() */
+static TCGv_i32 gen_room(TCGv_ptr next, intptr_t limit)
+{
+    TCGv_i32 room = gen_load(limit);
+
+    tcg_gen_sub_i32(room, room, gen_low_half(next));
+    return room;
+}
+
+/* Make @stop negative if a log is past its limit. Returns records_op. */
+static TCGOp *gen_test_limits(const LogPointers *logs, TCGv_i32 stop)
+{
+    TCGOp *subtraction = NULL;
+
+    if (logs->branch) {
+        tcg_gen_or_i32(stop, stop,
+                       gen_room(logs->branch, CPU_FIELD(pmu.branch_limit)));
+    }
+    if (logs->access) {
+        TCGv_i32 room = gen_room(logs->access, CPU_FIELD(pmu.access_limit));
+
+        tcg_gen_sub_i32(room, room, tcg_constant_i32(0));
+        subtraction = tcg_last_op();
+        tcg_gen_or_i32(stop, stop, room);
+    }
+    return subtraction;
 }
 
 /* The translation may run at other addresses, so note where it runs now. */
@@ -61,17 +111,10 @@ static void gen_entry_test(TCGv_i32 budget, TCGv_i32 exit)
     if (block_has(CF_PMU_BRANCH) && block_has(CF_PMU_ALERT)) {
         tcg_gen_or_i32(budget, budget, gen_load(CPU_FIELD(neg.pmu.trip)));
     }
-    if (block_has(CF_PMU_LOG)) {
-        tcg_gen_or_i32(budget, budget,
-                       gen_fullness(CPU_FIELD(pmu.next_branch)));
+    if (block_has(CF_PMU_ALERT)) {
+        records_op = gen_test_limits(&logs_at_entry, budget);
     }
-    if (block_has(CF_PMU_MODEL)) {
-        tcg_gen_or_i32(budget, budget,
-                       gen_fullness(CPU_FIELD(pmu.next_access)));
-    }
-    if (journal_gen_logs_block()) {
-        tcg_gen_or_i32(budget, budget, gen_fullness(CPU_FIELD(pmu.next_entry)));
-    }
+    gen_stop_if_full(&logs_at_entry, tcg_ctx->exitreq_label);
 }
 
 /* Returns the addition, or NULL if the block isn't profiled. */
@@ -114,6 +157,7 @@ TCGOp *pmu_gen_block_start(DisasContextBase *db, TCGv_i32 *exit)
 
     db->pmu_near_branch = false;
     db->pmu_entry_pc = NULL;
+    records_op = NULL;
     journal_gen_block_start(db);
     if (!block_has(CF_PMU_COUNT)) {
         return NULL;
@@ -129,6 +173,7 @@ TCGOp *pmu_gen_block_start(DisasContextBase *db, TCGv_i32 *exit)
     charge = tcg_last_op();
     tcg_gen_st_i32(budget, tcg_env, cell_of(PMU_SRC_INSN));
 
+    logs_at_entry = gen_load_logs();
     if (!block_has(CF_NOIRQ)) {
         gen_entry_test(budget, *exit);
         *exit = budget;
@@ -141,7 +186,7 @@ void pmu_gen_block_admitted(DisasContextBase *db)
     if (block_has(CF_PCREL) && block_has(CF_PMU_MODEL | CF_PMU_LOG)) {
         gen_find_block(db, tcg_ctx->cpu);
     }
-    journal_gen_block_admitted();
+    journal_gen_block_admitted(&logs_at_entry);
 }
 
 void pmu_gen_block_end(DisasContextBase *db, TCGOp *charge)
@@ -149,6 +194,10 @@ void pmu_gen_block_end(DisasContextBase *db, TCGOp *charge)
     if (charge) {
         tcg_set_insn_param(charge, 2,
                            tcgv_i32_arg(tcg_constant_i32(db->num_insns)));
+        if (records_op) {
+            tcg_set_insn_param(records_op, 2, tcgv_i32_arg(tcg_constant_i32(
+                db->tb->pmu_records * sizeof(struct qemu_pmu_access))));
+        }
         if (db->pmu_profile_op) {
             describe_block(db);
         }
@@ -186,8 +235,7 @@ void pmu_gen_log_branch(DisasContextBase *db, PMUSource source,
     if (!pmu_logs_branches(db)) {
         return;
     }
-    slot = tcg_temp_new_ptr();
-    tcg_gen_ld_ptr(slot, tcg_env, CPU_FIELD(pmu.next_branch));
+    slot = gen_load_pointer(CPU_FIELD(pmu.next_branch));
     tcg_gen_st_i64(from, slot, offsetof(PMUBranch, from));
     tcg_gen_st_i64(to, slot, offsetof(PMUBranch, to));
     gen_commit(CPU_FIELD(pmu.next_branch), slot, &record,
@@ -213,23 +261,6 @@ void pmu_gen_indirect_branch(DisasContextBase *db, PMUSource source,
     }
 }
 
-void pmu_gen_lookup_and_goto_ptr(DisasContextBase *db, TCGv_i64 pc)
-{
-    TCGv_ptr code;
-
-    if (!pc || !db->pmu_near_branch || !tcg_ctx->cpu->pmu.engine ||
-        db->plugin_enabled || block_has(CF_NO_GOTO_TB | CF_NO_GOTO_PTR) ||
-        qemu_loglevel_mask(CPU_LOG_TB_CPU | CPU_LOG_EXEC)) {
-        tcg_gen_lookup_and_goto_ptr();
-        return;
-    }
-    code = tcg_temp_new_ptr();
-    gen_helper_pmu_lookup_near(code, tcg_env, pc,
-                               tcg_constant_i32(db->tb->flags),
-                               tcg_constant_i64(db->tb->cs_base));
-    tcg_gen_op1(INDEX_op_goto_ptr, TCG_TYPE_PTR, tcgv_ptr_arg(code));
-}
-
 void HELPER(pmu_refund)(CPUArchState *env)
 {
     pmu_engine_refund(env_cpu(env), GETPC());
@@ -245,6 +276,7 @@ void pmu_gen_refund(DisasContextBase *db)
 void pmu_gen_repeat(DisasContextBase *db, TCGLabel *reenter)
 {
     TCGLabel *within_budget;
+    LogPointers logs;
     TCGv_i32 left;
 
     if (!block_has(CF_PMU_COUNT)) {
@@ -263,17 +295,12 @@ void pmu_gen_repeat(DisasContextBase *db, TCGLabel *reenter)
     tcg_gen_br(reenter);
     gen_set_label(within_budget);
 
-    if (journal_gen_logs_block()) {
-        tcg_gen_brcondi_i32(TCG_COND_LT,
-                            gen_fullness(CPU_FIELD(pmu.next_entry)), 0,
-                            reenter);
-    }
-    if (block_has(CF_PMU_MODEL) && block_has(CF_PMU_ALERT)) {
-        tcg_gen_br(reenter);
-    } else if (block_has(CF_PMU_MODEL)) {
-        tcg_gen_brcondi_i32(TCG_COND_LT,
-                            gen_fullness(CPU_FIELD(pmu.next_access)), 0,
-                            reenter);
+    logs = gen_load_logs();
+    gen_stop_if_full(&logs, reenter);
+    if (block_has(CF_PMU_ALERT)) {
+        tcg_gen_movi_i32(left, 0);
+        gen_test_limits(&logs, left);
+        tcg_gen_brcondi_i32(TCG_COND_LT, left, 0, reenter);
     }
 }
 

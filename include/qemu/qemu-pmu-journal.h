@@ -29,7 +29,7 @@ typedef struct JournalChunk {
 
 enum {
     JOURNAL_BLOCK,      /* JournalBlock: translated, and about to run */
-    JOURNAL_ENTRIES,    /* entries of 64 bits */
+    JOURNAL_ENTRIES,    /* entries, in words of 32 bits */
     JOURNAL_CAUSES,     /* of the model's first log, for the next entries */
     JOURNAL_MORE_CAUSES,
     JOURNAL_RESUME,     /* 64 bits: the stack pointer, back in user mode */
@@ -54,16 +54,18 @@ typedef struct JournalTotals {
     uint64_t kernel[JOURNAL_EVENTS];
 } JournalTotals;
 
-/* An entry's type is in its top four bits. */
+/*
+ * An entry has 64 bits, with its type in the top four. Its high word comes
+ * first, and ENTRY_BLOCK has no other.
+ */
 #define ENTRY_TYPE_SHIFT    60
 #define ENTRY_VALUE_MASK    ((1ull << ENTRY_TYPE_SHIFT) - 1)
 
 enum {
-    /*
-     * From bit 32: the number of a block, all of which is charged. Below: the
-     * position in each of the model's logs at its start.
-     */
+    /* From bit 32: the number of a block, all of which is charged */
     ENTRY_BLOCK,
+    /* The same. Below: the position in each of the model's logs at its start */
+    ENTRY_PLACED_BLOCK,
     /*
      * From bit 32: an event. Below: a signed amount to add for the last block.
      * An instruction brings its first cycle with it.
@@ -74,6 +76,8 @@ enum {
     ENTRY_RETURN,
     ENTRY_JUMP_INDIRECT,
     ENTRY_KERNEL,
+    /* Stands for ENTRY_KERNEL, unless it follows one, which knew better. */
+    ENTRY_LEFT_USER_MODE,
 };
 
 #define JOURNAL_LOGS        2
@@ -83,7 +87,7 @@ enum {
  * A cause has 64 bits: from the top a position in its log, a mask of events and
  * 32 bits of an amount. It belongs to the last block that started at or before
  * that position. With no event, it says that the log was rewound, and its
- * amount is how many entries came before that.
+ * amount is how many words of entries came before that.
  */
 #define CAUSE_POSITION_SHIFT 48
 #define CAUSE_EVENTS_SHIFT  32

@@ -16,7 +16,7 @@
 #include <stdint.h>
 
 /* A model that was built for an earlier version still works. */
-#define QEMU_PMU_VERSION 2
+#define QEMU_PMU_VERSION 3
 
 enum qemu_pmu_access_kind {
     QEMU_PMU_FETCH,
@@ -138,6 +138,15 @@ struct qemu_pmu_model {
                      size_t n, struct qemu_pmu_counts *counts);
     void (*branches)(void *state, struct qemu_pmu_branch *branches, size_t n,
                      struct qemu_pmu_counts *counts);
+
+    /*
+     * Since version 3, and optional: a promise that one record adds at most 1
+     * to all accesses together, 1 to prefetches, 1 to TLB misses, 1 to
+     * mispredictions and @max_stall to stalls. Without it, the engine runs one
+     * instruction at a time while the guest samples on the model's events.
+     */
+    bool counts_once;
+    uint32_t max_stall;
 };
 
 /*

@@ -120,7 +120,8 @@ static Causes take_causes(GArray *kept)
     return causes;
 }
 
-static void take_other_entry(const Charge *charge, uint64_t entry)
+static void take_other_entry(const Charge *charge, uint64_t entry,
+                             bool follows_kernel)
 {
     Course *now = &charge->thread->flow.now;
     uint64_t type = entry >> ENTRY_TYPE_SHIFT, value = entry & ENTRY_VALUE_MASK;
@@ -132,6 +133,8 @@ static void take_other_entry(const Charge *charge, uint64_t entry)
         charge_cost(charge, value >> 32, amount);
     } else if (type == ENTRY_KERNEL) {
         now->kernel_sp = value;
+    } else if (type == ENTRY_LEFT_USER_MODE) {
+        now->kernel_sp = follows_kernel ? now->kernel_sp : value;
     } else if (!charge->thread->stub || now->transfer != ENTRY_CALL) {
         /* A stub only completes the call that reached it. */
         now->transfer = type;
@@ -170,12 +173,13 @@ static inline bool run_block(const Charge *charge, Block *block, bool counts)
     return counts;
 }
 
-void charge_entries(const Charge *charge, const uint64_t *entries, size_t count)
+void charge_entries(const Charge *charge, const uint32_t *words, size_t count)
 {
     Block **blocks = (Block **)charge->blocks->pdata;
     const size_t block_count = charge->blocks->len;
     Causes causes[JOURNAL_LOGS];
     uint64_t insns = 0, branches = 0;
+    size_t after_kernel = SIZE_MAX;
     bool counts, has_causes = false;
 
     for (int log = 0; log < JOURNAL_LOGS; log++) {
@@ -186,18 +190,25 @@ void charge_entries(const Charge *charge, const uint64_t *entries, size_t count)
         return;
     }
     counts = is_counting(charge);
-    for (size_t i = 0; i < count; i++) {
-        uint64_t entry = entries[i];
-        Block *block = entry >> 32 < block_count ? blocks[entry >> 32] : NULL;
+    for (size_t next = 0; next < count;) {
+        size_t i = next++;
+        uint32_t type = words[i] >> (ENTRY_TYPE_SHIFT - 32);
+        uint32_t number = words[i] & ENTRY_VALUE_MASK >> 32;
+        uint32_t low = type != ENTRY_BLOCK && next < count ? words[next++] : 0;
+        Block *block;
 
+        if (type > ENTRY_PLACED_BLOCK) {
+            take_other_entry(charge, (uint64_t)words[i] << 32 | low,
+                             i == after_kernel);
+            after_kernel = type == ENTRY_KERNEL ? next : SIZE_MAX;
+            continue;
+        }
+        block = number < block_count ? blocks[number] : NULL;
         if (!block) {
-            if (entry >> ENTRY_TYPE_SHIFT != ENTRY_BLOCK) {
-                take_other_entry(charge, entry);
-            }
             continue;
         }
         for (int log = 0; has_causes && log < JOURNAL_LOGS; log++) {
-            uint64_t position = entry >> log * POSITION_BITS & POSITION_MASK;
+            uint64_t position = low >> log * POSITION_BITS & POSITION_MASK;
 
             if (position > causes[log].position || i >= causes[log].rewind) {
                 charge_causes(charge, &causes[log], i, position);

@@ -27,7 +27,6 @@ typedef struct Charge {
 void charge_keep_causes(Meter *meter, int log, const uint64_t *causes,
                         size_t count);
 
-void charge_entries(const Charge *charge, const uint64_t *entries,
-                    size_t count);
+void charge_entries(const Charge *charge, const uint32_t *words, size_t count);
 
 #endif

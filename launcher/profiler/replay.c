@@ -167,7 +167,7 @@ bool replay_chunk(const JournalChunk *chunk, const void *payload)
         charge_entries(&(Charge) {
             &find_cpu(chunk->cpu)->meter, thread, blocks, is_instrumenting,
             region_needs_calls(region)
-        }, words, size / sizeof(*words));
+        }, payload, size / sizeof(uint32_t));
     } else if (chunk->type == JOURNAL_CAUSES ||
                chunk->type == JOURNAL_MORE_CAUSES) {
         charge_keep_causes(&find_cpu(chunk->cpu)->meter,

@@ -73,6 +73,9 @@ void request_send_modules(Channel *channel, const SessionConfig *config)
     if (config->vm.net) {
         channel_send_text(channel, FRAME_MODULE, "virtio_net");
     }
+    if (config->vm.is_steady) {
+        channel_send(channel, FRAME_MEASURE, 0);
+    }
 }
 
 /* Or all runs from one snapshot would draw the same numbers. */

@@ -11,7 +11,7 @@
 #include "session/config.h"
 #include "vm/parts.h"
 
-/* These come first, as a snapshot has them loaded. */
+/* These come first, as a snapshot has them loaded. So does what stat needs. */
 void request_send_modules(Channel *channel, const SessionConfig *config);
 
 void request_send(Channel *channel, const SessionConfig *config,

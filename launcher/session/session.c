@@ -576,20 +576,23 @@ static void flush_output(Session *s)
 
 static bool start_qemu(Session *s, GError **error)
 {
-    const VmConfig *vm = &s->config->vm;
-    g_auto(GStrv) command = cmdline_build(vm, s->parts);
+    VmConfig vm = s->config->vm;
+    g_auto(GStrv) plain = cmdline_build(&vm, s->parts);
     g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
-    g_auto(GStrv) words = NULL;
-    int debugger = vm->gdb ? debugger_listen(s->parts->symbols, error) : -1;
+    g_auto(GStrv) command = NULL, words = NULL;
+    int debugger = vm.gdb ? debugger_listen(s->parts->symbols, error) : -1;
 
-    snapshot_find(&s->snapshot, vm, s->parts, command,
-                  vm->is_repeatable ? start_schedule : set_clock, s);
+    snapshot_find(&s->snapshot, &vm, s->parts, plain,
+                  vm.is_repeatable ? start_schedule : set_clock, s);
+    vm.translations = s->snapshot.translations;
+    command = cmdline_build(&vm, s->parts);
     g_strv_builder_addv(builder, (const char **)command);
     if (s->snapshot.state == SNAPSHOT_PRESENT) {
-        g_strv_builder_add_many(builder, "-incoming", "defer", NULL);
+        g_strv_builder_add_many(builder, "-incoming", "defer", "-global",
+                                "migration.x-map-incoming-ram=on", NULL);
     }
     words = g_strv_builder_end(builder);
-    return (!vm->gdb || debugger >= 0) &&
+    return (!vm.gdb || debugger >= 0) &&
            qemu_start(&s->qemu, words, debugger, error);
 }
 

@@ -245,17 +245,19 @@ static void add_devices(GStrvBuilder *words, const VmConfig *config,
 static void add_accelerator(GStrvBuilder *words, const VmConfig *config)
 {
     g_autofree char *journal = escape_commas(config->journal ?: "");
+    g_autofree char *store = escape_commas(config->translations ?: "");
+    g_autofree char *options = g_strconcat(
+        config->is_repeatable ? ",repeatable=on" : "",
+        config->is_controlled ? ",pmu-totals=on" : "",
+        config->journals_calls ? ",x-pmu-journal-calls=on" : "",
+        *journal ? ",x-pmu-journal=" : "", journal,
+        *store ? ",x-tb-store=" : "", store, NULL);
 
     if (config->is_repeatable) {
         add(words, "-rtc", "base=" REPEATABLE_DATE ",clock=vm");
     }
-    if ((config->is_repeatable || config->is_controlled || config->journal) &&
-        !vm_has_qemu_option(config, "accel")) {
-        add(words, "-accel", "tcg%s%s%s%s%s",
-            config->is_repeatable ? ",repeatable=on" : "",
-            config->is_controlled ? ",pmu-totals=on" : "",
-            config->journals_calls ? ",x-pmu-journal-calls=on" : "",
-            config->journal ? ",x-pmu-journal=" : "", journal);
+    if (*options && !vm_has_qemu_option(config, "accel")) {
+        add(words, "-accel", "tcg%s", options);
     }
 }
 

@@ -42,6 +42,7 @@ typedef struct VmConfig {
     char *qmp;              /* the path of a socket for the user, or NULL */
     char *journal;          /* a file for QEMU's journal, or NULL */
     bool journals_calls;
+    char *translations;     /* a file in which QEMU keeps them, or NULL */
     char *links;            /* a tree to lay over the root, or NULL */
     Model model;
     GStrv faults;           /* properties of the pmu-faults device */
@@ -52,7 +53,7 @@ typedef struct VmConfig {
     GStrv packages;
     GStrv modules;
     GStrv qemu_arguments;
-    bool is_steady;         /* the CPU has no source of random numbers */
+    bool is_steady;         /* for stat: its random numbers are fixed */
     bool is_repeatable;
     bool is_controlled;     /* totals can be read and faults set as it runs */
     gboolean net;

@@ -15,9 +15,8 @@
 static bool is_allowed(const VmConfig *config, const Parts *parts)
 {
     /* Other words for QEMU may name any file, or be about the boot itself. */
-    return parts->qemu_is_ours && !config->arch->cannot_migrate &&
-           !config->no_snapshot && !config->verbose && !config->gdb &&
-           !*config->qemu_arguments;
+    return parts->qemu_is_ours && !config->no_snapshot && !config->verbose &&
+           !config->gdb && !*config->qemu_arguments;
 }
 
 static void hash_words(GChecksum *sum, const char *const *words)
@@ -70,11 +69,37 @@ static char *path_for(const VmConfig *config, const Parts *parts,
     hash_words(sum, (const char **)command);
     hash_words(sum, (const char **)config->arch->modules);
     hash_words(sum, (const char **)config->modules);
+    g_checksum_update(sum, (const guchar *)&config->is_steady, sizeof(bool));
     for (size_t i = 0; i < G_N_ELEMENTS(files); i++) {
         hash_file(sum, files[i], cache);
     }
     return g_strdup_printf("%s/%s-%.32s", parts->snapshots, config->arch->name,
                            g_checksum_get_string(sum));
+}
+
+/* Devices and files don't shape a translation, so many machines share these. */
+static char *translations_for(const VmConfig *config, const Parts *parts,
+                              char **command)
+{
+    static const char *const options[] = {
+        "-machine", "-cpu", "-smp", "-kernel", "-plugin", "-rtc", NULL
+    };
+    g_autoptr(GChecksum) sum = g_checksum_new(G_CHECKSUM_SHA256);
+    char *path;
+
+    hash_words(sum, (const char *[]) { *command, NULL });
+    for (char **word = command; *word; word++) {
+        if (g_strv_contains(options, *word)) {
+            hash_words(sum, (const char *[]) { word[0], word[1], NULL });
+        }
+    }
+    path = g_strdup_printf("%s/%s-%.32s", parts->snapshots, config->arch->name,
+                           g_checksum_get_string(sum));
+    g_mkdir_with_parents(parts->snapshots, 0755);
+    if (utimensat(AT_FDCWD, path, NULL, 0)) {
+        cache_prune_beside(path);
+    }
+    return path;
 }
 
 void snapshot_find(Snapshot *snapshot, const VmConfig *config,
@@ -87,10 +112,14 @@ void snapshot_find(Snapshot *snapshot, const VmConfig *config,
     if (!is_allowed(config, parts)) {
         return;
     }
+    if (config->arch->cannot_migrate) {
+        snapshot->translations = translations_for(config, parts, command);
+        return;
+    }
     snapshot->path = path_for(config, parts, command);
     snapshot->fd = open(snapshot->path, O_RDONLY | O_CLOEXEC);
     if (snapshot->fd >= 0) {
-        futimens(snapshot->fd, NULL);
+        snapshot->translations = translations_for(config, parts, command);
         snapshot->state = SNAPSHOT_PRESENT;
         return;
     }
@@ -106,6 +135,7 @@ void snapshot_free(Snapshot *snapshot)
 {
     close(snapshot->fd);
     g_free(snapshot->path);
+    g_free(snapshot->translations);
 }
 
 void snapshot_discard(Snapshot *snapshot)
@@ -144,22 +174,50 @@ static uint64_t checksum(int fd, off_t size)
     return sum;
 }
 
+/* Never 0, which is all that a file system with coarse times keeps. */
+static long seal_of(uint64_t sum)
+{
+    return 1 + sum % 999999999;
+}
+
+/*
+ * Note the use, and put part of the checksum in the time's nanoseconds. Any
+ * write changes those, so a file that still has them need not be read.
+ */
+static void seal(int fd, uint64_t sum)
+{
+    struct timespec now = { time(NULL), seal_of(sum) };
+
+    futimens(fd, (struct timespec[]) { now, now });
+}
+
 /* QEMU reads no further than the state, which the checksum follows. */
 static bool append_checksum(int fd)
 {
     off_t size = lseek(fd, 0, SEEK_END);
     uint64_t sum = checksum(fd, size);
 
-    return pwrite(fd, &sum, sizeof(sum), size) == sizeof(sum);
+    if (pwrite(fd, &sum, sizeof(sum), size) != sizeof(sum)) {
+        return false;
+    }
+    seal(fd, sum);
+    return true;
 }
 
 bool snapshot_is_whole(const Snapshot *snapshot)
 {
     uint64_t sum;
     off_t size = lseek(snapshot->fd, -(off_t)sizeof(sum), SEEK_END);
+    struct stat status;
 
-    return pread(snapshot->fd, &sum, sizeof(sum), size) == sizeof(sum) &&
-           sum == checksum(snapshot->fd, size);
+    if (pread(snapshot->fd, &sum, sizeof(sum), size) != sizeof(sum) ||
+        fstat(snapshot->fd, &status) ||
+        (status.st_mtim.tv_nsec != seal_of(sum) &&
+         sum != checksum(snapshot->fd, size))) {
+        return false;
+    }
+    seal(snapshot->fd, sum);
+    return true;
 }
 
 static char *path_of_descriptor(const Snapshot *snapshot)

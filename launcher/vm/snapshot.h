@@ -19,6 +19,8 @@ typedef struct Snapshot {
     } state;
     char *path;
     int fd;
+    /* For QEMU's translations, if the run will be like later ones; or NULL */
+    char *translations;
     Monitor *monitor;
     bool is_migrating;
     LoopFn *on_running;     /* once the save or the load is over */

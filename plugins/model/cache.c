@@ -26,12 +26,12 @@ void cache_destroy(Cache *cache)
     g_free(cache->tags);
 }
 
-static uint64_t random_way(Cache *cache)
+uint64_t cache_random_way(uint32_t *state, uint64_t ways)
 {
-    uint32_t state = LOAD(&cache->random) * 1664525 + 1013904223;
+    uint32_t next = LOAD(state) * 1664525 + 1013904223;
 
-    STORE(&cache->random, state);
-    return state * cache->ways >> 32;
+    STORE(state, next);
+    return next * ways >> 32;
 }
 
 bool cache_access_unordered(Cache *cache, uint64_t block)
@@ -44,7 +44,7 @@ bool cache_access_unordered(Cache *cache, uint64_t block)
         }
     }
     if (cache->policy == POLICY_RANDOM && LOAD(&set[cache->ways - 1])) {
-        STORE(&set[random_way(cache)], ~block);
+        STORE(&set[cache_random_way(&cache->random, cache->ways)], ~block);
         return false;
     }
     return cache_access_lru(cache, block);

@@ -32,12 +32,6 @@ static inline uint64_t *cache_set(const Cache *cache, uint64_t block)
     return cache->tags + (block & cache->set_mask) * cache->ways;
 }
 
-/* Whether an access would hit and change nothing, as most do. */
-static inline bool cache_is_newest(const Cache *cache, uint64_t block)
-{
-    return __atomic_load_n(cache_set(cache, block), __ATOMIC_RELAXED) == ~block;
-}
-
 /* Search and reorder in one pass: each entry moves down until the hit. */
 static inline bool cache_access_lru(Cache *cache, uint64_t block)
 {
@@ -55,6 +49,9 @@ static inline bool cache_access_lru(Cache *cache, uint64_t block)
     } while (++way < end);
     return false;
 }
+
+/* The victim of POLICY_RANDOM */
+uint64_t cache_random_way(uint32_t *state, uint64_t ways);
 
 /* For the policies that a hit doesn't concern */
 bool cache_access_unordered(Cache *cache, uint64_t block);

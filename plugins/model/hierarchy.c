@@ -6,9 +6,15 @@
  * Stores allocate like loads, and write-backs cost nothing.
  */
 
+#include <glib.h>
+
 #include "hierarchy.h"
 
 enum { DATA, CODE };
+
+/* For the usual line and the smallest usual page */
+#define LINE_HINT_SHIFT 6
+#define PAGE_HINT_SHIFT 12
 
 static const struct {
     enum qemu_pmu_event refill, walk, stall;
@@ -30,40 +36,57 @@ void hierarchy_init_llc(Cache *llc, const Config *config)
     init_level(llc, config->llc, config->line_bytes, config->policy);
 }
 
+static void init_side(Hierarchy *h, Side *side, Geometry l1, Geometry tlb,
+                      Policy policy)
+{
+    first_level_init(&side->l1, &h->pool, h->line,
+                     l1.size / l1.ways >> h->line.bits, l1.ways, policy);
+    first_level_init(&side->tlb, &h->pool, h->page, tlb.size / tlb.ways,
+                     tlb.ways, POLICY_LRU);
+}
+
 void hierarchy_init(Hierarchy *h, const Config *config, Cache *llc)
 {
-    uint32_t line = config->line_bytes;
-
     *h = (Hierarchy) {
+        .side_of = { &h->sides[CODE], &h->sides[DATA], &h->sides[DATA] },
         .llc = llc,
-        .line_bits = g_bit_nth_lsf(line, -1),
-        .page_bits = g_bit_nth_lsf(config->page_bytes, -1),
-        .fetched_line = UINT64_MAX,
+        .line = block_shape(config->line_bytes, LINE_HINT_SHIFT),
+        .page = block_shape(config->page_bytes, PAGE_HINT_SHIFT),
         .prefetch = config->prefetch,
         .penalty = config->penalty,
     };
-    init_level(&h->sides[CODE].l1, config->l1i, line, config->policy);
-    init_level(&h->sides[DATA].l1, config->l1d, line, config->policy);
-    init_level(&h->l2, config->l2, line, config->policy);
-    init_level(&h->sides[CODE].tlb, config->itlb, 1, POLICY_LRU);
-    init_level(&h->sides[DATA].tlb, config->dtlb, 1, POLICY_LRU);
+    init_side(h, &h->sides[CODE], config->l1i, config->itlb, config->policy);
+    init_side(h, &h->sides[DATA], config->l1d, config->dtlb, config->policy);
+    init_level(&h->l2, config->l2, config->line_bytes, config->policy);
     init_level(&h->l2tlb, config->l2tlb, 1, POLICY_LRU);
 }
 
 void hierarchy_destroy(Hierarchy *h)
 {
     for (int side = DATA; side <= CODE; side++) {
-        cache_destroy(&h->sides[side].l1);
-        cache_destroy(&h->sides[side].tlb);
+        first_level_destroy(&h->sides[side].l1);
+        first_level_destroy(&h->sides[side].tlb);
     }
+    g_free(h->pool.ways);
     cache_destroy(&h->l2);
     cache_destroy(&h->l2tlb);
 }
 
-static inline enum qemu_pmu_tier find_line(Hierarchy *h, int side,
-                                           uint64_t line)
+uint32_t hierarchy_max_stall(const struct Penalties *penalty)
 {
-    return cache_access(&h->sides[side].l1, line) ? QEMU_PMU_L1 :
+    uint32_t slowest = 0;
+
+    for (int tier = QEMU_PMU_L1; tier <= QEMU_PMU_MEMORY; tier++) {
+        slowest = MAX(slowest, penalty->tier[tier]);
+    }
+    return slowest + MAX(penalty->tlb_refill, penalty->tlb_walk);
+}
+
+static inline __attribute__((always_inline))
+enum qemu_pmu_tier find_line(Hierarchy *h, int side, uint64_t line)
+{
+    return first_level_access(&h->sides[side].l1, h->pool.ways,
+                              line << h->line.bits, ++h->now) ? QEMU_PMU_L1 :
            cache_access(&h->l2, line) ? QEMU_PMU_L2 :
            cache_access(h->llc, line) ? QEMU_PMU_LLC : QEMU_PMU_MEMORY;
 }
@@ -82,12 +105,11 @@ static void translate(Hierarchy *h, int side,
                       const struct qemu_pmu_access *access,
                       struct qemu_pmu_counts *counts)
 {
-    uint64_t page = access->address >> h->page_bits;
-
-    if (cache_access(&h->sides[side].tlb, page)) {
+    if (first_level_access(&h->sides[side].tlb, h->pool.ways, access->address,
+                           ++h->now)) {
         return;
     }
-    if (cache_access(&h->l2tlb, page)) {
+    if (cache_access(&h->l2tlb, access->address >> h->page.bits)) {
         count(counts, access, events[side].refill, 1);
         count(counts, access, events[side].stall, h->penalty.tlb_refill);
     } else {
@@ -102,12 +124,18 @@ void access_fully(Hierarchy *h, const struct qemu_pmu_access *access,
                   struct qemu_pmu_counts *counts)
 {
     int side = access->kind == QEMU_PMU_FETCH;
-    uint64_t line = access->address >> h->line_bits;
-    uint64_t offset = access->address - (line << h->line_bits);
-    uint64_t next = line + ((offset + access->size - 1) >> h->line_bits) + 1;
-    unsigned lines_per_page = 1 << (h->page_bits - h->line_bits);
+    uint64_t line = access->address >> h->line.bits;
+    uint64_t offset = access->address & h->line.low_mask;
+    uint64_t next = line + ((offset + access->size - 1) >> h->line.bits) + 1;
     enum qemu_pmu_tier slowest = QEMU_PMU_L1;
 
+    /* Where blocks begin must not matter, so a line is fetched once. */
+    if (side == CODE) {
+        if (h->fetched_line == (access->address | h->line.low_mask)) {
+            return;
+        }
+        h->fetched_line = access->address | h->line.low_mask;
+    }
     translate(h, side, access, counts);
     for (; line < next; line++) {
         enum qemu_pmu_tier tier = find_line(h, side, line);
@@ -122,35 +150,71 @@ void access_fully(Hierarchy *h, const struct qemu_pmu_access *access,
     count(counts, access, QEMU_PMU_ACCESS(access->kind, slowest), 1);
 
     /* Like hardware, which has only the physical address, stop at the page. */
-    if (h->prefetch && (next & (lines_per_page - 1))) {
+    if (h->prefetch && (next << h->line.bits & h->page.low_mask)) {
         counts->at[access->level][QEMU_PMU_ACCESS(events[side].prefetch,
                                                   find_line(h, side, next))]++;
     }
 }
 
-/* The order of kinds is hard to predict, so only a miss takes a branch here. */
+/*
+ * Take the accesses that hit as their hints say, at the level of the first, and
+ * return the next. The order of kinds is hard to predict, so they share a path.
+ */
+static inline const struct qemu_pmu_access *
+take_hits(Hierarchy *h, const struct qemu_pmu_access *a,
+          const struct qemu_pmu_access *end, struct qemu_pmu_counts *counts)
+{
+    /* Two counts in one word */
+    static const uint64_t units[] = {
+        [QEMU_PMU_LOAD] = 1, [QEMU_PMU_STORE] = 1ull << 32
+    };
+    const unsigned level = a->level;
+    uint64_t now = h->now, fetched_line = h->fetched_line;
+    uint64_t fetches = 0, data = 0;
+    Way *pool = h->pool.ways;
+
+    for (; a < end; a++) {
+        uint64_t address = a->address, tag = address | h->line.low_mask, last;
+        const Side *side = h->side_of[a->kind];
+        Way *line = &pool[side->l1.hints[address >> LINE_HINT_SHIFT &
+                                         h->line.hint_mask]];
+        Way *page = &pool[side->tlb.hints[address >> PAGE_HINT_SHIFT &
+                                          h->page.hint_mask]];
+
+        if (G_UNLIKELY(line->tag != tag || tag - address + 1 < a->size ||
+                       page->tag != (address | h->page.low_mask) ||
+                       a->level != level)) {
+            break;
+        }
+        line->last_use = page->last_use = ++now;
+        data += units[a->kind];
+        last = fetched_line;
+        fetched_line = a->kind == QEMU_PMU_FETCH ? tag : fetched_line;
+        fetches += fetched_line != last;
+    }
+    h->now = now;
+    h->fetched_line = fetched_line;
+    counts->at[level][QEMU_PMU_ACCESS(QEMU_PMU_FETCH, QEMU_PMU_L1)] += fetches;
+    counts->at[level][QEMU_PMU_ACCESS(QEMU_PMU_LOAD, QEMU_PMU_L1)] +=
+        (uint32_t)data;
+    counts->at[level][QEMU_PMU_ACCESS(QEMU_PMU_STORE, QEMU_PMU_L1)] +=
+        data >> 32;
+    return a;
+}
+
 void hierarchy_run(Hierarchy *h, const struct qemu_pmu_access *accesses,
                    size_t n, struct qemu_pmu_counts *counts)
 {
-    const unsigned line_bits = h->line_bits, page_bits = h->page_bits;
-    uint64_t fetched_line = h->fetched_line;
+    const struct qemu_pmu_access *a = accesses, *end = accesses + n;
+    /* In a single set, a prefetch comes between a fetch and its repeat. */
+    bool repeats_are_newest = h->sides[CODE].l1.set_mask;
 
-    for (const struct qemu_pmu_access *a = accesses; a < accesses + n; a++) {
-        bool is_fetch = a->kind == QEMU_PMU_FETCH;
-        const Side *side = &h->sides[is_fetch];
-        uint64_t line = a->address >> line_bits;
-        /* Where blocks begin must not matter, so a line is fetched once. */
-        bool is_repeat = is_fetch & (line == fetched_line);
-
-        fetched_line ^= (fetched_line ^ line) & -(uint64_t)is_fetch;
-        if (G_LIKELY(cache_is_newest(&side->l1, line) &&
-                     cache_is_newest(&side->tlb, a->address >> page_bits) &&
-                     (a->address + a->size - 1) >> line_bits == line)) {
-            counts->at[a->level][QEMU_PMU_ACCESS(a->kind, QEMU_PMU_L1)] +=
-                !is_repeat;
-        } else if (!is_repeat) {
-            access_fully(h, a, counts);
+    while (a < end) {
+        if (repeats_are_newest) {
+            a = take_hits(h, a, end, counts);
+        }
+        if (a < end) {
+            access_fully(h, a++, counts);
         }
     }
-    h->fetched_line = fetched_line;
 }

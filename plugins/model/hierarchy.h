@@ -7,21 +7,24 @@
 #define PERFVM_MODEL_HIERARCHY_H
 
 #include "config.h"
+#include "first-level.h"
 
 /* The first level, for code or for data. */
 typedef struct Side {
-    Cache l1;
-    Cache tlb;
+    FirstLevel l1;
+    FirstLevel tlb;
 } Side;
 
 typedef struct Hierarchy {
     Side sides[2];
+    const Side *side_of[QEMU_PMU_STORE + 1];
+    WayPool pool;
+    uint64_t now;
     Cache l2;
     Cache l2tlb;
     Cache *llc;     /* shared */
-    unsigned line_bits;
-    unsigned page_bits;
-    uint64_t fetched_line;
+    BlockShape line, page;
+    uint64_t fetched_line;  /* its tag */
     bool prefetch;
     struct Penalties penalty;
 } Hierarchy;
@@ -30,6 +33,9 @@ typedef struct Hierarchy {
 void hierarchy_init_llc(Cache *llc, const Config *config);
 void hierarchy_init(Hierarchy *h, const Config *config, Cache *llc);
 void hierarchy_destroy(Hierarchy *h);
+
+/* The longest stall of one access */
+uint32_t hierarchy_max_stall(const struct Penalties *penalty);
 
 void hierarchy_run(Hierarchy *h, const struct qemu_pmu_access *accesses,
                    size_t n, struct qemu_pmu_counts *counts);

@@ -78,6 +78,9 @@ QEMU_PLUGIN_EXPORT int qemu_plugin_install(qemu_plugin_id_t id,
         .destroy = destroy,
         .accesses = run_accesses,
         .branches = run_branches,
+        .counts_once = true,
+        .max_stall = MAX(hierarchy_max_stall(&options.penalty),
+                         options.penalty.mispredict),
     };
 
     if (error) {

@@ -10,6 +10,7 @@ test('test-results',
      protocol: 'tap', timeout: 600)
 
 model = files('../../plugins/model/cache.c', '../../plugins/model/config.c',
+              '../../plugins/model/first-level.c',
               '../../plugins/model/hierarchy.c')
 test('test-model',
      executable('test-model', 'test-model.c', model, dependencies: glib,

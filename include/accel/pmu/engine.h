@@ -33,6 +33,8 @@ typedef struct PMUTarget {
     void (*describe)(CPUState *cpu, struct qemu_pmu_cpu *info);
     /* With CF_PCREL: the register that holds the PC as a block starts. */
     const void *(*pc_register)(CPUState *cpu, size_t *size);
+    /* Whether cs_base holds more flags, which a look-up has to compare. */
+    bool has_flags_in_cs_base;
     /* For the journal: a program's register, which must be a TCG global. */
     const void *(*find_register)(CPUState *cpu, PMURegister which,
                                  size_t *size);

@@ -41,6 +41,9 @@ void pmu_engine_block_refused(CPUState *cpu, const TranslationBlock *tb);
 void pmu_engine_block_left(CPUState *cpu, const TranslationBlock *tb,
                            int insns);
 
+/* False for a CPU that has no engine to tell. */
+bool pmu_engine_is_in_kernel(CPUState *cpu);
+
 /* Translated code has been left by longjmp(), perhaps for an exception. */
 void pmu_engine_unwound(CPUState *cpu);
 

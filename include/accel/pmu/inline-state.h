@@ -29,7 +29,13 @@ typedef struct PMUInlineState {
     /* Where each log's next record goes. */
     struct qemu_pmu_branch *next_branch;
     struct qemu_pmu_access *next_access;
-    uint64_t *next_entry;   /* NULL if there is no journal */
+    uint32_t *next_entry;   /* NULL if there is no journal */
+    /*
+     * With CF_PMU_ALERT: the low half of the last value of each pointer at
+     * which the model can't have passed an alarm.
+     */
+    uint32_t branch_limit;
+    uint32_t access_limit;
     /* Countdowns of the sources other than instructions. */
     int32_t left[PMU_MAX_CELLS][PMU_LEVELS];
 } PMUInlineState;

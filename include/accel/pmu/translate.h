@@ -66,12 +66,13 @@ void pmu_gen_reenter(DisasContextBase *db);
 /*
  * For translator_loop(), in this order. The first charges the block, makes
  * @exit negative if it must not run, and returns the op that the last completes
- * with its length. The second follows the test of @exit. The third follows each
- * insn_start op, and may lower db->max_insns.
+ * with its length. The second follows the test of @exit. The next two enclose
+ * each instruction, and may lower db->max_insns.
  */
 TCGOp *pmu_gen_block_start(DisasContextBase *db, TCGv_i32 *exit);
 void pmu_gen_block_admitted(DisasContextBase *db);
 void pmu_gen_insn_start(DisasContextBase *db);
+void pmu_gen_insn_end(DisasContextBase *db);
 void pmu_gen_block_end(DisasContextBase *db, TCGOp *charge);
 
 #endif

@@ -70,6 +70,7 @@ static const PMUTarget arm_target = {
     .level_names = { "el0", "el1", "el2", "el3" },
     .level = current_el,
     .user_levels = BIT(0),
+    .has_flags_in_cs_base = true,
     .describe = describe,
     .find_register = find_register,
     .request = REQUEST,

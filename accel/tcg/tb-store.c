@@ -1,0 +1,383 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/*
+ * -accel tcg,x-tb-store=FILE: keep the kernel's translations for the next run.
+ *
+ * A short run spends most of its time translating the kernel code that the last
+ * one did. A stored block is used where its address, flags and bytes all match,
+ * so the guest can't tell. All else that shapes a translation is fixed by the
+ * command line, so each kind of machine needs a file of its own.
+ *
+ * The file is a cache: what is missing or damaged is translated again.
+ */
+
+#include "qemu/osdep.h"
+#include "accel/pmu/exec.h"
+#include "exec/exec-all.h"
+#include "host/cpuinfo.h"
+#include "qapi/error.h"
+#include "qemu/cacheflush.h"
+#include "qemu/cacheinfo.h"
+#include "qemu/log.h"
+#include "qemu/plugin.h"
+#include "qemu/units.h"
+#include "qemu/xxhash.h"
+#include "system/system.h"
+#include "tcg/tcg.h"
+#include "tb-store.h"
+
+/* Bounds on what a guest that rewrites its kernel can cost */
+#define MAX_BYTES   (192 * MiB)
+#define MAX_PROBES  32
+
+/* A block takes about as long to translate as this many do to write. */
+#define WRITES_PER_TRANSLATION 64
+
+/* A helper that is further from our own code lies in a library. */
+#define MAX_HELPER_DISTANCE (64 * MiB)
+
+/* Records follow it, and then a hash table of their 32-bit offsets. */
+typedef struct Header {
+    uint64_t identity;
+    uint64_t table_offset;
+} Header;
+
+typedef struct Key {
+    uint64_t pc, cs_base;
+    uint32_t flags, cflags;
+} Key;
+
+/* The code has the distance from an anchor where a link's displacement was. */
+typedef struct Link {
+    uint32_t offset:31;
+    uint32_t is_to_helper:1;
+} Link;
+
+/* After the links come the guest's bytes, the code and the search data. */
+typedef struct Record {
+    uint64_t checksum;
+    Key key;
+    uint32_t bytes, code_size, search_size;
+    uint16_t size, icount, pmu_level, pmu_records, link_count;
+    uint16_t jmp_reset_offset[2], jmp_insn_offset[2];
+    Link links[];
+} Record;
+
+static char *path;
+
+static struct {
+    const char *bytes;
+    size_t table_offset;
+    const uint32_t *table;
+    size_t slots;
+} old;
+
+static GMutex added_lock;
+static GByteArray *added;
+static size_t added_count;
+
+/* Code depends on this very program, and on what the host's CPU can do. */
+static uint64_t identity(void)
+{
+    struct stat program = { };
+    uint32_t cpu = 0;
+
+#ifdef CPUINFO_ALWAYS
+    cpu = cpuinfo;
+#endif
+    stat("/proc/self/exe", &program);
+    return qemu_xxhash64_4(program.st_size, program.st_mtime, program.st_ino,
+                           deposit64(cpu, 32, 32, qemu_icache_linesize));
+}
+
+static intptr_t anchor(Link link)
+{
+    return link.is_to_helper ? (intptr_t)tb_store_fetch
+                             : (intptr_t)tcg_code_gen_epilogue;
+}
+
+static Key key_of(const TranslationBlock *tb, vaddr pc)
+{
+    return (Key) { pc, tb->cs_base, tb->flags, tb->cflags };
+}
+
+static uint32_t hash(const Key *key)
+{
+    return qemu_xxhash6(key->pc, key->cs_base, key->flags, key->cflags);
+}
+
+static uint64_t checksum(const Record *record)
+{
+    uint64_t sum = 0;
+
+    for (size_t at = sizeof(sum); at < record->bytes; at += sizeof(sum)) {
+        sum = XXH64_round(sum, ldq_he_p((const char *)record + at));
+    }
+    return ~sum;
+}
+
+static char *source_of(const Record *record)
+{
+    return (char *)(record->links + record->link_count);
+}
+
+/* NULL unless one that lies within the file is there. */
+static const Record *old_record(size_t offset)
+{
+    const Record *record = (const Record *)(old.bytes + offset);
+
+    return offset && QEMU_PTR_IS_ALIGNED(record, sizeof(uint64_t)) &&
+           offset + sizeof(*record) <= old.table_offset &&
+           record->bytes >= sizeof(*record) &&
+           offset + record->bytes <= old.table_offset ? record : NULL;
+}
+
+static const Record *find(Key key, const void *source)
+{
+    uint32_t first = hash(&key);
+
+    for (uint32_t i = 0; i < MIN(MAX_PROBES, old.slots); i++) {
+        const Record *record = old_record(
+            old.table[(first + i) & (old.slots - 1)]);
+
+        if (!record) {
+            break;
+        }
+        if (!memcmp(&record->key, &key, sizeof(key)) &&
+            record->checksum == checksum(record) &&
+            !memcmp(source_of(record), source, record->size)) {
+            return record;
+        }
+    }
+    return NULL;
+}
+
+static bool copy_code(const TranslationBlock *tb, const Record *record)
+{
+    char *code = tcg_splitwx_to_rw(tb->tc.ptr);
+    size_t size = record->code_size + record->search_size;
+
+    if ((void *)code + size > tcg_ctx->code_gen_highwater) {
+        return false;
+    }
+    memcpy(code, source_of(record) + record->size, size);
+    for (int i = 0; i < record->link_count; i++) {
+        Link link = record->links[i];
+        intptr_t target = anchor(link) + (int32_t)ldl_he_p(code + link.offset);
+        intptr_t distance = target - ((intptr_t)tb->tc.ptr + link.offset + 4);
+
+        if (distance != (int32_t)distance) {
+            return false;
+        }
+        stl_he_p(code + link.offset, distance);
+    }
+    flush_idcache_range((uintptr_t)tb->tc.ptr, (uintptr_t)code, size);
+    return true;
+}
+
+bool tb_store_fetch(TranslationBlock *tb, vaddr pc, const void *source,
+                    int *search_size)
+{
+    const Record *record = find(key_of(tb, pc), source);
+
+    if (!record || !copy_code(tb, record)) {
+        return false;
+    }
+    tb->size = record->size;
+    tb->icount = record->icount;
+    tb->pmu_level = record->pmu_level;
+    tb->pmu_records = record->pmu_records;
+    tb->pmu_block = NULL;
+    tb->tc.size = record->code_size;
+    for (int i = 0; i < ARRAY_SIZE(tb->jmp_reset_offset); i++) {
+        tb->jmp_reset_offset[i] = record->jmp_reset_offset[i];
+        tb->jmp_insn_offset[i] = record->jmp_insn_offset[i];
+    }
+    *search_size = record->search_size;
+    return true;
+}
+
+/* Programs are many and change often, so only the kernel's code is kept. */
+bool tb_store_takes(CPUState *cpu)
+{
+#ifdef CONFIG_PLUGIN
+    if (test_bit(QEMU_PLUGIN_EV_VCPU_TB_TRANS, cpu->plugin_state->event_mask)) {
+        return false;
+    }
+#endif
+    return path && !qemu_loglevel_mask(~LOG_TRACE) &&
+           pmu_engine_is_in_kernel(cpu);
+}
+
+void *tb_store_copy_source(vaddr pc, const void *source)
+{
+    static __thread void *copy;
+
+    copy = copy ?: g_malloc(TARGET_PAGE_SIZE);
+    return memcpy(copy, source, -(pc | TARGET_PAGE_MASK));
+}
+
+/* Returns false if the block branches to where no anchor leads. */
+static bool add_links(Record *record, const TranslationBlock *tb, char *code)
+{
+    for (int i = 0; i < tcg_ctx->nb_branches_out; i++) {
+        Link link = { tcg_ctx->branches_out[i] };
+        const void *target = tb->tc.ptr + link.offset + 4 +
+                             (int32_t)ldl_he_p(code + link.offset);
+        intptr_t distance;
+
+        if ((size_t)(target - tb->tc.ptr) < tb->tc.size) {
+            continue;
+        }
+        link.is_to_helper = !in_code_gen_buffer(target - tcg_splitwx_diff);
+        distance = (intptr_t)target - anchor(link);
+        if (ABS(distance) > MAX_HELPER_DISTANCE) {
+            return false;
+        }
+        stl_he_p(code + link.offset, distance);
+        record->links[record->link_count++] = link;
+    }
+    return true;
+}
+
+void tb_store_add(const TranslationBlock *tb, vaddr pc, const void *copy,
+                  int search_size)
+{
+    size_t code_bytes = tb->tc.size + search_size;
+    g_autoptr(GMutexLocker) locker = NULL;
+    g_autofree Record *record = NULL;
+    g_autofree char *code = NULL;
+    char *end;
+
+    if (tcg_ctx->nb_branches_out < 0 || tcg_ctx->has_host_pointer ||
+        tb_page_addr0(tb) == -1 || tb_page_addr1(tb) != -1) {
+        return;
+    }
+    code = g_memdup2(tb->tc.ptr, code_bytes);
+    record = g_malloc0(sizeof(*record) + tb->size + code_bytes +
+                       tcg_ctx->nb_branches_out * sizeof(Link) +
+                       sizeof(uint64_t));
+    if (!add_links(record, tb, code)) {
+        return;
+    }
+    record->key = key_of(tb, pc);
+    record->size = tb->size;
+    record->icount = tb->icount;
+    record->pmu_level = tb->pmu_level;
+    record->pmu_records = tb->pmu_records;
+    record->code_size = tb->tc.size;
+    record->search_size = search_size;
+    for (int i = 0; i < ARRAY_SIZE(tb->jmp_reset_offset); i++) {
+        record->jmp_reset_offset[i] = tb->jmp_reset_offset[i];
+        record->jmp_insn_offset[i] = tb->jmp_insn_offset[i];
+    }
+    memcpy(source_of(record), copy, tb->size);
+    end = memcpy(source_of(record) + tb->size, code, code_bytes) + code_bytes;
+    record->bytes = ROUND_UP(end - (char *)record, sizeof(uint64_t));
+    record->checksum = checksum(record);
+
+    locker = g_mutex_locker_new(&added_lock);
+    if (old.table_offset + added->len < MAX_BYTES) {
+        g_byte_array_append(added, (uint8_t *)record, record->bytes);
+        added_count++;
+    }
+}
+
+/* Records stay in the order of their first use, so a run maps few pages. */
+static void keep(GByteArray *file, uint32_t *table, size_t slots,
+                 const Record *record)
+{
+    uint32_t first = hash(&record->key);
+
+    for (uint32_t i = 0; i < MAX_PROBES; i++) {
+        uint32_t *slot = &table[(first + i) & (slots - 1)];
+
+        if (!*slot) {
+            *slot = file->len;
+            g_byte_array_append(file, (const uint8_t *)record, record->bytes);
+            return;
+        }
+        if (((Record *)(file->data + *slot))->checksum == record->checksum) {
+            return;
+        }
+    }
+}
+
+static size_t count_old(void)
+{
+    size_t count = 0;
+
+    for (size_t i = 0; i < old.slots; i++) {
+        count += !!old.table[i];
+    }
+    return count;
+}
+
+static void save(Notifier *notifier, void *data)
+{
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&added_lock);
+    size_t old_count = count_old();
+    size_t slots = pow2ceil(2 * (old_count + added_count));
+    g_autoptr(GByteArray) file = NULL;
+    g_autofree uint32_t *table = NULL;
+    Header header = { identity() };
+    const Record *record;
+
+    if (added_count <= old_count / WRITES_PER_TRANSLATION) {
+        return;
+    }
+    table = g_new0(uint32_t, slots);
+    file = g_byte_array_sized_new(sizeof(header) + old.table_offset +
+                                  added->len + slots * sizeof(*table));
+    g_byte_array_set_size(file, sizeof(header));
+    for (size_t at = sizeof(header); (record = old_record(at)) &&
+         record->checksum == checksum(record); at += record->bytes) {
+        keep(file, table, slots, record);
+    }
+    for (size_t at = 0; at < added->len; at += record->bytes) {
+        record = (const Record *)(added->data + at);
+        keep(file, table, slots, record);
+    }
+    header.table_offset = file->len;
+    memcpy(file->data, &header, sizeof(header));
+    g_byte_array_append(file, (uint8_t *)table, slots * sizeof(*table));
+    /* Others have the old file mapped, so this replaces it whole. */
+    g_file_set_contents(path, (char *)file->data, file->len, NULL);
+}
+
+static void load(void)
+{
+    GMappedFile *file = g_mapped_file_new(path, false, NULL);
+    size_t size = file ? g_mapped_file_get_length(file) : 0;
+    const Header *header = size < sizeof(*header) ? NULL :
+                           (Header *)g_mapped_file_get_contents(file);
+
+    if (header && header->identity == identity() &&
+        header->table_offset < size &&
+        QEMU_IS_ALIGNED(header->table_offset, sizeof(uint64_t))) {
+        old.bytes = (const char *)header;
+        old.table_offset = header->table_offset;
+        old.table = (const uint32_t *)(old.bytes + old.table_offset);
+        old.slots = pow2floor((size - old.table_offset) / sizeof(*old.table));
+    }
+}
+
+static void set_path(Object *obj, const char *value, Error **errp)
+{
+    static Notifier at_exit = { .notify = save };
+
+    if (path || first_cpu) {
+        error_setg(errp, "x-tb-store can be set only once, at start-up");
+        return;
+    }
+    path = g_strdup(value);
+    added = g_byte_array_new();
+    load();
+    qemu_add_exit_notifier(&at_exit);
+}
+
+void tb_store_add_property(ObjectClass *oc)
+{
+    object_class_property_add_str(oc, "x-tb-store", NULL, set_path);
+    object_class_property_set_description(oc, "x-tb-store",
+        "Keep the translations of the guest's kernel in this file");
+}
