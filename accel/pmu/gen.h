@@ -35,14 +35,16 @@ static inline void gen_take(TCGv_i32 left, PMUSource source, int32_t n)
     tcg_gen_st_i32(left, tcg_env, cell_of(source));
 }
 
-/*
- * Finish the record at @slot, of the log whose pointer is at @next. The small
- * fields, from @offset on, are those of @record and take one store.
- */
-static inline void gen_commit(intptr_t next, TCGv_ptr slot, const void *record,
-                              size_t offset, size_t size)
+/* A record's small fields, from @offset on, take one store. */
+static inline void gen_small_fields(TCGv_ptr slot, const void *record,
+                                    size_t offset)
 {
     tcg_gen_st_i32(tcg_constant_i32(ldl_he_p(record + offset)), slot, offset);
+}
+
+/* Point the log whose pointer is at @next past the record at @slot. */
+static inline void gen_commit(intptr_t next, TCGv_ptr slot, size_t size)
+{
     tcg_gen_addi_ptr(slot, slot, size);
     tcg_gen_st_ptr(slot, tcg_env, next);
 }

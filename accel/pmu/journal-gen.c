@@ -23,12 +23,6 @@ static bool in_user_mode(const PMUEngine *e)
            (e->target->user_levels & BIT(e->target->level(e->cpu)));
 }
 
-static void gen_advance(TCGv_ptr slot, int words)
-{
-    tcg_gen_addi_ptr(slot, slot, words * sizeof(uint32_t));
-    tcg_gen_st_ptr(slot, tcg_env, CPU_FIELD(pmu.next_entry));
-}
-
 static void gen_append(TCGv_i64 entry)
 {
     TCGv_ptr slot = gen_load_pointer(CPU_FIELD(pmu.next_entry));
@@ -36,7 +30,7 @@ static void gen_append(TCGv_i64 entry)
 
     tcg_gen_rotli_i64(high_first, entry, HOST_BIG_ENDIAN ? 0 : 32);
     tcg_gen_st_i64(high_first, slot, 0);
-    gen_advance(slot, 2);
+    gen_commit(CPU_FIELD(pmu.next_entry), slot, sizeof(uint64_t));
 }
 
 static void gen_position(TCGv_ptr slot, PMUModelLog log, TCGv_ptr next)
@@ -75,7 +69,8 @@ void journal_gen_block_admitted(const LogPointers *logs)
         gen_position(logs->entry, PMU_ACCESS_LOG, logs->access);
         gen_position(logs->entry, PMU_BRANCH_LOG, logs->branch);
     }
-    gen_advance(logs->entry, 1 + is_placed);
+    gen_commit(CPU_FIELD(pmu.next_entry), logs->entry,
+               (1 + is_placed) * sizeof(uint32_t));
 }
 
 /* Rules out nearly all instructions, without a walk of the page tables. */

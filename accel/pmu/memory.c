@@ -28,22 +28,55 @@ static __thread unsigned insn_records;
 /* Of the load being translated, which may overwrite its own address. */
 static __thread TCGv_i64 kept_address;
 
-static void gen_log_access(TCGv_i64 address, uint16_t size,
-                           enum qemu_pmu_access_kind kind)
+/* Write the next record, and leave its address in @slot. */
+static void gen_record(TCGv_ptr slot, TCGv_i64 address, uint16_t size,
+                       enum qemu_pmu_access_kind kind)
 {
     struct qemu_pmu_access record = {
         .size = size, .kind = kind, .level = tcg_ctx->gen_tb->pmu_level,
     };
-    TCGv_ptr slot = tcg_temp_ebb_new_ptr();
 
     block_records += size == VECTOR_PIECE_BYTES ? MAX_VECTOR_PIECES : 1;
     insn_records++;
     assert(block_records <= SLACK_RECORDS);
     tcg_gen_ld_ptr(slot, tcg_env, CPU_FIELD(pmu.next_access));
     tcg_gen_st_i64(address, slot, offsetof(struct qemu_pmu_access, address));
-    gen_commit(CPU_FIELD(pmu.next_access), slot, &record,
-               offsetof(struct qemu_pmu_access, size), sizeof(record));
+    gen_small_fields(slot, &record, offsetof(struct qemu_pmu_access, size));
+}
+
+static void gen_log_access(TCGv_i64 address, uint16_t size,
+                           enum qemu_pmu_access_kind kind)
+{
+    TCGv_ptr slot = tcg_temp_ebb_new_ptr();
+
+    gen_record(slot, address, size, kind);
+    gen_commit(CPU_FIELD(pmu.next_access), slot,
+               sizeof(struct qemu_pmu_access));
     tcg_temp_free_ptr(slot);
+}
+
+/*
+ * Up to half of all blocks start in the piece where the last one ended. Their
+ * record is written too, but the next takes its place, which needs no branch.
+ */
+static void gen_log_fetch(TCGv_i64 address, bool may_repeat)
+{
+    TCGv_i64 piece = tcg_temp_new_i64(), size = tcg_temp_new_i64();
+    TCGv_ptr slot = tcg_temp_new_ptr(), step = tcg_temp_new_ptr();
+
+    tcg_gen_andi_i64(piece, address, -(uint64_t)pmu_model.fetch_bytes);
+    if (may_repeat) {
+        tcg_gen_ld_i64(size, tcg_env, CPU_FIELD(pmu.fetched_piece));
+        tcg_gen_setcond_i64(TCG_COND_NE, size, size, piece);
+    } else {
+        tcg_gen_movi_i64(size, 1);
+    }
+    tcg_gen_st_i64(piece, tcg_env, CPU_FIELD(pmu.fetched_piece));
+    tcg_gen_muli_i64(size, size, sizeof(struct qemu_pmu_access));
+    tcg_gen_trunc_i64_ptr(step, size);
+    gen_record(slot, address, 1, QEMU_PMU_FETCH);
+    tcg_gen_add_ptr(slot, slot, step);
+    tcg_gen_st_ptr(slot, tcg_env, CPU_FIELD(pmu.next_access));
 }
 
 void pmu_gen_keep_address(TCGTemp *address)
@@ -107,7 +140,8 @@ void pmu_gen_insn_start(DisasContextBase *db)
     /* A block that can't be stopped retries an instruction already fetched. */
     if (block_has(CF_PMU_MODEL) && !block_has(CF_NOIRQ) &&
         (db->num_insns == 1 || piece != db->pmu_fetched)) {
-        gen_log_access(pmu_gen_address(db, db->pc_next), 1, QEMU_PMU_FETCH);
+        gen_log_fetch(pmu_gen_address(db, db->pc_next),
+                      db->num_insns == 1 && pmu_model.version >= 3);
     }
     db->pmu_fetched = piece;
 }

@@ -146,6 +146,7 @@ static void make_logs(PMUEngine *e)
 
     e->accesses = qemu_memalign(2 * PMU_LOG_BYTES, 2 * PMU_LOG_BYTES);
     e->cpu->pmu.next_access = e->first_undelivered = e->accesses;
+    e->cpu->pmu.fetched_piece = UINT64_MAX;
 }
 
 bool pmu_engine_realize(CPUState *cpu, const PMUTarget *target, Error **errp)

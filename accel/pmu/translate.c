@@ -238,8 +238,8 @@ void pmu_gen_log_branch(DisasContextBase *db, PMUSource source,
     slot = gen_load_pointer(CPU_FIELD(pmu.next_branch));
     tcg_gen_st_i64(from, slot, offsetof(PMUBranch, from));
     tcg_gen_st_i64(to, slot, offsetof(PMUBranch, to));
-    gen_commit(CPU_FIELD(pmu.next_branch), slot, &record,
-               offsetof(PMUBranch, kind), sizeof(record));
+    gen_small_fields(slot, &record, offsetof(PMUBranch, kind));
+    gen_commit(CPU_FIELD(pmu.next_branch), slot, sizeof(record));
 }
 
 void pmu_gen_direct_branch(DisasContextBase *db, PMUSource source,

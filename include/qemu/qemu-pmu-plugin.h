@@ -85,7 +85,7 @@ static inline void qemu_pmu_blame(struct qemu_pmu_counts *counts,
 /*
  * An access that succeeded, in program order. A fetch names an instruction's
  * first byte. There is one wherever execution enters another piece of
- * fetch_bytes, and there may be more for the same piece.
+ * fetch_bytes. Before version 3, there may be more for the same piece.
  */
 struct qemu_pmu_access {
     uint64_t address;       /* virtual */

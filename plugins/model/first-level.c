@@ -15,25 +15,25 @@ BlockShape block_shape(uint32_t bytes, unsigned hint_shift)
     };
 }
 
-void first_level_init(FirstLevel *cache, WayPool *pool, BlockShape shape,
-                      uint32_t sets, uint32_t ways, Policy policy)
+void first_level_init(FirstLevel *cache, BlockShape shape, uint32_t sets,
+                      uint32_t ways, Policy policy)
 {
     *cache = (FirstLevel) {
         .shape = shape,
-        .first_way = MAX(pool->count, 1),
+        .sets = g_new0(Way, (size_t)sets * ways),
         .set_mask = sets - 1,
         .ways = ways,
         .policy = policy,
         .fills = policy == POLICY_LRU ? NULL : g_new0(uint64_t, sets),
     };
-    /* No cache is in use yet, so there is nothing to keep. */
-    pool->count = cache->first_way + (size_t)sets * ways;
-    g_free(pool->ways);
-    pool->ways = g_new0(Way, pool->count);
+    for (int i = 0; i < HINTS; i++) {
+        cache->hints[i] = cache->sets;
+    }
 }
 
 void first_level_destroy(FirstLevel *cache)
 {
+    g_free(cache->sets);
     g_free(cache->fills);
 }
 
@@ -47,26 +47,38 @@ static size_t unordered_victim(FirstLevel *cache, uint64_t set)
            : cache->ways - 1 - fills % cache->ways;
 }
 
-bool first_level_search(FirstLevel *cache, Way *pool, uint64_t address,
-                        uint64_t now)
+/* The way that has @tag, or else the one that was used longest ago */
+static inline Way *find(Way *set, uint32_t ways, uint64_t tag)
+{
+    uint64_t oldest = UINT64_MAX, victim = 0;
+
+#pragma GCC unroll 8
+    for (uint32_t way = 0; way < ways; way++) {
+        if (G_UNLIKELY(set[way].tag == tag)) {
+            return &set[way];
+        }
+        victim = set[way].last_use < oldest ? way : victim;
+        oldest = MIN(oldest, set[way].last_use);
+    }
+    return &set[victim];
+}
+
+bool first_level_search(FirstLevel *cache, uint64_t address, uint64_t now)
 {
     const BlockShape *shape = &cache->shape;
-    uint64_t tag = address | shape->low_mask, oldest = UINT64_MAX;
-    uint64_t set = address >> shape->bits & cache->set_mask;
-    Way *first = pool + cache->first_way + set * cache->ways;
-    Way *end = first + cache->ways, *way, *victim = first;
-    bool hits;
+    uint64_t tag = address | shape->low_mask;
+    uint64_t index = address >> shape->bits & cache->set_mask;
+    Way *set = cache->sets + index * cache->ways;
+    /* With the usual numbers of ways, the search has no loop. */
+    Way *way = cache->ways == 8 ? find(set, 8, tag) :
+               cache->ways == 4 ? find(set, 4, tag) :
+               find(set, cache->ways, tag);
+    bool hits = way->tag == tag;
 
-    for (way = first; way < end && way->tag != tag; way++) {
-        victim = way->last_use < oldest ? way : victim;
-        oldest = MIN(oldest, way->last_use);
-    }
-    hits = way < end;
-    if (!hits) {
-        way = cache->fills ? first + unordered_victim(cache, set) : victim;
+    if (!hits && cache->fills) {
+        way = set + unordered_victim(cache, index);
     }
     *way = (Way) { tag, now };
-    cache->hints[address >> shape->hint_shift & shape->hint_mask] =
-        way - pool <= UINT16_MAX ? way - pool : 0;
+    cache->hints[address >> shape->hint_shift & shape->hint_mask] = way;
     return hits;
 }

@@ -4,14 +4,11 @@
  *
  * They behave as a Cache does, but a hit searches and moves nothing: a hint
  * leads from an address to the way that last had it, and the way notes the time
- * of its use. All four keep their ways in one pool, so that the same code
- * serves a fetch and a load without a branch.
+ * of its use.
  */
 
 #ifndef PERFVM_MODEL_FIRST_LEVEL_H
 #define PERFVM_MODEL_FIRST_LEVEL_H
-
-#include <stddef.h>
 
 #include "cache.h"
 
@@ -21,12 +18,6 @@ typedef struct Way {
     uint64_t tag;       /* the last address of its line or page, or 0 */
     uint64_t last_use;
 } Way;
-
-/* Its first way stays empty, for the hints that lead nowhere. */
-typedef struct WayPool {
-    Way *ways;
-    size_t count;
-} WayPool;
 
 /* Of a line or a page */
 typedef struct BlockShape {
@@ -38,9 +29,9 @@ typedef struct BlockShape {
 } BlockShape;
 
 typedef struct FirstLevel {
-    uint16_t hints[HINTS];
+    Way *hints[HINTS];
     BlockShape shape;
-    size_t first_way;
+    Way *sets;
     uint64_t set_mask;
     uint32_t ways;
     Policy policy;
@@ -52,23 +43,21 @@ typedef struct FirstLevel {
 BlockShape block_shape(uint32_t bytes, unsigned hint_shift);
 
 /* @sets is a power of two. */
-void first_level_init(FirstLevel *cache, WayPool *pool, BlockShape shape,
-                      uint32_t sets, uint32_t ways, Policy policy);
+void first_level_init(FirstLevel *cache, BlockShape shape, uint32_t sets,
+                      uint32_t ways, Policy policy);
 void first_level_destroy(FirstLevel *cache);
 
-bool first_level_search(FirstLevel *cache, Way *pool, uint64_t address,
-                        uint64_t now);
+bool first_level_search(FirstLevel *cache, uint64_t address, uint64_t now);
 
 /* Returns whether it hit. Either way, the cache has @address afterwards. */
-static inline bool first_level_access(FirstLevel *cache, Way *pool,
-                                      uint64_t address, uint64_t now)
+static inline bool first_level_access(FirstLevel *cache, uint64_t address,
+                                      uint64_t now)
 {
     const BlockShape *shape = &cache->shape;
-    Way *way = &pool[cache->hints[address >> shape->hint_shift &
-                                  shape->hint_mask]];
+    Way *way = cache->hints[address >> shape->hint_shift & shape->hint_mask];
 
     if (way->tag != (address | shape->low_mask)) {
-        return first_level_search(cache, pool, address, now);
+        return first_level_search(cache, address, now);
     }
     way->last_use = now;
     return true;

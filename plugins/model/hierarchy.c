@@ -16,6 +16,10 @@ enum { DATA, CODE };
 #define LINE_HINT_SHIFT 6
 #define PAGE_HINT_SHIFT 12
 
+/* The hits of each kind add up in a field of one word. */
+#define TALLY_BITS  21
+#define MAX_TALLY   ((1 << TALLY_BITS) - 1)
+
 static const struct {
     enum qemu_pmu_event refill, walk, stall;
     enum qemu_pmu_access_kind prefetch;
@@ -39,10 +43,10 @@ void hierarchy_init_llc(Cache *llc, const Config *config)
 static void init_side(Hierarchy *h, Side *side, Geometry l1, Geometry tlb,
                       Policy policy)
 {
-    first_level_init(&side->l1, &h->pool, h->line,
-                     l1.size / l1.ways >> h->line.bits, l1.ways, policy);
-    first_level_init(&side->tlb, &h->pool, h->page, tlb.size / tlb.ways,
-                     tlb.ways, POLICY_LRU);
+    first_level_init(&side->l1, h->line, l1.size / l1.ways >> h->line.bits,
+                     l1.ways, policy);
+    first_level_init(&side->tlb, h->page, tlb.size / tlb.ways, tlb.ways,
+                     POLICY_LRU);
 }
 
 void hierarchy_init(Hierarchy *h, const Config *config, Cache *llc)
@@ -67,7 +71,6 @@ void hierarchy_destroy(Hierarchy *h)
         first_level_destroy(&h->sides[side].l1);
         first_level_destroy(&h->sides[side].tlb);
     }
-    g_free(h->pool.ways);
     cache_destroy(&h->l2);
     cache_destroy(&h->l2tlb);
 }
@@ -85,8 +88,8 @@ uint32_t hierarchy_max_stall(const struct Penalties *penalty)
 static inline __attribute__((always_inline))
 enum qemu_pmu_tier find_line(Hierarchy *h, int side, uint64_t line)
 {
-    return first_level_access(&h->sides[side].l1, h->pool.ways,
-                              line << h->line.bits, ++h->now) ? QEMU_PMU_L1 :
+    return first_level_access(&h->sides[side].l1, line << h->line.bits,
+                              ++h->now) ? QEMU_PMU_L1 :
            cache_access(&h->l2, line) ? QEMU_PMU_L2 :
            cache_access(h->llc, line) ? QEMU_PMU_LLC : QEMU_PMU_MEMORY;
 }
@@ -105,8 +108,7 @@ static void translate(Hierarchy *h, int side,
                       const struct qemu_pmu_access *access,
                       struct qemu_pmu_counts *counts)
 {
-    if (first_level_access(&h->sides[side].tlb, h->pool.ways, access->address,
-                           ++h->now)) {
+    if (first_level_access(&h->sides[side].tlb, access->address, ++h->now)) {
         return;
     }
     if (cache_access(&h->l2tlb, access->address >> h->page.bits)) {
@@ -116,6 +118,11 @@ static void translate(Hierarchy *h, int side,
         count(counts, access, events[side].walk, 1);
         count(counts, access, events[side].stall, h->penalty.tlb_walk);
     }
+}
+
+static bool fetches_repeat(const Hierarchy *h)
+{
+    return h->line.low_mask >= MAX_FETCH_BYTES;
 }
 
 /* One over several lines counts once, by its slowest, and on its first page. */
@@ -130,7 +137,7 @@ void access_fully(Hierarchy *h, const struct qemu_pmu_access *access,
     enum qemu_pmu_tier slowest = QEMU_PMU_L1;
 
     /* Where blocks begin must not matter, so a line is fetched once. */
-    if (side == CODE) {
+    if (side == CODE && fetches_repeat(h)) {
         if (h->fetched_line == (access->address | h->line.low_mask)) {
             return;
         }
@@ -160,45 +167,48 @@ void access_fully(Hierarchy *h, const struct qemu_pmu_access *access,
  * Take the accesses that hit as their hints say, at the level of the first, and
  * return the next. The order of kinds is hard to predict, so they share a path.
  */
-static inline const struct qemu_pmu_access *
+static inline __attribute__((always_inline)) const struct qemu_pmu_access *
 take_hits(Hierarchy *h, const struct qemu_pmu_access *a,
-          const struct qemu_pmu_access *end, struct qemu_pmu_counts *counts)
+          const struct qemu_pmu_access *end, struct qemu_pmu_counts *counts,
+          bool may_repeat)
 {
-    /* Two counts in one word */
     static const uint64_t units[] = {
-        [QEMU_PMU_LOAD] = 1, [QEMU_PMU_STORE] = 1ull << 32
+        1, 1ull << TALLY_BITS, 1ull << 2 * TALLY_BITS
     };
-    const unsigned level = a->level;
-    uint64_t now = h->now, fetched_line = h->fetched_line;
-    uint64_t fetches = 0, data = 0;
-    Way *pool = h->pool.ways;
+    const uint8_t level = a->level;
+    uint64_t now = h->now, tallies = 0;
 
-    for (; a < end; a++) {
-        uint64_t address = a->address, tag = address | h->line.low_mask, last;
-        const Side *side = h->side_of[a->kind];
-        Way *line = &pool[side->l1.hints[address >> LINE_HINT_SHIFT &
-                                         h->line.hint_mask]];
-        Way *page = &pool[side->tlb.hints[address >> PAGE_HINT_SHIFT &
-                                          h->page.hint_mask]];
+    do {
+        uint64_t address = a->address, tag = address | h->line.low_mask;
+        size_t kind = a->kind;
+        const Side *side = h->side_of[kind];
+        Way *line = side->l1.hints[address >> LINE_HINT_SHIFT &
+                                   h->line.hint_mask];
+        Way *page = side->tlb.hints[address >> PAGE_HINT_SHIFT &
+                                    h->page.hint_mask];
 
-        if (G_UNLIKELY(line->tag != tag || tag - address + 1 < a->size ||
-                       page->tag != (address | h->page.low_mask) ||
-                       a->level != level)) {
+        if (G_UNLIKELY(line->tag != tag) ||
+            G_UNLIKELY(page->tag != (address | h->page.low_mask)) ||
+            G_UNLIKELY(tag - address < a->size - 1u) ||
+            G_UNLIKELY(a->level != level)) {
             break;
         }
         line->last_use = page->last_use = ++now;
-        data += units[a->kind];
-        last = fetched_line;
-        fetched_line = a->kind == QEMU_PMU_FETCH ? tag : fetched_line;
-        fetches += fetched_line != last;
-    }
+        tallies += units[kind];
+        if (may_repeat) {
+            uint64_t fetch = -(uint64_t)(kind == QEMU_PMU_FETCH);
+
+            tallies -= fetch & (tag == h->fetched_line);
+            h->fetched_line ^= (h->fetched_line ^ tag) & fetch;
+        }
+    } while (++a < end);
+
     h->now = now;
-    h->fetched_line = fetched_line;
-    counts->at[level][QEMU_PMU_ACCESS(QEMU_PMU_FETCH, QEMU_PMU_L1)] += fetches;
-    counts->at[level][QEMU_PMU_ACCESS(QEMU_PMU_LOAD, QEMU_PMU_L1)] +=
-        (uint32_t)data;
-    counts->at[level][QEMU_PMU_ACCESS(QEMU_PMU_STORE, QEMU_PMU_L1)] +=
-        data >> 32;
+#pragma GCC unroll 3
+    for (int kind = QEMU_PMU_FETCH; kind <= QEMU_PMU_STORE; kind++) {
+        counts->at[level][QEMU_PMU_ACCESS(kind, QEMU_PMU_L1)] +=
+            tallies >> kind * TALLY_BITS & MAX_TALLY;
+    }
     return a;
 }
 
@@ -206,12 +216,14 @@ void hierarchy_run(Hierarchy *h, const struct qemu_pmu_access *accesses,
                    size_t n, struct qemu_pmu_counts *counts)
 {
     const struct qemu_pmu_access *a = accesses, *end = accesses + n;
-    /* In a single set, a prefetch comes between a fetch and its repeat. */
-    bool repeats_are_newest = h->sides[CODE].l1.set_mask;
 
+    g_assert(n <= MAX_TALLY);
     while (a < end) {
-        if (repeats_are_newest) {
-            a = take_hits(h, a, end, counts);
+        if (!fetches_repeat(h)) {
+            a = take_hits(h, a, end, counts, false);
+        } else if (h->sides[CODE].l1.set_mask) {
+            /* In a single set, a repeat might not find its line the newest. */
+            a = take_hits(h, a, end, counts, true);
         }
         if (a < end) {
             access_fully(h, a++, counts);

@@ -9,6 +9,9 @@
 #include "config.h"
 #include "first-level.h"
 
+/* No fetch is from the same piece of this size, or line, as the last. */
+#define MAX_FETCH_BYTES 64
+
 /* The first level, for code or for data. */
 typedef struct Side {
     FirstLevel l1;
@@ -18,13 +21,13 @@ typedef struct Side {
 typedef struct Hierarchy {
     Side sides[2];
     const Side *side_of[QEMU_PMU_STORE + 1];
-    WayPool pool;
     uint64_t now;
     Cache l2;
     Cache l2tlb;
     Cache *llc;     /* shared */
     BlockShape line, page;
-    uint64_t fetched_line;  /* its tag */
+    /* Its tag. It is kept only if a line has room for two fetches. */
+    uint64_t fetched_line;
     bool prefetch;
     struct Penalties penalty;
 } Hierarchy;

@@ -11,9 +11,6 @@
 
 QEMU_PLUGIN_EXPORT int qemu_plugin_version = QEMU_PLUGIN_VERSION;
 
-/* No CPU has a shorter line, unless the options say so. */
-#define FETCH_BYTES 64
-
 #define ALL_EVENTS  ((1u << QEMU_PMU_EVENTS) - 1)
 #define STALLS      (1u << QEMU_PMU_FRONTEND_STALL | \
                      1u << QEMU_PMU_BACKEND_STALL)
@@ -73,7 +70,9 @@ QEMU_PLUGIN_EXPORT int qemu_plugin_install(qemu_plugin_id_t id,
         .version = QEMU_PMU_VERSION,
         .events = ALL_EVENTS & ~(options.timing ? 0 : STALLS) &
                   ~(options.prefetch ? 0 : PREFETCHES),
-        .fetch_bytes = MIN(options.line_bytes ?: FETCH_BYTES, FETCH_BYTES),
+        /* No CPU has a shorter line, unless the options say so. */
+        .fetch_bytes = MIN(options.line_bytes ?: MAX_FETCH_BYTES,
+                           MAX_FETCH_BYTES),
         .create = create,
         .destroy = destroy,
         .accesses = run_accesses,

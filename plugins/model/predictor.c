@@ -10,6 +10,7 @@
 #include "predictor.h"
 
 #define TARGET_HISTORY_MASK 0xf
+#define BRANCHES_AT_ONCE 256
 
 /* The log doesn't have a call's length, and none is longer than x86's. */
 #define MAX_CALL_BYTES 15
@@ -44,16 +45,17 @@ static inline uint32_t hash(uint64_t address)
     return (uint32_t)address * 0x9e3779b1u >> 12;
 }
 
-static inline bool misses_direction(Predictor *p, uint64_t from, bool taken)
+static inline size_t misses_direction(Predictor *p, uint64_t from, size_t taken)
 {
-    static const uint8_t next_state[2][4] = { { 0, 0, 1, 2 }, { 1, 2, 3, 3 } };
+    static const uint8_t next_state[] = { 0, 1, 0, 2, 1, 3, 2, 3 };
+    static const uint8_t is_miss[] = { 0, 1, 0, 1, 1, 0, 1, 0 };
     uint8_t *counter = &p->counters[(hash(from) ^ p->history) &
                                     p->counter_mask];
-    unsigned state = *counter;
+    size_t outcome = *counter * (size_t)2 + taken;
 
-    *counter = next_state[taken][state];
+    *counter = next_state[outcome];
     p->history = (p->history * 2 + taken) & p->history_mask;
-    return state / 2 ^ taken;
+    return is_miss[outcome];
 }
 
 static inline bool misses_target(Predictor *p, uint64_t from, uint64_t to)
@@ -82,44 +84,59 @@ static inline bool misses_return(Predictor *p, uint64_t to)
     return true;
 }
 
-static inline void judge(const Predictor *p, struct qemu_pmu_branch *branch,
-                         enum qemu_pmu_event event, bool missed,
-                         struct qemu_pmu_counts *counts)
+static void blame(const Predictor *p, struct qemu_pmu_branch *branch,
+                  struct qemu_pmu_counts *counts)
 {
-    branch->mispredicted = missed;
-    counts->at[branch->level][event] += missed;
-    qemu_pmu_blame(counts, branch, branch->level, event, missed);
-    if (p->penalty) {
-        counts->at[branch->level][QEMU_PMU_FRONTEND_STALL] +=
-            missed * p->penalty;
-        qemu_pmu_blame(counts, branch, branch->level, QEMU_PMU_FRONTEND_STALL,
-                       missed * p->penalty);
-    }
+    enum qemu_pmu_event event =
+        branch->kind <= QEMU_PMU_TAKEN ? QEMU_PMU_DIRECTION_MISS :
+        branch->kind == QEMU_PMU_RETURN ? QEMU_PMU_RETURN_MISS
+                                        : QEMU_PMU_TARGET_MISS;
+
+    branch->mispredicted = true;
+    counts->at[branch->level][event]++;
+    qemu_pmu_blame(counts, branch, branch->level, event, 1);
+    counts->at[branch->level][QEMU_PMU_FRONTEND_STALL] += p->penalty;
+    qemu_pmu_blame(counts, branch, branch->level, QEMU_PMU_FRONTEND_STALL,
+                   p->penalty);
 }
 
-void predictor_run(Predictor *shared, struct qemu_pmu_branch *branches,
-                   size_t n, struct qemu_pmu_counts *counts)
+static inline size_t misses(Predictor *p, const struct qemu_pmu_branch *b)
 {
-    /* A copy stays in registers, whatever the stores to the tables alias. */
-    Predictor copy = *shared, *p = &copy;
+    unsigned kind = b->kind;
 
-    for (struct qemu_pmu_branch *b = branches; b < branches + n; b++) {
-        unsigned kind = b->kind;
+    if (G_LIKELY(kind - QEMU_PMU_NOT_TAKEN <= 1)) {
+        return misses_direction(p, b->from, kind - QEMU_PMU_NOT_TAKEN);
+    }
+    if (kind == QEMU_PMU_RETURN) {
+        return misses_return(p, b->to);
+    }
+    if (kind == QEMU_PMU_CALL || kind == QEMU_PMU_CALL_INDIRECT) {
+        p->calls[++p->newest_call & p->call_mask] = b->from;
+    }
+    return (kind == QEMU_PMU_JUMP_INDIRECT || kind == QEMU_PMU_CALL_INDIRECT) &&
+           misses_target(p, b->from, b->to);
+}
 
-        if (G_LIKELY(kind == QEMU_PMU_NOT_TAKEN || kind == QEMU_PMU_TAKEN)) {
-            judge(p, b, QEMU_PMU_DIRECTION_MISS,
-                  misses_direction(p, b->from, kind == QEMU_PMU_TAKEN), counts);
-            continue;
+/* The host would mispredict a branch on each miss, so those are listed. */
+void predictor_run(Predictor *p, struct qemu_pmu_branch *branches, size_t n,
+                   struct qemu_pmu_counts *counts)
+{
+    struct qemu_pmu_branch *b = branches, *missed[BRANCHES_AT_ONCE];
+
+    while (b < branches + n) {
+        struct qemu_pmu_branch *end = MIN(b + BRANCHES_AT_ONCE, branches + n);
+        struct qemu_pmu_branch **next = missed;
+        /* A copy stays in registers, whatever the stores to tables alias. */
+        Predictor copy = *p;
+
+        for (; b < end; b++) {
+            *next = b;
+            next += misses(&copy, b);
         }
-        if (kind == QEMU_PMU_RETURN) {
-            judge(p, b, QEMU_PMU_RETURN_MISS, misses_return(p, b->to), counts);
-        } else if (kind == QEMU_PMU_CALL || kind == QEMU_PMU_CALL_INDIRECT) {
-            p->calls[++p->newest_call & p->call_mask] = b->from;
-        }
-        if (kind == QEMU_PMU_JUMP_INDIRECT || kind == QEMU_PMU_CALL_INDIRECT) {
-            judge(p, b, QEMU_PMU_TARGET_MISS, misses_target(p, b->from, b->to),
-                  counts);
+        p->history = copy.history;
+        p->newest_call = copy.newest_call;
+        for (size_t i = 0; i < next - missed; i++) {
+            blame(p, missed[i], counts);
         }
     }
-    *shared = copy;
 }

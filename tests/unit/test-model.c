@@ -127,8 +127,9 @@ static void check_seed(uint32_t seed)
     static Reference reference;
     struct qemu_pmu_counts counts = { };
     uint64_t address = seed % 2 ? 0 : 0xffff800000000000;
+    uint64_t fetched_piece = UINT64_MAX;
     Config config;
-    Hierarchy tuned;
+    static Hierarchy tuned;
     Cache llc;
 
     choose_config(rand, &config, &reference);
@@ -138,6 +139,13 @@ static void check_seed(uint32_t seed)
 
         /* Mostly near the last one, so that every level has hits. */
         address ^= g_rand_int_range(rand, 0, reach);
+        if (kind == QEMU_PMU_FETCH) {
+            uint64_t piece = address / MIN(config.line_bytes, MAX_FETCH_BYTES);
+
+            /* As from the engine */
+            kind = piece == fetched_piece ? QEMU_PMU_LOAD : kind;
+            fetched_piece = piece;
+        }
         accesses[i] = (struct qemu_pmu_access) {
             address, kind ? 1 << g_rand_int_range(rand, 0, 8) : 1, kind,
             g_rand_int_range(rand, 0, 4)

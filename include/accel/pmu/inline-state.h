@@ -30,6 +30,7 @@ typedef struct PMUInlineState {
     struct qemu_pmu_branch *next_branch;
     struct qemu_pmu_access *next_access;
     uint32_t *next_entry;   /* NULL if there is no journal */
+    uint64_t fetched_piece;
     /*
      * With CF_PMU_ALERT: the low half of the last value of each pointer at
      * which the model can't have passed an alarm.
