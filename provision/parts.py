@@ -49,6 +49,7 @@ def make(part: str, options: argparse.Namespace) -> Dict[str, Optional[Path]]:
     return {'root': root_image, 'kernel': chosen.image,
             'symbols': chosen.symbols, 'modules': chosen.modules_image,
             'snapshots': cache.root() / 'snapshots',
+            'translations': cache.root() / 'translations',
             'initramfs': initramfs.image(arch, chosen, options.perf)}
 
 

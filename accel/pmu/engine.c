@@ -29,11 +29,11 @@ unsigned pmu_engine_user_levels(CPUState *cpu)
     return cpu->pmu.engine->target->user_levels;
 }
 
-bool pmu_engine_is_in_kernel(CPUState *cpu)
+bool pmu_engine_is_in_user_mode(CPUState *cpu)
 {
-    const PMUEngine *e = cpu->pmu.engine;
+    const PMUTarget *target = cpu->pmu.engine->target;
 
-    return e && !(e->target->user_levels & BIT(e->target->level(cpu)));
+    return target->user_levels & BIT(target->level(cpu));
 }
 
 static bool alarm_due(const CPUState *cpu, const PMUCounter *counter)

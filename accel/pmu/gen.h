@@ -62,12 +62,13 @@ static inline TCGv_ptr gen_load_pointer(intptr_t offset)
     return pointer;
 }
 
-static inline TCGv_i32 gen_low_half(TCGv_ptr pointer)
+/* On a 64-bit host this costs no instruction. */
+static inline TCGv_i64 gen_bits_of(TCGv_ptr pointer)
 {
-    TCGv_i32 low = tcg_temp_new_i32();
+    TCGv_i64 bits = tcg_temp_new_i64();
 
-    tcg_gen_trunc_ptr_i32(low, pointer);
-    return low;
+    tcg_gen_extu_ptr_i64(bits, pointer);
+    return bits;
 }
 
 /* journal-gen.c. Each emits nothing unless the block is in the journal. */

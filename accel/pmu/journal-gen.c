@@ -11,16 +11,22 @@
 #define PREAMBLE_BYTES 16
 #define SMALLEST_PAGE 1024
 
+/* The numbers of the blocks that may come from an earlier run */
+#define ADOPTED_BLOCKS 16384
+
 static unsigned blocks;
+static uint8_t is_adopted[ADOPTED_BLOCKS];
 
 /* Of the block being translated. Its number is 0 if it isn't logged. */
 static __thread JournalBlock block;
 static __thread vaddr starts[TCG_MAX_INSNS + 1];
+static __thread bool depends_on_neighbours;
+/* The last whole one */
+static __thread JournalBlock *described;
 
 static bool in_user_mode(const PMUEngine *e)
 {
-    return e && e->journal &&
-           (e->target->user_levels & BIT(e->target->level(e->cpu)));
+    return e && e->journal && pmu_engine_is_in_user_mode(e->cpu);
 }
 
 static void gen_append(TCGv_i64 entry)
@@ -35,7 +41,7 @@ static void gen_append(TCGv_i64 entry)
 
 static void gen_position(TCGv_ptr slot, PMUModelLog log, TCGv_ptr next)
 {
-    tcg_gen_st16_i32(next ? gen_low_half(next) : tcg_constant_i32(0), slot,
+    tcg_gen_st16_i64(next ? gen_bits_of(next) : tcg_constant_i64(0), slot,
                      sizeof(uint32_t) + (log ^ HOST_BIG_ENDIAN) * 2);
 }
 
@@ -53,6 +59,7 @@ void journal_gen_block_start(DisasContextBase *db)
     block = (JournalBlock) {
         db->pc_first, is_logged ? qatomic_inc_fetch(&blocks) : 0
     };
+    depends_on_neighbours = false;
 }
 
 void journal_gen_block_admitted(const LogPointers *logs)
@@ -89,8 +96,11 @@ static bool ends_request(DisasContextBase *db, const PMUEngine *e)
     size_t size = e->target->request_size;
     char found[2 * PREAMBLE_BYTES];
 
-    return may_end_request(db, code, size) &&
-           !cpu_memory_rw_debug(e->cpu, db->pc_next - PREAMBLE_BYTES, found,
+    if (!may_end_request(db, code, size)) {
+        return false;
+    }
+    depends_on_neighbours = true;
+    return !cpu_memory_rw_debug(e->cpu, db->pc_next - PREAMBLE_BYTES, found,
                                 size, false) && !memcmp(found, code, size);
 }
 
@@ -157,22 +167,55 @@ void journal_gen_cost(int event, int32_t amount)
     }
 }
 
+static size_t size_of(const JournalBlock *whole)
+{
+    return sizeof(*whole) + whole->insns;
+}
+
+static void announce(const PMUEngine *e)
+{
+    described->is_counted = e->journal->is_counting;
+    journal_write(e, JOURNAL_BLOCK, described, size_of(described));
+}
+
 void journal_gen_block_end(DisasContextBase *db)
 {
-    const PMUEngine *e = tcg_ctx->cpu->pmu.engine;
-    size_t size = sizeof(block) + db->num_insns;
-    g_autofree JournalBlock *whole = NULL;
-
     if (!block.number) {
         return;
     }
-    whole = g_malloc(size);
-    *whole = block;
-    whole->is_counted = e->journal->is_counting;
-    whole->insns = db->num_insns;
+    block.insns = db->num_insns;
+    described = g_realloc(described, size_of(&block));
+    *described = block;
     starts[db->num_insns] = db->pc_next;
     for (int i = 0; i < db->num_insns; i++) {
-        whole->lengths[i] = starts[i + 1] - starts[i];
+        described->lengths[i] = starts[i + 1] - starts[i];
     }
-    journal_write(e, JOURNAL_BLOCK, whole, size);
+    announce(tcg_ctx->cpu->pmu.engine);
+}
+
+bool pmu_export_block(const void **note, size_t *size)
+{
+    *note = described;
+    *size = block.number ? size_of(described) : 0;
+    return !depends_on_neighbours && block.number < ADOPTED_BLOCKS;
+}
+
+void pmu_reserve_for_adoption(void)
+{
+    blocks = ADOPTED_BLOCKS;
+}
+
+/* A second copy may be of another file, so it needs a number of its own. */
+bool pmu_adopt_block(CPUState *cpu, const void *note, size_t size)
+{
+    if (!size) {
+        return true;
+    }
+    described = memcpy(g_realloc(described, size), note, size);
+    if (!cpu->pmu.engine->journal ||
+        qatomic_xchg(&is_adopted[described->number], true)) {
+        return false;
+    }
+    announce(cpu->pmu.engine);
+    return true;
 }

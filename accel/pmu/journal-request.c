@@ -116,4 +116,8 @@ void HELPER(pmu_request)(CPUArchState *env)
     }
     journal_settle(e);
     journal_write(e, JOURNAL_REQUEST, request, sizeof(*request) + size);
+    if (request->code == REQUEST_SEND) {
+        /* Reading a file's symbols takes a while, so let that begin. */
+        journal_flush_file();
+    }
 }

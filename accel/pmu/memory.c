@@ -61,21 +61,20 @@ static void gen_log_access(TCGv_i64 address, uint16_t size,
  */
 static void gen_log_fetch(TCGv_i64 address, bool may_repeat)
 {
-    TCGv_i64 piece = tcg_temp_new_i64(), size = tcg_temp_new_i64();
-    TCGv_ptr slot = tcg_temp_new_ptr(), step = tcg_temp_new_ptr();
+    TCGv_i64 piece = tcg_temp_new_i64(), last = tcg_temp_new_i64();
+    TCGv_i64 next = tcg_temp_new_i64();
+    TCGv_ptr slot = tcg_temp_new_ptr();
 
     tcg_gen_andi_i64(piece, address, -(uint64_t)pmu_model.fetch_bytes);
+    gen_record(slot, address, 1, QEMU_PMU_FETCH);
+    tcg_gen_addi_i64(next, gen_bits_of(slot), sizeof(struct qemu_pmu_access));
     if (may_repeat) {
-        tcg_gen_ld_i64(size, tcg_env, CPU_FIELD(pmu.fetched_piece));
-        tcg_gen_setcond_i64(TCG_COND_NE, size, size, piece);
-    } else {
-        tcg_gen_movi_i64(size, 1);
+        tcg_gen_ld_i64(last, tcg_env, CPU_FIELD(pmu.fetched_piece));
+        tcg_gen_movcond_i64(TCG_COND_EQ, next, piece, last, gen_bits_of(slot),
+                            next);
     }
     tcg_gen_st_i64(piece, tcg_env, CPU_FIELD(pmu.fetched_piece));
-    tcg_gen_muli_i64(size, size, sizeof(struct qemu_pmu_access));
-    tcg_gen_trunc_i64_ptr(step, size);
-    gen_record(slot, address, 1, QEMU_PMU_FETCH);
-    tcg_gen_add_ptr(slot, slot, step);
+    tcg_gen_trunc_i64_ptr(slot, next);
     tcg_gen_st_ptr(slot, tcg_env, CPU_FIELD(pmu.next_access));
 }
 

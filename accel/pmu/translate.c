@@ -42,7 +42,7 @@ static void gen_stop_if_full(const LogPointers *logs, TCGLabel *stop)
 
     for (int i = 0; i < ARRAY_SIZE(all); i++) {
         if (all[i]) {
-            tcg_gen_brcondi_i32(TCG_COND_TSTNE, gen_low_half(all[i]),
+            tcg_gen_brcondi_i64(TCG_COND_TSTNE, gen_bits_of(all[i]),
                                 PMU_LOG_BYTES, stop);
         }
     }
@@ -51,9 +51,10 @@ static void gen_stop_if_full(const LogPointers *logs, TCGLabel *stop)
 /* As pmu_log_room() */
 static TCGv_i32 gen_room(TCGv_ptr next, intptr_t limit)
 {
-    TCGv_i32 room = gen_load(limit);
+    TCGv_i32 room = gen_load(limit), low = tcg_temp_new_i32();
 
-    tcg_gen_sub_i32(room, room, gen_low_half(next));
+    tcg_gen_trunc_ptr_i32(low, next);
+    tcg_gen_sub_i32(room, room, low);
     return room;
 }
 

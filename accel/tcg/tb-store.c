@@ -1,11 +1,14 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
- * -accel tcg,x-tb-store=FILE: keep the kernel's translations for the next run.
+ * -accel tcg,x-tb-store=FILE: keep translations for the next run.
  *
- * A short run spends most of its time translating the kernel code that the last
+ * A short run spends most of its time translating the same code as the last
  * one did. A stored block is used where its address, flags and bytes all match,
  * so the guest can't tell. All else that shapes a translation is fixed by the
  * command line, so each kind of machine needs a file of its own.
+ *
+ * Any run adds its kernel's blocks. Programs are many and change often, so only
+ * the run that makes the file adds theirs, and only its first: how any starts.
  *
  * The file is a cache: what is missing or damaged is translated again.
  */
@@ -29,6 +32,8 @@
 #define MAX_BYTES   (192 * MiB)
 #define MAX_PROBES  32
 
+#define MAX_USER_BLOCKS 8192
+
 /* A block takes about as long to translate as this many do to write. */
 #define WRITES_PER_TRANSLATION 64
 
@@ -38,7 +43,8 @@
 /* Records follow it, and then a hash table of their 32-bit offsets. */
 typedef struct Header {
     uint64_t identity;
-    uint64_t table_offset;
+    uint32_t table_offset;
+    uint32_t count;
 } Header;
 
 typedef struct Key {
@@ -52,12 +58,12 @@ typedef struct Link {
     uint32_t is_to_helper:1;
 } Link;
 
-/* After the links come the guest's bytes, the code and the search data. */
+/* After the links: the guest's bytes, the note, the code and its search data */
 typedef struct Record {
     uint64_t checksum;
     Key key;
     uint32_t bytes, code_size, search_size;
-    uint16_t size, icount, pmu_level, pmu_records, link_count;
+    uint16_t size, icount, pmu_level, pmu_records, link_count, note_size;
     uint16_t jmp_reset_offset[2], jmp_insn_offset[2];
     Link links[];
 } Record;
@@ -68,12 +74,12 @@ static struct {
     const char *bytes;
     size_t table_offset;
     const uint32_t *table;
-    size_t slots;
+    size_t slots, count;
 } old;
 
 static GMutex added_lock;
 static GByteArray *added;
-static size_t added_count;
+static size_t added_count, user_blocks;
 
 /* Code depends on this very program, and on what the host's CPU can do. */
 static uint64_t identity(void)
@@ -120,6 +126,16 @@ static char *source_of(const Record *record)
     return (char *)(record->links + record->link_count);
 }
 
+static char *note_of(const Record *record)
+{
+    return source_of(record) + record->size;
+}
+
+static char *code_of(const Record *record)
+{
+    return note_of(record) + record->note_size;
+}
+
 /* NULL unless one that lies within the file is there. */
 static const Record *old_record(size_t offset)
 {
@@ -159,7 +175,7 @@ static bool copy_code(const TranslationBlock *tb, const Record *record)
     if ((void *)code + size > tcg_ctx->code_gen_highwater) {
         return false;
     }
-    memcpy(code, source_of(record) + record->size, size);
+    memcpy(code, code_of(record), size);
     for (int i = 0; i < record->link_count; i++) {
         Link link = record->links[i];
         intptr_t target = anchor(link) + (int32_t)ldl_he_p(code + link.offset);
@@ -179,7 +195,8 @@ bool tb_store_fetch(TranslationBlock *tb, vaddr pc, const void *source,
 {
     const Record *record = find(key_of(tb, pc), source);
 
-    if (!record || !copy_code(tb, record)) {
+    if (!record || !copy_code(tb, record) ||
+        !pmu_adopt_block(current_cpu, note_of(record), record->note_size)) {
         return false;
     }
     tb->size = record->size;
@@ -196,7 +213,6 @@ bool tb_store_fetch(TranslationBlock *tb, vaddr pc, const void *source,
     return true;
 }
 
-/* Programs are many and change often, so only the kernel's code is kept. */
 bool tb_store_takes(CPUState *cpu)
 {
 #ifdef CONFIG_PLUGIN
@@ -204,8 +220,7 @@ bool tb_store_takes(CPUState *cpu)
         return false;
     }
 #endif
-    return path && !qemu_loglevel_mask(~LOG_TRACE) &&
-           pmu_engine_is_in_kernel(cpu);
+    return path && cpu->pmu.engine && !qemu_loglevel_mask(~LOG_TRACE);
 }
 
 void *tb_store_copy_source(vaddr pc, const void *source)
@@ -246,14 +261,19 @@ void tb_store_add(const TranslationBlock *tb, vaddr pc, const void *copy,
     g_autoptr(GMutexLocker) locker = NULL;
     g_autofree Record *record = NULL;
     g_autofree char *code = NULL;
+    const void *note;
+    size_t note_size;
     char *end;
 
     if (tcg_ctx->nb_branches_out < 0 || tcg_ctx->has_host_pointer ||
-        tb_page_addr0(tb) == -1 || tb_page_addr1(tb) != -1) {
+        tb_page_addr0(tb) == -1 || tb_page_addr1(tb) != -1 ||
+        !pmu_export_block(&note, &note_size) ||
+        (pmu_engine_is_in_user_mode(current_cpu) &&
+         (old.slots || qatomic_fetch_inc(&user_blocks) >= MAX_USER_BLOCKS))) {
         return;
     }
     code = g_memdup2(tb->tc.ptr, code_bytes);
-    record = g_malloc0(sizeof(*record) + tb->size + code_bytes +
+    record = g_malloc0(sizeof(*record) + tb->size + note_size + code_bytes +
                        tcg_ctx->nb_branches_out * sizeof(Link) +
                        sizeof(uint64_t));
     if (!add_links(record, tb, code)) {
@@ -261,6 +281,7 @@ void tb_store_add(const TranslationBlock *tb, vaddr pc, const void *copy,
     }
     record->key = key_of(tb, pc);
     record->size = tb->size;
+    record->note_size = note_size;
     record->icount = tb->icount;
     record->pmu_level = tb->pmu_level;
     record->pmu_records = tb->pmu_records;
@@ -271,7 +292,10 @@ void tb_store_add(const TranslationBlock *tb, vaddr pc, const void *copy,
         record->jmp_insn_offset[i] = tb->jmp_insn_offset[i];
     }
     memcpy(source_of(record), copy, tb->size);
-    end = memcpy(source_of(record) + tb->size, code, code_bytes) + code_bytes;
+    if (note_size) {
+        memcpy(note_of(record), note, note_size);
+    }
+    end = memcpy(code_of(record), code, code_bytes) + code_bytes;
     record->bytes = ROUND_UP(end - (char *)record, sizeof(uint64_t));
     record->checksum = checksum(record);
 
@@ -302,27 +326,16 @@ static void keep(GByteArray *file, uint32_t *table, size_t slots,
     }
 }
 
-static size_t count_old(void)
-{
-    size_t count = 0;
-
-    for (size_t i = 0; i < old.slots; i++) {
-        count += !!old.table[i];
-    }
-    return count;
-}
-
 static void save(Notifier *notifier, void *data)
 {
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&added_lock);
-    size_t old_count = count_old();
-    size_t slots = pow2ceil(2 * (old_count + added_count));
+    size_t slots = pow2ceil(2 * (old.count + added_count));
     g_autoptr(GByteArray) file = NULL;
     g_autofree uint32_t *table = NULL;
     Header header = { identity() };
     const Record *record;
 
-    if (added_count <= old_count / WRITES_PER_TRANSLATION) {
+    if (added_count <= old.count / WRITES_PER_TRANSLATION) {
         return;
     }
     table = g_new0(uint32_t, slots);
@@ -338,10 +351,14 @@ static void save(Notifier *notifier, void *data)
         keep(file, table, slots, record);
     }
     header.table_offset = file->len;
+    for (size_t i = 0; i < slots; i++) {
+        header.count += !!table[i];
+    }
     memcpy(file->data, &header, sizeof(header));
     g_byte_array_append(file, (uint8_t *)table, slots * sizeof(*table));
     /* Others have the old file mapped, so this replaces it whole. */
-    g_file_set_contents(path, (char *)file->data, file->len, NULL);
+    g_file_set_contents_full(path, (char *)file->data, file->len,
+                             G_FILE_SET_CONTENTS_CONSISTENT, 0600, NULL);
 }
 
 static void load(void)
@@ -358,6 +375,8 @@ static void load(void)
         old.table_offset = header->table_offset;
         old.table = (const uint32_t *)(old.bytes + old.table_offset);
         old.slots = pow2floor((size - old.table_offset) / sizeof(*old.table));
+        old.count = MIN(header->count, old.slots);
+        pmu_reserve_for_adoption();
     }
 }
 

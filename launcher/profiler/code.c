@@ -185,8 +185,6 @@ static void place_in_file(Block *block, Mapping *mapping, uint64_t address)
 
     if (!mapping->origin) {
         mapping->origin = find_origin(mapping);
-        /* Unpack its debug data now, while the guest runs on. */
-        binary_position(mapping->binary, 0);
     }
     block->place = mapping->origin + offset;
     block->binary = mapping->binary;

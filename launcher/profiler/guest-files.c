@@ -69,6 +69,10 @@ static void end_file(uint64_t next)
     if (arriving.number != NO_FILE) {
         binaries[arriving.number] = binary_open(arriving.fds);
     }
+    if (binaries[arriving.number]) {
+        /* Unpack its debug data now, while the guest runs on. */
+        binary_position(binaries[arriving.number], 0);
+    }
     arriving = (typeof(arriving)) { next, { -1, -1, -1 } };
 }
 

@@ -60,7 +60,8 @@ bool parts_provide(Parts *parts, const VmConfig *config, GError **error)
         !get_path(paths, "kernel", &parts->kernel, error) ||
         !get_path(paths, "initramfs", &parts->initramfs, error) ||
         !get_path(paths, "root", &parts->root, error) ||
-        !get_path(paths, "snapshots", &parts->snapshots, error)) {
+        !get_path(paths, "snapshots", &parts->snapshots, error) ||
+        !get_path(paths, "translations", &parts->translations, error)) {
         return false;
     }
     parts->kernel_is_elf = is_elf(parts->kernel);

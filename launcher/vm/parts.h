@@ -20,7 +20,8 @@ typedef struct Parts {
     char *modules;      /* an image, or NULL if they are in the root */
     char *initramfs;
     char *root;
-    char *snapshots;    /* a directory, which may not exist yet */
+    char *snapshots;    /* two directories, which may not exist yet */
+    char *translations;
 } Parts;
 
 /* Fetches and builds what the cache lacks. */

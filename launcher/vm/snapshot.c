@@ -82,7 +82,11 @@ static char *translations_for(const VmConfig *config, const Parts *parts,
                               char **command)
 {
     static const char *const options[] = {
-        "-machine", "-cpu", "-smp", "-kernel", "-plugin", "-rtc", NULL
+        "-machine", "-cpu", "-smp", "-kernel", "-plugin", NULL
+    };
+    const guchar traits[] = {
+        config->is_repeatable, !!config->journal, config->journals_calls,
+        vm_has_own_root(config),
     };
     g_autoptr(GChecksum) sum = g_checksum_new(G_CHECKSUM_SHA256);
     char *path;
@@ -93,9 +97,10 @@ static char *translations_for(const VmConfig *config, const Parts *parts,
             hash_words(sum, (const char *[]) { word[0], word[1], NULL });
         }
     }
-    path = g_strdup_printf("%s/%s-%.32s", parts->snapshots, config->arch->name,
-                           g_checksum_get_string(sum));
-    g_mkdir_with_parents(parts->snapshots, 0755);
+    g_checksum_update(sum, traits, sizeof(traits));
+    path = g_strdup_printf("%s/%s-%.32s", parts->translations,
+                           config->arch->name, g_checksum_get_string(sum));
+    g_mkdir_with_parents(parts->translations, 0755);
     if (utimensat(AT_FDCWD, path, NULL, 0)) {
         cache_prune_beside(path);
     }

@@ -50,17 +50,19 @@ static size_t unordered_victim(FirstLevel *cache, uint64_t set)
 /* The way that has @tag, or else the one that was used longest ago */
 static inline Way *find(Way *set, uint32_t ways, uint64_t tag)
 {
-    uint64_t oldest = UINT64_MAX, victim = 0;
+    const unsigned way_bits = g_bit_storage(ways - 1);
+    uint64_t oldest[2] = { UINT64_MAX, UINT64_MAX };
 
 #pragma GCC unroll 8
     for (uint32_t way = 0; way < ways; way++) {
+        uint64_t age = (set[way].last_use << way_bits) + way;
+
         if (G_UNLIKELY(set[way].tag == tag)) {
             return &set[way];
         }
-        victim = set[way].last_use < oldest ? way : victim;
-        oldest = MIN(oldest, set[way].last_use);
+        oldest[way % 2] = MIN(oldest[way % 2], age);
     }
-    return &set[victim];
+    return &set[MIN(oldest[0], oldest[1]) & ((1 << way_bits) - 1)];
 }
 
 bool first_level_search(FirstLevel *cache, uint64_t address, uint64_t now)

@@ -143,6 +143,9 @@ void access_fully(Hierarchy *h, const struct qemu_pmu_access *access,
         }
         h->fetched_line = access->address | h->line.low_mask;
     }
+    /* The host has to fetch these too. */
+    __builtin_prefetch(cache_set(&h->l2, line));
+    __builtin_prefetch(cache_set(&h->l2, next));
     translate(h, side, access, counts);
     for (; line < next; line++) {
         enum qemu_pmu_tier tier = find_line(h, side, line);

@@ -41,8 +41,17 @@ void pmu_engine_block_refused(CPUState *cpu, const TranslationBlock *tb);
 void pmu_engine_block_left(CPUState *cpu, const TranslationBlock *tb,
                            int insns);
 
-/* False for a CPU that has no engine to tell. */
-bool pmu_engine_is_in_kernel(CPUState *cpu);
+/* @cpu has an engine. */
+bool pmu_engine_is_in_user_mode(CPUState *cpu);
+
+/*
+ * For the store of translations. A block may have a note, which must be adopted
+ * before it runs in another process. Either call returns false if the block has
+ * to be translated there. Reserve before the first block, if any is to come.
+ */
+bool pmu_export_block(const void **note, size_t *size);
+bool pmu_adopt_block(CPUState *cpu, const void *note, size_t size);
+void pmu_reserve_for_adoption(void);
 
 /* Translated code has been left by longjmp(), perhaps for an exception. */
 void pmu_engine_unwound(CPUState *cpu);
