@@ -1,7 +1,9 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 """The model beside QEMU's cache plugin, and a model of a user's own."""
 
+import bisect
 import re
+from itertools import accumulate
 
 import pytest
 
@@ -62,6 +64,50 @@ def test_an_overflow_stops_a_string_instruction_where_it_happens():
         program_counter(0, L1D_ACCESSES | OS | INT | EN, RANGE - 2 * 30_000) +
         copy(100_000) + 'done\nnmi: mov %ecx, %ebx; report %ebx\n',
         *plugin('perfvm-model')) == [70_000]
+
+
+# Each instruction, its bytes, and its loads and stores of 32 bits. BOUND makes
+# its own in a helper.
+LAP = [('mov SPARE, %eax', 5, 1, 0), ('nop', 1, 0, 0),
+       ('add %eax, SPARE', 6, 1, 1), ('bound %eax, SPARE', 6, 2, 0),
+       ('push %eax', 1, 0, 1), ('pop %eax', 1, 1, 0), ('nop', 1, 0, 0)]
+
+
+def overflow(event, period, lap):
+    """Loop until the interrupt. Report the lap, and the offset in it."""
+    return (NMI_TO_HANDLER + 'xor %esi, %esi; movl $0, SPARE; '
+            'movl $0, SPARE + 4\n' +
+            program_counter(0, event | OS | INT | EN, RANGE - period) +
+            f'1: {lap}; inc %esi; jmp 1b\n'
+            'nmi: pop %ebx; sub $1b, %ebx; report %esi; report %ebx\n')
+
+
+def check_overflow(period, per_load, per_store, *options):
+    texts, sizes, loads, stores = zip(*LAP)
+    events = list(accumulate(per_load * load + per_store * store
+                             for load, store in zip(loads, stores)))
+    laps, rest = divmod(period - 1, events[-1])
+    offset = sum(sizes[:bisect.bisect(events, rest) + 1])
+    assert results(overflow(L1D_ACCESSES, period, '; '.join(texts)),
+                   *options) == [laps, offset], period
+
+
+def test_a_long_period_ends_on_its_instruction():
+    for period in range(54_321, 54_321 + 7):
+        check_overflow(period, 1, 1, *plugin('perfvm-model'))
+
+
+def test_a_long_period_of_mispredictions_ends_on_its_branch():
+    """No call comes before this return, so it misses in each lap."""
+    assert results(overflow(BRANCH_MISSES, 12_345, 'push $2f; ret; 2: nop'),
+                   *plugin('perfvm-model')) == [12_344, 6]
+
+
+def test_a_model_of_the_first_version_gets_exact_samples(tmp_path):
+    model = build_model(CHECKOUT / 'tests/functional/weighted-model.c',
+                        tmp_path, '-DOLD_VERSION=1', '-DWEIGHTS=0,0,0,0,5')
+    for period in range(10_001, 10_026, 5):
+        check_overflow(period, 5, 0, '-plugin', model)
 
 
 def test_a_count_of_the_model_survives_migration():

@@ -45,7 +45,13 @@ QEMU_PLUGIN_EXPORT int qemu_plugin_install(qemu_plugin_id_t id,
                                            int argc, char **argv)
 {
     const struct qemu_pmu_model model = {
+#ifdef OLD_VERSION
+        /* What follows an old model's structure is not its promise. */
+        .version = OLD_VERSION,
+        .counts_once = true,
+#else
         .version = QEMU_PMU_VERSION,
+#endif
         .events = (1u << QEMU_PMU_FRONTEND_STALL) - 1,
         .accesses = run_accesses,
         .branches = run_branches,
