@@ -21,6 +21,7 @@
 #include "qemu/cacheflush.h"
 #include "qemu/cacheinfo.h"
 #include "qemu/log.h"
+#include "qemu/madvise.h"
 #include "qemu/plugin.h"
 #include "qemu/units.h"
 #include "qemu/xxhash.h"
@@ -28,8 +29,8 @@
 #include "tcg/tcg.h"
 #include "tb-store.h"
 
-/* Bounds on what a guest that rewrites its kernel can cost */
-#define MAX_BYTES   (192 * MiB)
+/* Bounds on the memory and the time that any guest can cost */
+#define MAX_BYTES   (128 * MiB)
 #define MAX_PROBES  32
 
 #define MAX_USER_BLOCKS 8192
@@ -40,12 +41,17 @@
 /* A helper that is further from our own code lies in a library. */
 #define MAX_HELPER_DISTANCE (64 * MiB)
 
-/* Records follow it, and then a hash table of their 32-bit offsets. */
+/* Records follow it, in the order of their first use, and then a hash table. */
 typedef struct Header {
     uint64_t identity;
     uint32_t table_offset;
     uint32_t count;
 } Header;
+
+typedef struct Slot {
+    uint32_t hash;
+    uint32_t offset;    /* 0 if it is free */
+} Slot;
 
 typedef struct Key {
     uint64_t pc, cs_base;
@@ -73,9 +79,9 @@ static char *path;
 static struct {
     const char *bytes;
     size_t table_offset;
-    const uint32_t *table;
+    const Slot *table;
     size_t slots, count;
-} old;
+} old = { .table_offset = sizeof(Header) };
 
 static GMutex added_lock;
 static GByteArray *added;
@@ -149,16 +155,17 @@ static const Record *old_record(size_t offset)
 
 static const Record *find(Key key, const void *source)
 {
-    uint32_t first = hash(&key);
+    uint32_t wanted = hash(&key);
 
     for (uint32_t i = 0; i < MIN(MAX_PROBES, old.slots); i++) {
-        const Record *record = old_record(
-            old.table[(first + i) & (old.slots - 1)]);
+        Slot slot = old.table[(wanted + i) & (old.slots - 1)];
+        const Record *record = slot.hash == wanted ? old_record(slot.offset)
+                                                   : NULL;
 
-        if (!record) {
+        if (!slot.offset) {
             break;
         }
-        if (!memcmp(&record->key, &key, sizeof(key)) &&
+        if (record && !memcmp(&record->key, &key, sizeof(key)) &&
             record->checksum == checksum(record) &&
             !memcmp(source_of(record), source, record->size)) {
             return record;
@@ -306,59 +313,86 @@ void tb_store_add(const TranslationBlock *tb, vaddr pc, const void *copy,
     }
 }
 
-/* Records stay in the order of their first use, so a run maps few pages. */
-static void keep(GByteArray *file, uint32_t *table, size_t slots,
-                 const Record *record)
+/* Returns false if there is no room near its place. */
+static bool insert(Slot *table, size_t slots, Slot slot)
 {
-    uint32_t first = hash(&record->key);
-
     for (uint32_t i = 0; i < MAX_PROBES; i++) {
-        uint32_t *slot = &table[(first + i) & (slots - 1)];
+        Slot *place = &table[(slot.hash + i) & (slots - 1)];
 
-        if (!*slot) {
-            *slot = file->len;
-            g_byte_array_append(file, (const uint8_t *)record, record->bytes);
-            return;
-        }
-        if (((Record *)(file->data + *slot))->checksum == record->checksum) {
-            return;
+        if (!place->offset) {
+            *place = slot;
+            return true;
         }
     }
+    return false;
 }
 
+/* Returns how many records it has. */
+static uint32_t fill_table(Slot *table, size_t slots)
+{
+    const Record *record;
+    uint32_t count = 0;
+
+    for (size_t i = 0; i < old.slots; i++) {
+        count += old.table[i].offset && insert(table, slots, old.table[i]);
+    }
+    for (size_t at = 0; at < added->len; at += record->bytes) {
+        record = (const Record *)(added->data + at);
+        count += insert(table, slots,
+                        (Slot) { hash(&record->key), old.table_offset + at });
+    }
+    return count;
+}
+
+static bool write_all(int fd, const void *bytes, size_t size)
+{
+    return qemu_write_full(fd, bytes, size) == size;
+}
+
+/* In pieces, so that all of them are never in this process at once. */
+static bool write_old_records(int fd)
+{
+    for (size_t at = sizeof(Header), end; at < old.table_offset; at = end) {
+        end = MIN(ROUND_UP(at + 1, MiB), old.table_offset);
+        if (!write_all(fd, old.bytes + at, end - at)) {
+            return false;
+        }
+        qemu_madvise((void *)old.bytes, end, QEMU_MADV_DONTNEED);
+    }
+    return true;
+}
+
+/* Others have the old file mapped, so a new one takes its name. */
 static void save(Notifier *notifier, void *data)
 {
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&added_lock);
     size_t slots = pow2ceil(2 * (old.count + added_count));
-    g_autoptr(GByteArray) file = NULL;
-    g_autofree uint32_t *table = NULL;
-    Header header = { identity() };
-    const Record *record;
+    g_autofree char *temporary = g_strconcat(path, ".XXXXXX", NULL);
+    Header header = { identity(), old.table_offset + added->len };
+    g_autofree Slot *table = NULL;
+    bool is_written;
+    int fd;
 
     if (added_count <= old.count / WRITES_PER_TRANSLATION) {
         return;
     }
-    table = g_new0(uint32_t, slots);
-    file = g_byte_array_sized_new(sizeof(header) + old.table_offset +
-                                  added->len + slots * sizeof(*table));
-    g_byte_array_set_size(file, sizeof(header));
-    for (size_t at = sizeof(header); (record = old_record(at)) &&
-         record->checksum == checksum(record); at += record->bytes) {
-        keep(file, table, slots, record);
+#ifdef SIGXFSZ
+    /* What else is to happen at exit must not fail with this. */
+    signal(SIGXFSZ, SIG_IGN);
+#endif
+    fd = g_mkstemp(temporary);
+    if (fd < 0) {
+        return;
     }
-    for (size_t at = 0; at < added->len; at += record->bytes) {
-        record = (const Record *)(added->data + at);
-        keep(file, table, slots, record);
+    table = g_new0(Slot, slots);
+    header.count = fill_table(table, slots);
+    is_written = write_all(fd, &header, sizeof(header)) &&
+                 write_old_records(fd) &&
+                 write_all(fd, added->data, added->len) &&
+                 write_all(fd, table, slots * sizeof(*table));
+    if (close(fd) || !is_written || rename(temporary, path)) {
+        unlink(temporary);
     }
-    header.table_offset = file->len;
-    for (size_t i = 0; i < slots; i++) {
-        header.count += !!table[i];
-    }
-    memcpy(file->data, &header, sizeof(header));
-    g_byte_array_append(file, (uint8_t *)table, slots * sizeof(*table));
-    /* Others have the old file mapped, so this replaces it whole. */
-    g_file_set_contents_full(path, (char *)file->data, file->len,
-                             G_FILE_SET_CONTENTS_CONSISTENT, 0600, NULL);
 }
 
 static void load(void)
@@ -369,11 +403,12 @@ static void load(void)
                            (Header *)g_mapped_file_get_contents(file);
 
     if (header && header->identity == identity() &&
+        header->table_offset >= sizeof(*header) &&
         header->table_offset < size &&
         QEMU_IS_ALIGNED(header->table_offset, sizeof(uint64_t))) {
         old.bytes = (const char *)header;
         old.table_offset = header->table_offset;
-        old.table = (const uint32_t *)(old.bytes + old.table_offset);
+        old.table = (const Slot *)(old.bytes + old.table_offset);
         old.slots = pow2floor((size - old.table_offset) / sizeof(*old.table));
         old.count = MIN(header->count, old.slots);
         pmu_reserve_for_adoption();

@@ -11,6 +11,7 @@ vm_library = static_library(
     'console.c',
     'debugger.c',
     'faults.c',
+    'keys.c',
     'links.c',
     'monitor.c',
     'parts.c',

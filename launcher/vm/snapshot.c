@@ -10,6 +10,7 @@
 #include <xxhash.h>
 
 #include "vm/cache.h"
+#include "vm/keys.h"
 #include "vm/snapshot.h"
 
 static bool is_allowed(const VmConfig *config, const Parts *parts)
@@ -19,87 +20,12 @@ static bool is_allowed(const VmConfig *config, const Parts *parts)
            !config->gdb && !*config->qemu_arguments;
 }
 
-static void hash_words(GChecksum *sum, const char *const *words)
-{
-    for (; *words; words++) {
-        if (words[1] && g_str_equal(*words, "-qmp")) {
-            words++;
-            continue;
-        }
-        g_checksum_update(sum, (const guchar *)*words, strlen(*words) + 1);
-        /* These name host directories and files that the state doesn't know. */
-        if (words[1] && (g_str_equal(*words, "-fsdev") ||
-                         g_str_equal(*words, "-accel"))) {
-            words++;
-        }
-    }
-}
-
-static void hash_file(GChecksum *sum, const char *path, const char *cache)
-{
-    struct stat status;
-
-    if (path && !stat(path, &status)) {
-        int64_t stamp[] = {
-            status.st_ino, status.st_size,
-            status.st_mtim.tv_sec, status.st_mtim.tv_nsec,
-        };
-
-        g_checksum_update(sum, (const guchar *)stamp, sizeof(stamp));
-        /* Ours are never rewritten, and a mere hard link moves this time. */
-        if (!g_str_has_prefix(path, cache)) {
-            g_checksum_update(sum, (const guchar *)&status.st_ctim,
-                              sizeof(status.st_ctim));
-        }
-    }
-}
-
-/* The name covers all that went into the state, so none is ever stale. */
-static char *path_for(const VmConfig *config, const Parts *parts,
-                      char **command)
-{
-    const char *files[] = {
-        parts->qemu, parts->model, parts->kernel, parts->initramfs,
-        parts->root, parts->modules, config->root_image,
-    };
-    g_autoptr(GChecksum) sum = g_checksum_new(G_CHECKSUM_SHA256);
-    g_autofree char *parent = g_path_get_dirname(parts->snapshots);
-    g_autofree char *cache = g_strconcat(parent, "/", NULL);
-
-    hash_words(sum, (const char **)command);
-    hash_words(sum, (const char **)config->arch->modules);
-    hash_words(sum, (const char **)config->modules);
-    g_checksum_update(sum, (const guchar *)&config->is_steady, sizeof(bool));
-    for (size_t i = 0; i < G_N_ELEMENTS(files); i++) {
-        hash_file(sum, files[i], cache);
-    }
-    return g_strdup_printf("%s/%s-%.32s", parts->snapshots, config->arch->name,
-                           g_checksum_get_string(sum));
-}
-
-/* Devices and files don't shape a translation, so many machines share these. */
+/* QEMU writes the file. */
 static char *translations_for(const VmConfig *config, const Parts *parts,
                               char **command)
 {
-    static const char *const options[] = {
-        "-machine", "-cpu", "-smp", "-kernel", "-plugin", NULL
-    };
-    const guchar traits[] = {
-        config->is_repeatable, !!config->journal, config->journals_calls,
-        vm_has_own_root(config),
-    };
-    g_autoptr(GChecksum) sum = g_checksum_new(G_CHECKSUM_SHA256);
-    char *path;
+    char *path = key_of_translations(config, parts, command);
 
-    hash_words(sum, (const char *[]) { *command, NULL });
-    for (char **word = command; *word; word++) {
-        if (g_strv_contains(options, *word)) {
-            hash_words(sum, (const char *[]) { word[0], word[1], NULL });
-        }
-    }
-    g_checksum_update(sum, traits, sizeof(traits));
-    path = g_strdup_printf("%s/%s-%.32s", parts->translations,
-                           config->arch->name, g_checksum_get_string(sum));
     g_mkdir_with_parents(parts->translations, 0755);
     if (utimensat(AT_FDCWD, path, NULL, 0)) {
         cache_prune_beside(path);
@@ -121,7 +47,7 @@ void snapshot_find(Snapshot *snapshot, const VmConfig *config,
         snapshot->translations = translations_for(config, parts, command);
         return;
     }
-    snapshot->path = path_for(config, parts, command);
+    snapshot->path = key_of_snapshot(config, parts, command);
     snapshot->fd = open(snapshot->path, O_RDONLY | O_CLOEXEC);
     if (snapshot->fd >= 0) {
         snapshot->translations = translations_for(config, parts, command);

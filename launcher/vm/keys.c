@@ -1,0 +1,97 @@
+/*
+ * Name what the cache keeps of a kind of machine
+ *
+ * SPDX-License-Identifier: GPL-2.0-or-later
+ */
+
+#include <sys/stat.h>
+
+#include "vm/keys.h"
+
+static void hash_words(GChecksum *sum, const char *const *words)
+{
+    for (; *words; words++) {
+        if (words[1] && g_str_equal(*words, "-qmp")) {
+            words++;
+            continue;
+        }
+        g_checksum_update(sum, (const guchar *)*words, strlen(*words) + 1);
+        /* These name host directories and files that the state doesn't know. */
+        if (words[1] && (g_str_equal(*words, "-fsdev") ||
+                         g_str_equal(*words, "-accel"))) {
+            words++;
+        }
+    }
+}
+
+static void hash_file(GChecksum *sum, const char *path, const Parts *parts)
+{
+    g_autofree char *parent = g_path_get_dirname(parts->snapshots);
+    g_autofree char *cache = g_strconcat(parent, "/", NULL);
+    struct stat status;
+
+    if (path && !stat(path, &status)) {
+        int64_t stamp[] = {
+            status.st_ino, status.st_size,
+            status.st_mtim.tv_sec, status.st_mtim.tv_nsec,
+        };
+
+        g_checksum_update(sum, (const guchar *)stamp, sizeof(stamp));
+        /* Ours are never rewritten, and a mere hard link moves this time. */
+        if (!g_str_has_prefix(path, cache)) {
+            g_checksum_update(sum, (const guchar *)&status.st_ctim,
+                              sizeof(status.st_ctim));
+        }
+    }
+}
+
+static char *path_in(const char *directory, const VmConfig *config,
+                     GChecksum *sum)
+{
+    return g_strdup_printf("%s/%s-%.32s", directory, config->arch->name,
+                           g_checksum_get_string(sum));
+}
+
+/* The name covers all that went into the state, so none is ever stale. */
+char *key_of_snapshot(const VmConfig *config, const Parts *parts,
+                      char **command)
+{
+    const char *files[] = {
+        parts->qemu, parts->model, parts->kernel, parts->initramfs,
+        parts->root, parts->modules, config->root_image,
+    };
+    g_autoptr(GChecksum) sum = g_checksum_new(G_CHECKSUM_SHA256);
+
+    hash_words(sum, (const char **)command);
+    hash_words(sum, (const char **)config->arch->modules);
+    hash_words(sum, (const char **)config->modules);
+    g_checksum_update(sum, (const guchar *)&config->is_steady, sizeof(bool));
+    for (size_t i = 0; i < G_N_ELEMENTS(files); i++) {
+        hash_file(sum, files[i], parts);
+    }
+    return path_in(parts->snapshots, config, sum);
+}
+
+/* Devices and files don't shape a translation, so many machines share these. */
+char *key_of_translations(const VmConfig *config, const Parts *parts,
+                          char **command)
+{
+    static const char *const options[] = {
+        "-machine", "-cpu", "-smp", "-plugin", NULL
+    };
+    const guchar traits[] = {
+        config->is_repeatable, !!config->journal, config->journals_calls,
+        vm_has_own_root(config),
+    };
+    g_autoptr(GChecksum) sum = g_checksum_new(G_CHECKSUM_SHA256);
+
+    hash_file(sum, parts->qemu, parts);
+    hash_file(sum, parts->kernel, parts);
+    for (char **word = command; *word; word++) {
+        if (g_strv_contains(options, *word)) {
+            hash_words(sum, (const char *[]) { word[0], word[1], NULL });
+        }
+    }
+    g_checksum_update(sum, traits, sizeof(traits));
+    return path_in(parts->translations, config, sum);
+}
