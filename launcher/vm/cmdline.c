@@ -13,10 +13,12 @@
 /*
  * A panic reboots at once, which ends QEMU. The guest is one user's, so
  * hardening would only add noise to its counts. The ciphers' self-tests are
- * a fifth of a boot.
+ * a fifth of a boot. DAMON's work follows the pages' accessed bits, through
+ * which it would see the size of QEMU's TLB.
  */
 #define KERNEL_OPTIONS \
-    "panic=-1 mitigations=off nokaslr init_on_alloc=0 cryptomgr.notests"
+    "panic=-1 mitigations=off nokaslr init_on_alloc=0 cryptomgr.notests " \
+    "damon_stat.enabled=0"
 
 /* Warnings and worse: each character on a serial line is slow to emulate. */
 #define QUIET_KERNEL_OPTIONS "loglevel=5"
