@@ -88,8 +88,10 @@ char *key_of_translations(const VmConfig *config, const Parts *parts,
     hash_file(sum, parts->qemu, parts);
     hash_file(sum, parts->kernel, parts);
     for (char **word = command; *word; word++) {
+        const char *option[] = { word[0], word[1], NULL };
+
         if (g_strv_contains(options, *word)) {
-            hash_words(sum, (const char *[]) { word[0], word[1], NULL });
+            hash_words(sum, option);
         }
     }
     g_checksum_update(sum, traits, sizeof(traits));
