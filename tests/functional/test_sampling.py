@@ -53,7 +53,11 @@ def test_each_sample_is_where_its_period_ends(guest, event, period, laps):
 
 @on_each_arch
 def test_interrupts_from_another_cpu_move_no_sample(guest):
-    laps, period = 100_000, 101
+    """Linux on x86 gives a task two events if it was preempted with one left.
+
+    Interrupts come between laps, so no period ends just after one begins.
+    """
+    laps, period = 100_000, 8 * LAP
     program = known_program(guest, 'straight', laps)
     expected = ends_of_periods(guest, program, laps, period)
     recording = perf_record(f'--per-thread -e instructions:u -c {period}',
