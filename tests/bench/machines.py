@@ -75,9 +75,3 @@ def seconds_of(*command, check=True, **keywords):
     start = time.perf_counter()
     subprocess.run(command, stdin=subprocess.DEVNULL, check=check, **keywords)
     return time.perf_counter() - start
-
-
-def megabytes_of(*command, **keywords):
-    """The peak of the largest process."""
-    process = subprocess.Popen(command, stdin=subprocess.DEVNULL, **keywords)
-    return os.wait4(process.pid, 0)[2].ru_maxrss * 1024 // 10**6

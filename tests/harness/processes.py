@@ -1,6 +1,8 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 """Watch processes of the host."""
 
+import os
+import subprocess
 import time
 from pathlib import Path
 
@@ -34,3 +36,11 @@ def qemu_of(launcher):
     return wait_until(lambda: [
         pid for pid, (name, parent) in process_table().items()
         if parent == launcher.pid and name.startswith('qemu')])[0]
+
+
+def megabytes_of(*command, check=True, **keywords):
+    """Run it, and return the peak of its largest process."""
+    process = subprocess.Popen(command, stdin=subprocess.DEVNULL, **keywords)
+    _, status, usage = os.wait4(process.pid, 0)
+    assert not (check and status)
+    return usage.ru_maxrss * 1024 / 1e6

@@ -12,7 +12,7 @@ import pytest
 
 from harness import PERFVM, compile_program, perfvm
 from harness.perf import FREESTANDING
-from harness.processes import qemu_of
+from harness.processes import megabytes_of, qemu_of
 from harness.stat_results import functions, stat
 
 on_an_x86_host = pytest.mark.skipif(platform.machine() != 'x86_64',
@@ -83,20 +83,12 @@ def test_stored_code_is_charged_to_the_file_that_has_it_now(fresh):
         4004, 4002, 2002]
 
 
-def megabytes(*arguments):
-    """The peak of the largest process."""
-    launcher = subprocess.Popen([PERFVM, *arguments], stdin=subprocess.DEVNULL,
-                                stderr=subprocess.DEVNULL)
-    _, status, usage = os.wait4(launcher.pid, 0)
-    assert status == 0
-    return usage.ru_maxrss * 1024 / 1e6
-
-
 def test_a_resumed_run_is_small_however_long_it_is():
     for _ in range(2):
         perfvm('run', 'true', check=True)
-    assert megabytes('run', 'true') < 200
+    assert megabytes_of(PERFVM, 'run', 'true') < 200
     compile_program('x86_64', 'misses.c', 'program', '-static')
-    _, short, long = (megabytes('stat', './program', 'scatter', str(laps))
-                      for laps in (10**6, 10**6, 10**7))
+    _, short, long = (
+        megabytes_of(PERFVM, 'stat', './program', 'scatter', str(laps))
+        for laps in (10**6, 10**6, 10**7))
     assert long < short + 10
