@@ -6,9 +6,13 @@
 #include "qemu/osdep.h"
 #include "journal.h"
 
-/* By the time a piece is used again, a pipe of half their size has let go. */
+/*
+ * A pipe keeps the pages that it is lent until they have been read. So every
+ * byte of the buffer is used in turn, however often it is flushed: by the time
+ * one is used again, a pipe of half that size has let go of it.
+ */
+#define BUFFER_BYTES (2 * MiB)
 #define PIECE_BYTES (256 * KiB)
-#define PIECES 8
 
 typedef struct Ring {
     uint16_t cpu;
@@ -25,8 +29,8 @@ bool pmu_journal_has_calls;
 static GMutex lock;
 static QSLIST_HEAD(, Ring) rings;
 
-static char pieces[PIECES][PIECE_BYTES] QEMU_ALIGNED(4 * KiB);
-static size_t piece, filled;
+static char buffer[BUFFER_BYTES] QEMU_ALIGNED(4 * KiB);
+static size_t sent, filled;
 static int first_error;
 
 /* Lending the pages to a pipe takes a tenth off a run without the model. */
@@ -35,34 +39,33 @@ static ssize_t send_some(void *bytes, size_t size)
 #ifdef CONFIG_LINUX
     unsigned capacity = fcntl(pmu_journal_fd, F_GETPIPE_SZ);
 
-    if (capacity <= sizeof(pieces) / 2) {
+    if (capacity <= BUFFER_BYTES / 2) {
         return vmsplice(pmu_journal_fd, &(struct iovec) { bytes, size }, 1, 0);
     }
 #endif
     return write(pmu_journal_fd, bytes, size);
 }
 
-static void send_piece(void)
+static void send_filled(void)
 {
-    for (size_t done = 0; done < filled && !first_error;) {
-        ssize_t length = RETRY_ON_EINTR(send_some(pieces[piece] + done,
-                                                  filled - done));
+    while (sent < filled && !first_error) {
+        ssize_t length = RETRY_ON_EINTR(send_some(buffer + sent,
+                                                  filled - sent));
 
         first_error = length < 0 ? errno : 0;
-        done += length;
+        sent += length;
     }
-    piece = (piece + 1) % PIECES;
-    filled = 0;
+    sent = filled %= BUFFER_BYTES;
 }
 
 static void append(const char *bytes, size_t size)
 {
     for (size_t length; size; bytes += length, size -= length) {
-        length = MIN(size, PIECE_BYTES - filled);
-        memcpy(pieces[piece] + filled, bytes, length);
+        length = MIN(size, PIECE_BYTES - filled % PIECE_BYTES);
+        memcpy(buffer + filled, bytes, length);
         filled += length;
-        if (filled == PIECE_BYTES) {
-            send_piece();
+        if (filled % PIECE_BYTES == 0) {
+            send_filled();
         }
     }
 }
@@ -71,7 +74,7 @@ bool journal_flush_file(void)
 {
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&lock);
 
-    send_piece();
+    send_filled();
     errno = first_error;
     return !first_error;
 }
