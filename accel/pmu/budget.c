@@ -21,7 +21,7 @@ static void share_alarm(Shares *shares, const PMUCounter *counter,
                         unsigned level, int32_t block_insns)
 {
     uint64_t sources = counter->sources & ~PMU_ALL_MODELLED;
-    uint64_t pool = pmu_counter_remaining(counter);
+    uint64_t pool = pmu_counter_room(counter);
     uint64_t reserved = 0, busy_share, idle_share;
     unsigned busy_cells = 0, idle_cells = 0;
 
@@ -63,10 +63,22 @@ static void share_alarm(Shares *shares, const PMUCounter *counter,
     }
 }
 
-/* What the model may add before the cells could pass the alarm, or -1. */
-static int64_t left_for_model(const PMUCounter *counter)
+/* At its levels only steps may run, and each is one lap of a loop at most. */
+static void share_tag(Shares *shares, const PMUCounter *counter)
 {
-    uint64_t remaining = MIN(pmu_counter_remaining(counter), INT64_MAX);
+    FOR_EACH_BIT(level, counter->levels) {
+        if (!counter->engine->is_stepping) {
+            shares->limit[PMU_SRC_INSN][level] = 0;
+        }
+        if (counter->sources & BIT(PMU_SRC_EXTRA_CYCLE)) {
+            shares->limit[PMU_SRC_EXTRA_CYCLE][level] = 0;
+        }
+    }
+}
+
+/* What the model may add before the cells could pass the alarm, or -1. */
+static int64_t left_for_model(const PMUCounter *counter, uint64_t room)
+{
     int64_t shares = 0;
 
     FOR_EACH_BIT(source, counter->sources & ~PMU_ALL_MODELLED) {
@@ -74,28 +86,12 @@ static int64_t left_for_model(const PMUCounter *counter)
             shares += *pmu_cell(counter->engine, source, level);
         }
     }
-    return MAX((int64_t)remaining - MAX(shares, 1), -1);
+    return MAX((int64_t)MIN(room, INT64_MAX) - MAX(shares, 1), -1);
 }
 
 bool pmu_shares_hold(const PMUCounter *counter)
 {
-    return left_for_model(counter) >= 0;
-}
-
-static uint64_t most_per_record(uint64_t sources)
-{
-    static const uint64_t once_each[] = {
-        PMU_ANY_REACHED(L1),
-        PMU_REACHED(CODE_PREFETCH, L1) | PMU_REACHED(DATA_PREFETCH, L1),
-        PMU_EVENT_ITLB_MISSES | PMU_EVENT_DTLB_MISSES,
-        PMU_EVENT_BRANCH_MISSES,
-    };
-    uint64_t most = sources & PMU_EVENT_STALLS ? pmu_model.max_stall : 0;
-
-    for (int i = 0; i < ARRAY_SIZE(once_each); i++) {
-        most += !!(sources & once_each[i]);
-    }
-    return pmu_model.counts_once ? MAX(most, 1) : UINT32_MAX;
+    return left_for_model(counter, pmu_counter_room(counter)) >= 0;
 }
 
 uint32_t pmu_safe_records(const PMUEngine *e, PMUModelLog log)
@@ -106,13 +102,18 @@ uint32_t pmu_safe_records(const PMUEngine *e, PMUModelLog log)
 
     QLIST_FOREACH(counter, &e->running, running) {
         uint64_t sources = counter->sources;
+        unsigned logs = !!(sources & PMU_ACCESSED) +
+                        !!(sources & PMU_PREDICTED);
+        uint64_t room;
 
-        if ((sources & of_log) && pmu_counter_alarm_near(counter)) {
-            unsigned logs = !!(sources & PMU_ACCESSED) +
-                            !!(sources & PMU_PREDICTED);
-
-            records = MIN(records, MAX(left_for_model(counter), 0) /
-                                   (logs * most_per_record(sources)));
+        if (!(sources & of_log) || !counter->alarm_set) {
+            continue;
+        }
+        /* One that awaits its tag has only steps run. */
+        room = pmu_counter_room(counter);
+        if ((room || !counter->tags) && pmu_room_is_near(counter, room)) {
+            records = MIN(records, MAX(left_for_model(counter, room), 0) /
+                                   (logs * pmu_most_per_record(sources)));
         }
     }
     return records;
@@ -131,28 +132,38 @@ void pmu_share_budgets(PMUEngine *e, unsigned level, int32_t block_insns)
     PMUCounter *counter;
 
     for (int source = 0; source < PMU_EXACT_SOURCES; source++) {
-        shares.busy[source] = 0;
-        for (int l = 0; l < PMU_LEVELS; l++) {
-            bool busy = *pmu_cell(e, source, l) != e->granted[source][l];
+        const int32_t *cells = pmu_cell(e, source, 0);
+        int32_t limit = cell_limit(e, source);
+        unsigned busy = 0;
 
-            shares.busy[source] |= busy << l;
-            shares.limit[source][l] = cell_limit(e, source);
+#pragma GCC unroll 4
+        for (int l = 0; l < PMU_LEVELS; l++) {
+            busy |= (cells[l] != e->granted[source][l]) << l;
+            shares.limit[source][l] = limit;
         }
+        shares.busy[source] = busy;
     }
     shares.busy[PMU_SRC_INSN] |= BIT(level);
 
     QLIST_FOREACH(counter, &e->running, running) {
-        if (pmu_counter_alarm_near(counter)) {
+        if (pmu_counter_awaits_tag(counter)) {
+            share_tag(&shares, counter);
+        } else if (pmu_counter_alarm_near(counter)) {
             share_alarm(&shares, counter, level, block_insns);
         }
     }
 
     for (int source = 0; source < PMU_EXACT_SOURCES; source++) {
-        for (int l = 0; l < PMU_LEVELS; l++) {
-            int32_t *cell = pmu_cell(e, source, l);
+        int32_t *cells = pmu_cell(e, source, 0);
 
-            e->base[source][l] += (int64_t)shares.limit[source][l] - *cell;
-            *cell = e->granted[source][l] = shares.limit[source][l];
+        /* Most of them have not been used. */
+        if (!shares.busy[source] && !memcmp(cells, shares.limit[source],
+                                            sizeof(shares.limit[source]))) {
+            continue;
+        }
+        for (int l = 0; l < PMU_LEVELS; l++) {
+            e->base[source][l] += (int64_t)shares.limit[source][l] - cells[l];
+            cells[l] = e->granted[source][l] = shares.limit[source][l];
         }
     }
 

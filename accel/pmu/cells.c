@@ -24,6 +24,56 @@ uint64_t pmu_tally(const PMUEngine *e, uint64_t sources, unsigned levels)
     return sum;
 }
 
+static int64_t weight_of(const PMUTerm *term, PMUSource source)
+{
+    return term->weight * (term->of_stalls ? (int)pmu_stall_cycles(source) : 1);
+}
+
+uint64_t pmu_weighted_tally(const PMUCounter *counter)
+{
+    uint64_t sum = 0;
+
+    for (const PMUTerm *term = counter->terms; term->sources; term++) {
+        FOR_EACH_BIT(source, term->sources & counter->sources) {
+            sum += weight_of(term, source) *
+                   pmu_tally(counter->engine, BIT_ULL(source), counter->levels);
+        }
+    }
+    return sum;
+}
+
+/* No event of the counter's sources adds more than this. */
+static int64_t greatest_weight(const PMUCounter *counter)
+{
+    int64_t sum = 0;
+
+    for (const PMUTerm *term = counter->terms; term->sources; term++) {
+        int64_t greatest = 0;
+
+        FOR_EACH_BIT(source, term->sources & counter->sources) {
+            greatest = MAX(greatest, weight_of(term, source));
+        }
+        sum += greatest;
+    }
+    return MAX(sum, 1);
+}
+
+uint64_t pmu_most_per_record(uint64_t sources)
+{
+    static const uint64_t once_each[] = {
+        PMU_ANY_REACHED(L1),
+        PMU_REACHED(CODE_PREFETCH, L1) | PMU_REACHED(DATA_PREFETCH, L1),
+        PMU_EVENT_ITLB_MISSES | PMU_EVENT_DTLB_MISSES,
+        PMU_EVENT_BRANCH_MISSES,
+    };
+    uint64_t most = sources & PMU_EVENT_STALLS ? pmu_model.max_stall : 0;
+
+    for (int i = 0; i < ARRAY_SIZE(once_each); i++) {
+        most += !!(sources & once_each[i]);
+    }
+    return pmu_model.counts_once ? MAX(most, 1) : UINT32_MAX;
+}
+
 uint64_t pmu_counter_remaining(const PMUCounter *counter)
 {
     uint64_t elapsed = pmu_counter_known_value(counter) - counter->alarm_base;
@@ -31,12 +81,34 @@ uint64_t pmu_counter_remaining(const PMUCounter *counter)
     return counter->alarm_delay - MIN(elapsed, counter->alarm_delay);
 }
 
-bool pmu_counter_alarm_near(const PMUCounter *counter)
+uint64_t pmu_counter_room(const PMUCounter *counter)
+{
+    uint64_t room = pmu_counter_remaining(counter);
+
+    if (counter->terms && room) {
+        room = (room - 1) / greatest_weight(counter) + 1;
+    }
+    if (counter->tags) {
+        /* What an instruction may add: itself, a fetch's and a load's stall. */
+        uint64_t lead = 1 + (counter->sources & PMU_EVENT_STALLS
+                             ? 2 * pmu_most_per_record(counter->sources) : 0);
+
+        room -= MIN(room, lead);
+    }
+    return room;
+}
+
+bool pmu_room_is_near(const PMUCounter *counter, uint64_t room)
 {
     uint64_t cells = ctpop64(counter->sources & ~PMU_ALL_MODELLED) *
                      ctpop8(counter->levels);
     uint64_t batch = counter->sources & PMU_ALL_MODELLED ? MAX_BATCH_EVENTS : 0;
 
+    return room <= cells * PMU_CELL_MAX + batch;
+}
+
+bool pmu_counter_alarm_near(const PMUCounter *counter)
+{
     return counter->sources && counter->alarm_set &&
-           pmu_counter_remaining(counter) <= cells * PMU_CELL_MAX + batch;
+           pmu_room_is_near(counter, pmu_counter_room(counter));
 }

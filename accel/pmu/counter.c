@@ -42,17 +42,33 @@ static void announce_alarm(PMUCounter *counter)
     }
 }
 
-void pmu_counter_select(PMUCounter *counter, uint64_t sources, unsigned levels)
+/* A stall that can't happen must not start the model. */
+static uint64_t sources_of(const PMUTerm *term)
+{
+    uint64_t sources = 0;
+
+    for (; term->sources; term++) {
+        if (!term->of_stalls || pmu_available(PMU_EVENT_STALLS)) {
+            sources |= term->sources;
+        }
+    }
+    return sources;
+}
+
+void pmu_counter_select_sum(PMUCounter *counter, uint64_t sources,
+                            const PMUTerm *terms, unsigned levels)
 {
     PMUEngine *e = counter->engine;
     bool was_running = pmu_counter_running(counter);
     uint64_t value;
 
-    sources = pmu_available(sources);
+    sources = pmu_available(terms ? sources_of(terms) : sources);
     if (!sources || !levels) {
         sources = levels = 0;
+        terms = NULL;
     }
-    if (sources == counter->sources && levels == counter->levels) {
+    if (sources == counter->sources && terms == counter->terms &&
+        levels == counter->levels) {
         return;
     }
 
@@ -61,6 +77,7 @@ void pmu_counter_select(PMUCounter *counter, uint64_t sources, unsigned levels)
         QLIST_REMOVE(counter, running);
     }
     counter->sources = sources;
+    counter->terms = terms;
     counter->levels = levels;
     set_value(counter, value);
     if (pmu_counter_running(counter)) {
@@ -71,6 +88,11 @@ void pmu_counter_select(PMUCounter *counter, uint64_t sources, unsigned levels)
     if (counter->of_core_pmu && pmu_counter_running(counter) != was_running) {
         notifier_list_notify(&e->core_counter_toggled, counter);
     }
+}
+
+void pmu_counter_select(PMUCounter *counter, uint64_t sources, unsigned levels)
+{
+    pmu_counter_select_sum(counter, sources, NULL, levels);
 }
 
 void pmu_counter_set_alarm(PMUCounter *counter, uint64_t events)

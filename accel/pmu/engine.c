@@ -36,21 +36,29 @@ bool pmu_engine_is_in_user_mode(CPUState *cpu)
     return target->user_levels & BIT(target->level(cpu));
 }
 
-static bool alarm_due(const CPUState *cpu, const PMUCounter *counter)
+/* One that tags is due only at the end of a step that it has counted. */
+static bool alarm_due(const PMUEngine *e, const PMUCounter *counter,
+                      bool has_tag)
 {
-    return counter->alarm_set && ((counter->alarm_at_halt && cpu->halted) ||
-                                  !pmu_counter_remaining(counter));
+    if (!counter->alarm_set || counter->tags != has_tag) {
+        return false;
+    }
+    if (has_tag && !((counter->sources & e->tag_sources) &&
+                     (counter->levels & BIT(e->tag.level)))) {
+        return false;
+    }
+    return (counter->alarm_at_halt && e->cpu->halted) ||
+           !pmu_counter_remaining(counter);
 }
 
-void pmu_engine_sync(CPUState *cpu)
+static void sound_alarms(PMUEngine *e, bool has_tag)
 {
-    PMUEngine *e = cpu->pmu.engine;
     PMUCounter *counter = QLIST_FIRST(&e->running);
 
-    pmu_model_catch_up(e);
     while (counter) {
-        if (alarm_due(cpu, counter)) {
-            trace_pmu_alarm(cpu->cpu_index, counter->sources, counter->levels);
+        if (alarm_due(e, counter, has_tag)) {
+            trace_pmu_alarm(e->cpu->cpu_index, counter->sources,
+                            counter->levels);
             counter->alarm_set = false;
             pmu_engine_mark_stale(e);
             counter->alarm_fn(counter, counter->opaque);
@@ -60,6 +68,12 @@ void pmu_engine_sync(CPUState *cpu)
             counter = QLIST_NEXT(counter, running);
         }
     }
+}
+
+void pmu_engine_sync(CPUState *cpu)
+{
+    pmu_model_catch_up(cpu->pmu.engine);
+    sound_alarms(cpu->pmu.engine, false);
 }
 
 static bool a_log_is_full(const CPUState *cpu)
@@ -82,6 +96,16 @@ static void drain_logs(CPUState *cpu)
     pmu_branch_log_drain(cpu);
 }
 
+static void __attribute__((noinline)) finish_step(PMUEngine *e)
+{
+    drain_logs(e->cpu);
+    if (pmu_tag_end(e)) {
+        sound_alarms(e, true);
+    }
+    pmu_tag_begin(e);
+    e->stale = true;
+}
+
 static bool needs_attention(const PMUEngine *e)
 {
     const PMUBudget *budget = &e->cpu->neg.pmu;
@@ -98,6 +122,7 @@ static bool __attribute__((noinline)) attend(PMUEngine *e)
     CPUState *cpu = e->cpu;
     int32_t block_insns = e->refused_insns;
     unsigned level = e->target->level(cpu);
+    bool had_model = e->features & CF_PMU_MODEL;
     bool cflags_changed;
 
     pmu_engine_sync(cpu);
@@ -112,6 +137,14 @@ static bool __attribute__((noinline)) attend(PMUEngine *e)
     if (cflags_changed) {
         /* No record may wait in a log that no block is going to fill. */
         drain_logs(cpu);
+    }
+    if (!had_model && (e->features & CF_PMU_MODEL)) {
+        pmu_pages_note_tlb(e);
+        pmu_model_flush(e, 0, UINT64_MAX);
+    }
+    if (e->is_stepping) {
+        pmu_tag_begin(e);
+        block_insns = 1;
     }
     pmu_share_budgets(e, level, block_insns);
     if (e->features & CF_PMU_ALERT) {
@@ -135,7 +168,9 @@ bool pmu_engine_poll(CPUState *cpu)
     if (e->journal) {
         pmu_journal_observe(cpu);
     }
-    if (a_log_is_full(cpu)) {
+    if (e->is_stepping) {
+        finish_step(e);
+    } else if (a_log_is_full(cpu)) {
         drain_logs(cpu);
     } else if (e->features & CF_PMU_ALERT) {
         pmu_model_drain(e);
@@ -153,7 +188,9 @@ void pmu_engine_leave(CPUState *cpu)
 {
     PMUEngine *e = cpu->pmu.engine;
 
-    if (e->features & (CF_PMU_LOG | CF_PMU_MODEL)) {
+    if (e->is_stepping) {
+        finish_step(e);
+    } else if (e->features & (CF_PMU_LOG | CF_PMU_MODEL)) {
         drain_logs(cpu);
     }
     if (cpu->halted || needs_attention(e)) {

@@ -14,8 +14,16 @@
 
 uint64_t pmu_available(uint64_t sources)
 {
-    return sources & (MAKE_64BIT_MASK(0, PMU_EXACT_SOURCES) |
+    uint64_t unseen = pmu_model.flush ? 0 : BIT(PMU_SRC_TLB_FLUSH);
+
+    return sources & ((MAKE_64BIT_MASK(0, PMU_EXACT_SOURCES) & ~unseen) |
                       (uint64_t)pmu_model.events << PMU_SRC_MODELLED);
+}
+
+unsigned pmu_stall_cycles(PMUSource source)
+{
+    return pmu_available(PMU_EVENT_STALLS)
+           ? pmu_model.penalty[source - PMU_SRC_MODELLED] : 0;
 }
 
 bool pmu_can_count(uint64_t sources)

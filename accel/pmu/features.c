@@ -21,7 +21,8 @@ uint32_t pmu_features_for(uint64_t sources)
            (sources & PMU_EVENT_BRANCHES ? CF_PMU_BRANCH : 0) |
            (sources & PMU_EVENT_BYTES ? CF_PMU_MEMORY : 0) |
            (sources & PMU_PREDICTED ? CF_PMU_LOG | PMU_PREDICT : 0) |
-           (sources & PMU_ACCESSED ? CF_PMU_MODEL : 0);
+           (sources & (PMU_ACCESSED | BIT(PMU_SRC_TLB_FLUSH)) ? CF_PMU_MODEL
+                                                              : 0);
 }
 
 uint32_t pmu_branch_log_features(const PMUEngine *e)
@@ -88,24 +89,41 @@ void pmu_age_features(PMUEngine *e)
     }
 }
 
+static bool has_to_step(const PMUEngine *e)
+{
+    PMUCounter *counter;
+
+    QLIST_FOREACH(counter, &e->running, running) {
+        if (pmu_counter_awaits_tag(counter) &&
+            (counter->levels & BIT(e->target->level(e->cpu)))) {
+            return true;
+        }
+    }
+    return false;
+}
+
 bool pmu_update_features(PMUEngine *e)
 {
     CPUState *cpu = e->cpu;
-    uint32_t old = e->features;
-    uint32_t changed;
+    uint32_t old = e->cflags;
 
     e->spell_features |= pmu_features_in_use(e);
     e->features = (e->features & ~e->unused_features) | e->spell_features;
     e->unused_features = 0;
+    e->is_stepping = has_to_step(e);
     cpu->pmu.active = e->features;
 
-    changed = (old ^ e->features) & CF_PMU_MASK;
-    if (changed) {
-        trace_pmu_cflags(cpu->cpu_index, old, e->features);
-        cpu->tcg_cflags ^= changed;
-        if (cpu->cflags_next_tb != -1) {
-            cpu->cflags_next_tb ^= changed;
-        }
+    e->cflags = (e->features & CF_PMU_MASK) |
+                (e->is_stepping ? CF_PMU_STEP : 0);
+    if (e->cflags == old) {
+        return false;
     }
-    return changed;
+    trace_pmu_cflags(cpu->cpu_index, old, e->cflags);
+    cpu->tcg_cflags ^= old ^ e->cflags;
+    if (cpu->cflags_next_tb != -1) {
+        cpu->cflags_next_tb &= ~CF_PMU_MASK &
+                               ~(e->is_stepping ? CF_COUNT_MASK : 0);
+        cpu->cflags_next_tb |= e->cflags;
+    }
+    return true;
 }

@@ -17,6 +17,7 @@
 #include "accel/pmu/faults.h"
 #include "accel/pmu/interrupt.h"
 #include "accel/pmu/repeatable.h"
+#include "accel/pmu/tag.h"
 #include "migration/vmstate.h"
 #include "qemu/host-utils.h"
 #include "qemu/notify.h"
@@ -29,6 +30,10 @@ QEMU_BUILD_BUG_ON(PMU_EXACT_SOURCES > PMU_MAX_CELLS);
 #define CF_PMU_MASK (CF_PMU_COUNT | CF_PMU_BRANCH | CF_PMU_LOG | \
                      CF_PMU_MEMORY | CF_PMU_MODEL | CF_PMU_ALERT)
 #define PMU_PREDICT 1
+
+/* Added while an instruction may have to be tagged: it runs by itself. */
+#define CF_PMU_STEP (CF_PMU_LOG | CF_PMU_MODEL | CF_NO_GOTO_TB | \
+                     CF_NO_GOTO_PTR | 1)
 
 /* The most that a cell is given, and so the engine's heartbeat. */
 #define PMU_CELL_MAX (1 << 24)
@@ -61,16 +66,8 @@ static inline int32_t pmu_log_room(const void *next, uint32_t limit)
     for (uint64_t i##_rest = (mask), i; \
          i##_rest && (i = ctz64(i##_rest), true); i##_rest &= i##_rest - 1)
 
-/* Runs while an interrupt is on its way. */
-typedef struct PMUDelay {
-    PMUCounter cycles;
-} PMUDelay;
-
 typedef struct PMUInterrupt {
-    PMUInterruptFn *fn;
-    bool wanted;        /* by the PMU */
-    bool asserted;      /* at the controller */
-    PMUDelay delay;
+    PMUWire wire;
     PMUCounter spurious_clock;
 } PMUInterrupt;
 
@@ -83,12 +80,14 @@ typedef struct PMUProfile {
 } PMUProfile;
 
 typedef struct PMUJournal PMUJournal;
+typedef struct PMUPages PMUPages;
 
 typedef enum { PMU_ACCESS_LOG, PMU_BRANCH_LOG, PMU_MODEL_LOGS } PMUModelLog;
 
 struct PMUEngine {
     CPUState *cpu;
     const PMUTarget *target;
+    unsigned max_cpus;      /* of the machine */
     QLIST_HEAD(, PMUCounter) running;
     /* Is passed each counter of the core's PMU that has started or stopped. */
     NotifierList core_counter_toggled;
@@ -112,6 +111,12 @@ struct PMUEngine {
     uint32_t spell_features;
     uint64_t spell_start;
     uint32_t unused_features;   /* throughout the last spell */
+    uint32_t cflags;            /* what the engine has added to the CPU's */
+
+    bool is_stepping;
+    /* Of the current step: the sources that it added to, and when it began */
+    PMUTag tag;
+    uint64_t tag_sources, tag_start;
 
     void *branch_buffer;
     PMUBranch *branches;
@@ -123,6 +128,7 @@ struct PMUEngine {
     bool model_created;
     void *model_state;
     struct qemu_pmu_counts modelled;
+    PMUPages *pages;
 
     PMUInterrupt interrupt;
     uint64_t fault_draws[PMU_FAULTS];
@@ -168,21 +174,47 @@ static inline void pmu_engine_mark_stale(PMUEngine *e)
 #define PMU_PREDICTED   (PMU_EVENT_BRANCH_MISSES | PMU_MODELLED(FRONTEND_STALL))
 #define PMU_ACCESSED    (PMU_ALL_MODELLED & ~PMU_EVENT_BRANCH_MISSES)
 
-/* model.c. From here on, a file calls only those that are listed before it. */
+/* pages.c. From here on, a file calls only those that are listed before it. */
+/* Begin anew with what QEMU's TLB holds. No access may wait in the log. */
+void pmu_pages_note_tlb(PMUEngine *e);
+void pmu_pages_free(PMUEngine *e);
+bool pmu_pages_are_full(const PMUEngine *e);
+/* Returns where to put the *@note on a TLB's entry, or NULL if it is empty. */
+uint64_t *pmu_pages_prepare_note(PMUEngine *e, const CPUTLBEntry *entry,
+                                 const CPUTLBEntryFull *full, uint64_t *note);
+struct qemu_pmu_place pmu_pages_find(void *engine, uint64_t address);
+/* From QEMU's TLB. Returns the bits of the page's size, or 0 if unknown. */
+unsigned pmu_find_physical(const PMUEngine *e, vaddr address,
+                           uint64_t *physical);
+
+/* model.c */
 extern struct qemu_pmu_model pmu_model;     /* zeroed if there is none */
 void pmu_model_create(PMUEngine *e);
+void pmu_model_flush(PMUEngine *e, vaddr first, vaddr last);
 void pmu_model_release(PMUEngine *e);
 
 /* cells.c. What still waits in a log is not in these. */
 uint64_t pmu_tally(const PMUEngine *e, uint64_t sources, unsigned levels);
+uint64_t pmu_weighted_tally(const PMUCounter *counter);
+/* The most that one record of a log adds to @sources */
+uint64_t pmu_most_per_record(uint64_t sources);
 uint64_t pmu_counter_remaining(const PMUCounter *counter);
+/* How many of its sources' events may pass before the engine has to look. */
+uint64_t pmu_counter_room(const PMUCounter *counter);
 /* Whether the alarm could come before a cell runs out or a batch is done. */
 bool pmu_counter_alarm_near(const PMUCounter *counter);
+bool pmu_room_is_near(const PMUCounter *counter, uint64_t room);
 
 static inline uint64_t pmu_counter_known_value(const PMUCounter *counter)
 {
-    return counter->offset +
-           pmu_tally(counter->engine, counter->sources, counter->levels);
+    return counter->offset + (counter->terms ? pmu_weighted_tally(counter) :
+           pmu_tally(counter->engine, counter->sources, counter->levels));
+}
+
+/* Whether the next instruction that it counts may be the one to tag. */
+static inline bool pmu_counter_awaits_tag(const PMUCounter *counter)
+{
+    return counter->tags && counter->alarm_set && !pmu_counter_room(counter);
 }
 
 /* The value of e->run_cycles, which each exception needs. */
@@ -216,6 +248,14 @@ bool pmu_update_features(PMUEngine *e);
 /* Have the next update drop those that have long gone unused. */
 void pmu_age_features(PMUEngine *e);
 
+/* tag.c. @events are the model's that the record has added to. */
+void pmu_tag_begin(PMUEngine *e);
+void pmu_tag_add_access(PMUEngine *e, const struct qemu_pmu_access *record,
+                        uint64_t events);
+void pmu_tag_add_branch(PMUEngine *e, const PMUBranch *record, uint64_t events);
+/* Returns false if no instruction has run since the beginning. */
+bool pmu_tag_end(PMUEngine *e);
+
 /* journal-file.c */
 extern int pmu_journal_fd;
 extern bool pmu_journal_has_calls;
@@ -235,9 +275,10 @@ void pmu_journal_note_rewind(PMUEngine *e, PMUModelLog log);
 void pmu_log_access(PMUEngine *e, vaddr address, uint16_t size,
                     enum qemu_pmu_access_kind kind);
 /*
- * Both bring the model's counts up to date. Only the second empties the log,
- * so a load or store must not lead to it: its block may hold the log's pointer.
+ * The first leaves the branches. Only the last empties the log of accesses, so
+ * a load or store must not lead to it: its block may hold the log's pointer.
  */
+void pmu_deliver_accesses(PMUEngine *e);
 void pmu_model_catch_up(PMUEngine *e);
 void pmu_model_drain(PMUEngine *e);
 

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
- * A core PMU's interrupt, and the faults that befall it.
+ * A PMU's interrupt, and the faults that befall it.
  */
 
 #include "qemu/osdep.h"
@@ -9,11 +9,16 @@
 #include "internal.h"
 #include "trace.h"
 
-static void drive(PMUEngine *e, bool level)
+static CPUState *cpu_of(const PMUWire *wire)
+{
+    return wire->delay.cycles.engine->cpu;
+}
+
+static void drive(PMUWire *wire, bool level)
 {
     BQL_LOCK_GUARD();
-    e->interrupt.asserted = level;
-    e->interrupt.fn(e->cpu, level);
+    wire->asserted = level;
+    wire->fn(cpu_of(wire), level);
 }
 
 static void run_delay(PMUDelay *delay)
@@ -29,30 +34,37 @@ static void cancel_delay(PMUDelay *delay)
 
 static void delay_elapsed(PMUCounter *cycles, void *opaque)
 {
-    PMUEngine *e = opaque;
+    PMUWire *wire = opaque;
 
-    cancel_delay(&e->interrupt.delay);
-    drive(e, true);
+    cancel_delay(&wire->delay);
+    drive(wire, true);
+}
+
+void pmu_wire_init(PMUWire *wire, CPUState *cpu, PMUInterruptFn *fn)
+{
+    *wire = (PMUWire) { fn };
+    pmu_counter_init(&wire->delay.cycles, cpu, delay_elapsed, wire);
+    /* No cycle passes in a halted vCPU. */
+    wire->delay.cycles.alarm_at_halt = true;
 }
 
 /* An interrupt that is on its way already stands for this one too. */
-static void raise_after(PMUEngine *e, uint64_t cycles)
+static void raise_after(PMUWire *wire, uint64_t cycles)
 {
-    PMUDelay *delay = &e->interrupt.delay;
-
-    if (pmu_counter_running(&delay->cycles)) {
+    if (pmu_counter_running(&wire->delay.cycles)) {
         return;
     }
     if (cycles) {
-        run_delay(delay);
-        pmu_counter_set_alarm(&delay->cycles, cycles);
+        run_delay(&wire->delay);
+        pmu_counter_set_alarm(&wire->delay.cycles, cycles);
     } else {
-        drive(e, true);
+        drive(wire, true);
     }
 }
 
-void pmu_interrupt_send(CPUState *cpu)
+void pmu_wire_send(PMUWire *wire)
 {
+    CPUState *cpu = cpu_of(wire);
     uint32_t loss = pmu_fault(PMU_FAULT_IRQ_LOSS);
     uint64_t skid = pmu_fault(PMU_FAULT_SKID);
 
@@ -63,29 +75,38 @@ void pmu_interrupt_send(CPUState *cpu)
     if (skid) {
         skid = pmu_fault_draw(cpu, PMU_FAULT_SKID, skid + 1);
     }
-    raise_after(cpu->pmu.engine, skid + pmu_fault(PMU_FAULT_IRQ_LATENCY));
+    raise_after(wire, skid + pmu_fault(PMU_FAULT_IRQ_LATENCY));
+}
+
+void pmu_wire_set(PMUWire *wire, bool level)
+{
+    bool rises = level && !wire->wanted;
+
+    wire->wanted = level;
+    if (rises) {
+        pmu_wire_send(wire);
+    } else if (!level) {
+        cancel_delay(&wire->delay);
+        if (wire->asserted) {
+            drive(wire, false);
+        }
+    }
+}
+
+void pmu_interrupt_send(CPUState *cpu)
+{
+    pmu_wire_send(&cpu->pmu.engine->interrupt.wire);
 }
 
 void pmu_interrupt_set(CPUState *cpu, bool level)
 {
-    PMUInterrupt *interrupt = &cpu->pmu.engine->interrupt;
-    bool rises = level && !interrupt->wanted;
-
-    interrupt->wanted = level;
-    if (rises) {
-        pmu_interrupt_send(cpu);
-    } else if (!level) {
-        cancel_delay(&interrupt->delay);
-        if (interrupt->asserted) {
-            drive(cpu->pmu.engine, false);
-        }
-    }
+    pmu_wire_set(&cpu->pmu.engine->interrupt.wire, level);
 }
 
 void pmu_interrupt_follow_faults(PMUEngine *e)
 {
     PMUCounter *clock = &e->interrupt.spurious_clock;
-    bool on = e->interrupt.fn && pmu_fault(PMU_FAULT_IRQ_SPURIOUS);
+    bool on = e->interrupt.wire.fn && pmu_fault(PMU_FAULT_IRQ_SPURIOUS);
 
     /* Only programs' instructions repeat from run to run. */
     pmu_counter_select(clock, on ? PMU_EVENT_INSNS : 0, e->target->user_levels);
@@ -102,36 +123,39 @@ static void invent_interrupt(PMUCounter *clock, void *opaque)
     pmu_interrupt_follow_faults(e);
     if (pmu_counter_running(clock)) {
         trace_pmu_interrupt_spurious(e->cpu->cpu_index);
-        drive(e, true);
+        drive(&e->interrupt.wire, true);
     }
 }
 
 void pmu_interrupt_init(PMUEngine *e)
 {
-    pmu_counter_init(&e->interrupt.delay.cycles, e->cpu, delay_elapsed, e);
-    /* No cycle passes in a halted vCPU. */
-    e->interrupt.delay.cycles.alarm_at_halt = true;
+    pmu_wire_init(&e->interrupt.wire, e->cpu, NULL);
     pmu_counter_init(&e->interrupt.spurious_clock, e->cpu, invent_interrupt, e);
 }
 
 void pmu_interrupt_connect(CPUState *cpu, PMUInterruptFn *fn)
 {
-    cpu->pmu.engine->interrupt.fn = fn;
+    cpu->pmu.engine->interrupt.wire.fn = fn;
     pmu_interrupt_follow_faults(cpu->pmu.engine);
+}
+
+static int wire_post_load(void *opaque, int version_id)
+{
+    PMUWire *wire = opaque;
+
+    if (wire->delay.cycles.alarm_set) {
+        run_delay(&wire->delay);
+    }
+    if (!wire->fn) {
+        wire->asserted = false;
+        cancel_delay(&wire->delay);
+    }
+    return 0;
 }
 
 static int interrupt_post_load(void *opaque, int version_id)
 {
-    PMUEngine *e = container_of(opaque, PMUEngine, interrupt);
-
-    if (e->interrupt.delay.cycles.alarm_set) {
-        run_delay(&e->interrupt.delay);
-    }
-    if (!e->interrupt.fn) {
-        e->interrupt.asserted = false;
-        cancel_delay(&e->interrupt.delay);
-    }
-    pmu_interrupt_follow_faults(e);
+    pmu_interrupt_follow_faults(container_of(opaque, PMUEngine, interrupt));
     return 0;
 }
 
@@ -145,15 +169,26 @@ static const VMStateDescription vmstate_pmu_delay = {
     },
 };
 
+const VMStateDescription vmstate_pmu_wire = {
+    .name = "pmu-wire",
+    .version_id = 1,
+    .minimum_version_id = 1,
+    .post_load = wire_post_load,
+    .fields = (const VMStateField[]) {
+        VMSTATE_BOOL(wanted, PMUWire),
+        VMSTATE_BOOL(asserted, PMUWire),
+        VMSTATE_STRUCT(delay, PMUWire, 0, vmstate_pmu_delay, PMUDelay),
+        VMSTATE_END_OF_LIST()
+    },
+};
+
 const VMStateDescription vmstate_pmu_interrupt = {
     .name = "pmu-interrupt",
     .version_id = 1,
     .minimum_version_id = 1,
     .post_load = interrupt_post_load,
     .fields = (const VMStateField[]) {
-        VMSTATE_BOOL(wanted, PMUInterrupt),
-        VMSTATE_BOOL(asserted, PMUInterrupt),
-        VMSTATE_STRUCT(delay, PMUInterrupt, 0, vmstate_pmu_delay, PMUDelay),
+        VMSTATE_STRUCT(wire, PMUInterrupt, 0, vmstate_pmu_wire, PMUWire),
         VMSTATE_PMU_COUNTER(spurious_clock, PMUInterrupt),
         VMSTATE_END_OF_LIST()
     },

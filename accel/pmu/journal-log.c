@@ -23,6 +23,7 @@ const uint64_t pmu_profile_sources[JOURNAL_EVENTS] = {
     PMU_ANY_REACHED(MEMORY),
     PMU_EVENT_ITLB_MISSES,
     PMU_EVENT_DTLB_MISSES,
+    PMU_EVENT_CONTENDED,
 };
 
 static void rewind_entries(PMUEngine *e)

@@ -27,9 +27,9 @@ static void check_alarms(PMUEngine *e)
     PMUCounter *counter;
 
     QLIST_FOREACH(counter, &e->running, running) {
-        if ((counter->sources & PMU_ALL_MODELLED) &&
-            pmu_counter_alarm_near(counter) &&
-            (!(e->features & CF_PMU_ALERT) || !pmu_shares_hold(counter))) {
+        if ((counter->sources & PMU_ALL_MODELLED) && counter->alarm_set &&
+            (e->features & CF_PMU_ALERT ? !pmu_shares_hold(counter)
+                                        : pmu_counter_alarm_near(counter))) {
             pmu_engine_mark_stale(e);
         }
     }
@@ -50,6 +50,37 @@ static void after_model(PMUEngine *e, PMUModelLog log)
     check_alarms(e);
 }
 
+/* Those of the model's events at @level that differ from @before */
+static uint64_t grown_since(const PMUEngine *e, unsigned level,
+                            const uint64_t *before)
+{
+    uint64_t events = 0;
+
+    for (int i = 0; i < QEMU_PMU_EVENTS; i++) {
+        events |= (uint64_t)(e->modelled.at[level][i] != before[i]) << i;
+    }
+    return events << PMU_SRC_MODELLED;
+}
+
+static void predict(PMUEngine *e, size_t records)
+{
+    if ((e->features & PMU_PREDICT) && pmu_model.branches) {
+        before_model(e);
+        pmu_model.branches(model_state(e), e->branches, records, &e->modelled);
+        after_model(e, PMU_BRANCH_LOG);
+    }
+}
+
+static void predict_for_tag(PMUEngine *e, size_t records)
+{
+    const PMUBranch *last = &e->branches[records - 1];
+    uint64_t before[QEMU_PMU_EVENTS];
+
+    memcpy(before, e->modelled.at[last->level], sizeof(before));
+    predict(e, records);
+    pmu_tag_add_branch(e, last, grown_since(e, last->level, before));
+}
+
 void pmu_branch_log_drain(CPUState *cpu)
 {
     PMUEngine *e = cpu->pmu.engine;
@@ -61,10 +92,10 @@ void pmu_branch_log_drain(CPUState *cpu)
     /* Emptied first, so that the consumer finds nothing more to drain. */
     cpu->pmu.next_branch = e->branches;
     cpu->pmu.branch_limit -= records * sizeof(PMUBranch);
-    if ((e->features & PMU_PREDICT) && pmu_model.branches) {
-        before_model(e);
-        pmu_model.branches(model_state(e), e->branches, records, &e->modelled);
-        after_model(e, PMU_BRANCH_LOG);
+    if (e->is_stepping) {
+        predict_for_tag(e, records);
+    } else {
+        predict(e, records);
     }
     if (e->journal) {
         pmu_journal_note_rewind(e, PMU_BRANCH_LOG);
@@ -84,7 +115,26 @@ void pmu_branch_log_select(CPUState *cpu, PMUBranchFn *consumer, void *opaque)
     pmu_engine_need(e, pmu_branch_log_features(e));
 }
 
-static void deliver_accesses(PMUEngine *e)
+static void simulate(PMUEngine *e, const struct qemu_pmu_access *first,
+                     size_t records)
+{
+    if ((e->features & CF_PMU_MODEL) && pmu_model.accesses) {
+        before_model(e);
+        pmu_model.accesses(model_state(e), first, records, &e->modelled);
+        after_model(e, PMU_ACCESS_LOG);
+    }
+}
+
+static void simulate_for_tag(PMUEngine *e, const struct qemu_pmu_access *access)
+{
+    uint64_t before[QEMU_PMU_EVENTS];
+
+    memcpy(before, e->modelled.at[access->level], sizeof(before));
+    simulate(e, access, 1);
+    pmu_tag_add_access(e, access, grown_since(e, access->level, before));
+}
+
+void pmu_deliver_accesses(PMUEngine *e)
 {
     const struct qemu_pmu_access *first = e->first_undelivered;
     size_t records = e->cpu->pmu.next_access - first;
@@ -92,16 +142,18 @@ static void deliver_accesses(PMUEngine *e)
     e->first_undelivered += records;
     assert((void *)e->first_undelivered <
            (void *)e->accesses + 2 * PMU_LOG_BYTES);
-    if (records && pmu_model.accesses) {
-        before_model(e);
-        pmu_model.accesses(model_state(e), first, records, &e->modelled);
-        after_model(e, PMU_ACCESS_LOG);
+    if (e->is_stepping) {
+        for (size_t i = 0; i < records; i++) {
+            simulate_for_tag(e, first + i);
+        }
+    } else if (records) {
+        simulate(e, first, records);
     }
 }
 
 void pmu_model_catch_up(PMUEngine *e)
 {
-    deliver_accesses(e);
+    pmu_deliver_accesses(e);
     if (e->features & PMU_PREDICT) {
         pmu_branch_log_drain(e->cpu);
     }

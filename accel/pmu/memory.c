@@ -124,6 +124,16 @@ static void keep_within_bounds(DisasContextBase *db)
     }
 }
 
+static void gen_note_step(DisasContextBase *db)
+{
+    TCGv_ptr engine = gen_load_pointer(CPU_FIELD(pmu.engine));
+
+    tcg_gen_st_i64(pmu_gen_address(db, db->pc_next), engine,
+                   offsetof(PMUEngine, tag.pc));
+    tcg_gen_st_i32(tcg_constant_i32(db->tb->pmu_level), engine,
+                   offsetof(PMUEngine, tag.level));
+}
+
 void pmu_gen_insn_start(DisasContextBase *db)
 {
     vaddr piece = db->pc_next & -(vaddr)pmu_model.fetch_bytes;
@@ -135,6 +145,9 @@ void pmu_gen_insn_start(DisasContextBase *db)
                           : db->tb->pmu_records + insn_records;
     insn_records = 0;
     journal_gen_insn_start(db);
+    if ((tb_cflags(db->tb) & (CF_PMU_STEP | CF_COUNT_MASK)) == CF_PMU_STEP) {
+        gen_note_step(db);
+    }
 
     /* A block that can't be stopped retries an instruction already fetched. */
     if (block_has(CF_PMU_MODEL) && !block_has(CF_NOIRQ) &&

@@ -15,7 +15,10 @@ common_ss.add(when: 'CONFIG_TCG', if_true: files(
   'log.c',
   'memory.c',
   'model.c',
+  'pages.c',
   'profile.c',
+  'tag.c',
+  'tlb.c',
   'translate.c',
 ))
 specific_ss.add(when: ['CONFIG_SYSTEM_ONLY', 'CONFIG_TCG'],

@@ -12,6 +12,13 @@
 
 struct qemu_pmu_model pmu_model;
 
+static size_t size_in_version(int version)
+{
+    return version < 3 ? offsetof(struct qemu_pmu_model, counts_once) :
+           version < 4 ? offsetof(struct qemu_pmu_model, flush) :
+           sizeof(struct qemu_pmu_model);
+}
+
 bool qemu_plugin_register_pmu_model(const struct qemu_pmu_model *model)
 {
     if (model->version < 1 || model->version > QEMU_PMU_VERSION) {
@@ -28,8 +35,7 @@ bool qemu_plugin_register_pmu_model(const struct qemu_pmu_model *model)
         error_report("the PMU model's fetch_bytes must be a power of two, "
                      "up to %d", MAX_FETCH_BYTES);
     } else {
-        memcpy(&pmu_model, model, model->version < 3 ?
-               offsetof(struct qemu_pmu_model, counts_once) : sizeof(*model));
+        memcpy(&pmu_model, model, size_in_version(model->version));
         pmu_model.fetch_bytes = model->fetch_bytes ?: DEFAULT_FETCH_BYTES;
         return true;
     }
@@ -38,11 +44,24 @@ bool qemu_plugin_register_pmu_model(const struct qemu_pmu_model *model)
 
 void pmu_model_create(PMUEngine *e)
 {
-    struct qemu_pmu_cpu cpu = { };
+    struct qemu_pmu_cpu cpu = {
+        .index = e->cpu->cpu_index,
+        .max_cpus = e->max_cpus,
+        .user_levels = e->target->user_levels,
+        .find = pmu_pages_find,
+        .context = e,
+    };
 
     e->target->describe(e->cpu, &cpu);
     e->model_state = pmu_model.create ? pmu_model.create(&cpu) : NULL;
     e->model_created = true;
+}
+
+void pmu_model_flush(PMUEngine *e, vaddr first, vaddr last)
+{
+    if (e->model_created && pmu_model.flush) {
+        pmu_model.flush(e->model_state, first, last);
+    }
 }
 
 void pmu_model_release(PMUEngine *e)

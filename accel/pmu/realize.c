@@ -4,6 +4,7 @@
  */
 
 #include "qemu/osdep.h"
+#include "hw/boards.h"
 #include "migration/vmstate.h"
 #include "qapi/error.h"
 #include "qemu/accel.h"
@@ -163,6 +164,7 @@ bool pmu_engine_realize(CPUState *cpu, const PMUTarget *target, Error **errp)
     e = g_new0(PMUEngine, 1);
     e->cpu = cpu;
     e->target = target;
+    e->max_cpus = current_machine->smp.max_cpus;
     cpu->pmu.engine = e;
     make_logs(e);
     pmu_interrupt_init(e);
@@ -182,9 +184,10 @@ void pmu_engine_unrealize(CPUState *cpu)
 
     if (e) {
         vmstate_unregister(NULL, &vmstate_pmu_engine, e);
-        cpu->tcg_cflags &= ~CF_PMU_MASK;
+        cpu->tcg_cflags &= ~e->cflags;
         memset(&cpu->pmu, 0, sizeof(cpu->pmu));
         pmu_model_release(e);
+        pmu_pages_free(e);
         qemu_vfree(e->branch_buffer);
         qemu_vfree(e->accesses);
         pmu_journal_free(e->journal);

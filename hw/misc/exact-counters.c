@@ -79,6 +79,9 @@ static const struct {
     { "return_misses", PMU_MODELLED(RETURN_MISS) },
     { "frontend_stalls", PMU_MODELLED(FRONTEND_STALL) },
     { "backend_stalls", PMU_MODELLED(BACKEND_STALL) },
+    { "contended_loads", PMU_MODELLED(CONTENDED_LOAD) },
+    { "contended_stores", PMU_MODELLED(CONTENDED_STORE) },
+    { "tlb_flushes", BIT(PMU_SRC_TLB_FLUSH) },
 };
 
 QEMU_BUILD_BUG_ON(ARRAY_SIZE(events) > MAX_EVENTS);

@@ -12,9 +12,10 @@
 
 #define JOURNAL_EVENT_NAMES \
     "instructions", "cycles", "branches", "branch-misses", "l1i-misses", \
-    "l1d-misses", "llc-misses", "itlb-misses", "dtlb-misses"
+    "l1d-misses", "llc-misses", "itlb-misses", "dtlb-misses", \
+    "contended-misses"
 
-enum { JOURNAL_INSNS, JOURNAL_CYCLES, JOURNAL_BRANCHES, JOURNAL_EVENTS = 9 };
+enum { JOURNAL_INSNS, JOURNAL_CYCLES, JOURNAL_BRANCHES, JOURNAL_EVENTS = 10 };
 
 #define JOURNAL_MAX_BLOCKS  (1 << 26)
 #define JOURNAL_MAX_DATA    (256 * 1024)

@@ -16,7 +16,7 @@
 #include <stdint.h>
 
 /* A model that was built for an earlier version still works. */
-#define QEMU_PMU_VERSION 3
+#define QEMU_PMU_VERSION 4
 
 enum qemu_pmu_access_kind {
     QEMU_PMU_FETCH,
@@ -30,7 +30,7 @@ enum qemu_pmu_access_kind {
 /* Where the bytes were found. */
 enum qemu_pmu_tier { QEMU_PMU_L1, QEMU_PMU_L2, QEMU_PMU_LLC, QEMU_PMU_MEMORY };
 
-/* Events never overlap, so each access is exactly one of these. */
+/* Events never overlap: each access is one of these, or else contended. */
 #define QEMU_PMU_ACCESS(kind, tier) (4 * (kind) + (tier))
 
 enum qemu_pmu_event {
@@ -46,6 +46,9 @@ enum qemu_pmu_event {
     /* Cycles, which add to the guest's. At most 1000 for one record. */
     QEMU_PMU_FRONTEND_STALL,
     QEMU_PMU_BACKEND_STALL,
+    /* Since version 4: misses for a line that another CPU has written. */
+    QEMU_PMU_CONTENDED_LOAD,
+    QEMU_PMU_CONTENDED_STORE,
     QEMU_PMU_EVENTS
 };
 
@@ -114,14 +117,30 @@ struct qemu_pmu_branch {
     bool mispredicted;      /* for the model to set; shows in branch records */
 };
 
-/* What the guest is told about its CPU, or 0 where it is told nothing. */
+#define QEMU_PMU_MAX_PAGE_BITS 30
+
+struct qemu_pmu_place {
+    /* Where in all of the machine's RAM, which has no holes */
+    uint64_t offset;
+    /* Of the size of the guest's page. 0 for a device, or with no MMU */
+    unsigned page_bits;
+};
+
 struct qemu_pmu_cpu {
+    /* What the guest is told about its CPU, or 0 where it is told nothing. */
     struct qemu_pmu_cache {
         uint32_t bytes;
         uint32_t ways;
     } l1i, l1d, l2, llc;
     uint32_t line_bytes;
     uint32_t page_bytes;    /* the usual one for the architecture */
+
+    /* The rest since version 4 */
+    uint32_t index, max_cpus;
+    uint32_t user_levels;   /* a mask of those at which programs run */
+    /* Only during accesses(), and for the bytes of its batch */
+    struct qemu_pmu_place (*find)(void *context, uint64_t address);
+    void *context;
 };
 
 /* The callbacks are optional, and run on the vCPU's thread. */
@@ -147,6 +166,18 @@ struct qemu_pmu_model {
      */
     bool counts_once;
     uint32_t max_stall;
+
+    /*
+     * Since version 4, and optional. The virtual addresses from @first to @last
+     * may now stand for other memory: the guest has flushed them from its TLB,
+     * or has switched to another address space.
+     */
+    void (*flush)(void *state, uint64_t first, uint64_t last);
+    /*
+     * The cycles that each event costs: a precise sample's latency. A model
+     * that has stalls must stall for just so long, or leave these 0.
+     */
+    uint16_t penalty[32];
 };
 
 /*

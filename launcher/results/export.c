@@ -14,7 +14,7 @@
 /* Callgrind's names where it has the event, so that viewers know them */
 static const char *const short_names[JOURNAL_EVENTS] = {
     "Ir", "Cycles", "Branches", "BranchMisses", "L1iMisses", "L1dMisses",
-    "LlcMisses", "ItlbMisses", "DtlbMisses",
+    "LlcMisses", "ItlbMisses", "DtlbMisses", "ContendedMisses",
 };
 
 enum { OBJECTS, SOURCES, FUNCTIONS, NAME_KINDS };

@@ -10,7 +10,7 @@
 
 QEMU_PLUGIN_EXPORT int qemu_plugin_version = QEMU_PLUGIN_VERSION;
 
-static const uint32_t weights[QEMU_PMU_FRONTEND_STALL] = { WEIGHTS };
+static const uint32_t weights[QEMU_PMU_EVENTS] = { WEIGHTS };
 
 static void add_weights(uint64_t *counts, int first, int end)
 {
@@ -25,6 +25,8 @@ static void run_accesses(void *state, const struct qemu_pmu_access *accesses,
     for (const struct qemu_pmu_access *a = accesses; a < accesses + n; a++) {
         if (a->kind == QEMU_PMU_LOAD && a->size == 4) {
             add_weights(counts->at[a->level], 0, QEMU_PMU_DIRECTION_MISS);
+            add_weights(counts->at[a->level], QEMU_PMU_CONTENDED_LOAD,
+                        QEMU_PMU_EVENTS);
         }
     }
 }
@@ -40,6 +42,10 @@ static void run_branches(void *state, struct qemu_pmu_branch *branches,
     }
 }
 
+static void flush(void *state, uint64_t first, uint64_t last)
+{
+}
+
 QEMU_PLUGIN_EXPORT int qemu_plugin_install(qemu_plugin_id_t id,
                                            const qemu_info_t *info,
                                            int argc, char **argv)
@@ -52,9 +58,12 @@ QEMU_PLUGIN_EXPORT int qemu_plugin_install(qemu_plugin_id_t id,
 #else
         .version = QEMU_PMU_VERSION,
 #endif
-        .events = (1u << QEMU_PMU_FRONTEND_STALL) - 1,
+        .events = ((1u << QEMU_PMU_EVENTS) - 1) &
+                  ~(1u << QEMU_PMU_FRONTEND_STALL |
+                    1u << QEMU_PMU_BACKEND_STALL),
         .accesses = run_accesses,
         .branches = run_branches,
+        .flush = flush,
     };
 
     return qemu_plugin_register_pmu_model(&model) ? 0 : -1;

@@ -31,6 +31,10 @@ typedef struct PMUTarget {
     unsigned user_levels;
     /* For the model. @info starts out zeroed. */
     void (*describe)(CPUState *cpu, struct qemu_pmu_cpu *info);
+    /* A mask of the MMU indices whose addresses are not the guest's virtual */
+    unsigned physical_mmu_modes;
+    /* Optional, where QEMU's TLB isn't told the size of a mapped page */
+    unsigned (*page_bits)(CPUState *cpu, uint64_t address);
     /* With CF_PCREL: the register that holds the PC as a block starts. */
     const void *(*pc_register)(CPUState *cpu, size_t *size);
     /* Whether cs_base holds more flags, which a look-up has to compare. */
@@ -110,9 +114,11 @@ typedef void PMUAlarmFn(PMUCounter *counter, void *opaque);
 struct PMUCounter {
     PMUEngine *engine;
     uint64_t sources;
+    const PMUTerm *terms;   /* NULL if each source counts once */
     unsigned levels;
     uint64_t offset;        /* the value, less the engine's tallies */
     bool of_core_pmu;       /* the guest programs it; see profile.c */
+    bool tags;              /* see tag.h; it takes no terms */
     bool alarm_set;
     bool alarm_at_halt;     /* the alarm also sounds when the vCPU halts */
     uint64_t alarm_base;    /* the value at which the alarm was set */
@@ -136,6 +142,10 @@ void pmu_counter_init(PMUCounter *counter, CPUState *cpu,
  * mask is 0 the counter stops. This is cheap.
  */
 void pmu_counter_select(PMUCounter *counter, uint64_t sources, unsigned levels);
+
+/* The same, but for the sum of @terms unless that is NULL. They must last. */
+void pmu_counter_select_sum(PMUCounter *counter, uint64_t sources,
+                            const PMUTerm *terms, unsigned levels);
 
 static inline bool pmu_counter_running(const PMUCounter *counter)
 {

@@ -25,6 +25,7 @@ typedef enum PMUSource {
     PMU_SRC_INTERRUPT,      /* interrupts taken */
     PMU_SRC_BYTES_READ,
     PMU_SRC_BYTES_WRITTEN,
+    PMU_SRC_TLB_FLUSH,      /* those that the model is told of */
     PMU_EXACT_SOURCES,
 
     /* The model's events, in the order of qemu-pmu-plugin.h. */
@@ -46,11 +47,20 @@ typedef enum PMUSource {
 #define PMU_ALL_MODELLED    MAKE_64BIT_MASK(PMU_SRC_MODELLED, QEMU_PMU_EVENTS)
 #define PMU_MODELLED(event) BIT_ULL(PMU_SRC_MODELLED + QEMU_PMU_##event)
 
-/* The accesses of one kind that a tier served, and those that reached it. */
+#define PMU_EVENT_CONTENDED \
+    (PMU_MODELLED(CONTENDED_LOAD) | PMU_MODELLED(CONTENDED_STORE))
+
+/*
+ * The accesses of one kind that a tier served, and those that reached it. One
+ * that is contended reaches the last level, and no tier serves it.
+ */
 #define PMU_SERVED(kind, tier) BIT_ULL(PMU_SRC_MODELLED + \
     QEMU_PMU_ACCESS(QEMU_PMU_##kind, QEMU_PMU_##tier))
 #define PMU_REACHED(kind, tier) \
-    (2 * PMU_SERVED(kind, MEMORY) - PMU_SERVED(kind, tier))
+    ((2 * PMU_SERVED(kind, MEMORY) - PMU_SERVED(kind, tier)) | \
+     (QEMU_PMU_##tier == QEMU_PMU_MEMORY ? 0 : \
+      QEMU_PMU_##kind == QEMU_PMU_LOAD ? PMU_MODELLED(CONTENDED_LOAD) : \
+      QEMU_PMU_##kind == QEMU_PMU_STORE ? PMU_MODELLED(CONTENDED_STORE) : 0))
 
 #define PMU_DATA_SERVED(tier) (PMU_SERVED(LOAD, tier) | PMU_SERVED(STORE, tier))
 #define PMU_DATA_REACHED(tier) \
@@ -66,6 +76,35 @@ typedef enum PMUSource {
     PMU_MODELLED(TARGET_MISS) | PMU_MODELLED(RETURN_MISS))
 #define PMU_EVENT_STALLS \
     (PMU_MODELLED(FRONTEND_STALL) | PMU_MODELLED(BACKEND_STALL))
+
+/*
+ * For an event that is no plain sum, such as a pipeline's empty slots: a list
+ * of terms, which ends with an empty one. Its total must never fall.
+ */
+typedef struct PMUTerm {
+    uint64_t sources;
+    int weight;
+    /* Not how often these events of the model occur, but how long they stall */
+    bool of_stalls;
+} PMUTerm;
+
+/* Some of the terms of a sum */
+#define PMU_TERMS(...)      __VA_ARGS__
+#define PMU_SUM(...)        ((const PMUTerm[]) { __VA_ARGS__, { } })
+#define PMU_STALLS_FOR(events) PMU_SUM({ events, 1, true })
+/* For what the model's machine has no way to do, so that 0 is exact */
+#define PMU_NEVER           ((const PMUTerm[]) { { } })
+
+/* Terms for @n times the cycles in which an instruction waits for its data */
+#define PMU_DATA_WAITS(n) \
+    { PMU_MODELLED(BACKEND_STALL) | BIT(PMU_SRC_EXTRA_CYCLE), n }
+/* And for its bytes: the front end's stalls, less those after a wrong guess */
+#define PMU_FETCH_WAITS(n) \
+    PMU_TERMS({ PMU_MODELLED(FRONTEND_STALL), n }, \
+              { PMU_EVENT_BRANCH_MISSES, -(n), true })
+
+/* How long each of the model's @source stalls: 0 without timing. */
+unsigned pmu_stall_cycles(PMUSource source);
 
 /* Those of @sources that this machine has, given its model or lack of one. */
 uint64_t pmu_available(uint64_t sources);

@@ -1,8 +1,9 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
  * Count the bytes that guest instructions load and store, and log the accesses
- * for the model. An access is counted once it has succeeded. These do nothing
- * on a CPU that needs neither, or outside a block.
+ * for the model, which follows the TLB too. An access is counted once it has
+ * succeeded. These do nothing on a CPU that needs neither, and count nothing
+ * outside a block.
  */
 
 #ifndef ACCEL_PMU_MEMORY_H
@@ -55,6 +56,30 @@ static inline void pmu_count_probe(CPUState *cpu, vaddr address, uint32_t bytes,
                                    MMUAccessType type, const void *host)
 {
     pmu_count_bytes(cpu, address, host ? bytes : 0, type == MMU_DATA_STORE);
+}
+
+/* Only for the two below. */
+void pmu_tlb_filled_slow(CPUState *cpu, int mmu_idx, const CPUTLBEntry *entry,
+                         const CPUTLBEntryFull *full);
+void pmu_tlb_flushing_slow(CPUState *cpu, unsigned mmu_modes, vaddr first,
+                           vaddr last);
+
+/* Without the TLB's lock: after an entry is made, and before a flush. */
+static inline void pmu_tlb_filled(CPUState *cpu, int mmu_idx,
+                                  const CPUTLBEntry *entry,
+                                  const CPUTLBEntryFull *full)
+{
+    if (cpu->tcg_cflags & CF_PMU_MODEL) {
+        pmu_tlb_filled_slow(cpu, mmu_idx, entry, full);
+    }
+}
+
+static inline void pmu_tlb_flushing(CPUState *cpu, unsigned mmu_modes,
+                                    vaddr first, vaddr last)
+{
+    if (cpu->tcg_cflags & CF_PMU_MODEL) {
+        pmu_tlb_flushing_slow(cpu, mmu_modes, first, last);
+    }
 }
 
 #endif

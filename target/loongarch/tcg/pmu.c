@@ -23,6 +23,8 @@
 #include "pmu.h"
 #include "trace.h"
 
+#define USUAL_PAGE_BYTES (16 * KiB)
+
 /* CPUCFG can announce 16. Linux's driver reaches the first four. */
 #define MAX_COUNTERS        16
 #define DEFAULT_COUNTERS    4
@@ -270,7 +272,7 @@ static void describe(CPUState *cs, struct qemu_pmu_cpu *info)
     if (cpucfg[18]) {
         info->line_bytes = 1 << FIELD_EX32(cpucfg[18], CPUCFG18, L1D_SIZE);
     }
-    info->page_bytes = 16 * KiB;
+    info->page_bytes = USUAL_PAGE_BYTES;
 }
 
 static const void *find_register(CPUState *cs, PMURegister which, size_t *size)
@@ -283,11 +285,27 @@ static const void *find_register(CPUState *cs, PMURegister which, size_t *size)
 #define REQUEST "\x00\x0c\x40\x03\x00\x34\x40\x03\x00\xf4\x40\x03" \
                 "\x00\xcc\x40\x03\xad\x35\x15\x00"
 
+static unsigned page_bits(CPUState *cs, uint64_t address)
+{
+    CPULoongArchState *env = cpu_env(cs);
+    bool is_mapped = sextract64(address, 0, TARGET_VIRT_ADDR_SPACE_BITS) ==
+                     address;
+    int index;
+
+    if (!is_mapped || !loongarch_tlb_search(env, address, &index)) {
+        return ctz32(USUAL_PAGE_BYTES);
+    }
+    return index < LOONGARCH_STLB
+           ? FIELD_EX64(env->CSR_STLBPS, CSR_STLBPS, PS)
+           : FIELD_EX64(env->tlb[index].tlb_misc, TLB_MISC, PS);
+}
+
 static const PMUTarget loongarch_pmu_target = {
     .level_names = { "plv0", "plv1", "plv2", "plv3" },
     .level = current_plv,
     .user_levels = BIT(2) | BIT(3),
     .describe = describe,
+    .page_bits = page_bits,
     .find_register = find_register,
     .request = REQUEST,
     .request_size = sizeof(REQUEST) - 1,

@@ -1,0 +1,154 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/*
+ * What a vCPU's virtual addresses stand for.
+ *
+ * The model asks only as a batch is delivered, when QEMU's TLB may have lost
+ * the page. So while it runs, each fill of that TLB is noted here. No note has
+ * to be removed: a page can't be used after a flush without another fill.
+ */
+
+#include "qemu/osdep.h"
+#include "exec/target_page.h"
+#include "exec/tb-flush.h"
+#include "internal.h"
+
+#define PAGE_BITS       12
+#define PAGE_OFFSET     MAKE_64BIT_MASK(0, PAGE_BITS)
+#define TABLE_BITS      9
+#define RECENT_TABLES   256
+/* 32 GiB of addresses, in 64 MiB */
+#define MAX_TABLES      (16 * KiB)
+
+typedef struct Table {
+    uint64_t number;
+    /* An offset in RAM with the bits of its page's size, or 0 for neither */
+    uint64_t notes[1 << TABLE_BITS];
+} Table;
+
+struct PMUPages {
+    GHashTable *tables;
+    Table *recent[RECENT_TABLES];
+};
+
+void pmu_pages_free(PMUEngine *e)
+{
+    if (e->pages) {
+        g_hash_table_destroy(e->pages->tables);
+        g_clear_pointer(&e->pages, g_free);
+    }
+}
+
+bool pmu_pages_are_full(const PMUEngine *e)
+{
+    return g_hash_table_size(e->pages->tables) >= MAX_TABLES;
+}
+
+static inline uint64_t *find_note(PMUPages *pages, vaddr address, bool create)
+{
+    uint64_t number = address >> (PAGE_BITS + TABLE_BITS);
+    Table **recent = &pages->recent[number % RECENT_TABLES];
+
+    if (unlikely(!*recent || (*recent)->number != number)) {
+        *recent = g_hash_table_lookup(pages->tables, &(uint64_t) { number });
+    }
+    if (!*recent && create) {
+        *recent = g_new0(Table, 1);
+        (*recent)->number = number;
+        g_hash_table_insert(pages->tables, &(*recent)->number, *recent);
+    }
+    return *recent ? &(*recent)->notes[extract64(address, PAGE_BITS,
+                                                 TABLE_BITS)] : NULL;
+}
+
+struct qemu_pmu_place pmu_pages_find(void *engine, uint64_t address)
+{
+    const uint64_t *note = find_note(((PMUEngine *)engine)->pages, address,
+                                     false);
+    uint64_t found = note ? *note : 0;
+
+    return (struct qemu_pmu_place) {
+        (found & ~PAGE_OFFSET) | (address & PAGE_OFFSET), found & PAGE_OFFSET
+    };
+}
+
+/* All ones if the entry is empty */
+static vaddr page_of(const CPUTLBEntry *entry)
+{
+    return (entry->addr_read & entry->addr_write & entry->addr_code) |
+           PAGE_OFFSET;
+}
+
+static unsigned page_bits_of(const PMUEngine *e, vaddr page,
+                             const CPUTLBEntryFull *full)
+{
+    unsigned bits = e->target->page_bits ? e->target->page_bits(e->cpu, page)
+                                         : full->lg_page_size;
+
+    return MIN(MAX(bits, PAGE_BITS), QEMU_PMU_MAX_PAGE_BITS);
+}
+
+uint64_t *pmu_pages_prepare_note(PMUEngine *e, const CPUTLBEntry *entry,
+                                 const CPUTLBEntryFull *full, uint64_t *note)
+{
+    vaddr page = page_of(entry) & ~PAGE_OFFSET;
+    bool is_ram = (uintptr_t)(entry->addend + page);
+
+    if (page_of(entry) == UINT64_MAX) {
+        return NULL;
+    }
+    *note = !is_ram ? 0 : ((full->xlat_section + page) & ~PAGE_OFFSET) |
+                          page_bits_of(e, page, full);
+    return find_note(e->pages, page, true);
+}
+
+static void note_entry(PMUEngine *e, const CPUTLBEntry *entry,
+                       const CPUTLBEntryFull *full)
+{
+    uint64_t note, *place = pmu_pages_prepare_note(e, entry, full, &note);
+
+    if (place) {
+        *place = note;
+    }
+}
+
+void pmu_pages_note_tlb(PMUEngine *e)
+{
+    const CPUTLB *tlb = &e->cpu->neg.tlb;
+
+    pmu_pages_free(e);
+    e->pages = g_new0(PMUPages, 1);
+    e->pages->tables = g_hash_table_new_full(g_int64_hash, g_int64_equal, NULL,
+                                             g_free);
+    FOR_EACH_BIT(mode, tlb->c.dirty & ~e->target->physical_mmu_modes) {
+        const CPUTLBDesc *desc = &tlb->d[mode];
+
+        for (int i = 0; i < CPU_VTLB_SIZE; i++) {
+            note_entry(e, &desc->vtable[i], &desc->vfulltlb[i]);
+        }
+        for (size_t i = 0; i <= tlb->f[mode].mask >> CPU_TLB_ENTRY_BITS; i++) {
+            note_entry(e, &tlb->f[mode].table[i], &desc->fulltlb[i]);
+        }
+    }
+    /* It leads to code without a look at the TLB. */
+    tcg_flush_jmp_cache(e->cpu);
+}
+
+unsigned pmu_find_physical(const PMUEngine *e, vaddr address,
+                           uint64_t *physical)
+{
+    const CPUTLB *tlb = &e->cpu->neg.tlb;
+
+    FOR_EACH_BIT(mode, tlb->c.dirty & ~e->target->physical_mmu_modes) {
+        size_t index = (address >> qemu_target_page_bits()) &
+                       (tlb->f[mode].mask >> CPU_TLB_ENTRY_BITS);
+        const CPUTLBEntryFull *full = &tlb->d[mode].fulltlb[index];
+        vaddr page = page_of(&tlb->f[mode].table[index]);
+
+        if (page != UINT64_MAX && page == (address | PAGE_OFFSET)) {
+            *physical = (full->phys_addr & ~PAGE_OFFSET) |
+                        (address & PAGE_OFFSET);
+            return page_bits_of(e, address, full);
+        }
+    }
+    return 0;
+}
