@@ -4,12 +4,9 @@
  */
 
 #include <glib.h>
+#include <string.h>
 
 #include "cache.h"
-
-#define LOAD(pointer)           __atomic_load_n(pointer, __ATOMIC_RELAXED)
-#define STORE(pointer, value)   __atomic_store_n(pointer, value, \
-                                                 __ATOMIC_RELAXED)
 
 void cache_init(Cache *cache, uint32_t sets, uint32_t ways, Policy policy)
 {
@@ -34,14 +31,46 @@ uint64_t cache_random_way(uint32_t *state, uint64_t ways)
     return next * ways >> 32;
 }
 
-bool cache_access_unordered(Cache *cache, uint64_t block)
+void cache_clear(Cache *cache)
 {
-    uint64_t *set = cache_set(cache, block);
+    memset(cache->tags, 0,
+           (cache->set_mask + 1) * cache->ways * sizeof(*cache->tags));
+}
+
+void cache_remove(Cache *cache, uint64_t first, uint64_t last)
+{
+    for (uint64_t i = 0; i <= MIN(last - first, cache->set_mask); i++) {
+        uint64_t *set = cache_set(cache, first + i), kept = 0;
+
+        for (uint64_t way = 0; way < cache->ways; way++) {
+            uint64_t tag = set[way];
+
+            set[way] = 0;
+            if (~tag - first > last - first) {
+                set[kept++] = tag;
+            }
+        }
+    }
+}
+
+bool cache_has(const Cache *cache, uint64_t block)
+{
+    const uint64_t *set = cache_set(cache, block);
 
     for (uint64_t way = 0; way < cache->ways; way++) {
         if (LOAD(&set[way]) == ~block) {
             return true;
         }
+    }
+    return false;
+}
+
+bool cache_access_unordered(Cache *cache, uint64_t block)
+{
+    uint64_t *set = cache_set(cache, block);
+
+    if (cache_has(cache, block)) {
+        return true;
     }
     if (cache->policy == POLICY_RANDOM && LOAD(&set[cache->ways - 1])) {
         STORE(&set[cache_random_way(&cache->random, cache->ways)], ~block);

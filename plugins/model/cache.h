@@ -12,6 +12,10 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#define LOAD(pointer)           __atomic_load_n(pointer, __ATOMIC_RELAXED)
+#define STORE(pointer, value)   __atomic_store_n(pointer, value, \
+                                                 __ATOMIC_RELAXED)
+
 typedef enum Policy { POLICY_LRU, POLICY_FIFO, POLICY_RANDOM } Policy;
 
 typedef struct Cache {
@@ -27,6 +31,12 @@ typedef struct Cache {
 void cache_init(Cache *cache, uint32_t sets, uint32_t ways, Policy policy);
 void cache_destroy(Cache *cache);
 
+/* These two are not for one that threads share. */
+void cache_clear(Cache *cache);
+void cache_remove(Cache *cache, uint64_t first, uint64_t last);
+
+bool cache_has(const Cache *cache, uint64_t block);
+
 static inline uint64_t *cache_set(const Cache *cache, uint64_t block)
 {
     return cache->tags + (block & cache->set_mask) * cache->ways;
@@ -39,9 +49,9 @@ static inline bool cache_access_lru(Cache *cache, uint64_t block)
     uint64_t newer = ~block;
 
     do {
-        uint64_t older = __atomic_load_n(way, __ATOMIC_RELAXED);
+        uint64_t older = LOAD(way);
 
-        __atomic_store_n(way, newer, __ATOMIC_RELAXED);
+        STORE(way, newer);
         if (older == ~block) {
             return true;
         }

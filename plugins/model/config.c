@@ -30,6 +30,7 @@ static const Config defaults = {
     .returns = 32,
     .penalty = {
         .tier = { 0, 10, 40, 200 },
+        .contended = 80,
         .tlb_refill = 7,
         .tlb_walk = 50,
         .mispredict = 15,
@@ -69,6 +70,7 @@ static const Option options[] = {
     { "llc-cycles", AT(penalty.tier[QEMU_PMU_LLC]), NUMBER, 0, MAX_PENALTY },
     { "memory-cycles", AT(penalty.tier[QEMU_PMU_MEMORY]), NUMBER, 0,
       MAX_PENALTY },
+    { "contended-cycles", AT(penalty.contended), NUMBER, 0, MAX_PENALTY },
     { "l2tlb-cycles", AT(penalty.tlb_refill), NUMBER, 0, MAX_PENALTY },
     { "walk-cycles", AT(penalty.tlb_walk), NUMBER, 0, MAX_PENALTY },
     { "mispredict-cycles", AT(penalty.mispredict), NUMBER, 0, MAX_PENALTY },
@@ -195,9 +197,7 @@ char *config_parse(Config *config, int count, char **words)
             return error;
         }
     }
-    if (!config->timing) {
-        config->penalty = (struct Penalties) { };
-    }
+    config->has_one_page_size = config->page_bytes;
     return check_lines_fit(config);
 }
 
@@ -230,4 +230,36 @@ void config_complete(Config *config, const struct qemu_pmu_cpu *cpu)
     complete_cache(&config->l1d, cpu->l1d, (Geometry) { 32 * KIB, 8 }, line);
     complete_cache(&config->l2, cpu->l2, (Geometry) { MIB, 8 }, line);
     complete_cache(&config->llc, cpu->llc, (Geometry) { 32 * MIB, 16 }, line);
+}
+
+void config_list_penalties(const Config *config, uint16_t *penalties)
+{
+    const struct Penalties *p = &config->penalty;
+
+    for (int kind = QEMU_PMU_FETCH; kind <= QEMU_PMU_STORE; kind++) {
+        for (int tier = QEMU_PMU_L1; tier <= QEMU_PMU_MEMORY; tier++) {
+            penalties[QEMU_PMU_ACCESS(kind, tier)] = p->tier[tier];
+        }
+    }
+    penalties[QEMU_PMU_CONTENDED_LOAD] = p->contended;
+    penalties[QEMU_PMU_CONTENDED_STORE] = p->contended;
+    penalties[QEMU_PMU_ITLB_REFILL] = p->tlb_refill;
+    penalties[QEMU_PMU_DTLB_REFILL] = p->tlb_refill;
+    penalties[QEMU_PMU_ITLB_WALK] = p->tlb_walk;
+    penalties[QEMU_PMU_DTLB_WALK] = p->tlb_walk;
+    penalties[QEMU_PMU_DIRECTION_MISS] = p->mispredict;
+    penalties[QEMU_PMU_TARGET_MISS] = p->mispredict;
+    penalties[QEMU_PMU_RETURN_MISS] = p->mispredict;
+}
+
+uint32_t config_max_stall(const Config *config)
+{
+    const struct Penalties *p = &config->penalty;
+    uint32_t slowest = p->contended;
+
+    for (int tier = QEMU_PMU_L1; tier <= QEMU_PMU_MEMORY; tier++) {
+        slowest = MAX(slowest, p->tier[tier]);
+    }
+    slowest += MAX(p->tlb_refill, p->tlb_walk);
+    return config->timing ? MAX(slowest, p->mispredict) : 0;
 }

@@ -21,7 +21,8 @@ typedef struct Config {
     Geometry l1i, l1d, l2, llc;
     Geometry itlb, dtlb, l2tlb;
     uint32_t line_bytes;
-    uint32_t page_bytes;
+    uint32_t page_bytes;    /* of the smallest */
+    bool has_one_page_size;
     uint32_t policy;        /* a Policy */
     uint32_t prefetch;
     uint32_t history_bits;
@@ -29,9 +30,10 @@ typedef struct Config {
     uint32_t targets;
     uint32_t returns;
     uint32_t timing;
-    /* In cycles, and all 0 without timing. */
+    /* In cycles. Without timing, only precise samples show them. */
     struct Penalties {
         uint32_t tier[QEMU_PMU_MEMORY + 1];
+        uint32_t contended;
         uint32_t tlb_refill;
         uint32_t tlb_walk;
         uint32_t mispredict;
@@ -43,5 +45,11 @@ char *config_parse(Config *config, int count, char **words);
 
 /* Fill in what the options left open, from the CPU or else from defaults. */
 void config_complete(Config *config, const struct qemu_pmu_cpu *cpu);
+
+/* For each of QEMU_PMU_EVENTS. This leaves those that have none as they are. */
+void config_list_penalties(const Config *config, uint16_t *penalties);
+
+/* The longest stall of one access or branch */
+uint32_t config_max_stall(const Config *config);
 
 #endif

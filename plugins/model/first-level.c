@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
- * A CPU's first-level caches and TLBs: what happens when a hint fails.
+ * A CPU's first-level caches: what happens when a hint fails.
  */
 
 #include <glib.h>
@@ -10,17 +10,17 @@
 BlockShape block_shape(uint32_t bytes, unsigned hint_shift)
 {
     return (BlockShape) {
-        g_bit_nth_lsf(bytes, -1), bytes - 1, hint_shift,
+        g_bit_nth_lsf(bytes, -1), bytes - 1,
         (HINTS - 1) & ~((bytes - 1) >> hint_shift)
     };
 }
 
-void first_level_init(FirstLevel *cache, BlockShape shape, uint32_t sets,
-                      uint32_t ways, Policy policy)
+void first_level_init(FirstLevel *cache, uint32_t sets, uint32_t ways,
+                      Policy policy)
 {
     *cache = (FirstLevel) {
-        .shape = shape,
         .sets = g_new0(Way, (size_t)sets * ways),
+        .keys = g_new0(uint64_t, (size_t)sets * ways),
         .set_mask = sets - 1,
         .ways = ways,
         .policy = policy,
@@ -34,6 +34,7 @@ void first_level_init(FirstLevel *cache, BlockShape shape, uint32_t sets,
 void first_level_destroy(FirstLevel *cache)
 {
     g_free(cache->sets);
+    g_free(cache->keys);
     g_free(cache->fills);
 }
 
@@ -47,8 +48,9 @@ static size_t unordered_victim(FirstLevel *cache, uint64_t set)
            : cache->ways - 1 - fills % cache->ways;
 }
 
-/* The way that has @tag, or else the one that was used longest ago */
-static inline Way *find(Way *set, uint32_t ways, uint64_t tag)
+/* The way that has @key, or else the one that was used longest ago */
+static inline size_t find(const Way *set, const uint64_t *keys, uint32_t ways,
+                          uint64_t key)
 {
     const unsigned way_bits = g_bit_storage(ways - 1);
     uint64_t oldest[2] = { UINT64_MAX, UINT64_MAX };
@@ -57,30 +59,30 @@ static inline Way *find(Way *set, uint32_t ways, uint64_t tag)
     for (uint32_t way = 0; way < ways; way++) {
         uint64_t age = (set[way].last_use << way_bits) + way;
 
-        if (G_UNLIKELY(set[way].tag == tag)) {
-            return &set[way];
+        if (G_UNLIKELY(keys[way] == key)) {
+            return way;
         }
         oldest[way % 2] = MIN(oldest[way % 2], age);
     }
-    return &set[MIN(oldest[0], oldest[1]) & ((1 << way_bits) - 1)];
+    return MIN(oldest[0], oldest[1]) & ((1 << way_bits) - 1);
 }
 
-bool first_level_search(FirstLevel *cache, uint64_t address, uint64_t now)
+Way *first_level_access(FirstLevel *cache, uint64_t key, uint64_t now,
+                        bool *hits)
 {
-    const BlockShape *shape = &cache->shape;
-    uint64_t tag = address | shape->low_mask;
-    uint64_t index = address >> shape->bits & cache->set_mask;
+    uint64_t index = key & cache->set_mask;
     Way *set = cache->sets + index * cache->ways;
+    uint64_t *keys = cache->keys + index * cache->ways;
     /* With the usual numbers of ways, the search has no loop. */
-    Way *way = cache->ways == 8 ? find(set, 8, tag) :
-               cache->ways == 4 ? find(set, 4, tag) :
-               find(set, cache->ways, tag);
-    bool hits = way->tag == tag;
+    size_t way = cache->ways == 8 ? find(set, keys, 8, ~key) :
+                 cache->ways == 4 ? find(set, keys, 4, ~key) :
+                 find(set, keys, cache->ways, ~key);
 
-    if (!hits && cache->fills) {
-        way = set + unordered_victim(cache, index);
+    *hits = keys[way] == ~key;
+    if (!*hits && cache->fills) {
+        way = unordered_victim(cache, index);
     }
-    *way = (Way) { tag, now };
-    cache->hints[address >> shape->hint_shift & shape->hint_mask] = way;
-    return hits;
+    keys[way] = ~key;
+    set[way].last_use = now;
+    return &set[way];
 }

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
- * One CPU's caches, TLBs and prefetcher.
+ * One CPU's way to memory: its TLBs, caches and prefetcher.
  *
  * A miss fills every level on its way, and no level evicts from another.
  * Stores allocate like loads, and write-backs cost nothing.
@@ -10,15 +10,31 @@
 
 #include "hierarchy.h"
 
-enum { DATA, CODE };
-
-/* For the usual line and the smallest usual page */
+/* For the usual line */
 #define LINE_HINT_SHIFT 6
-#define PAGE_HINT_SHIFT 12
 
 /* The hits of each kind add up in a field of one word. */
 #define TALLY_BITS  21
 #define MAX_TALLY   ((1 << TALLY_BITS) - 1)
+
+#define ALWAYS_INLINE inline __attribute__((always_inline))
+
+/* From the fastest to the slowest */
+typedef enum Supplier { L1, L2, LLC, WRITER, MEMORY, SUPPLIERS } Supplier;
+
+#define EVENTS_OF(kind, contended) [kind] = { \
+    QEMU_PMU_ACCESS(kind, QEMU_PMU_L1), QEMU_PMU_ACCESS(kind, QEMU_PMU_L2), \
+    QEMU_PMU_ACCESS(kind, QEMU_PMU_LLC), \
+    contended ?: QEMU_PMU_ACCESS(kind, QEMU_PMU_LLC), \
+    QEMU_PMU_ACCESS(kind, QEMU_PMU_MEMORY) }
+
+static const uint8_t access_events[][SUPPLIERS] = {
+    EVENTS_OF(QEMU_PMU_FETCH, 0),
+    EVENTS_OF(QEMU_PMU_LOAD, QEMU_PMU_CONTENDED_LOAD),
+    EVENTS_OF(QEMU_PMU_STORE, QEMU_PMU_CONTENDED_STORE),
+    EVENTS_OF(QEMU_PMU_CODE_PREFETCH, 0),
+    EVENTS_OF(QEMU_PMU_DATA_PREFETCH, 0),
+};
 
 static const struct {
     enum qemu_pmu_event refill, walk, stall;
@@ -30,93 +46,245 @@ static const struct {
                QEMU_PMU_FRONTEND_STALL, QEMU_PMU_CODE_PREFETCH },
 };
 
-static void init_level(Cache *cache, Geometry g, uint32_t unit, Policy policy)
+/* The page of RAM that an access is at, if it is RAM */
+typedef struct Site {
+    struct qemu_pmu_place place;
+    uint64_t address;
+    uint64_t colour;
+} Site;
+
+static void init_once(Cache *cache, Geometry g, const Config *config)
 {
-    cache_init(cache, g.size / g.ways / unit, g.ways, policy);
+    if (!cache->tags) {
+        cache_init(cache, g.size / g.ways / config->line_bytes, g.ways,
+                   config->policy);
+    }
 }
 
-void hierarchy_init_llc(Cache *llc, const Config *config)
+/* The L2 stays with the seat, where other CPUs may look at it at any time. */
+static void join(Hierarchy *h, const Config *config, Machine *machine)
 {
-    init_level(llc, config->llc, config->line_bytes, config->policy);
+    if (!machine->llc.tags) {
+        machine->memory.line_bits = h->line.bits;
+        machine->memory.has_holders = h->is_coherent;
+        machine->coherence.poke_span = MIN(1 << (FRAME_BITS - h->line.bits),
+                                           64);
+    }
+    h->l2 = &machine->coherence.seats[h->seat].l2;
+    init_once(h->l2, config->l2, config);
+    init_once(&machine->llc, config->llc, config);
 }
 
-static void init_side(Hierarchy *h, Side *side, Geometry l1, Geometry tlb,
-                      Policy policy)
+void hierarchy_init(Hierarchy *h, const Config *config,
+                    const struct qemu_pmu_cpu *cpu, Machine *machine)
 {
-    first_level_init(&side->l1, h->line, l1.size / l1.ways >> h->line.bits,
-                     l1.ways, policy);
-    first_level_init(&side->tlb, h->page, tlb.size / tlb.ways, tlb.ways,
-                     POLICY_LRU);
-}
+    const Geometry l1[] = { [DATA] = config->l1d, [CODE] = config->l1i };
 
-void hierarchy_init(Hierarchy *h, const Config *config, Cache *llc)
-{
     *h = (Hierarchy) {
-        .side_of = { &h->sides[CODE], &h->sides[DATA], &h->sides[DATA] },
-        .llc = llc,
+        .machine = machine,
+        .cpu = *cpu,
+        .seat = cpu->index % SEATS,
+        .is_coherent = cpu->max_cpus > 1,
         .line = block_shape(config->line_bytes, LINE_HINT_SHIFT),
-        .page = block_shape(config->page_bytes, PAGE_HINT_SHIFT),
         .prefetch = config->prefetch,
-        .penalty = config->penalty,
     };
-    init_side(h, &h->sides[CODE], config->l1i, config->itlb, config->policy);
-    init_side(h, &h->sides[DATA], config->l1d, config->dtlb, config->policy);
-    init_level(&h->l2, config->l2, config->line_bytes, config->policy);
-    init_level(&h->l2tlb, config->l2tlb, 1, POLICY_LRU);
+    for (int kind = QEMU_PMU_FETCH; kind <= QEMU_PMU_STORE; kind++) {
+        int side = kind == QEMU_PMU_FETCH;
+
+        h->paths[kind] = (Path) {
+            h->l1[side].hints, h->tlb.first[side].hints,
+            1ull << kind * TALLY_BITS
+        };
+    }
+    if (h->is_coherent) {
+        h->paths[QEMU_PMU_STORE].lines = h->store_hints;
+        for (int i = 0; i < HINTS; i++) {
+            h->store_hints[i] = &h->no_way;
+        }
+    }
+    for (int side = 0; side < SIDES; side++) {
+        first_level_init(&h->l1[side],
+                         l1[side].size / l1[side].ways >> h->line.bits,
+                         l1[side].ways, config->policy);
+    }
+    if (config->timing) {
+        config_list_penalties(config, h->stall);
+    }
+    tlb_init(&h->tlb, config);
+    join(h, config, machine);
 }
 
 void hierarchy_destroy(Hierarchy *h)
 {
-    for (int side = DATA; side <= CODE; side++) {
-        first_level_destroy(&h->sides[side].l1);
-        first_level_destroy(&h->sides[side].tlb);
+    for (int side = 0; side < SIDES; side++) {
+        first_level_destroy(&h->l1[side]);
     }
-    cache_destroy(&h->l2);
-    cache_destroy(&h->l2tlb);
+    tlb_destroy(&h->tlb);
 }
 
-uint32_t hierarchy_max_stall(const struct Penalties *penalty)
+void machine_destroy(Machine *machine)
 {
-    uint32_t slowest = 0;
-
-    for (int tier = QEMU_PMU_L1; tier <= QEMU_PMU_MEMORY; tier++) {
-        slowest = MAX(slowest, penalty->tier[tier]);
+    for (int seat = 0; seat < SEATS; seat++) {
+        cache_destroy(&machine->coherence.seats[seat].l2);
     }
-    return slowest + MAX(penalty->tlb_refill, penalty->tlb_walk);
+    cache_destroy(&machine->llc);
+    memory_destroy(&machine->memory);
 }
 
-static inline __attribute__((always_inline))
-enum qemu_pmu_tier find_line(Hierarchy *h, int side, uint64_t line)
+static inline size_t line_hint(const Hierarchy *h, uint64_t address)
 {
-    return first_level_access(&h->sides[side].l1, line << h->line.bits,
-                              ++h->now) ? QEMU_PMU_L1 :
-           cache_access(&h->l2, line) ? QEMU_PMU_L2 :
-           cache_access(h->llc, line) ? QEMU_PMU_LLC : QEMU_PMU_MEMORY;
+    return address >> LINE_HINT_SHIFT & h->line.hint_mask;
 }
 
-static void count(struct qemu_pmu_counts *counts,
-                  const struct qemu_pmu_access *access, unsigned event,
-                  uint32_t amount)
+static __attribute__((noinline))
+void learn_frame(Hierarchy *h, KnownFrame *known, uint64_t address,
+                 struct qemu_pmu_place place, bool by_user, bool is_store)
 {
-    if (amount) {
-        counts->at[access->level][event] += amount;
-        qemu_pmu_blame(counts, access, access->level, event, amount);
+    known->flushes = h->flushes;
+    known->offset = place.offset - address;
+    known->page_bits = place.page_bits;
+    known->colour = !place.page_bits ? 0 :
+        memory_colour(&h->machine->memory, address, place.offset, by_user,
+                      is_store);
+}
+
+/* The engine can't find a prefetch, but that is on the same page as @last. */
+static ALWAYS_INLINE Site find_site(Hierarchy *h, uint64_t address,
+                                    const struct qemu_pmu_access *access,
+                                    const Site *last)
+{
+    bool by_user = h->cpu.user_levels >> access->level & 1;
+    bool may_clear = !by_user & (access->kind == QEMU_PMU_STORE);
+    uint64_t key = (address | ((1 << FRAME_BITS) - 1)) - by_user -
+                   2 * may_clear;
+    KnownFrame *known = &h->known[((address >> FRAME_BITS) + may_clear) %
+                                  KNOWN_FRAMES];
+
+    if (G_UNLIKELY(known->key != key || known->flushes != h->flushes)) {
+        known->key = key;
+        learn_frame(h, known, address,
+                    last ? last->place : h->cpu.find(h->cpu.context, address),
+                    by_user, may_clear);
+    }
+    return (Site) {
+        { address + known->offset, known->page_bits }, address, known->colour
+    };
+}
+
+/* To the start of the next line */
+static ALWAYS_INLINE void advance(Hierarchy *h, Site *site, bool is_prefetch,
+                                  const struct qemu_pmu_access *access)
+{
+    site->address = (site->address | h->line.low_mask) + 1;
+    site->place.offset = (site->place.offset | h->line.low_mask) + 1;
+    if (site->address % (1 << FRAME_BITS) == 0) {
+        *site = find_site(h, site->address, access, is_prefetch ? site : NULL);
     }
 }
 
-static void translate(Hierarchy *h, int side,
-                      const struct qemu_pmu_access *access,
-                      struct qemu_pmu_counts *counts)
+static bool is_shared(const Hierarchy *h, const Site *site)
 {
-    if (first_level_access(&h->sides[side].tlb, access->address, ++h->now)) {
+    return h->is_coherent && site->place.page_bits;
+}
+
+static ALWAYS_INLINE Supplier claim_line(Hierarchy *h, const Site *site,
+                                         uint64_t key, Way *way, bool is_store,
+                                         Supplier supplier, bool *may_store)
+{
+    Verdict verdict = coherence_claim(&h->machine->coherence, (Claim) {
+        .seat = h->seat,
+        .now = h->now,
+        .line = site->place.offset >> h->line.bits,
+        .key = key,
+        .holders = memory_holders(&h->machine->memory, site->place.offset),
+        .is_store = is_store,
+        .had_copy = supplier <= L2,
+    });
+
+    way->tag = verdict.may_load ? way->tag : NO_TAG;
+    *may_store = verdict.may_store;
+    return verdict.is_contended ? WRITER : supplier;
+}
+
+static ALWAYS_INLINE Supplier find_line(Hierarchy *h, int side,
+                                        const Site *site, bool is_store)
+{
+    uint64_t key = site->address >> h->line.bits ^ site->colour;
+    uint64_t tag = site->address | h->line.low_mask;
+    size_t hint = line_hint(h, site->address);
+    Way *way = h->l1[side].hints[hint];
+    Supplier supplier = L1;
+    bool hits = way->tag == tag, may_store = true;
+
+    if (hits) {
+        way->last_use = ++h->now;
+    } else {
+        way = first_level_access(&h->l1[side], key, ++h->now, &hits);
+        way->tag = tag;
+        h->l1[side].hints[hint] = way;
+        supplier = hits ? L1 : cache_access(h->l2, key) ? L2 :
+                   cache_access(&h->machine->llc, key) ? LLC : MEMORY;
+    }
+    if (is_shared(h, site)) {
+        supplier = claim_line(h, site, key, way, is_store, supplier,
+                              &may_store);
+    }
+    if (h->is_coherent && side == DATA) {
+        h->store_hints[hint] = may_store ? way : &h->no_way;
+    }
+    return supplier;
+}
+
+static inline void count(const Hierarchy *h, struct qemu_pmu_counts *counts,
+                         const struct qemu_pmu_access *access, unsigned event)
+{
+    unsigned stall = events[access->kind == QEMU_PMU_FETCH].stall;
+
+    counts->at[access->level][event]++;
+    qemu_pmu_blame(counts, access, access->level, event, 1);
+    if (h->stall[event]) {
+        counts->at[access->level][stall] += h->stall[event];
+        qemu_pmu_blame(counts, access, access->level, stall, h->stall[event]);
+    }
+}
+
+static inline void translate(Hierarchy *h, int side, const Site *site,
+                             const struct qemu_pmu_access *access,
+                             struct qemu_pmu_counts *counts)
+{
+    Entry *entry = h->tlb.first[side].hints[tlb_hint(&h->tlb, site->address)];
+    /* It shares a tick with its line, so a hint doesn't change the clock. */
+    uint64_t now = h->now + 1;
+    TlbResult result;
+
+    if (tlb_covers(entry, site->address)) {
+        entry->last_use = now;
         return;
     }
-    if (cache_access(&h->l2tlb, access->address >> h->page.bits)) {
-        count(counts, access, events[side].refill, 1);
-        count(counts, access, events[side].stall, h->penalty.tlb_refill);
-    } else {
-        count(counts, access, events[side].walk, 1);
-        count(counts, access, events[side].stall, h->penalty.tlb_walk);
+    result = tlb_search(&h->tlb, side, site->address, site->place.page_bits,
+                        now);
+    if (result != TLB_HIT) {
+        count(h, counts, access,
+              result == TLB_WALK ? events[side].walk : events[side].refill);
+    }
+}
+
+/* Like hardware, which has only the physical address, it stops at the page. */
+static inline void prefetch(Hierarchy *h, int side, Site *site,
+                            const struct qemu_pmu_access *access,
+                            struct qemu_pmu_counts *counts)
+{
+    unsigned bits = tlb_entry_bits(&h->tlb, site->place.page_bits);
+
+    bits = MIN(bits, site->place.page_bits ?: bits);
+    if (!(~(site->address | h->line.low_mask) & ((1ull << bits) - 1))) {
+        return;
+    }
+    advance(h, site, true, access);
+    if (!is_shared(h, site) || !coherence_is_anothers(
+            memory_holders(&h->machine->memory, site->place.offset), h->seat)) {
+        counts->at[access->level][access_events[events[side].prefetch]
+                                  [find_line(h, side, site, false)]]++;
     }
 }
 
@@ -132,9 +300,10 @@ void access_fully(Hierarchy *h, const struct qemu_pmu_access *access,
 {
     int side = access->kind == QEMU_PMU_FETCH;
     uint64_t line = access->address >> h->line.bits;
-    uint64_t offset = access->address & h->line.low_mask;
-    uint64_t next = line + ((offset + access->size - 1) >> h->line.bits) + 1;
-    enum qemu_pmu_tier slowest = QEMU_PMU_L1;
+    unsigned more = ((access->address & h->line.low_mask) + access->size - 1) >>
+                    h->line.bits;
+    Supplier slowest = L1;
+    Site site;
 
     /* Where blocks begin must not matter, so a line is fetched once. */
     if (side == CODE && fetches_repeat(h)) {
@@ -144,25 +313,31 @@ void access_fully(Hierarchy *h, const struct qemu_pmu_access *access,
         h->fetched_line = access->address | h->line.low_mask;
     }
     /* The host has to fetch these too. */
-    __builtin_prefetch(cache_set(&h->l2, line));
-    __builtin_prefetch(cache_set(&h->l2, next));
-    translate(h, side, access, counts);
-    for (; line < next; line++) {
-        enum qemu_pmu_tier tier = find_line(h, side, line);
-
-        slowest = MAX(slowest, tier);
+    __builtin_prefetch(cache_set(h->l2, line));
+    __builtin_prefetch(cache_set(h->l2, line + 1));
+    site = find_site(h, access->address, access, NULL);
+    if (is_shared(h, &site)) {
+        __builtin_prefetch(memory_holders(&h->machine->memory,
+                                          site.place.offset));
     }
-    count(counts, access, events[side].stall, h->penalty.tier[slowest]);
-    if (slowest == QEMU_PMU_L1) {
-        counts->at[access->level][QEMU_PMU_ACCESS(access->kind, slowest)]++;
+    translate(h, side, &site, access, counts);
+    for (;;) {
+        Supplier supplier = find_line(h, side, &site,
+                                      access->kind == QEMU_PMU_STORE);
+
+        slowest = MAX(slowest, supplier);
+        if (!more--) {
+            break;
+        }
+        advance(h, &site, false, access);
+    }
+    if (slowest == L1) {
+        counts->at[access->level][access_events[access->kind][L1]]++;
         return;
     }
-    count(counts, access, QEMU_PMU_ACCESS(access->kind, slowest), 1);
-
-    /* Like hardware, which has only the physical address, stop at the page. */
-    if (h->prefetch && (next << h->line.bits & h->page.low_mask)) {
-        counts->at[access->level][QEMU_PMU_ACCESS(events[side].prefetch,
-                                                  find_line(h, side, next))]++;
+    count(h, counts, access, access_events[access->kind][slowest]);
+    if (h->prefetch && slowest != WRITER) {
+        prefetch(h, side, &site, access, counts);
     }
 }
 
@@ -170,36 +345,31 @@ void access_fully(Hierarchy *h, const struct qemu_pmu_access *access,
  * Take the accesses that hit as their hints say, at the level of the first, and
  * return the next. The order of kinds is hard to predict, so they share a path.
  */
-static inline __attribute__((always_inline)) const struct qemu_pmu_access *
+static ALWAYS_INLINE const struct qemu_pmu_access *
 take_hits(Hierarchy *h, const struct qemu_pmu_access *a,
           const struct qemu_pmu_access *end, struct qemu_pmu_counts *counts,
           bool may_repeat)
 {
-    static const uint64_t units[] = {
-        1, 1ull << TALLY_BITS, 1ull << 2 * TALLY_BITS
-    };
     const uint8_t level = a->level;
+    const uint64_t low_mask = h->line.low_mask;
     uint64_t now = h->now, tallies = 0;
 
     do {
-        uint64_t address = a->address, tag = address | h->line.low_mask;
-        size_t kind = a->kind;
-        const Side *side = h->side_of[kind];
-        Way *line = side->l1.hints[address >> LINE_HINT_SHIFT &
-                                   h->line.hint_mask];
-        Way *page = side->tlb.hints[address >> PAGE_HINT_SHIFT &
-                                    h->page.hint_mask];
+        uint64_t address = a->address, tag = address | low_mask;
+        const Path *path = &h->paths[a->kind];
+        Way *line = path->lines[line_hint(h, address)];
+        Entry *page = path->pages[tlb_hint(&h->tlb, address)];
+        uint64_t unit = path->unit;
 
-        if (G_UNLIKELY(line->tag != tag) ||
-            G_UNLIKELY(page->tag != (address | h->page.low_mask)) ||
-            G_UNLIKELY(tag - address < a->size - 1u) ||
-            G_UNLIKELY(a->level != level)) {
+        if (__builtin_expect_with_probability(
+                line->tag != tag || !tlb_covers(page, address) ||
+                tag - address < a->size - 1u || a->level != level, 0, 0.99)) {
             break;
         }
         line->last_use = page->last_use = ++now;
-        tallies += units[kind];
+        tallies += unit;
         if (may_repeat) {
-            uint64_t fetch = -(uint64_t)(kind == QEMU_PMU_FETCH);
+            uint64_t fetch = -(unit & 1);
 
             tallies -= fetch & (tag == h->fetched_line);
             h->fetched_line ^= (h->fetched_line ^ tag) & fetch;
@@ -215,21 +385,63 @@ take_hits(Hierarchy *h, const struct qemu_pmu_access *a,
     return a;
 }
 
+/* A poke tells the low bits of a line, which the virtual address shares. */
+static void heed_pokes(Hierarchy *h, Seat *seat)
+{
+    uint64_t bits = __atomic_exchange_n(&seat->pokes, 0, __ATOMIC_ACQUIRE);
+    FirstLevel *l1 = &h->l1[DATA];
+
+    for (; bits; bits &= bits - 1) {
+        for (uint64_t set = __builtin_ctzll(bits) & l1->set_mask;
+             set <= l1->set_mask; set += h->machine->coherence.poke_span) {
+            for (uint32_t way = 0; way < l1->ways; way++) {
+                l1->sets[set * l1->ways + way].tag = NO_TAG;
+            }
+        }
+    }
+}
+
 void hierarchy_run(Hierarchy *h, const struct qemu_pmu_access *accesses,
                    size_t n, struct qemu_pmu_counts *counts)
 {
     const struct qemu_pmu_access *a = accesses, *end = accesses + n;
+    Seat *seat = &h->machine->coherence.seats[h->seat];
 
     g_assert(n <= MAX_TALLY);
+    if (LOAD(&seat->pokes)) {
+        heed_pokes(h, seat);
+    }
     while (a < end) {
         if (!fetches_repeat(h)) {
             a = take_hits(h, a, end, counts, false);
-        } else if (h->sides[CODE].l1.set_mask) {
+        } else if (h->l1[CODE].set_mask) {
             /* In a single set, a repeat might not find its line the newest. */
             a = take_hits(h, a, end, counts, true);
         }
         if (a < end) {
             access_fully(h, a++, counts);
+        }
+    }
+    STORE(&seat->clock, h->now);
+}
+
+void hierarchy_flush(Hierarchy *h, uint64_t first, uint64_t last)
+{
+    tlb_flush(&h->tlb, first, last);
+    h->flushes++;
+
+    /* One address flushes the whole of its page, whose size isn't known. */
+    first >>= QEMU_PMU_MAX_PAGE_BITS;
+    last >>= QEMU_PMU_MAX_PAGE_BITS;
+    for (int side = 0; side < SIDES; side++) {
+        Way *way = h->l1[side].sets;
+        Way *end = way + first_level_size(&h->l1[side]);
+
+        for (; way < end; way++) {
+            bool is_inside = (way->tag >> QEMU_PMU_MAX_PAGE_BITS) - first <=
+                             last - first;
+
+            way->tag = is_inside ? NO_TAG : way->tag;
         }
     }
 }

@@ -6,8 +6,9 @@ unhardened = ['-fzero-call-used-regs=skip',
 
 if host_os != 'windows'
   shared_module('perfvm-model',
-                files('cache.c', 'config.c', 'first-level.c', 'hierarchy.c',
-                      'plugin.c', 'predictor.c'),
+                files('cache.c', 'coherence.c', 'config.c', 'first-level.c',
+                      'hierarchy.c', 'memory.c', 'plugin.c', 'predictor.c',
+                      'tlb.c'),
                 include_directories: '../../include/qemu',
                 c_args: cc.get_supported_arguments(unhardened),
                 gnu_symbol_visibility: 'hidden',

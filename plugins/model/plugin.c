@@ -22,20 +22,17 @@ typedef struct Core {
 } Core;
 
 static Config options;
-static Cache llc;
+static Machine machine;
 
 static void *create(const struct qemu_pmu_cpu *cpu)
 {
-    static gsize llc_exists;
+    static GMutex lock;
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&lock);
     Config config = options;
     Core *core = g_new(Core, 1);
 
     config_complete(&config, cpu);
-    if (g_once_init_enter(&llc_exists)) {
-        hierarchy_init_llc(&llc, &config);
-        g_once_init_leave(&llc_exists, true);
-    }
-    hierarchy_init(&core->hierarchy, &config, &llc);
+    hierarchy_init(&core->hierarchy, &config, cpu, &machine);
     predictor_init(&core->predictor, &config);
     return core;
 }
@@ -55,6 +52,11 @@ static void run_accesses(void *state, const struct qemu_pmu_access *accesses,
     hierarchy_run(&((Core *)state)->hierarchy, accesses, n, counts);
 }
 
+static void flush(void *state, uint64_t first, uint64_t last)
+{
+    hierarchy_flush(&((Core *)state)->hierarchy, first, last);
+}
+
 static void run_branches(void *state, struct qemu_pmu_branch *branches,
                          size_t n, struct qemu_pmu_counts *counts)
 {
@@ -66,7 +68,7 @@ QEMU_PLUGIN_EXPORT int qemu_plugin_install(qemu_plugin_id_t id,
                                            int argc, char **argv)
 {
     g_autofree char *error = config_parse(&options, argc, argv);
-    const struct qemu_pmu_model model = {
+    struct qemu_pmu_model model = {
         .version = QEMU_PMU_VERSION,
         .events = ALL_EVENTS & ~(options.timing ? 0 : STALLS) &
                   ~(options.prefetch ? 0 : PREFETCHES),
@@ -78,13 +80,14 @@ QEMU_PLUGIN_EXPORT int qemu_plugin_install(qemu_plugin_id_t id,
         .accesses = run_accesses,
         .branches = run_branches,
         .counts_once = true,
-        .max_stall = MAX(hierarchy_max_stall(&options.penalty),
-                         options.penalty.mispredict),
+        .max_stall = config_max_stall(&options),
+        .flush = flush,
     };
 
     if (error) {
         g_printerr("perfvm's model: %s\n", error);
         return -1;
     }
+    config_list_penalties(&options, model.penalty);
     return qemu_plugin_register_pmu_model(&model) ? 0 : -1;
 }

@@ -28,7 +28,7 @@ void predictor_init(Predictor *p, const Config *config)
         .target_mask = config->targets - 1,
         .calls = g_new0(uint64_t, config->returns),
         .call_mask = config->returns - 1,
-        .penalty = config->penalty.mispredict,
+        .penalty = config->timing ? config->penalty.mispredict : 0,
     };
 }
 

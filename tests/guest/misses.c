@@ -7,24 +7,37 @@
  *   misses cycle|scatter LAPS          the same for one indirect call
  *   misses recurse DEPTH ROUNDS
  *   misses matrix                      sum one by rows, then by columns
+ *   misses flush ROUNDS                load from 30 pages, and protect them
+ *   misses remap ROUNDS                fill 1 MiB of new pages, and unmap them
+ *
+ * With HUGE in the environment, it asks for huge pages.
  */
 
 #include <stdint.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/auxv.h>
 #include <sys/mman.h>
+#include <unistd.h>
 
 #define NOINLINE __attribute__((noinline))
 #define SIDE 1024
+/* Too few for a huge page */
+#define PAGES 30
+#define MIB (1 << 20)
 
 /* volatile, so that each access and branch survives the optimizer. */
 static volatile int sink;
 
-/* Pages that are there already, so that no fault disturbs the caches. */
+/* Small pages that are there already, so that no fault disturbs the caches. */
 static void *fresh(size_t size)
 {
-    return mmap(NULL, size, PROT_READ,
-                MAP_PRIVATE | MAP_ANONYMOUS | MAP_POPULATE, -1, 0);
+    void *pages = mmap(NULL, size, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS, -1,
+                       0);
+
+    madvise(pages, size, getenv("HUGE") ? MADV_HUGEPAGE : MADV_NOHUGEPAGE);
+    madvise(pages, size, MADV_POPULATE_READ);
+    return pages;
 }
 
 static NOINLINE void sweep(size_t count, size_t stride, long rounds)
@@ -35,6 +48,35 @@ static NOINLINE void sweep(size_t count, size_t stride, long rounds)
         for (size_t i = 0; i < count; i++) {
             asm volatile("" : : "r"(bytes[i * stride]) : "memory");
         }
+    }
+}
+
+static NOINLINE void flush(long rounds)
+{
+    const size_t page = getauxval(AT_PAGESZ);
+    char *bytes = mmap(NULL, PAGES * page, PROT_READ | PROT_WRITE,
+                       MAP_PRIVATE | MAP_ANONYMOUS | MAP_POPULATE, -1, 0);
+
+    while (rounds--) {
+        mprotect(bytes, PAGES * page, PROT_NONE);
+        mprotect(bytes, PAGES * page, PROT_READ);
+        for (size_t i = 0; i < PAGES; i++) {
+            asm volatile("" : : "r"(bytes[i * page]) : "memory");
+        }
+    }
+}
+
+static NOINLINE void remap(long rounds)
+{
+    while (rounds--) {
+        /* volatile, since nothing reads them */
+        volatile char *bytes = mmap(NULL, MIB, PROT_READ | PROT_WRITE,
+                                    MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+
+        for (size_t i = 0; i < MIB; i += 256) {
+            bytes[i] = 1;
+        }
+        munmap((void *)bytes, MIB);
     }
 }
 
@@ -116,6 +158,10 @@ int main(int argc, char **argv)
         branch(atol(argv[2]), !strcmp(name, "random"));
     } else if (!strcmp(name, "cycle") || !strcmp(name, "scatter")) {
         call(atol(argv[2]), !strcmp(name, "scatter"));
+    } else if (!strcmp(name, "flush")) {
+        flush(atol(argv[2]));
+    } else if (!strcmp(name, "remap")) {
+        remap(atol(argv[2]));
     } else if (!strcmp(name, "recurse")) {
         for (long rounds = atol(argv[3]); rounds--;) {
             recurse(atol(argv[2]));

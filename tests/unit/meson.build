@@ -10,8 +10,10 @@ test('test-results',
      protocol: 'tap', timeout: 600)
 
 model = files('../../plugins/model/cache.c', '../../plugins/model/config.c',
+              '../../plugins/model/coherence.c',
               '../../plugins/model/first-level.c',
-              '../../plugins/model/hierarchy.c')
+              '../../plugins/model/hierarchy.c',
+              '../../plugins/model/memory.c', '../../plugins/model/tlb.c')
 test('test-model',
      executable('test-model', 'test-model.c', model, dependencies: glib,
                 include_directories: ['../../plugins/model',

@@ -45,6 +45,41 @@ static bool naive_access(Naive *c, uint64_t block)
     return false;
 }
 
+static void naive_remove(Naive *c, uint64_t block)
+{
+    for (size_t i = 0; i < c->count; i++) {
+        if (c->entries[i].block == block || block == UINT64_MAX) {
+            c->entries[i--] = c->entries[--c->count];
+        }
+    }
+}
+
+/* Each process has its own RAM at every address, and some pages are large. */
+static uint64_t process;
+
+static struct qemu_pmu_place find(void *context, uint64_t address)
+{
+    return (struct qemu_pmu_place) {
+        address % (1 << 20) + (process << 20), address & 1 << 16 ? 14 : 12
+    };
+}
+
+static Machine *new_machine(void)
+{
+    static Machine machine;
+
+    machine_destroy(&machine);
+    return memset(&machine, 0, sizeof(machine));
+}
+
+static void add_cpu(Hierarchy *h, const Config *config, Machine *machine,
+                    uint32_t index, uint32_t max_cpus)
+{
+    hierarchy_init(h, config, &(struct qemu_pmu_cpu) {
+        .index = index, .max_cpus = max_cpus, .user_levels = 0xf, .find = find
+    }, machine);
+}
+
 typedef struct Reference {
     const Config *config;
     Naive l1[2], tlb[2], l2, llc, l2tlb;
@@ -54,8 +89,23 @@ typedef struct Reference {
 
 static int naive_tier(Reference *r, bool code, uint64_t line)
 {
+    line ^= process << 40;
     return naive_access(&r->l1[code], line) ? 0 :
            naive_access(&r->l2, line) ? 1 : naive_access(&r->llc, line) ? 2 : 3;
+}
+
+static uint64_t page_of(const Config *c, uint64_t address)
+{
+    uint64_t bits = c->has_one_page_size ? 10 : find(NULL, address).page_bits;
+
+    return address >> bits | bits << 56;
+}
+
+static void reference_flush(Reference *r, uint64_t page)
+{
+    naive_remove(&r->tlb[0], page);
+    naive_remove(&r->tlb[1], page);
+    naive_remove(&r->l2tlb, page);
 }
 
 static void reference_access(Reference *r, const struct qemu_pmu_access *a)
@@ -65,7 +115,7 @@ static void reference_access(Reference *r, const struct qemu_pmu_access *a)
     uint64_t *counts = r->counts.at[a->level];
     uint64_t *stall = &counts[QEMU_PMU_BACKEND_STALL - code];
     uint64_t line = a->address / c->line_bytes;
-    uint64_t page = a->address / c->page_bytes;
+    uint64_t page = page_of(c, a->address);
     int tier = 0;
 
     if (code && line == r->fetched_line) {
@@ -85,7 +135,8 @@ static void reference_access(Reference *r, const struct qemu_pmu_access *a)
     }
     counts[4 * a->kind + tier]++;
     *stall += c->penalty.tier[tier];
-    if (tier && c->prefetch && line * c->line_bytes % c->page_bytes) {
+    if (tier && c->prefetch && page_of(c, line * c->line_bytes) ==
+                               page_of(c, line * c->line_bytes - 1)) {
         counts[4 * (QEMU_PMU_DATA_PREFETCH - code) +
                naive_tier(r, code, line)]++;
     }
@@ -108,6 +159,7 @@ static void choose_config(GRand *rand, Config *c, Reference *r)
     g_assert_null(config_parse(c, 1, timing));
     c->line_bytes = 16 << g_rand_int_range(rand, 0, 4);
     c->page_bytes = 1024;
+    c->has_one_page_size = g_rand_boolean(rand);
     c->policy = g_rand_boolean(rand) ? POLICY_LRU : POLICY_FIFO;
     c->prefetch = g_rand_boolean(rand);
     *r = (Reference) { .config = c, .fetched_line = UINT64_MAX };
@@ -130,7 +182,6 @@ static void check_seed(uint32_t seed)
     uint64_t fetched_piece = UINT64_MAX;
     Config config;
     static Hierarchy tuned;
-    Cache llc;
 
     choose_config(rand, &config, &reference);
     for (int i = 0; i < ACCESSES; i++) {
@@ -150,19 +201,30 @@ static void check_seed(uint32_t seed)
             address, kind ? 1 << g_rand_int_range(rand, 0, 8) : 1, kind,
             g_rand_int_range(rand, 0, 4)
         };
-        reference_access(&reference, &accesses[i]);
     }
 
-    hierarchy_init_llc(&llc, &config);
-    hierarchy_init(&tuned, &config, &llc);
+    /* A CPU that shares nothing counts the same with others beside it. */
+    add_cpu(&tuned, &config, new_machine(), 0, 1 + seed / 2 % 2);
     for (int done = 0, batch; done < ACCESSES; done += batch) {
         batch = g_rand_int_range(rand, 1, 200);
         batch = MIN(batch, ACCESSES - done);
+        for (int i = done; i < done + batch; i++) {
+            reference_access(&reference, &accesses[i]);
+        }
         hierarchy_run(&tuned, accesses + done, batch, &counts);
+
+        address = accesses[done + batch - 1].address;
+        if (batch % 8 == 0) {
+            process = !process;
+            reference_flush(&reference, UINT64_MAX);
+            hierarchy_flush(&tuned, 0, UINT64_MAX);
+        } else if (batch % 2) {
+            reference_flush(&reference, page_of(&config, address));
+            hierarchy_flush(&tuned, address, address);
+        }
     }
     g_assert_cmpmem(&counts, sizeof(counts), &reference.counts, sizeof(counts));
     hierarchy_destroy(&tuned);
-    cache_destroy(&llc);
 }
 
 static void test_against_reference(void)
@@ -171,6 +233,90 @@ static void test_against_reference(void)
         g_test_message("seed %u", seed);
         check_seed(seed);
     }
+}
+
+typedef struct Cpu {
+    Hierarchy hierarchy;
+    struct qemu_pmu_counts counts;
+} Cpu;
+
+static Cpu *start_cpus(void)
+{
+    static Cpu cpus[3];
+    char *words[] = { "prefetch=off" };
+    Machine *machine = new_machine();
+    Config config;
+
+    g_assert_null(config_parse(&config, 1, words));
+    config_complete(&config, &(struct qemu_pmu_cpu) { .page_bytes = 4096 });
+    for (int i = 0; i < G_N_ELEMENTS(cpus); i++) {
+        hierarchy_destroy(&cpus[i].hierarchy);
+        cpus[i].counts = (struct qemu_pmu_counts) { };
+        add_cpu(&cpus[i].hierarchy, &config, machine, i, G_N_ELEMENTS(cpus));
+    }
+    return cpus;
+}
+
+/* Returns how many were contended. A lap is one access and @others. */
+static int run_laps(Cpu *cpu, int kind, uint64_t address, int laps, int others)
+{
+    const uint64_t *counts = cpu->counts.at[0];
+    const uint64_t own = 0x8000 + 64 * cpu->hierarchy.seat;
+    int before = counts[QEMU_PMU_CONTENDED_LOAD] +
+                 counts[QEMU_PMU_CONTENDED_STORE];
+
+    for (int i = 0; i < laps * (1 + others); i++) {
+        hierarchy_run(&cpu->hierarchy, &(struct qemu_pmu_access) {
+            i % (1 + others) ? own : address, 8, kind
+        }, 1, &cpu->counts);
+    }
+    return counts[QEMU_PMU_CONTENDED_LOAD] + counts[QEMU_PMU_CONTENDED_STORE] -
+           before;
+}
+
+/* After each access, its CPU does so much else that no write is replayed. */
+static void test_coherence(void)
+{
+    g_autoptr(GRand) rand = g_rand_new_with_seed(0);
+    struct {
+        enum { NEVER_HELD, LOST, VALID } copies[3];
+        bool is_dirty;
+    } lines[8] = { };
+    Cpu *cpus = start_cpus();
+
+    for (int i = 0; i < 600; i++) {
+        int cpu = g_rand_int_range(rand, 0, 3);
+        int n = g_rand_int_range(rand, 0, 8);
+        int kind = g_rand_boolean(rand) ? QEMU_PMU_LOAD : QEMU_PMU_STORE;
+        typeof(*lines) *line = &lines[n];
+
+        g_assert_cmpint(run_laps(&cpus[cpu], kind, 64 * n + cpu * 8, 1, 1100),
+                        ==, line->copies[cpu] == LOST ||
+                        (line->copies[cpu] == NEVER_HELD && line->is_dirty));
+        line->is_dirty &= line->copies[cpu] == VALID;
+        for (int other = 0; other < 3 && kind == QEMU_PMU_STORE; other++) {
+            line->copies[other] = MIN(line->copies[other], LOST);
+            line->is_dirty = true;
+        }
+        line->copies[cpu] = VALID;
+    }
+}
+
+static void test_writes_go_on_between_turns(void)
+{
+    Cpu *writer = start_cpus(), *reader = writer + 1;
+
+    run_laps(reader, QEMU_PMU_LOAD, 0, 1, 0);
+    run_laps(writer, QEMU_PMU_STORE, 0, 1000, 39);
+    /* It has ten laps for each of the writer's. */
+    g_assert_cmpint(abs(run_laps(reader, QEMU_PMU_LOAD, 0, 5000, 3) - 500), <,
+                    5);
+    /* The writer made only so many. */
+    g_assert_cmpint(run_laps(reader, QEMU_PMU_LOAD, 0, 50000, 3), <, 500);
+
+    run_laps(writer, QEMU_PMU_STORE, 0, 1000, 39);
+    run_laps(writer, QEMU_PMU_STORE, 0, 1, 2000);
+    g_assert_cmpint(run_laps(reader, QEMU_PMU_LOAD, 0, 5000, 3), ==, 1);
 }
 
 /* LRU misses each time on a loop that is one too long. Random mostly hits. */
@@ -239,6 +385,8 @@ int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
     g_test_add_func("/model/reference", test_against_reference);
+    g_test_add_func("/model/coherence", test_coherence);
+    g_test_add_func("/model/replay", test_writes_go_on_between_turns);
     g_test_add_func("/model/random-policy", test_random_policy);
     g_test_add_func("/model/bad-options", test_bad_options);
     g_test_add_func("/model/options", test_options_win_over_the_cpu);

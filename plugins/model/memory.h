@@ -1,0 +1,81 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/*
+ * What the model knows of each page and line of RAM, for all CPUs.
+ *
+ * A cache finds a line's set by its virtual address, as if the kernel coloured
+ * its pages, and tells it from others by its page of RAM as well. A page that
+ * the kernel has cleared counts as a new one. So which pages the kernel hands
+ * out makes no difference, and yet no process hits on another's private line.
+ */
+
+#ifndef PERFVM_MODEL_MEMORY_H
+#define PERFVM_MODEL_MEMORY_H
+
+#include "cache.h"
+
+#define FRAME_BITS  12
+#define CHUNK_BITS  24
+#define CHUNKS      (1 << 16)
+/* No cache has more sets. */
+#define SET_BITS    26
+
+#define GOLDEN_RATIO 0x9e3779b97f4a7c15ull
+
+typedef struct Frame {
+    uint32_t user_page;     /* a hash of where a program has it, or 0 */
+    uint32_t generation;
+} Frame;
+
+typedef struct Chunk {
+    Frame frames[1 << (CHUNK_BITS - FRAME_BITS)];
+    uint32_t holders[];     /* see coherence.h */
+} Chunk;
+
+typedef struct Memory {
+    unsigned line_bits;
+    bool has_holders;
+    Chunk *chunks[CHUNKS];
+} Memory;
+
+Chunk *memory_add_chunk(Memory *memory, Chunk **place);
+void memory_destroy(Memory *memory);
+
+static inline Chunk *memory_chunk(Memory *memory, uint64_t offset)
+{
+    Chunk **place = &memory->chunks[(offset >> CHUNK_BITS) % CHUNKS];
+
+    return __atomic_load_n(place, __ATOMIC_ACQUIRE) ?:
+           memory_add_chunk(memory, place);
+}
+
+static inline uint32_t *memory_holders(Memory *memory, uint64_t offset)
+{
+    return &memory_chunk(memory, offset)->holders[
+        offset % (1 << CHUNK_BITS) >> memory->line_bits];
+}
+
+/*
+ * What to mix into the numbers of the lines at @address, which is at @offset in
+ * RAM. The kernel clears or fills a page through an address of its own.
+ */
+static inline uint64_t memory_colour(Memory *memory, uint64_t address,
+                                     uint64_t offset, bool by_user,
+                                     bool is_store)
+{
+    Frame *frame = &memory_chunk(memory, offset)->frames[
+        offset % (1 << CHUNK_BITS) >> FRAME_BITS];
+    uint32_t page = (address >> FRAME_BITS) * GOLDEN_RATIO >> 32 | 1;
+    uint32_t user_page = LOAD(&frame->user_page);
+    uint64_t generation = LOAD(&frame->generation);
+
+    if (by_user && !user_page) {
+        STORE(&frame->user_page, page);
+    } else if (!by_user && is_store && user_page && user_page != page) {
+        STORE(&frame->user_page, 0);
+        STORE(&frame->generation, ++generation);
+    }
+    return ((offset >> FRAME_BITS) + 1 + (generation << 32)) * GOLDEN_RATIO >>
+           SET_BITS << SET_BITS;
+}
+
+#endif
