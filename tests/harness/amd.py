@@ -35,3 +35,16 @@ def stop_counter(n):
 
 def report_msrs(*msrs):
     return ''.join(f'report_msr {msr}\n' for msr in msrs)
+
+
+(IBS_FETCH_CTL, IBS_FETCH_LINEAR, IBS_FETCH_PHYSICAL, IBS_OP_CTL, IBS_RIP,
+ IBS_DATA, IBS_DATA2, IBS_DATA3, IBS_LINEAR, IBS_PHYSICAL, IBS_CONTROL,
+ IBS_TARGET) = range(0xc0011030, 0xc001103c)
+OP_L3_MISSES, OP_ENABLE, OP_VALID, OP_COUNTS_OPS = (
+    1 << n for n in range(16, 20))
+FETCH_ENABLE, FETCH_VALID = 1 << 48, 1 << 49
+IBS_LVT = 0xfee00500
+
+
+def start_ops(period, bits=OP_COUNTS_OPS):
+    return f'write_msr {IBS_OP_CTL}, {period // 16 | OP_ENABLE | bits}\n'

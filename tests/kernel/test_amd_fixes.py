@@ -78,3 +78,11 @@ def test_a_cpuid_with_no_counters_leaves_the_usual_six(arch):
         assert kernel_complaints(guest) == []
         assert stat(guest, '{%s}' % ','.join(['instructions:u'] * 6),
                     known_program(guest, 'straight', 1000)) == [13006] * 6
+
+
+def test_ibs_loses_no_sample_when_it_is_stopped_often(guests, arch):
+    guest = guests(arch)
+    ibs, = guest.run(f'cat {SYSFS}/ibs_op/type').stdout.split()
+    program = guest.compile('ibs-restarts.c')
+    periods, samples = map(int, guest.run([program, ibs]).stdout.split())
+    assert periods > 500 and samples == pytest.approx(periods, abs=2)

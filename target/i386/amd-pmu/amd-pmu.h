@@ -30,8 +30,13 @@ void amd_pmu_unrealize(X86CPU *cpu);
 /* For a machine reset. INIT leaves the PMU alone. */
 void amd_pmu_reset(X86CPU *cpu);
 
-/* Fill in leaf 0x80000022. */
+/* Fill in leaf 0x80000022, and give EAX of leaf 0x8000001b. */
 void amd_pmu_cpuid(X86CPU *cpu, uint32_t *eax, uint32_t *ebx);
+uint32_t amd_pmu_ibs_capabilities(X86CPU *cpu);
+
+/* For a register that the local APIC lacks. False if it isn't IBS's either. */
+bool amd_pmu_read_apic(X86CPU *cpu, int index, uint32_t *value);
+bool amd_pmu_write_apic(X86CPU *cpu, int index, uint32_t value);
 
 /* These return false for a register that is not the PMU's, and may fault. */
 bool amd_pmu_rdmsr(CPUX86State *env, uint64_t *value, uintptr_t retaddr);
@@ -67,6 +72,21 @@ static inline void amd_pmu_reset(X86CPU *cpu)
 
 static inline void amd_pmu_cpuid(X86CPU *cpu, uint32_t *eax, uint32_t *ebx)
 {
+}
+
+static inline uint32_t amd_pmu_ibs_capabilities(X86CPU *cpu)
+{
+    return 0;
+}
+
+static inline bool amd_pmu_read_apic(X86CPU *cpu, int index, uint32_t *value)
+{
+    return false;
+}
+
+static inline bool amd_pmu_write_apic(X86CPU *cpu, int index, uint32_t value)
+{
+    return false;
 }
 
 static inline bool amd_pmu_rdpmc(CPUX86State *env, uintptr_t retaddr)

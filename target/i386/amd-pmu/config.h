@@ -14,6 +14,8 @@ typedef struct AMDPMUConfig {
     uint32_t counters;
     bool max_counters;
     OnOffAuto lbr;
+    bool ibs;
+    bool dither;
     /* What leaf 0x80000022 claims in EBX. UINT32_MAX means the truth. */
     uint32_t false_cpuid;
 } AMDPMUConfig;

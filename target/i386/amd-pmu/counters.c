@@ -84,7 +84,8 @@ static void update_counter(AMDCounter *counter)
         *selection = amd_pmu_decode_control(&pmu->cpu->env, counter->control);
     }
     levels = pmu->global_control & counter_bit(counter) ? selection->levels : 0;
-    pmu_counter_select(&counter->included, selection->included, levels);
+    pmu_counter_select_sum(&counter->included, selection->included,
+                           selection->terms, levels);
     pmu_counter_select(&counter->excluded, selection->excluded, levels);
 }
 
@@ -231,7 +232,8 @@ bool amd_pmu_rdmsr(CPUX86State *env, uint64_t *value, uintptr_t retaddr)
         pmu_engine_sync(env_cpu(env));
         *value = msr == MSR_GLOBAL_CTL ? pmu->global_control :
                  msr == MSR_GLOBAL_STATUS ? pmu->global_status : 0;
-    } else if (!amd_lbr_read(pmu, msr, value)) {
+    } else if (!amd_ibs_read(pmu->ibs, msr, value) &&
+               !amd_lbr_read(pmu, msr, value)) {
         return false;
     }
     trace_amd_pmu_read(cpu_index(pmu), msr, *value);
@@ -258,7 +260,8 @@ bool amd_pmu_wrmsr(CPUX86State *env, uint64_t value, uintptr_t retaddr)
         write_counter(counter, value);
     } else if (is_global(pmu, msr)) {
         write_global(pmu, msr, value);
-    } else if (!amd_lbr_write(pmu, msr, value)) {
+    } else if (!amd_ibs_write(pmu->ibs, msr, value) &&
+               !amd_lbr_write(pmu, msr, value)) {
         return false;
     }
     trace_amd_pmu_write(cpu_index(pmu), msr, value);

@@ -10,7 +10,11 @@
 
 #define CPUID_L1_LEAF       0x80000005
 #define CPUID_L2_L3_LEAF    0x80000006
+#define CPUID_IBS_LEAF      0x8000001b
 #define CPUID_PERFMON_LEAF  0x80000022
+
+/* Zen 4's */
+#define IBS_CAPABILITIES    0xbff
 
 FIELD(PERFMON_EAX, V2, 0, 1)
 FIELD(PERFMON_EAX, LBR, 1, 1)
@@ -40,6 +44,11 @@ void amd_pmu_cpuid(X86CPU *cpu, uint32_t *eax, uint32_t *ebx)
     if (cpu->amd_pmu_config.false_cpuid != UINT32_MAX) {
         *ebx = cpu->amd_pmu_config.false_cpuid;
     }
+}
+
+uint32_t amd_pmu_ibs_capabilities(X86CPU *cpu)
+{
+    return cpu->amd_pmu && cpu->amd_pmu->ibs ? IBS_CAPABILITIES : 0;
 }
 
 AMDPMUOrigin amd_pmu_delivery_begin(X86CPU *cpu)
@@ -82,6 +91,9 @@ void amd_pmu_reset(X86CPU *cpu)
     if (cpu->amd_pmu) {
         amd_lbr_reset(cpu->amd_pmu);
         amd_counters_reset(cpu->amd_pmu);
+        if (cpu->amd_pmu->ibs) {
+            amd_ibs_reset(cpu->amd_pmu->ibs);
+        }
     }
 }
 
@@ -169,6 +181,9 @@ static void query_counters(CPUState *cs, PmuInfo *info)
                              amd_counter_read(counter),
                              pmu_counter_running(&counter->included));
     }
+    if (pmu->ibs) {
+        amd_ibs_query(pmu->ibs, info);
+    }
 }
 
 /* CPUID's code for the ways of the L2 and L3. */
@@ -227,6 +242,7 @@ static const PMUTarget amd_pmu_target = {
     },
     .level = amd_pmu_level,
     .user_levels = BIT(AMD_LEVEL_USER) | BIT(AMD_LEVEL_GUEST | AMD_LEVEL_USER),
+    .physical_mmu_modes = BIT(MMU_PHYS_IDX) | BIT(MMU_NESTED_IDX),
     .describe = describe,
     .find_register = find_register,
     .request = REQUEST,
@@ -302,6 +318,11 @@ bool amd_pmu_realize(X86CPU *cpu, Error **errp)
     if (pmu->generation == AMD_PMU_V2) {
         env->cpuid_xlevel = MAX(env->cpuid_xlevel, CPUID_PERFMON_LEAF);
     }
+    if (config->ibs) {
+        env->features[FEAT_8000_0001_ECX] |= CPUID_EXT3_IBS;
+        env->cpuid_xlevel = MAX(env->cpuid_xlevel, CPUID_IBS_LEAF);
+        pmu->ibs = amd_ibs_new(cpu);
+    }
 
     amd_counters_init(pmu);
     vmstate_register(NULL, cpu->apic_id, &vmstate_amd_pmu, pmu);
@@ -315,6 +336,7 @@ void amd_pmu_unrealize(X86CPU *cpu)
     if (cpu->amd_pmu) {
         amd_pmu_reset(cpu);
         vmstate_unregister(NULL, &vmstate_amd_pmu, cpu->amd_pmu);
+        g_clear_pointer(&cpu->amd_pmu->ibs, amd_ibs_free);
         g_clear_pointer(&cpu->amd_pmu, g_free);
     }
 }

@@ -20,6 +20,9 @@ typedef struct Event {
     uint8_t unit_mask;
 } Event;
 
+#define FILLS_FROM(tier) \
+    (PMU_DATA_SERVED(tier) | PMU_SERVED(DATA_PREFETCH, tier))
+
 static const Event events[] = {
     { 0x076, PMU_EVENT_CYCLES },
     { 0x120, PMU_EVENT_CYCLES, SINCE_ZEN, 0x01 },   /* at the P0 frequency */
@@ -35,9 +38,19 @@ static const Event events[] = {
     { 0x1c9, PMU_EVENT_TAKEN & ~BIT(PMU_SRC_COND_TAKEN), SINCE_ZEN },
     { 0x02c, BIT(PMU_SRC_INTERRUPT), SINCE_ZEN },
     { 0x0cf, BIT(PMU_SRC_INTERRUPT), BEFORE_ZEN },
-    /* These never happen: a speculative lock, and a request to another node. */
+    { 0x078, BIT(PMU_SRC_TLB_FLUSH), SINCE_ZEN },
+    /* These never happen: a speculative lock, microcode and a restart, */
     { 0x025, 0, SINCE_ZEN, 0x08 },
+    { 0x1c2, 0, SINCE_ZEN },
+    { 0x096, 0, SINCE_ZEN },
+    /* and a line from another complex or node. */
     { 0x0e9, 0, BEFORE_ZEN, 0x10 },
+    { 0x043, 0, SINCE_ZEN, 0x04 },
+    { 0x043, 0, SINCE_ZEN, 0x10 },
+    { 0x043, 0, SINCE_ZEN, 0x40 },
+    { 0x044, 0, SINCE_ZEN, 0x04 },
+    { 0x044, 0, SINCE_ZEN, 0x10 },
+    { 0x044, 0, SINCE_ZEN, 0x40 },
 
     { 0x040, PMU_DATA_REACHED(L1) },
     { 0x080, PMU_REACHED(FETCH, L1) },
@@ -54,8 +67,11 @@ static const Event events[] = {
     { 0x029, PMU_REACHED(LOAD, L1), SINCE_ZEN, 0x01 },
     { 0x029, PMU_REACHED(STORE, L1), SINCE_ZEN, 0x02 },
     { 0x043, PMU_DATA_SERVED(L2), SINCE_ZEN, 0x01 },
-    { 0x043, PMU_DATA_SERVED(LLC), SINCE_ZEN, 0x02 },
+    { 0x043, PMU_DATA_SERVED(LLC) | PMU_EVENT_CONTENDED, SINCE_ZEN, 0x02 },
     { 0x043, PMU_DATA_SERVED(MEMORY), SINCE_ZEN, 0x08 },
+    { 0x044, FILLS_FROM(L2), SINCE_ZEN, 0x01 },
+    { 0x044, FILLS_FROM(LLC) | PMU_EVENT_CONTENDED, SINCE_ZEN, 0x02 },
+    { 0x044, FILLS_FROM(MEMORY), SINCE_ZEN, 0x08 },
     { 0x045, PMU_MODELLED(DTLB_WALK), SINCE_ZEN, 0x10 },
     { 0x05a, PMU_SERVED(DATA_PREFETCH, L2), SINCE_ZEN, 0x01 },
     { 0x05a, PMU_SERVED(DATA_PREFETCH, LLC), SINCE_ZEN, 0x02 },
@@ -69,6 +85,9 @@ static const Event events[] = {
     { 0x064, PMU_DATA_REACHED(LLC), SINCE_ZEN, 0x08 },
     { 0x064, PMU_SERVED(STORE, L2), SINCE_ZEN, 0x10 },
     { 0x064, PMU_SERVED(LOAD, L2), SINCE_ZEN, 0x40 },
+    { 0x070, PMU_SERVED(DATA_PREFETCH, L2), SINCE_ZEN, 0x02 },
+    { 0x071, PMU_SERVED(DATA_PREFETCH, LLC), SINCE_ZEN, 0x02 },
+    { 0x072, PMU_SERVED(DATA_PREFETCH, MEMORY), SINCE_ZEN, 0x02 },
     { 0x087, PMU_MODELLED(BACKEND_STALL), SINCE_ZEN, 0x01 },
     { 0x087, PMU_MODELLED(FRONTEND_STALL), SINCE_ZEN, 0x02 },
     { 0x0a9, PMU_MODELLED(FRONTEND_STALL), SINCE_ZEN },
@@ -88,6 +107,39 @@ static const Event events[] = {
     { 0x0d0, PMU_MODELLED(FRONTEND_STALL), BEFORE_ZEN },
     { 0x0d1, PMU_MODELLED(BACKEND_STALL), BEFORE_ZEN },
     { 0x0e9, PMU_ANY_REACHED(MEMORY), BEFORE_ZEN, 0x20 },
+};
+
+/*
+ * Each cycle has this many slots for ops, and perf's formulas account for all.
+ * An instruction fills one, and leaves the rest waiting for the core.
+ */
+#define SLOTS 6
+#define BACKEND_SLOTS \
+    PMU_SUM(PMU_DATA_WAITS(SLOTS), { PMU_EVENT_INSNS, SLOTS - 1 })
+#define DISPATCHED_OPS \
+    PMU_SUM({ PMU_EVENT_INSNS, 1 }, { PMU_EVENT_BRANCH_MISSES, SLOTS, true })
+
+#define RAW(number, unit_mask, count_mask) \
+    ((uint64_t)(number) >> 8 << 32 | (count_mask) << 24 | (unit_mask) << 8 | \
+     ((number) & 0xff))
+
+/* Zen's events that are no plain sums, each with just these qualifiers */
+static const struct {
+    uint64_t raw;
+    const PMUTerm *terms;
+} pipeline_events[] = {
+    /* All ops come from the decoder. */
+    { RAW(0x0aa, 0x01, 0), DISPATCHED_OPS },
+    { RAW(0x0aa, 0x03, 0), DISPATCHED_OPS },
+    { RAW(0x0aa, 0x07, 0), DISPATCHED_OPS },
+    { RAW(0x0aa, 0xff, 0), DISPATCHED_OPS },
+    { RAW(0x1a0, 0x01, 0), PMU_SUM(PMU_FETCH_WAITS(SLOTS)) },
+    { RAW(0x1a0, 0x01, SLOTS), PMU_SUM(PMU_FETCH_WAITS(1)) },
+    { RAW(0x1a0, 0x1e, 0), BACKEND_SLOTS },
+    { RAW(0x1a0, 0x60, 0), PMU_NEVER },     /* lost to another thread */
+    /* Only their ratio is used, so these two count slots as well. */
+    { RAW(0x0d6, 0x02, 0), BACKEND_SLOTS },
+    { RAW(0x0d6, 0xa2, 0), PMU_SUM(PMU_DATA_WAITS(SLOTS)) },
 };
 
 static bool is_zen(const CPUX86State *env)
@@ -181,8 +233,17 @@ AMDSelection amd_pmu_decode_control(const CPUX86State *env, uint64_t control)
     AMDSelection selection = { };
     uint64_t sources;
 
-    if (FIELD_EX64(control, PERF_CTL, EN) &&
-        find_sources(env, control, &sources)) {
+    if (!FIELD_EX64(control, PERF_CTL, EN)) {
+        return selection;
+    }
+    for (int i = 0; is_zen(env) && i < ARRAY_SIZE(pipeline_events); i++) {
+        if (pipeline_events[i].raw == raw_event(control)) {
+            selection.terms = pipeline_events[i].terms;
+            selection.levels = levels_of(control);
+            return selection;
+        }
+    }
+    if (find_sources(env, control, &sources)) {
         selection.included = pmu_available(sources);
         selection.levels = levels_of(control);
         apply_count_mask(&selection, control);

@@ -45,6 +45,7 @@ typedef enum AMDPMUGeneration {
 /* A counter's value is that of @included less that of @excluded. */
 typedef struct AMDSelection {
     uint64_t included;
+    const PMUTerm *terms;   /* in its place */
     uint64_t excluded;
     unsigned levels;
 } AMDSelection;
@@ -69,6 +70,8 @@ typedef struct AMDLBR {
     uint64_t to[AMD_LBR_DEPTH];
 } AMDLBR;
 
+typedef struct AMDIBS AMDIBS;
+
 typedef struct AMDPMU {
     X86CPU *cpu;
     uint8_t generation;
@@ -80,6 +83,7 @@ typedef struct AMDPMU {
     uint64_t global_control;
     uint64_t global_status;
     AMDLBR lbr;
+    AMDIBS *ibs;    /* NULL without pmu-ibs */
 } AMDPMU;
 
 static inline unsigned amd_pmu_level(CPUState *cs)
@@ -101,6 +105,14 @@ void amd_counters_init(AMDPMU *pmu);
 void amd_counters_reset(AMDPMU *pmu);
 void amd_counters_update(AMDPMU *pmu);
 uint64_t amd_counter_read(const AMDCounter *counter);
+
+/* ibs.c. The last two take a NULL @ibs, and return whether @msr is its. */
+AMDIBS *amd_ibs_new(X86CPU *cpu);
+void amd_ibs_free(AMDIBS *ibs);
+void amd_ibs_reset(AMDIBS *ibs);
+void amd_ibs_query(AMDIBS *ibs, PmuInfo *info);
+bool amd_ibs_read(AMDIBS *ibs, uint32_t msr, uint64_t *value);
+bool amd_ibs_write(AMDIBS *ibs, uint32_t msr, uint64_t value);
 
 /* lbr.c */
 void amd_lbr_reset(AMDPMU *pmu);
