@@ -8,8 +8,8 @@
 
 #include "qemu/osdep.h"
 #include "qapi/error.h"
-#include "hw/arm/fdt.h"
 #include "hw/arm/virt-coresight.h"
+#include "hw/arm/virt-ppi.h"
 #include "hw/coresight/component.h"
 #include "system/device_tree.h"
 #include "target/arm/trace-unit.h"
@@ -181,32 +181,17 @@ static void create_etm_topology(VirtMachineState *vms)
 static void create_ete_topology(VirtMachineState *vms)
 {
     void *fdt = fdt_of(vms);
-    int cpus = MACHINE(vms)->smp.cpus;
-    uint32_t flags = GIC_FDT_IRQ_FLAGS_LEVEL_HI;
-    uint32_t spis = object_property_get_uint(OBJECT(vms->gic), "num-irq",
-                                             &error_abort) - GIC_INTERNAL;
 
-    for (int n = 0; n < cpus; n++) {
+    for (int n = 0; n < MACHINE(vms)->smp.cpus; n++) {
         g_autofree char *path = g_strdup_printf("/ete-%d", n);
-        int line = spis + n * GIC_INTERNAL + GIC_NR_SGIS + TRBE_PPI;
 
-        qdev_connect_gpio_out_named(DEVICE(qemu_get_cpu(n)), "trbe-interrupt",
-                                    0, qdev_get_gpio_in(vms->gic, line));
         qemu_fdt_add_subnode(fdt, path);
         qemu_fdt_setprop_string(fdt, path, "compatible",
                                 "arm,embedded-trace-extension");
         point_at_cpu(fdt, path, n);
     }
-
-    if (vms->gic_version == VIRT_GIC_VERSION_2) {
-        flags = deposit32(flags, GIC_FDT_IRQ_PPI_CPU_START,
-                          GIC_FDT_IRQ_PPI_CPU_WIDTH, BIT(cpus) - 1);
-    }
-    qemu_fdt_add_subnode(fdt, "/trbe");
-    qemu_fdt_setprop_string(fdt, "/trbe", "compatible",
-                            "arm,trace-buffer-extension");
-    qemu_fdt_setprop_cells(fdt, "/trbe", "interrupts",
-                           GIC_FDT_IRQ_TYPE_PPI, TRBE_PPI, flags);
+    virt_add_ppi_device(vms, "trbe-interrupt", TRBE_PPI, "/trbe",
+                        "arm,trace-buffer-extension");
 }
 
 void virt_coresight_prepare_cpu(VirtMachineState *vms, CPUState *cpu)

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
- * How an Arm CPU calls the clients of its counting engine: the exact PMU and
- * the trace unit. A CPU that has neither has no engine.
+ * How an Arm CPU calls the clients of its counting engine: the exact PMU, SPE
+ * and the trace unit. A CPU that has none of them has no engine.
  */
 
 #ifndef TARGET_ARM_ENGINE_H
@@ -34,13 +34,16 @@ void arm_trace_register_written(CPUARMState *env);
 void arm_exact_pmu_op_start(CPUARMState *env, unsigned counter);
 void arm_exact_pmu_op_finish(CPUARMState *env, unsigned counter);
 
+/* For PMMIR_EL1: no cycle has more than one instruction. */
+#define ARM_EXACT_PMU_SLOTS 1
+
 /* Count the overflow of @counter in the next one, if that selects CHAIN. */
 void arm_exact_pmu_chain(CPUARMState *env, unsigned counter);
 
 /* Drive the PMU's interrupt, which with cpu->exact_pmu is open to faults. */
 void arm_pmu_set_irq(ARMCPU *cpu, bool level);
 
-/* Let an incoming state have announced fewer events in PMCEID1. */
+/* Let an incoming state have announced fewer events, and no slots. */
 void arm_exact_pmu_accept_ids(ARMCPU *cpu);
 
 /* What the exact PMU uses of the PMU in helper.c. */

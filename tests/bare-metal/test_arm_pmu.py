@@ -11,6 +11,7 @@ SW_INCR, INSTRUCTIONS, EXCEPTION_RETURNS, TAKEN, IMMEDIATE, RETURNS = (
 CYCLES, CHAIN, BRANCHES, CACHE_MISSES = 0x11, 0x1e, 0x21, 0x03
 PREDICTABLE, BUS_CYCLES = 0x12, 0x1d
 STALLS = 0x23, 0x24, 0x3c
+OPERATIONS, STALLED_SLOTS = (0x1b, 0x3a, 0x3b), (0x3d, 0x3e, 0x3f)
 NOT_EL1, NOT_EL0, EL2_TOO = 1 << 31, 1 << 30, 1 << 27
 CYCLE_COUNTER = 1 << 31
 
@@ -28,7 +29,7 @@ def count(events, assembly, pmcr=1):
 def test_the_ids_list_the_events_that_count():
     events = [SW_INCR, INSTRUCTIONS, EXCEPTION_RETURNS, TAKEN, IMMEDIATE,
               RETURNS, CYCLES, CHAIN, BRANCHES, PREDICTABLE, BUS_CYCLES,
-              *STALLS]
+              *STALLS, *OPERATIONS, *STALLED_SLOTS]
     low, high = bare_results(ARCH, 'report_register pmceid0_el0\n'
                              'report_register pmceid1_el0')
     assert low | high << 32 == sum(1 << event for event in events)

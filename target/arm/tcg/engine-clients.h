@@ -8,11 +8,45 @@
 #include "target/arm/engine.h"
 #include "target/arm/trace-unit.h"
 
+/* exact-pmu-events.c */
+
+typedef struct ARMEvent {
+    const char *name;
+    uint64_t sources;
+    const PMUTerm *terms;   /* in their place */
+} ARMEvent;
+
+/* One that isn't modelled has neither. */
+const ARMEvent *arm_find_event(unsigned number);
+
 /* exact-pmu.c */
 
 bool arm_exact_pmu_realize(ARMCPU *cpu, Error **errp);
 void arm_exact_pmu_reset(ARMCPU *cpu);
 void arm_exact_pmu_query(ARMCPU *cpu, PmuInfo *info);
+
+/* buffer.c */
+
+/* The classes of TRBSR and PMBSR */
+enum { BUFFER_EVENT, BUFFER_STAGE1_ABORT = 0x24, BUFFER_STAGE2_ABORT };
+
+typedef struct ARMBufferFault {
+    unsigned class, code;
+    const char *why;
+    bool is_external;
+} ARMBufferFault;
+
+ARMMMUIdx arm_buffer_regime(CPUARMState *env, bool el2_owns);
+
+/* Within one page. Returns false, and fills in @fault, if nothing is stored. */
+bool arm_buffer_store(ARMCPU *cpu, ARMMMUIdx regime, uint64_t address,
+                      const void *data, size_t size, ARMBufferFault *fault);
+
+/* spe.c */
+
+void arm_spe_realize(ARMCPU *cpu);
+void arm_spe_reset(ARMCPU *cpu);
+void arm_spe_query(ARMCPU *cpu, PmuInfo *info);
 
 /* trbe.c */
 

@@ -17,6 +17,9 @@ static void query_counters(CPUState *cs, PmuInfo *info)
     if (ARM_CPU(cs)->exact_pmu) {
         arm_exact_pmu_query(ARM_CPU(cs), info);
     }
+    if (ARM_CPU(cs)->spe) {
+        arm_spe_query(ARM_CPU(cs), info);
+    }
 }
 
 static struct qemu_pmu_cache decode_cache(ARMCPU *cpu, uint64_t ccsidr)
@@ -70,6 +73,8 @@ static const PMUTarget arm_target = {
     .level_names = { "el0", "el1", "el2", "el3" },
     .level = current_el,
     .user_levels = BIT(0),
+    /* Stage 2's, and those of the physical address spaces */
+    .physical_mmu_modes = -1u << (ARMMMUIdx_Stage2_S - ARM_MMU_IDX_A),
     .has_flags_in_cs_base = true,
     .describe = describe,
     .find_register = find_register,
@@ -85,6 +90,9 @@ void arm_engine_add_properties(ARMCPU *cpu)
         DEFINE_PROP_BOOL("exact-pmu", ARMCPU, has_exact_pmu, false);
     static const Property counters =
         DEFINE_PROP_UINT32("pmu-counters", ARMCPU, exact_pmu_counters, 0);
+    static const Property spe = DEFINE_PROP_BOOL("spe", ARMCPU, has_spe, false);
+    static const Property dither =
+        DEFINE_PROP_BOOL("pmu-dither", ARMCPU, pmu_dither, true);
 
     if (arm_feature(&cpu->env, ARM_FEATURE_AARCH64)) {
         qdev_property_add_static(DEVICE(cpu), &exact_pmu);
@@ -93,16 +101,27 @@ void arm_engine_add_properties(ARMCPU *cpu)
         qdev_property_add_static(DEVICE(cpu), &counters);
         object_property_set_description(OBJECT(cpu), counters.name,
             "Number of event counters with exact-pmu, or 0 for the model's");
+        qdev_property_add_static(DEVICE(cpu), &spe);
+        object_property_set_description(OBJECT(cpu), spe.name,
+            "Add the Statistical Profiling Extension");
+        qdev_property_add_static(DEVICE(cpu), &dither);
+        object_property_set_description(OBJECT(cpu), dither.name,
+            "Vary SPE's interval a little, so that loops are sampled evenly");
     }
 }
 
 bool arm_engine_realize(ARMCPU *cpu, Error **errp)
 {
-    if (!cpu->has_exact_pmu && !cpu->trace_unit) {
+    if (!cpu->has_exact_pmu && !cpu->has_spe && !cpu->trace_unit) {
         return true;
     }
-    return pmu_engine_realize(CPU(cpu), &arm_target, errp) &&
-           (!cpu->has_exact_pmu || arm_exact_pmu_realize(cpu, errp)) &&
+    if (!pmu_engine_realize(CPU(cpu), &arm_target, errp)) {
+        return false;
+    }
+    if (cpu->has_spe) {
+        arm_spe_realize(cpu);
+    }
+    return (!cpu->has_exact_pmu || arm_exact_pmu_realize(cpu, errp)) &&
            (!cpu->trace_unit || arm_trace_realize(cpu, errp));
 }
 
@@ -110,6 +129,9 @@ void arm_engine_reset(ARMCPU *cpu)
 {
     if (cpu->exact_pmu) {
         arm_exact_pmu_reset(cpu);
+    }
+    if (cpu->spe) {
+        arm_spe_reset(cpu);
     }
     if (cpu->trace_unit) {
         arm_trace_reset(cpu);

@@ -22,49 +22,10 @@
 #include "internals.h"
 
 #define EVENT_SW_INCR   0x00
+#define EVENT_CYCLES    0x11
 #define EVENT_CHAIN     0x1e
 #define CLOCK_DIVISOR   64
 #define MAX_EVENT_COUNTERS 31
-
-static const struct {
-    const char *name;
-    uint64_t sources;
-} events[64] = {
-    [0x08] = { "inst_retired", PMU_EVENT_INSNS },
-    [0x0a] = { "exc_return", BIT(PMU_SRC_FAR) },
-    [0x0c] = { "pc_write_retired", PMU_EVENT_TAKEN },
-    [0x0d] = { "br_immed_retired",
-               BIT(PMU_SRC_COND_SKIPPED) | BIT(PMU_SRC_COND_TAKEN) |
-               BIT(PMU_SRC_JUMP) | BIT(PMU_SRC_CALL) },
-    [0x0e] = { "br_return_retired", BIT(PMU_SRC_RETURN) },
-    [0x11] = { "cpu_cycles", PMU_EVENT_CYCLES },
-    [0x21] = { "br_retired", PMU_EVENT_BRANCHES },
-    [0x12] = { "br_pred", PMU_EVENT_BRANCHES },
-    [0x1d] = { "bus_cycles", PMU_EVENT_CYCLES },
-
-    [0x01] = { "l1i_cache_refill", PMU_REACHED(FETCH, L2) },
-    [0x02] = { "l1i_tlb_refill", PMU_EVENT_ITLB_MISSES },
-    [0x03] = { "l1d_cache_refill", PMU_DATA_REACHED(L2) },
-    [0x04] = { "l1d_cache", PMU_DATA_REACHED(L1) },
-    [0x05] = { "l1d_tlb_refill", PMU_EVENT_DTLB_MISSES },
-    [0x10] = { "br_mis_pred", PMU_EVENT_BRANCH_MISSES },
-    [0x13] = { "mem_access", PMU_DATA_REACHED(L1) },
-    [0x14] = { "l1i_cache", PMU_REACHED(FETCH, L1) },
-    [0x16] = { "l2d_cache", PMU_ANY_REACHED(L2) },
-    [0x17] = { "l2d_cache_refill", PMU_ANY_REACHED(LLC) },
-    [0x22] = { "br_mis_pred_retired", PMU_EVENT_BRANCH_MISSES },
-    [0x23] = { "stall_frontend", PMU_MODELLED(FRONTEND_STALL) },
-    [0x24] = { "stall_backend", PMU_MODELLED(BACKEND_STALL) },
-    [0x25] = { "l1d_tlb", PMU_DATA_REACHED(L1) },
-    [0x26] = { "l1i_tlb", PMU_REACHED(FETCH, L1) },
-    [0x32] = { "ll_cache", PMU_ANY_REACHED(LLC) },
-    [0x33] = { "ll_cache_miss", PMU_ANY_REACHED(MEMORY) },
-    [0x34] = { "dtlb_walk", PMU_MODELLED(DTLB_WALK) },
-    [0x35] = { "itlb_walk", PMU_MODELLED(ITLB_WALK) },
-    [0x36] = { "ll_cache_rd", PMU_REACHED(LOAD, LLC) },
-    [0x37] = { "ll_cache_miss_rd", PMU_REACHED(LOAD, MEMORY) },
-    [0x3c] = { "stall", PMU_EVENT_STALLS },
-};
 
 typedef struct ARMExactPMU {
     ARMCPU *cpu;
@@ -88,21 +49,12 @@ static unsigned event_of(CPUARMState *env, unsigned n)
     return env->cp15.c14_pmevtyper[n] & PMXEVTYPER_EVTCOUNT;
 }
 
-static uint64_t sources_of(CPUARMState *env, unsigned n)
+static void check_event(unsigned number)
 {
-    if (n == ARM_CYCLE_COUNTER) {
-        return PMU_EVENT_CYCLES;
-    }
-    return event_of(env, n) < ARRAY_SIZE(events)
-           ? events[event_of(env, n)].sources : 0;
-}
+    const ARMEvent *event = arm_find_event(number);
 
-static void check_event(unsigned event)
-{
-    if (event >= ARRAY_SIZE(events)) {
-        pmu_check_event(event, NULL, 0);
-    } else if (event != EVENT_SW_INCR && event != EVENT_CHAIN) {
-        pmu_check_event(event, events[event].name, events[event].sources);
+    if (number != EVENT_SW_INCR && number != EVENT_CHAIN && !event->terms) {
+        pmu_check_event(number, event->name, event->sources);
     }
 }
 
@@ -194,15 +146,17 @@ void arm_exact_pmu_op_finish(CPUARMState *env, unsigned n)
     PMUCounter *counter = elapsed(env, n);
     uint64_t left = MIN(headroom(env, n), INT64_MAX) + 1;
     unsigned levels = levels_of(env, n);
+    unsigned number = n == ARM_CYCLE_COUNTER ? EVENT_CYCLES : event_of(env, n);
+    const ARMEvent *event = arm_find_event(number);
 
-    if (levels && n != ARM_CYCLE_COUNTER) {
-        check_event(event_of(env, n));
+    if (levels) {
+        check_event(number);
     }
     if (is_divided(env, n)) {
         left = left * CLOCK_DIVISOR -
                env_archcpu(env)->exact_pmu->divider % CLOCK_DIVISOR;
     }
-    pmu_counter_select(counter, sources_of(env, n), levels);
+    pmu_counter_select_sum(counter, event->sources, event->terms, levels);
     if (pmu_counter_running(counter)) {
         pmu_counter_write(counter, 0);
         pmu_counter_set_alarm(counter, left);
@@ -264,15 +218,27 @@ void arm_exact_pmu_reset(ARMCPU *cpu)
 /* A CPU refuses a state whose constant registers differ from its own. */
 void arm_exact_pmu_accept_ids(ARMCPU *cpu)
 {
-    uint64_t pmceid1_el0 = cpreg_to_kvm_id(
-        ENCODE_AA64_CP_REG(CP_REG_ARM64_SYSREG_CP, 9, 12, 3, 3, 7));
-    uint64_t pmceid1 = cpreg_to_kvm_id(ENCODE_CP_REG(15, 0, 1, 9, 12, 0, 7));
+    const struct {
+        uint8_t op1, crm, op2;  /* AArch32's has an op1 of 0 */
+        uint64_t value;
+    } ids[] = {
+        { 3, 12, 6, cpu->pmceid0 },
+        { 3, 12, 7, cpu->pmceid1 },
+        { 0, 14, 6, ARM_EXACT_PMU_SLOTS },
+    };
 
-    for (int i = 0; cpu->exact_pmu && i < cpu->cpreg_array_len; i++) {
-        if ((cpu->cpreg_indexes[i] == pmceid1_el0 ||
-             cpu->cpreg_indexes[i] == pmceid1) &&
-            !(cpu->cpreg_values[i] & ~cpu->pmceid1)) {
-            cpu->cpreg_values[i] = cpu->pmceid1;
+    for (int n = 0; cpu->exact_pmu && n < ARRAY_SIZE(ids); n++) {
+        uint64_t aa64 = cpreg_to_kvm_id(ENCODE_AA64_CP_REG(
+            CP_REG_ARM64_SYSREG_CP, 9, ids[n].crm, 3, ids[n].op1, ids[n].op2));
+        uint64_t aa32 = cpreg_to_kvm_id(
+            ENCODE_CP_REG(15, 0, 1, 9, ids[n].crm, 0, ids[n].op2));
+
+        for (int i = 0; i < cpu->cpreg_array_len; i++) {
+            if ((cpu->cpreg_indexes[i] == aa64 ||
+                 cpu->cpreg_indexes[i] == aa32) &&
+                !(cpu->cpreg_values[i] & ~ids[n].value)) {
+                cpu->cpreg_values[i] = ids[n].value;
+            }
         }
     }
 }
@@ -316,8 +282,12 @@ bool arm_exact_pmu_realize(ARMCPU *cpu, Error **errp)
         cpu->isar.reset_pmcr_el0 |= cpu->exact_pmu_counters << PMCRN_SHIFT;
     }
 
-    for (unsigned event = 0; event < ARRAY_SIZE(events); event++) {
-        ids |= pmu_can_count(events[event].sources) ? BIT_ULL(event) : 0;
+    for (unsigned number = 0; number < 64; number++) {
+        const ARMEvent *event = arm_find_event(number);
+
+        if (event->terms || pmu_can_count(event->sources)) {
+            ids |= BIT_ULL(number);
+        }
     }
     cpu->pmceid0 = extract64(ids, 0, 32);
     cpu->pmceid1 = extract64(ids, 32, 32);

@@ -13,7 +13,6 @@
 #include "qemu/osdep.h"
 #include "qemu/log.h"
 #include "qemu/main-loop.h"
-#include "qemu/rcu.h"
 #include "accel/pmu/branch-log.h"
 #include "hw/irq.h"
 #include "migration/vmstate.h"
@@ -42,9 +41,9 @@ FIELD(MDCR_EL2, E2TB, 24, 2)
 enum { FM_FILL, FM_WRAP, FM_CIRCULAR = 3 };
 enum { TM_STOP, TM_IRQ, TM_IGNORE = 3 };
 enum { E2TB_EL2_OWNS, E2TB_EL1_HAS_ACCESS = 3 };
-enum { CLASS_BUFFER, CLASS_STAGE1_ABORT = 0x24, CLASS_STAGE2_ABORT };
 enum { BUFFER_FILLED = 1, BUFFER_TRIGGERED };
-enum { FAULT_ADDRESS_SIZE, FAULT_EXTERNAL = 0x10 };
+
+#define FAULT_ADDRESS_SIZE 0
 
 /* Of the base and the limit, and the least that a page can be. */
 #define GRANULE 4096ULL
@@ -117,14 +116,6 @@ static void stop(TRBE *s, unsigned class, unsigned code)
     interrupt(s);
 }
 
-static bool fault(TRBE *s, unsigned class, unsigned code, const char *why)
-{
-    qemu_log_mask(LOG_GUEST_ERROR, "trbe: the pointer 0x%" PRIx64 " %s\n",
-                  s->regs[TRBPTR], why);
-    stop(s, class, code);
-    return false;
-}
-
 static ARMMMUIdx owner_regime(TRBE *s)
 {
     CPUARMState *env = &s->cpu->env;
@@ -133,37 +124,27 @@ static ARMMMUIdx owner_regime(TRBE *s)
         return arm_is_el2_enabled(env) && !el2_owns(env) ? ARMMMUIdx_Stage2
                                                          : ARMMMUIdx_Phys_NS;
     }
-    if (!el2_owns(env)) {
-        return ARMMMUIdx_E10_1;
-    }
-    return arm_hcr_el2_eff(env) & HCR_E2H ? ARMMMUIdx_E20_2 : ARMMMUIdx_E2;
+    return arm_buffer_regime(env, el2_owns(env));
 }
 
 /* Store at the pointer, within one granule. */
 static bool store(TRBE *s, const uint8_t *data, size_t size)
 {
-    GetPhysAddrResult page = {};
-    ARMMMUFaultInfo info = {};
+    /* The architecture leaves this one open. An abort stops any driver. */
+    ARMBufferFault fault = {
+        BUFFER_STAGE1_ABORT, FAULT_ADDRESS_SIZE, "is outside the buffer"
+    };
 
-    RCU_READ_LOCK_GUARD();
-    if (!size) {
-        /* The architecture leaves this open. An abort stops any driver. */
-        return fault(s, CLASS_STAGE1_ABORT, FAULT_ADDRESS_SIZE,
-                     "is outside the buffer");
+    if (size && arm_buffer_store(s->cpu, owner_regime(s), s->regs[TRBPTR], data,
+                                 size, &fault)) {
+        s->regs[TRBPTR] += size;
+        return true;
     }
-    if (get_phys_addr(&s->cpu->env, s->regs[TRBPTR], MMU_DATA_STORE, 0,
-                      owner_regime(s), &page, &info)) {
-        return fault(s, info.stage2 ? CLASS_STAGE2_ABORT : CLASS_STAGE1_ABORT,
-                     extract32(arm_fi_to_lfsc(&info), 0, 6), "is not writable");
-    }
-    page.f.attrs.memory = true;
-    if (address_space_write(arm_addressspace(CPU(s->cpu), page.f.attrs),
-                            page.f.phys_addr, page.f.attrs, data, size)) {
-        s->regs[TRBSR] |= R_TRBSR_EA_MASK;
-        return fault(s, CLASS_STAGE1_ABORT, FAULT_EXTERNAL, "is not in RAM");
-    }
-    s->regs[TRBPTR] += size;
-    return true;
+    qemu_log_mask(LOG_GUEST_ERROR, "trbe: the pointer 0x%" PRIx64 " %s\n",
+                  s->regs[TRBPTR], fault.why);
+    s->regs[TRBSR] |= fault.is_external ? R_TRBSR_EA_MASK : 0;
+    stop(s, fault.class, fault.code);
+    return false;
 }
 
 static void wrap(TRBE *s)
@@ -174,7 +155,7 @@ static void wrap(TRBE *s)
     switch (TRBE_FIELD(s, TRBLIMITR, FM)) {
     case FM_FILL:
         s->holding = true;
-        stop(s, CLASS_BUFFER, BUFFER_FILLED);
+        stop(s, BUFFER_EVENT, BUFFER_FILLED);
         break;
     case FM_WRAP:
         interrupt(s);
@@ -186,7 +167,7 @@ static void trigger_event(TRBE *s)
 {
     switch (TRBE_FIELD(s, TRBLIMITR, TM)) {
     case TM_STOP:
-        stop(s, CLASS_BUFFER, BUFFER_TRIGGERED);
+        stop(s, BUFFER_EVENT, BUFFER_TRIGGERED);
         break;
     case TM_IRQ:
         interrupt(s);

@@ -1,0 +1,46 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/*
+ * The interrupts of the buffers that CPUs have in them, on the virt machine.
+ */
+
+#include "qemu/osdep.h"
+#include "qapi/error.h"
+#include "hw/arm/fdt.h"
+#include "hw/arm/virt-ppi.h"
+#include "system/device_tree.h"
+
+#define SPE_PPI 5
+
+void virt_add_ppi_device(VirtMachineState *vms, const char *output, int ppi,
+                         const char *path, const char *compatible)
+{
+    void *fdt = MACHINE(vms)->fdt;
+    int cpus = MACHINE(vms)->smp.cpus;
+    uint32_t flags = GIC_FDT_IRQ_FLAGS_LEVEL_HI;
+    uint32_t spis = object_property_get_uint(OBJECT(vms->gic), "num-irq",
+                                             &error_abort) - GIC_INTERNAL;
+
+    for (int n = 0; n < cpus; n++) {
+        int line = spis + n * GIC_INTERNAL + GIC_NR_SGIS + ppi;
+
+        qdev_connect_gpio_out_named(DEVICE(qemu_get_cpu(n)), output, 0,
+                                    qdev_get_gpio_in(vms->gic, line));
+    }
+    if (vms->gic_version == VIRT_GIC_VERSION_2) {
+        flags = deposit32(flags, GIC_FDT_IRQ_PPI_CPU_START,
+                          GIC_FDT_IRQ_PPI_CPU_WIDTH, BIT(cpus) - 1);
+    }
+    qemu_fdt_add_subnode(fdt, path);
+    qemu_fdt_setprop_string(fdt, path, "compatible", compatible);
+    qemu_fdt_setprop_cells(fdt, path, "interrupts", GIC_FDT_IRQ_TYPE_PPI, ppi,
+                           flags);
+}
+
+void virt_add_spe(VirtMachineState *vms)
+{
+    if (object_property_find(OBJECT(first_cpu), "spe") &&
+        object_property_get_bool(OBJECT(first_cpu), "spe", &error_abort)) {
+        virt_add_ppi_device(vms, "spe-interrupt", SPE_PPI, "/spe",
+                            "arm,statistical-profiling-extension-v1");
+    }
+}

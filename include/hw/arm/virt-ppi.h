@@ -1,0 +1,16 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Call these after the CPUs, the GIC and their nodes are made. */
+
+#ifndef HW_ARM_VIRT_PPI_H
+#define HW_ARM_VIRT_PPI_H
+
+#include "hw/arm/virt.h"
+
+/* Wire each CPU's GPIO @output to a private interrupt, and add its node. */
+void virt_add_ppi_device(VirtMachineState *vms, const char *output, int ppi,
+                         const char *path, const char *compatible);
+
+/* This does nothing unless the CPUs have spe=on. */
+void virt_add_spe(VirtMachineState *vms);
+
+#endif
