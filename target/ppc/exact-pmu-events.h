@@ -6,21 +6,24 @@
 #ifndef PPC_EXACT_PMU_EVENTS_H
 #define PPC_EXACT_PMU_EVENTS_H
 
+#include "accel/pmu/events.h"
 #include "cpu.h"
 
 #define PROGRAMMABLE_PMCS 4
+#define CODE_MARKED 0x100
 
 typedef struct PPCEvent {
     uint64_t code;
     const char *name;   /* perf's, or NULL */
     uint64_t sources;
     bool needs_run_latch;
+    const PMUTerm *terms;   /* in place of the sources */
 } PPCEvent;
 
 /* The event of PMC @n + 1, as Linux and perf write it. */
 uint64_t exact_pmu_event_code(const CPUPPCState *env, int n);
 
-/* NULL if @code selects nothing. One that isn't modelled has no sources. */
+/* NULL if @code selects nothing. One that isn't modelled has neither. */
 const PPCEvent *exact_pmu_find_event(const CPUPPCState *env, uint64_t code);
 
 #endif

@@ -13,6 +13,8 @@
 #include "qemu/osdep.h"
 #include "accel/pmu/faults.h"
 #include "accel/pmu/interrupt.h"
+#include "accel/pmu/tag.h"
+#include "hw/registerfields.h"
 #include "migration/vmstate.h"
 #include "cpu.h"
 #include "hw/ppc/ppc.h"
@@ -38,6 +40,17 @@
 #define SIER_SIPR       PPC_BIT(38)
 #define SIER_SIHV       PPC_BIT(39)
 #define SIER_SIAR_VALID PPC_BIT(41)
+#define SIER_SDAR_VALID PPC_BIT(42)
+FIELD(SIER, LEVEL, 1, 3)
+FIELD(SIER, TYPE, 15, 3)
+FIELD(SIER, SUB_SOURCE, 53, 3)
+
+enum { TYPE_LOAD = 1, TYPE_STORE };
+
+/* A marked instruction's latency is the mantissa times 4 to the exponent. */
+FIELD(MMCRA, MANTISSA, 19, 8)
+FIELD(MMCRA, EXPONENT, 27, 3)
+#define MAX_POWER9_MANTISSA 127
 
 #define USER_LEVELS (BIT(PPC_LEVEL_USER) | BIT(PPC_LEVEL_GUEST_USER))
 
@@ -49,6 +62,9 @@ typedef struct PMC {
     bool sampled;
     unsigned sample_level;
     uint64_t sample_address;
+    /* Of the marked instruction there. Its size is 0 if it has none. */
+    PMUTaggedAccess access;
+    bool is_store;
 } PMC;
 
 struct PPCExactPMU {
@@ -119,11 +135,14 @@ static void select_events(PPCExactPMU *pmu)
         if (code != pmc->code) {
             pmc->code = code;
             pmc->event = exact_pmu_find_event(env, code);
+            pmc->counter.tags = code & CODE_MARKED;
         }
         if (pmc->event && !frozen(env, n, pmc->event)) {
-            pmu_check_event(code, pmc->event->name, pmc->event->sources);
-            pmu_counter_select(&pmc->counter, pmc->event->sources,
-                               counted_levels(env, n));
+            if (!pmc->event->terms) {
+                pmu_check_event(code, pmc->event->name, pmc->event->sources);
+            }
+            pmu_counter_select_sum(&pmc->counter, pmc->event->sources,
+                                   pmc->event->terms, counted_levels(env, n));
         } else {
             pmu_counter_select(&pmc->counter, 0, 0);
         }
@@ -139,6 +158,7 @@ static void take_sample(PPCExactPMU *pmu, int n)
     pmc->sampled = true;
     pmc->sample_level = ppc_pmu_level(CPU(pmu->cpu));
     pmc->sample_address = env->nip;
+    pmc->access.size = 0;
 
     /* A return to a level that isn't counted: sample where it came from. */
     if (levels && !(levels & BIT(pmc->sample_level))) {
@@ -146,6 +166,16 @@ static void take_sample(PPCExactPMU *pmu, int n)
                             ? PPC_LEVEL_KERNEL : ctz32(levels);
         pmc->sample_address = env->cfar;
     }
+}
+
+static void take_marked_sample(PMC *pmc, const PMUTag *tag)
+{
+    pmc->sampled = true;
+    pmc->sample_level = tag->level;
+    pmc->sample_address = tag->pc;
+    pmc->is_store = !tag->load.size ||
+                    pmc->event->sources == PMU_REACHED(STORE, L1);
+    pmc->access = pmc->is_store ? tag->store : tag->load;
 }
 
 /* With MMCR0[EBE], an alert is for the program and not for the kernel. */
@@ -168,12 +198,41 @@ static void route_event_based_branch(PowerPCCPU *cpu)
     }
 }
 
+static void latch_access(CPUPPCState *env, const PMC *pmc)
+{
+    static const uint8_t levels[] = {
+        [PMU_FROM_L1] = 1, [PMU_FROM_L2] = 2, [PMU_FROM_LLC] = 3,
+        [PMU_FROM_MEMORY] = 4, [PMU_FROM_WRITER] = 5,
+    };
+    const PMUTaggedAccess *access = &pmc->access;
+    uint64_t sier = env->spr[SPR_POWER_SIER] | SIER_SDAR_VALID;
+    uint64_t mmcra = env->spr[SPR_POWER_MMCRA];
+    unsigned latency = 1 + access->miss_cycles + access->tlb_cycles;
+    unsigned exponent = 0;
+
+    sier = FIELD_DP64(sier, SIER, TYPE, pmc->is_store ? TYPE_STORE : TYPE_LOAD);
+    sier = FIELD_DP64(sier, SIER, LEVEL, levels[access->supplier]);
+    /* This chip's memory, or a modified line in the L2 of another core */
+    sier = FIELD_DP64(sier, SIER, SUB_SOURCE, access->supplier > PMU_FROM_LLC);
+    for (; latency > MAX_POWER9_MANTISSA; latency /= 4) {
+        exponent++;
+    }
+    mmcra = FIELD_DP64(mmcra, MMCRA, MANTISSA, latency);
+    env->spr[SPR_POWER_MMCRA] = FIELD_DP64(mmcra, MMCRA, EXPONENT, exponent);
+    env->spr[SPR_POWER_SIER] = sier;
+    env->spr[SPR_POWER_SDAR] = access->address;
+}
+
 static void latch_sample(CPUPPCState *env, const PMC *pmc)
 {
     env->spr[SPR_POWER_SIAR] = pmc->sample_address;
     env->spr[SPR_POWER_SIER] = SIER_SIAR_VALID |
         (pmc->sample_level & PPC_LEVEL_PR ? SIER_SIPR : 0) |
         (pmc->sample_level & PPC_LEVEL_HV ? SIER_SIHV : 0);
+    env->spr[SPR_POWER_SDAR] = 0;
+    if (pmc->access.size) {
+        latch_access(env, pmc);
+    }
 }
 
 void exact_pmu_update_irq(PPCExactPMU *pmu)
@@ -190,7 +249,8 @@ static void drive_irq(CPUState *cs, bool level)
     PPCExactPMU *pmu = cpu->exact_pmu;
 
     /* A late interrupt leaves SIAR alone, but skid is meant to move it. */
-    if (level && pmu->alerted && pmu_fault(PMU_FAULT_SKID)) {
+    if (level && pmu->alerted && !pmu->alerted->counter.tags &&
+        pmu_fault(PMU_FAULT_SKID)) {
         take_sample(pmu, pmu->alerted - pmu->pmc);
         latch_sample(&cpu->env, pmu->alerted);
     }
@@ -254,7 +314,13 @@ static void check_conditions(PPCExactPMU *pmu)
 
 static void turned_negative(PMUCounter *counter, void *opaque)
 {
-    check_conditions(opaque);
+    PPCExactPMU *pmu = opaque;
+
+    if (counter->tags) {
+        take_marked_sample(container_of(counter, PMC, counter),
+                           pmu_tag(CPU(pmu->cpu)));
+    }
+    check_conditions(pmu);
 }
 
 void exact_pmu_save_sprs(PPCExactPMU *pmu)

@@ -12,6 +12,9 @@
 #include "exact-pmu.h"
 #include "pmu-engine.h"
 
+/* Those with bit 1 set: see hreg_compute_hflags_value(). */
+#define REAL_MODE_MMU_INDICES 0xcc
+
 unsigned ppc_pmu_level(CPUState *cs)
 {
     target_ulong msr = cpu_env(cs)->msr;
@@ -60,6 +63,7 @@ static const PMUTarget ppc_pmu_target = {
     },
     .level = ppc_pmu_level,
     .user_levels = BIT(PPC_LEVEL_USER) | BIT(PPC_LEVEL_GUEST_USER),
+    .physical_mmu_modes = REAL_MODE_MMU_INDICES,
     .describe = describe,
     .find_register = find_register,
     .request = REQUEST,

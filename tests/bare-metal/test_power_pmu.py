@@ -5,12 +5,13 @@ import random
 
 import pytest
 
-from harness.bare_metal import BareMetal, refusal
+from harness.bare_metal import BareMetal, plugin_path, refusal
 
 CTRL, FSCR, SIER, MMCR2, PMC1, MMCR0, SIAR, MMCR1 = (
     152, 153, 784, 785, 787, 795, 796, 798)
 UMMCR0, UPMC1, EBBHR, EBBRR, BESCR = 779, 771, 804, 805, 806
 BESCRS, BESCRSU, BESCRR, BESCRRU = range(800, 804)
+MMCRA, SDAR = 786, 797
 PMC5, PMC6 = PMC1 + 4, PMC1 + 5
 
 
@@ -246,9 +247,9 @@ def test_reset_and_query(machine_with):
 
 
 def test_an_event_that_is_not_modelled_is_logged(machine_with):
-    with machine_with(select(0x400f8) + counted(''), '-d', 'unimp') as machine:
+    with machine_with(select(0x100f4) + counted(''), '-d', 'unimp') as machine:
         machine.results()
-        assert 'event 0x400f8 is not modelled' in machine.log()
+        assert 'event 0x100f4 is not modelled' in machine.log()
 
 
 @pytest.mark.parametrize('seed', range(2))
@@ -274,3 +275,25 @@ def test_without_the_option_there_is_no_engine(machine_with):
 def test_an_older_cpu_is_refused():
     assert 'needs a POWER9 or later' in refusal(
         'ppc64le', '-machine', 'powernv8', '-cpu', 'power8,exact-pmu=on')
+
+
+@pytest.mark.parametrize('eligible, place, kind', [
+    (5, 0, 1), (7, 1, 2), (1, 1, 2), (0, 3, 0)],
+    ids=['loads', 'stores', 'both', 'any'])
+def test_a_marked_instruction_is_described(results, eligible, place, kind):
+    words, period = 0x400000, 64
+    lap = {5: 63, 7: 63, 1: 31, 0: 11}[eligible]
+    label, siar, sier, sdar, mmcra = results(
+        select(0x400e0) + write(MMCRA, eligible << 4 | 1) +
+        write(PMC1 + 3, NEGATIVE - period) + write(MMCR0, PMAE | PMCJCE) +
+        f'set_laps 99; set_pointer {words}; nop\n'
+        'loop: load; store; addi POINTER, POINTER, 256; lap loop\n' +
+        write(MMCR0, FC) + 'set 3, loop; report 3\n' +
+        report(SIAR, SIER, SDAR, MMCRA),
+        '-plugin', plugin_path('ppc64le', 'perfvm-model'))
+    assert siar == label + 4 * place and sier & SIAR_VALID
+    assert sier >> 15 & 7 == kind
+    assert sdar == (words + 256 * lap) * bool(kind)
+    # The load goes to memory, and the store then finds its line.
+    assert sier >> 1 & 7 == [0, 4, 1][kind]
+    assert (mmcra >> 19 & 127) * 4 ** (mmcra >> 27 & 7) == [0, 200, 1][kind]

@@ -101,6 +101,7 @@ static bool controls_pmu(int sprn)
     case SPR_POWER_MMCR1:
     case SPR_POWER_MMCR2:
     case SPR_POWER_MMCR3:
+    case SPR_POWER_MMCRA:
     case SPR_POWER_UMMCR0:
     case SPR_POWER_UMMCR1:
     case SPR_POWER_UMMCR2:
