@@ -104,6 +104,13 @@ void calls_answer(int listener, CallFn *handle);
 /* NULL unless a tracer in the guest has missed a call because of us. */
 const char *calls_explain(void);
 
+/* precise.c. For a call of perf_event_open(). */
+struct perf_event_attr;
+bool precise_is_refused(const struct seccomp_notif *call,
+                        const struct perf_event_attr *attr);
+/* Returns whether it has changed config2. */
+bool precise_add_filter(struct perf_event_attr *attr);
+
 /* sampling.c */
 void sampling_note_timing(void);
 CallFn sampling_answer;
@@ -158,6 +165,9 @@ void network_start_loopback(void);
 void network_start(void);
 
 /* perf.c */
+#define PERF_PMUS "/sys/bus/event_source/devices"
+/* @pmus is a pattern for their names, as a shell has it. */
+bool perf_is_type_of(uint32_t type, const char *pmus);
 void perf_lift_limits(void);
 void perf_write_config(void);
 void perf_hold_event(void);

@@ -4,7 +4,9 @@
  * SPDX-License-Identifier: GPL-2.0-or-later
  */
 
+#include <glob.h>
 #include <linux/perf_event.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/resource.h>
@@ -32,6 +34,29 @@ static const struct {
     /* An NMI takes as long as the host lets it, which isn't worth a notice. */
     { "/sys/kernel/debug/x86/nmi_longest_ns", "60000000000" },
 };
+
+bool perf_is_type_of(uint32_t type, const char *pmus)
+{
+    bool is_one = false;
+    char pattern[80];
+    glob_t paths;
+
+    snprintf(pattern, sizeof(pattern), PERF_PMUS "/%s/type", pmus);
+    if (glob(pattern, GLOB_BRACE, NULL, &paths)) {
+        return false;
+    }
+    for (size_t i = 0; i < paths.gl_pathc; i++) {
+        FILE *file = fopen(paths.gl_pathv[i], "re");
+        uint32_t found;
+
+        if (file) {
+            is_one |= fscanf(file, "%u", &found) == 1 && found == type;
+            fclose(file);
+        }
+    }
+    globfree(&paths);
+    return is_one;
+}
 
 /* On a busy host, perf's half a second can't read a process's mappings. */
 void perf_write_config(void)

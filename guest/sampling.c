@@ -15,7 +15,6 @@
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
-#include <glob.h>
 #include <linux/audit.h>
 #include <linux/perf_event.h>
 #include <stddef.h>
@@ -32,9 +31,11 @@
 
 /*
  * The first is perf's default, and takes up to half the time on a busy host.
- * While an event of the model is sampled, all code runs 30 times slower.
+ * The model slows the handler too, and the last of its events before a sample
+ * run one instruction at a time. That takes no time on a repeatable machine.
  */
 #define TOTAL_FREQUENCY 4000
+#define TOTAL_FREQUENCY_OF_ACCESSES 1000
 #define TOTAL_FREQUENCY_WITH_MODEL 200
 
 /* A handler takes 400 to 1000 instructions, or more with lockdep. */
@@ -48,7 +49,7 @@ typedef struct Sampler {
     int cpu;
     uint64_t frequency;     /* 0 for a fixed period */
     uint32_t short_period;  /* or 0 */
-    bool uses_model;
+    uint64_t total_frequency;   /* of all that run with it */
 } Sampler;
 
 static Sampler *samplers;
@@ -58,24 +59,6 @@ static uint64_t lowered_to;
 void sampling_note_timing(void)
 {
     cycles_use_model = true;
-}
-
-/* Elsewhere, the core PMU has the raw type. */
-static bool is_arm_pmu(uint32_t type)
-{
-    uint32_t found = 0;
-    glob_t paths;
-
-    if (!glob("/sys/bus/event_source/devices/armv?*/type", 0, NULL, &paths)) {
-        FILE *file = fopen(paths.gl_pathv[0], "re");
-
-        if (file) {
-            (void)!fscanf(file, "%u", &found);
-            fclose(file);
-        }
-        globfree(&paths);
-    }
-    return type == found;
 }
 
 static bool interrupts(const struct perf_event_attr *attr)
@@ -89,7 +72,8 @@ static bool interrupts(const struct perf_event_attr *attr)
         return attr->config == PERF_COUNT_SW_CPU_CLOCK ||
                attr->config == PERF_COUNT_SW_TASK_CLOCK;
     default:
-        return is_arm_pmu(attr->type);
+        /* Elsewhere than on Arm, the core PMU has the raw type. */
+        return perf_is_type_of(attr->type, "{armv?*,ibs_*}");
     }
 }
 
@@ -110,10 +94,24 @@ static bool is_raw_instructions(const struct perf_event_attr *attr)
 /* Any other raw event may be one of the model's. */
 static bool may_use_model(const struct perf_event_attr *attr)
 {
+    if (attr->type >= PERF_TYPE_MAX && perf_is_type_of(attr->type, "ibs_*")) {
+        return cycles_use_model;
+    }
     return attr->type != PERF_TYPE_SOFTWARE && !is_raw_instructions(attr) &&
            !is_generic(attr, PERF_COUNT_HW_INSTRUCTIONS) &&
            !is_generic(attr, PERF_COUNT_HW_BRANCH_INSTRUCTIONS) &&
            (cycles_use_model || !is_generic(attr, PERF_COUNT_HW_CPU_CYCLES));
+}
+
+static uint64_t total_frequency_with(const struct perf_event_attr *attr)
+{
+    if (clock_is_repeatable()) {
+        return TOTAL_FREQUENCY;
+    }
+    if ((attr->sample_type & PERF_SAMPLE_DATA_SRC) && !cycles_use_model) {
+        return TOTAL_FREQUENCY_OF_ACCESSES;
+    }
+    return may_use_model(attr) ? TOTAL_FREQUENCY_WITH_MODEL : TOTAL_FREQUENCY;
 }
 
 /* We never see the call's result, which will be the lowest free number. */
@@ -170,17 +168,16 @@ static void forget_closed(const Sampler *new)
 
 static uint64_t fair_frequency(const Sampler *new)
 {
-    bool uses_model = false;
+    uint64_t total = TOTAL_FREQUENCY;
     int count = 0;
 
     for (const Sampler *each = samplers; each; each = each->next) {
         if (run_together(each, new)) {
-            uses_model |= each->uses_model;
+            total = MIN(total, each->total_frequency);
             count += !!each->frequency;
         }
     }
-    return howmany(uses_model ? TOTAL_FREQUENCY_WITH_MODEL : TOTAL_FREQUENCY,
-                   MAX(count, 1));
+    return howmany(total, MAX(count, 1));
 }
 
 /* Another thread could have taken the number that we expected. */
@@ -245,14 +242,20 @@ void sampling_answer(const struct seccomp_notif *call,
     /* Unlike process_vm_writev(), this can change a constant. */
     snprintf(path, sizeof(path), "/proc/%d/mem", call->pid);
     memory = open(path, O_RDWR | O_CLOEXEC);
-    (void)!pread(memory, &attr, PERF_ATTR_SIZE_VER0, address);
-    if (attr.sample_period && interrupts(&attr)) {
+    (void)!pread(memory, &attr, PERF_ATTR_SIZE_VER1, address);
+    if (precise_is_refused(call, &attr)) {
+        *answer = (struct seccomp_notif_resp) { call->id, 0, -EOPNOTSUPP };
+    } else if (attr.sample_period && interrupts(&attr)) {
+        if (precise_add_filter(&attr)) {
+            (void)!pwrite(memory, &attr.config2, sizeof(attr.config2),
+                          address + offsetof(typeof(attr), config2));
+        }
         new.frequency = attr.freq ? attr.sample_freq : 0;
         if (!attr.freq && !attr.exclude_kernel &&
             attr.sample_period < SHORT_PERIOD) {
             new.short_period = attr.sample_period;
         }
-        new.uses_model = may_use_model(&attr);
+        new.total_frequency = total_frequency_with(&attr);
         if (admit(new)) {
             (void)!pwrite(memory, &samplers->frequency, sizeof(uint64_t),
                           address + offsetof(typeof(attr), sample_freq));

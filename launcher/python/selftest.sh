@@ -28,6 +28,16 @@ access=/proc/sys/kernel/perf_user_access
 [ ! -w $access ] || echo 1 >$access
 # perf looks for its scripts there.
 [ "$with_scripts" = yes ] || export PERF_EXEC_PATH=/run
+# Some give it one second to start dd, which it can't do so soon here.
+export BASH_ENV=/tmp/patience
+cat >$BASH_ENV <<'END'
+sleep() {
+    while [[ $(jobs -r) == *' dd '* ]] && ! pidof dd >/dev/null; do
+        command sleep 0.2
+    done
+    command sleep "$@"
+}
+END
 perf test list 2>&1 | sed -n 's/^ *\([0-9]*\): /\1 /p' >/tmp/suites
 while read -r number title; do
     run "perf test: $title" perf test --sequential --verbose "$number"
