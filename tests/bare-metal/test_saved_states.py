@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 import pytest
 
-from harness import CHECKOUT, amd, coresight
+from harness import CHECKOUT, amd, coresight, spe
 from harness.bare_metal import BareMetal, faults, repeatable
 
 LAPS = 1000
@@ -92,6 +92,21 @@ STATES = {
         coresight.report(coresight.ETR, coresight.RWP)),
     'arm-ete-1': arm_state('ete', coresight.start_trbe(),
                            f'report_register {coresight.TRBPTR}\n'),
+    'amd-ibs-1': State(
+        'x86_64', ('-machine', 'pc-q35-10.0', '-global',
+                   'apic-common.vapic=off', '-global',
+                   'x86_64-cpu.pmu-ibs=on'),
+        f'movl $0x10400, {amd.IBS_LVT}\n' + amd.start_ops(1024) +
+        'mov $SPARE + 8, POINTER; .rept 2000; load; .endr; checkpoint\n' +
+        amd.report_msrs(amd.IBS_LINEAR) + f'report {amd.IBS_LVT}\n',
+        [0x10008, 0x10400]),
+    'spe-1': State(
+        'aarch64', ('-machine', 'virt-10.0', '-global',
+                    'neoverse-n1-arm-cpu.spe=on'),
+        spe.start(1 << 20) + f'{SPIN}{spe.STOP}mrs x0, {spe.PMSICR}\n'
+        f'checkpoint; write_register {spe.PMSCR}, 2\n{SPIN}{spe.STOP}'
+        f'mrs x1, {spe.PMSICR}; sub x0, x0, x1; report x0\n'
+        f'report_register {spe.PMBPTR}\n', [SPUN + 1, coresight.BUFFER]),
 }
 
 
@@ -99,9 +114,9 @@ STATES = {
 def test_the_program_finishes_from_its_state(name):
     state = STATES[name]
     stored = CHECKOUT / f'tests/states/{name}.xz'
+    traces = name.startswith('arm-et')
     with (coresight.TraceMachine(name.split('-')[1], state.assembly,
-                                 *state.options, *DEVICES)
-          if state.arch == 'aarch64' else
+                                 *state.options, *DEVICES) if traces else
           BareMetal(state.arch, state.assembly, *state.options,
                     *DEVICES)) as machine:
         machine.results()
@@ -115,7 +130,7 @@ def test_the_program_finishes_from_its_state(name):
         machine.restore(machine.dir / 'state')
         results = machine.results()
         assert results[:len(state.results)] == state.results
-        if state.arch == 'aarch64':
+        if traces:
             trace = machine.decode(machine.memory(
                 coresight.BUFFER, results[-1] - coresight.BUFFER)).instructions
             assert [trace.count(machine.symbols[label] + 8)

@@ -40,8 +40,20 @@ MISSES = Setup('model: caches', STAT + 'L1-dcache-load-misses')
 SAMPLED_MISSES = Setup('model: a sample per 10000 misses',
                        RECORD + '-e L1-dcache-load-misses -c 10000')
 
+MEM = Setup('perf mem', RECORD.replace('record', 'mem record --'))
+COHERENT = MISSES._replace(name='model: caches, with a second vCPU',
+                           options=('--smp', '2'))
+
 # Ratios to a setup of our own, so that a faster emulator hides no cost.
-PAIRS = [(COUNTING, IDLE, 1.05), (SAMPLED_MISSES, MISSES, 1.3)]
+PAIRS = [(COUNTING, IDLE, 1.05), (SAMPLED_MISSES, MISSES, 1.3),
+         (MEM, MISSES, 1.3), (COHERENT, MISSES, 1.1)]
+
+
+def precise(event):
+    return [Setup('a precise sample per million, --model off',
+                  RECORD + f'-e {event} -c 1000000', 1.15,
+                  options=('--model', 'off')), MEM]
+
 
 # Few events, so that they needn't take turns on the counters.
 MODEL = [
@@ -49,6 +61,7 @@ MODEL = [
     Setup('model: all', STAT + 'branch-misses,L1-dcache-load-misses', 2),
     MISSES,
     SAMPLED_MISSES,
+    COHERENT,
     Setup('peer: cache plugin', unmodified=True,
           options=qemu_args('-plugin', '{plugins}/libcache.so')),
 ]
@@ -73,11 +86,11 @@ SETUPS = {
         BRANCH_RECORDS,
         BRANCH_RECORDS._replace(name='branch records, --model off',
                                 options=('--model', 'off')),
-        *MODEL, *PEERS],
+        *MODEL, *precise('cycles:pp'), *PEERS],
     # Unmodified QEMU aborts when this kernel boots under -icount.
     'loongarch64': [*COMMON, *MODEL, INSN_PLUGIN],
     'aarch64': [
-        *COMMON, *MODEL,
+        *COMMON, *MODEL, *precise('arm_spe//'),
         # In snapshot mode, a full buffer doesn't stop the trace.
         Setup('trace to ETR', RECORD + '-S -e cs_etm//', 2),
         Setup('trace to TRBE', RECORD + '-S -e cs_etm//', 2,
@@ -87,7 +100,7 @@ SETUPS = {
               options=qemu_args('-plugin', '{plugins}/libexeclog.so'),
               workloads=('branchy',))],
     'ppc64le': [
-        *COMMON, *MODEL,
+        *COMMON, *MODEL, *precise('pm_mrk_inst_cmpl'),
         Setup('thread IMC', STAT + 'thread_imc/CPM_CS_INST/', 1.05),
         Setup('core IMC', STAT + 'core_imc/CPM_CS_INST/ -a', 1.05),
         Setup('nest IMC', STAT + 'nest_mcs01_imc/PM_MCS01_RW_MIB/ -a', 1.25),

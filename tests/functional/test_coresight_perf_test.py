@@ -1,14 +1,14 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
-"""perf's own CoreSight tests, but for those that need its symbols."""
+"""perf's tests of CoreSight and SPE, but for those that need its symbols."""
 
 import pytest
 
 from harness.machines import Machine, on
 from harness.traced_guest import ARCH
 
-SCRIPTS = '/usr/lib/perf-core/tests/shell/coresight'
+SCRIPTS = '/usr/lib/perf-core/tests/shell'
 
-# The snapshot test gives perf a second to start dd, which a busy host lacks.
+# A snapshot test gives perf a second to start dd, which a busy host lacks.
 PATIENT_SLEEP = '''
 sleep() { until pidof dd >/dev/null; do :; done; command sleep "$@"; }
 export -f sleep
@@ -20,8 +20,9 @@ ROOMY_SNAPSHOTS = '''
 perf() { command perf "${@/#-m,64K/-m,4M}"; }
 export -f perf
 '''
-ADJUSTMENTS = {'test_arm_coresight': PATIENT_SLEEP,
-               'test_arm_coresight_disasm': ROOMY_SNAPSHOTS}
+ADJUSTMENTS = {'coresight/test_arm_coresight': PATIENT_SLEEP,
+               'coresight/test_arm_coresight_disasm': ROOMY_SNAPSHOTS,
+               'test_arm_spe': PATIENT_SLEEP}
 
 # They need more of mktemp and taskset than busybox has.
 MACHINE = Machine('aarch64-coreutils', ARCH,
@@ -29,7 +30,7 @@ MACHINE = Machine('aarch64-coreutils', ARCH,
 
 
 @on(MACHINE)
-@pytest.mark.parametrize('name', ['raw_dump_stress', *ADJUSTMENTS])
+@pytest.mark.parametrize('name', ['coresight/raw_dump_stress', *ADJUSTMENTS])
 def test_script_passes(guest, name):
     guest.run(f'{ADJUSTMENTS.get(name, "")} cd /tmp; '
               f'bash {SCRIPTS}/{name}.sh')

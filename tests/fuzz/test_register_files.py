@@ -10,7 +10,7 @@ import random
 
 import pytest
 
-from harness import coresight
+from harness import amd, coresight, spe
 from harness.bare_metal import BareMetal, faults, plugin_path
 from harness.pmus import PMUS
 from provision import sanitized
@@ -33,8 +33,9 @@ def spin(rng):
 
 
 class X86:
-    arch, cpus = 'x86_64', ['', 'amd-pmu=core', 'amd-pmu=legacy',
-                            'pmu-counters=1', 'pmu-counters=15']
+    arch, cpus = 'x86_64', [f'pmu-ibs=on,{options}' for options in (
+        'pmu-dither=off', 'amd-pmu=core', 'amd-pmu=legacy', 'pmu-counters=1',
+        'pmu-counters=15')]
     options = ()
     # A #GP, and an NMI.
     start = '''handle 13, resume_after; handle 2, resume
@@ -49,8 +50,8 @@ class X86:
     started = 'movl $1, 0x3000'
     msrs = [range(0xc0010000, 0xc0010008), range(0xc0010200, 0xc0010220),
             range(0xc0000300, 0xc0000304), range(0xc0010300, 0xc0010340),
-            [0x1d9, 0xc000010e, 0xc000010f]]
-    events = 0x76, 0xc0, 0xc2, 0xc3, 0xc4, 0x40, 0x80, 0x2c, 0x64, 0x45
+            [0x1d9, 0xc000010e, 0xc000010f], range(0xc0011030, 0xc001103e)]
+    events = 0x76, 0xc0, 0xc2, 0xc3, 0xc4, 0x40, 0x80, 0x2c, 0x64, 0x45, 0x7aa
 
     def step(self, rng):
         msr = rng.choice(rng.choice(self.msrs))
@@ -60,6 +61,9 @@ class X86:
             f'write_msr {msr}, {number(rng)}',
             f'write_msr {msr}, {number(rng)}',
             f'write_msr {0xc0010200 + 2 * rng.randrange(8)}, {control}',
+            amd.start_ops(16 * rng.randrange(99), rng.getrandbits(4) << 16),
+            f'write_msr {amd.IBS_FETCH_CTL}, {1 << 48 | rng.randrange(99)}; '
+            f'movl ${rng.choice([0x400, 0x10400, 0xff])}, {amd.IBS_LVT}',
             f'mov ${msr}, %ecx; rdmsr', f'mov ${number(rng, 32)}, %ecx; rdpmc',
             spin(rng), f'mov $SPARE, %edi; mov ${rng.randrange(5000)}, %ecx; '
             'rep stosb'])
@@ -109,6 +113,9 @@ class Power:
         return rng.choice([
             f'write_spr {rng.choice(self.sprs)}, {number(rng):#x}',
             f'write_spr 798, {rng.choice([0x1e, 2, 0xf0, 0xfa]) * 0x1010101}',
+            f'write_spr 786, {rng.getrandbits(3) << 4 | 1}; '
+            f'write_spr 798, 0xe0; '
+            f'write_spr 790, {(1 << 31) - rng.randrange(99)}',
             f'mfspr 28, {rng.choice(self.sprs[1:])}',
             f'write_spr 850, {page | rng.getrandbits(2) << 62:#x}',
             f'poke {scom}, {rng.choice([page, 0xe8 << 56 | page]):#x}',
@@ -119,7 +126,7 @@ class Power:
 
 
 class Arm:
-    arch, cpus = 'aarch64', ['', 'pmu-counters=31']
+    arch, cpus = 'aarch64', ['spe=on', 'spe=on,pmu-counters=31']
     end = '''done; trap_handler
              mrs x16, elr_el1; add x16, x16, 4; msr elr_el1, x16; eret'''
     await_round = '''set x15, 0x47000000; str xzr, [x15]
@@ -131,6 +138,7 @@ class Arm:
     pmu = [*(f's3_3_c9_c{m}_{n}' for m in (12, 13, 14) for n in range(8)),
            *(f's3_3_c14_c{m}_{n}' for m in (8, 11, 12, 15) for n in range(8)),
            's3_0_c9_c14_1', 's3_0_c9_c14_2']
+    profiling = [f's3_0_c9_c{m}_{n}' for m in (9, 10) for n in range(8)]
 
     def __init__(self, kind):
         self.kind = kind
@@ -156,7 +164,8 @@ class Arm:
 
     def system_register(self, rng, names):
         name = rng.choice(names)
-        value = rng.choice([number(rng), self.address(rng), 0x08, 0x11, 0x1e])
+        value = rng.choice([number(rng), self.address(rng), 0x08, 0x11, 0x1e,
+                            0x3f])
         return rng.choice([f'write_register {name}, {value:#x}',
                            f'mrs x14, {name}'])
 
@@ -194,6 +203,9 @@ class Arm:
         page = coresight.ETM // coresight.PAGE
         return rng.choice([
             self.system_register(rng, self.pmu),
+            self.system_register(rng, self.profiling),
+            spe.start(rng.randrange(999), rng.getrandbits(7),
+                      self.address(rng), rng.randrange(3) * coresight.PAGE),
             self.access(rng, coresight.EXACT_COUNTERS, 0x2000),
             restart, restart.replace(f'x15, {page:#x}', f'x15, {page + 1:#x}'),
             coresight.allow(spin(rng)), coresight.allow(spin(rng)),

@@ -17,7 +17,7 @@ def test_the_readme(tmp_path):
     compile_program('x86_64', 'regression.c', tmp_path / 'prog', '-DEXTRA=0')
     # tests/kernel/test_developer_loop.py has a real tree.
     (tmp_path / 'linux').symlink_to(kernel.boot_image(ARCHITECTURES['x86_64']))
-    assert pages.follow('README.md', tmp_path, leave_out=['./run-tests']) == 13
+    assert pages.follow('README.md', tmp_path, leave_out=['./run-tests']) == 14
     assert '>by_value<' in (tmp_path / 'flamegraph.svg').read_text()
 
 
