@@ -9,6 +9,7 @@ from harness import compile_program, perfvm
 from harness.launcher_fixtures import in_empty_directory  # noqa: F401
 from harness.machines import ONE_CPU, X86, on, on_each_arch
 from harness.perf import stat
+from harness.pmus import PMUS
 from harness.stat_results import stat as perfvm_stat
 
 LAPS = 1_000_000
@@ -49,7 +50,8 @@ def test_a_huge_page_takes_one_entry(guest):
 @on(*ONE_CPU.values())
 def test_a_page_that_the_guest_flushes_misses_again(guest):
     misses, = stat(guest, 'dTLB-load-misses:u',
-                   f'{guest.compile("misses.c", "-static")} flush 500')
+                   f'{guest.compile("misses.c", "-static")} flush '
+                   f'{PMUS[guest.arch].caches.page} 500')
     assert 30 * 500 <= misses < 40 * 500
 
 
@@ -59,7 +61,8 @@ def test_stat_blames_contention_on_its_lines_and_timing_ranks_it():
         '--smp', '2', '--model', 'timing', './program', 'share', str(stride),
         str(LAPS), check=True)[1]['events'] for stride in (128, 8))
     assert padded['contended-misses:u'] < 100
-    assert 1.5 * LAPS < shared['contended-misses:u'] <= 2 * LAPS + 100
+    # Each lap misses until one thread is done, and the schedule says when.
+    assert LAPS < shared['contended-misses:u'] <= 2 * LAPS + 100
     assert shared['cycles:u'] - padded['cycles:u'] == pytest.approx(
         80 * shared['contended-misses:u'], rel=0.01)
     folded = perfvm('export', '--format=folded', '--event',

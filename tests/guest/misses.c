@@ -7,7 +7,7 @@
  *   misses cycle|scatter LAPS          the same for one indirect call
  *   misses recurse DEPTH ROUNDS
  *   misses matrix                      sum one by rows, then by columns
- *   misses flush ROUNDS                load from 30 pages, and protect them
+ *   misses flush PAGE ROUNDS           load from 30 pages, and protect them
  *   misses remap ROUNDS                fill 1 MiB of new pages, and unmap them
  *
  * With HUGE in the environment, it asks for huge pages.
@@ -16,7 +16,6 @@
 #include <stdint.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/auxv.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
@@ -51,9 +50,8 @@ static NOINLINE void sweep(size_t count, size_t stride, long rounds)
     }
 }
 
-static NOINLINE void flush(long rounds)
+static NOINLINE void flush(size_t page, long rounds)
 {
-    const size_t page = getauxval(AT_PAGESZ);
     char *bytes = mmap(NULL, PAGES * page, PROT_READ | PROT_WRITE,
                        MAP_PRIVATE | MAP_ANONYMOUS | MAP_POPULATE, -1, 0);
 
@@ -159,7 +157,7 @@ int main(int argc, char **argv)
     } else if (!strcmp(name, "cycle") || !strcmp(name, "scatter")) {
         call(atol(argv[2]), !strcmp(name, "scatter"));
     } else if (!strcmp(name, "flush")) {
-        flush(atol(argv[2]));
+        flush(atol(argv[2]), atol(argv[3]));
     } else if (!strcmp(name, "remap")) {
         remap(atol(argv[2]));
     } else if (!strcmp(name, "recurse")) {
