@@ -10,7 +10,8 @@ SELFTEST = 'selftest', '--arch', 'x86_64', '--only'
 
 def test_table_and_junit():
     result = perfvm(*SELFTEST, 'Event times|watermark|IBS via', '--format',
-                    'junit', '-o', 'out.xml', check=True)
+                    'junit', '-o', 'out.xml', '--cpu-option', 'pmu-ibs=off',
+                    check=True)
     rows = [line.rsplit(None, 1) for line in result.stdout.splitlines()]
     assert rows == [
         ['Test', 'x86_64'], ['perf test: Event times', 'ok'],
