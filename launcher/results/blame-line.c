@@ -5,6 +5,7 @@
  */
 
 #include "results/blame-line.h"
+#include "results/counts.h"
 
 /* The lines of one source file and inlined function */
 typedef struct Group {
@@ -76,9 +77,7 @@ static Position find_line(Group from, Group to)
     int64_t most = INT64_MIN;
 
     for (LineCost *line = from.lines; line != from.lines + from.count; line++) {
-        g_hash_table_insert(by_cost, (void *)line->cost,
-                            g_hash_table_lookup(by_cost, (void *)line->cost) +
-                            1);
+        add_to_count(by_cost, (void *)line->cost, 1);
         g_hash_table_insert(by_line,
                             GUINT_TO_POINTER(line->position.line + shift),
                             (void *)line->cost);
@@ -89,19 +88,17 @@ static Position find_line(Group from, Group to)
 
         /* These have stayed as they were, in their places. */
         if (before == (void *)line->cost) {
-            g_hash_table_insert(by_cost, before,
-                                g_hash_table_lookup(by_cost, before) - 1);
+            add_to_count(by_cost, before, -1);
             line->cost = 0;
         }
     }
     for (LineCost *line = to.lines; line != to.lines + to.count; line++) {
         void *cost = (void *)line->cost;
-        void *twins = g_hash_table_lookup(by_cost, cost);
         int64_t growth = line->cost - (int64_t)g_hash_table_lookup(
             by_line, GUINT_TO_POINTER(line->position.line));
 
-        if (twins) {
-            g_hash_table_insert(by_cost, cost, twins - 1);
+        if (g_hash_table_lookup(by_cost, cost)) {
+            add_to_count(by_cost, cost, -1);
         } else if (cost && line->position.line && growth > most) {
             most = growth;
             best = line->position;

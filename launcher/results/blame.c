@@ -6,6 +6,7 @@
 
 #include "results/blame-line.h"
 #include "results/blame.h"
+#include "results/counts.h"
 #include "results/text.h"
 
 /* Opposite changes that are this close, in percent, are one that has moved. */
@@ -213,8 +214,7 @@ static void cancel(Inquiry *q, Entry *a, Entry *b, uint64_t most)
         int64_t step = pair[i]->change < 0 ? amount : -amount;
 
         pair[i]->change += step;
-        g_hash_table_insert(q->moved_out, name,
-                            g_hash_table_lookup(q->moved_out, name) + step);
+        add_to_count(q->moved_out, name, step);
     }
 }
 
