@@ -61,17 +61,27 @@ def set_log(guest, items):
     guest.qmp('human-monitor-command', **{'command-line': f'log {items}'})
 
 
+class Doubtful(int):
+    """The address of a block that may not have run."""
+
+
 def blocks_entered(log, cpu):
     """What `-d exec` logged, less the blocks that an interrupt kept out."""
-    blocks = []
+    addresses, latest = [], {}
     for number, block, address in re.findall(
             r'^(?:Trace (\d+):|Stopped .* before) (\w+) \[(?:\w+/)?(\w+)', log,
             re.M):
-        if number == str(cpu):
-            blocks.append((block, int(address, 16)))
-        elif not number and blocks and blocks[-1][0] == block:
-            blocks.pop()
-    return [address for _, address in blocks]
+        if number:
+            latest[int(number)] = block
+            addresses += [int(address, 16)] * (int(number) == cpu)
+        elif latest.get(cpu) == block:
+            # The line names no CPU, and several may spin in the same block.
+            if list(latest.values()).count(block) > 1:
+                addresses[-1] = Doubtful(addresses[-1])
+            else:
+                addresses.pop()
+                del latest[cpu]
+    return addresses
 
 
 def assert_same_path(instructions, blocks, vectors):
@@ -81,7 +91,8 @@ def assert_same_path(instructions, blocks, vectors):
     entered, previous = {0}, 0
     for address in instructions:
         following = set(entered) if address == previous + 4 else set()
-        for n in entered:
+        for n in entered | {n + 1 for n in entered if n < len(blocks) and
+                            isinstance(blocks[n], Doubtful)}:
             # A block may be entered again to retry an instruction.
             while blocks[n:n + 1] == [previous] != [address]:
                 n += 1
