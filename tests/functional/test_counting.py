@@ -98,3 +98,9 @@ def test_the_pmu_needs_no_option(guest):
     for event in 'cycles', 'instructions':
         assert re.search(rf'^ +[1-9][\d,]* +\S*{event}', report, re.M), report
     assert kernel_complaints(guest) == []
+
+
+@on_each_arch
+def test_rewritten_code_is_never_stale(guest):
+    program = guest.compile('rewritten-code.c')
+    assert guest.run(f'perf stat -e cycles {program} 20000').stdout == '0\n'

@@ -1,0 +1,62 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/*
+ * A block that is overwritten stays in the code buffer until the next flush.
+ * On a page whose code changes, each thread remembers the bytes of a few short
+ * blocks, and uses such a block again when the same bytes come back.
+ */
+
+#include "qemu/osdep.h"
+#include "exec/exec-all.h"
+#include "qemu/xxhash.h"
+#include "tb-context.h"
+#include "tb-revival.h"
+
+#define SLOTS       1024
+#define MAX_BYTES   64
+
+typedef struct Slot {
+    TranslationBlock *tb;
+    vaddr pc;
+    unsigned flush_count;
+    uint8_t bytes[MAX_BYTES];
+} Slot;
+
+static __thread Slot *slots, *last;
+
+/* The block's length isn't known yet, so this goes by its first bytes. */
+static Slot *slot_of(const TranslationBlock *tb, vaddr pc, const void *source)
+{
+    uint64_t head = 0;
+
+    memcpy(&head, source, MIN(sizeof(head), -(pc | TARGET_PAGE_MASK)));
+    slots = slots ?: g_new0(Slot, SLOTS);
+    return &slots[qemu_xxhash6(tb_page_addr0(tb), head, tb->flags, tb->cflags) %
+                  SLOTS];
+}
+
+void tb_remember(TranslationBlock *tb, vaddr pc, const void *source)
+{
+    last = slot_of(tb, pc, source);
+    if (tb->size <= MAX_BYTES && tb_page_addr1(tb) == -1) {
+        *last = (Slot) { tb, pc, tb_ctx.tb_flush_count };
+        memcpy(last->bytes, source, tb->size);
+    }
+}
+
+void tb_forget_last(void)
+{
+    last->tb = NULL;
+}
+
+TranslationBlock *tb_revive(const TranslationBlock *wanted, vaddr pc,
+                            const void *source)
+{
+    const Slot *slot = slot_of(wanted, pc, source);
+    TranslationBlock *tb = slot->tb;
+
+    return tb && slot->flush_count == tb_ctx.tb_flush_count && slot->pc == pc &&
+           tb_page_addr0(tb) == tb_page_addr0(wanted) &&
+           tb_cflags(tb) == (wanted->cflags | CF_INVALID) &&
+           tb->flags == wanted->flags && tb->cs_base == wanted->cs_base &&
+           !memcmp(slot->bytes, source, tb->size) && tb_relink(tb) ? tb : NULL;
+}
