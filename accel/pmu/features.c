@@ -27,11 +27,14 @@ uint32_t pmu_features_for(uint64_t sources)
 
 uint32_t pmu_branch_log_features(const PMUEngine *e)
 {
-    if (!e->log_consumer) {
-        return 0;
+    PMUBranchReader *reader;
+    uint32_t features = 0;
+
+    QLIST_FOREACH(reader, &e->readers, following) {
+        features |= CF_PMU_LOG | pmu_features_for(reader->wants_verdicts ?
+            pmu_available(PMU_EVENT_BRANCH_MISSES) : 0);
     }
-    return CF_PMU_LOG | pmu_features_for(e->target->records_mispredictions ?
-        pmu_available(PMU_EVENT_BRANCH_MISSES) : 0);
+    return features;
 }
 
 static uint64_t sources_always_on(void)

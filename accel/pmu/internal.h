@@ -120,8 +120,9 @@ struct PMUEngine {
 
     void *branch_buffer;
     PMUBranch *branches;
-    PMUBranchFn *log_consumer;
-    void *log_opaque;
+    PMUBranch *first_unpredicted;
+    QLIST_HEAD(, PMUBranchReader) readers;
+    bool times_branches;    /* for one of them */
 
     struct qemu_pmu_access *accesses;
     struct qemu_pmu_access *first_undelivered;

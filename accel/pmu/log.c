@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
  * Deliver the branch log and the access log, which translated code fills, to
- * the model and to the branch log's consumer.
+ * the model and to the branch log's readers.
  *
  * Near an alarm on the model's events, each log has a limit: so many records
  * that they can't complete the period. Only a block's last instruction may go
@@ -62,57 +62,35 @@ static uint64_t grown_since(const PMUEngine *e, unsigned level,
     return events << PMU_SRC_MODELLED;
 }
 
-static void predict(PMUEngine *e, size_t records)
+static void predict(PMUEngine *e, PMUBranch *first, size_t records)
 {
     if ((e->features & PMU_PREDICT) && pmu_model.branches) {
         before_model(e);
-        pmu_model.branches(model_state(e), e->branches, records, &e->modelled);
+        pmu_model.branches(model_state(e), first, records, &e->modelled);
         after_model(e, PMU_BRANCH_LOG);
     }
 }
 
-static void predict_for_tag(PMUEngine *e, size_t records)
+static void predict_for_tag(PMUEngine *e, PMUBranch *first, size_t records)
 {
-    const PMUBranch *last = &e->branches[records - 1];
+    const PMUBranch *last = &first[records - 1];
     uint64_t before[QEMU_PMU_EVENTS];
 
     memcpy(before, e->modelled.at[last->level], sizeof(before));
-    predict(e, records);
+    predict(e, first, records);
     pmu_tag_add_branch(e, last, grown_since(e, last->level, before));
 }
 
-void pmu_branch_log_drain(CPUState *cpu)
+static void predict_until(PMUEngine *e, PMUBranch *end)
 {
-    PMUEngine *e = cpu->pmu.engine;
-    size_t records = cpu->pmu.next_branch - e->branches;
+    PMUBranch *first = e->first_unpredicted;
 
-    if (!records) {
-        return;
-    }
-    /* Emptied first, so that the consumer finds nothing more to drain. */
-    cpu->pmu.next_branch = e->branches;
-    cpu->pmu.branch_limit -= records * sizeof(PMUBranch);
+    e->first_unpredicted = end;
     if (e->is_stepping) {
-        predict_for_tag(e, records);
+        predict_for_tag(e, first, end - first);
     } else {
-        predict(e, records);
+        predict(e, first, end - first);
     }
-    if (e->journal) {
-        pmu_journal_note_rewind(e, PMU_BRANCH_LOG);
-    }
-    if (e->log_consumer) {
-        e->log_consumer(e->branches, records, e->log_opaque);
-    }
-}
-
-void pmu_branch_log_select(CPUState *cpu, PMUBranchFn *consumer, void *opaque)
-{
-    PMUEngine *e = cpu->pmu.engine;
-
-    pmu_branch_log_drain(cpu);
-    e->log_consumer = consumer;
-    e->log_opaque = opaque;
-    pmu_engine_need(e, pmu_branch_log_features(e));
 }
 
 static void simulate(PMUEngine *e, const struct qemu_pmu_access *first,
@@ -134,21 +112,102 @@ static void simulate_for_tag(PMUEngine *e, const struct qemu_pmu_access *access)
     pmu_tag_add_access(e, access, grown_since(e, access->level, before));
 }
 
-void pmu_deliver_accesses(PMUEngine *e)
+static void simulate_until(PMUEngine *e, struct qemu_pmu_access *end)
 {
     const struct qemu_pmu_access *first = e->first_undelivered;
-    size_t records = e->cpu->pmu.next_access - first;
 
-    e->first_undelivered += records;
-    assert((void *)e->first_undelivered <
-           (void *)e->accesses + 2 * PMU_LOG_BYTES);
+    assert(end >= first &&
+           (void *)end < (void *)e->accesses + 2 * PMU_LOG_BYTES);
+    e->first_undelivered = end;
     if (e->is_stepping) {
-        for (size_t i = 0; i < records; i++) {
-            simulate_for_tag(e, first + i);
+        for (; first < end; first++) {
+            simulate_for_tag(e, first);
         }
-    } else if (records) {
-        simulate(e, first, records);
+    } else if (first < end) {
+        simulate(e, first, end - first);
     }
+}
+
+static uint32_t stalls_so_far(const PMUEngine *e)
+{
+    uint32_t sum = 0;
+
+    for (int level = 0; level < PMU_LEVELS; level++) {
+        sum += e->modelled.at[level][QEMU_PMU_FRONTEND_STALL] +
+               e->modelled.at[level][QEMU_PMU_BACKEND_STALL];
+    }
+    return sum;
+}
+
+/*
+ * Give the model both logs in program order. Until then, a branch's stalls
+ * hold the low half of the access log's pointer at that branch.
+ */
+static void time_branches(PMUEngine *e)
+{
+    while (e->first_unpredicted < e->cpu->pmu.next_branch) {
+        PMUBranch *branch = e->first_unpredicted;
+        void *accesses = e->first_undelivered;
+
+        simulate_until(e, accesses + pmu_log_room(accesses, branch->stalls));
+        predict_until(e, branch + 1);
+        branch->stalls = stalls_so_far(e);
+    }
+}
+
+void pmu_deliver_accesses(PMUEngine *e)
+{
+    if (e->times_branches) {
+        time_branches(e);
+    }
+    simulate_until(e, e->cpu->pmu.next_access);
+}
+
+uint32_t pmu_branch_log_stalls(CPUState *cpu)
+{
+    pmu_deliver_accesses(cpu->pmu.engine);
+    return stalls_so_far(cpu->pmu.engine);
+}
+
+void pmu_branch_log_drain(CPUState *cpu)
+{
+    PMUEngine *e = cpu->pmu.engine;
+    size_t records = cpu->pmu.next_branch - e->branches;
+    PMUBranchReader *reader, *next;
+
+    if (!records) {
+        return;
+    }
+    if (e->times_branches) {
+        time_branches(e);
+    } else {
+        predict_until(e, cpu->pmu.next_branch);
+    }
+    /* Emptied first, so that a reader finds nothing more to drain. */
+    cpu->pmu.next_branch = e->first_unpredicted = e->branches;
+    cpu->pmu.branch_limit -= records * sizeof(PMUBranch);
+    if (e->journal) {
+        pmu_journal_note_rewind(e, PMU_BRANCH_LOG);
+    }
+    QLIST_FOREACH_SAFE(reader, &e->readers, following, next) {
+        reader->receive(e->branches, records, reader->opaque);
+    }
+}
+
+void pmu_branch_log_follow(CPUState *cpu, PMUBranchReader *reader, bool on)
+{
+    PMUEngine *e = cpu->pmu.engine;
+
+    pmu_branch_log_drain(cpu);
+    QLIST_SAFE_REMOVE(reader, following);
+    if (on) {
+        QLIST_INSERT_HEAD(&e->readers, reader, following);
+    }
+    e->times_branches = false;
+    QLIST_FOREACH(reader, &e->readers, following) {
+        e->times_branches |= reader->wants_stalls;
+    }
+    pmu_engine_need(e, pmu_branch_log_features(e));
 }
 
 void pmu_model_catch_up(PMUEngine *e)

@@ -143,7 +143,7 @@ static void make_logs(PMUEngine *e)
     e->branch_buffer = qemu_memalign(2 * PMU_LOG_BYTES, 2 * PMU_LOG_BYTES);
     e->branches = (PMUBranch *)(e->branch_buffer + PMU_LOG_BYTES) -
                   PMU_BRANCH_RECORDS;
-    e->cpu->pmu.next_branch = e->branches;
+    e->cpu->pmu.next_branch = e->first_unpredicted = e->branches;
 
     e->accesses = qemu_memalign(2 * PMU_LOG_BYTES, 2 * PMU_LOG_BYTES);
     e->cpu->pmu.next_access = e->first_undelivered = e->accesses;

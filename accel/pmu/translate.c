@@ -227,10 +227,12 @@ void pmu_gen_branch(DisasContextBase *db, PMUSource source)
     }
 }
 
-void pmu_gen_log_branch(DisasContextBase *db, PMUSource source,
+void pmu_gen_log_branch(DisasContextBase *db, PMUSource source, uint8_t traits,
                         TCGv_i64 from, TCGv_i64 to)
 {
-    PMUBranch record = { .kind = source, .level = db->tb->pmu_level };
+    PMUBranch record = {
+        .kind = source, .level = db->tb->pmu_level, .traits = traits,
+    };
     TCGv_ptr slot;
 
     if (!pmu_logs_branches(db)) {
@@ -240,6 +242,13 @@ void pmu_gen_log_branch(DisasContextBase *db, PMUSource source,
     tcg_gen_st_i64(from, slot, offsetof(PMUBranch, from));
     tcg_gen_st_i64(to, slot, offsetof(PMUBranch, to));
     gen_small_fields(slot, &record, offsetof(PMUBranch, kind));
+    if (tcg_ctx->cpu->pmu.engine->target->times_branches &&
+        pmu_available(PMU_EVENT_STALLS)) {
+        TCGv_ptr accesses = gen_load_pointer(CPU_FIELD(pmu.next_access));
+
+        tcg_gen_st32_i64(gen_bits_of(accesses), slot,
+                         offsetof(PMUBranch, stalls));
+    }
     gen_commit(CPU_FIELD(pmu.next_branch), slot, sizeof(record));
 }
 
@@ -248,7 +257,7 @@ void pmu_gen_direct_branch(DisasContextBase *db, PMUSource source,
 {
     pmu_gen_branch(db, source);
     if (pmu_logs_branches(db)) {
-        pmu_gen_log_branch(db, source, pmu_gen_address(db, from),
+        pmu_gen_log_branch(db, source, 0, pmu_gen_address(db, from),
                            pmu_gen_address(db, to));
     }
 }
@@ -258,7 +267,7 @@ void pmu_gen_indirect_branch(DisasContextBase *db, PMUSource source,
 {
     pmu_gen_branch(db, source);
     if (pmu_logs_branches(db)) {
-        pmu_gen_log_branch(db, source, pmu_gen_address(db, from), to);
+        pmu_gen_log_branch(db, source, 0, pmu_gen_address(db, from), to);
     }
 }
 

@@ -115,6 +115,9 @@ struct qemu_pmu_branch {
     uint8_t kind;
     uint8_t level;
     bool mispredicted;      /* for the model to set; shows in branch records */
+    /* These two are the engine's own. */
+    uint8_t traits;
+    uint32_t stalls;
 };
 
 #define QEMU_PMU_MAX_PAGE_BITS 30

@@ -45,8 +45,8 @@ typedef struct PMUTarget {
     /* The code of a client request, as Valgrind has it */
     const char *request;
     size_t request_size;
-    /* Whether the branch log's consumer needs the model's verdicts. */
-    bool records_mispredictions;
+    /* Whether a reader of the branch log may want its stalls. */
+    bool times_branches;
     /* Optional: add the guest-visible counters to query-pmu's answer. */
     void (*query)(CPUState *cpu, PmuInfo *info);
 } PMUTarget;

@@ -28,7 +28,7 @@ static inline bool pmu_logs_branches(const DisasContextBase *db)
  * Log a branch, after pmu_gen_branch() and at most once on a path through the
  * block. Under CF_PCREL the addresses must come from the run-time PC.
  */
-void pmu_gen_log_branch(DisasContextBase *db, PMUSource source,
+void pmu_gen_log_branch(DisasContextBase *db, PMUSource source, uint8_t traits,
                         TCGv_i64 from, TCGv_i64 to);
 
 /* Both of the above in one. A vaddr is an address at translation. */

@@ -18,7 +18,7 @@ static void note_branch(DisasContext *s, PMUSource source, TCGv_i64 from,
     if (source != PMU_NOT_A_BRANCH) {
         pmu_gen_branch(&s->base, source);
     }
-    pmu_gen_log_branch(&s->base, source, from, to);
+    pmu_gen_log_branch(&s->base, source, 0, from, to);
 }
 
 static void note_direct_branch(DisasContext *s, PMUSource source, int64_t diff)

@@ -88,14 +88,15 @@ static bool recording(const AMDPMU *pmu)
 
 void amd_lbr_update(AMDPMU *pmu)
 {
-    pmu_branch_log_select(CPU(pmu->cpu),
-                          recording(pmu) ? record_branches : NULL, &pmu->lbr);
+    pmu_branch_log_follow(CPU(pmu->cpu), &pmu->lbr.reader, recording(pmu));
 }
 
 void amd_lbr_reset(AMDPMU *pmu)
 {
-    pmu_branch_log_select(CPU(pmu->cpu), NULL, NULL);
-    pmu->lbr = (AMDLBR) { };
+    pmu_branch_log_follow(CPU(pmu->cpu), &pmu->lbr.reader, false);
+    pmu->lbr = (AMDLBR) {
+        .reader = { record_branches, &pmu->lbr, .wants_verdicts = true },
+    };
 }
 
 void amd_lbr_overflow(AMDPMU *pmu)

@@ -17,7 +17,7 @@ static void gen_pmu_direct_branch(DisasContext *s, PMUSource source, int diff)
         if (!CODE64(s)) {
             tcg_gen_ext_i64(to, to, s->dflag);
         }
-        pmu_gen_log_branch(&s->base, source, from, to);
+        pmu_gen_log_branch(&s->base, source, 0, from, to);
     }
 }
 
@@ -80,7 +80,7 @@ static void gen_insn_with_pmu(DisasContext *s, X86DecodedInsn *decode)
 
         tcg_gen_extu_tl_i64(from64, from);
         tcg_gen_extu_tl_i64(to64, cpu_eip);
-        pmu_gen_log_branch(&s->base, source, from64, to64);
+        pmu_gen_log_branch(&s->base, source, 0, from64, to64);
     }
 }
 
