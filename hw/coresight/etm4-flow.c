@@ -10,10 +10,8 @@
  */
 
 #include "qemu/osdep.h"
-#include "accel/pmu/branch-log.h"
 #include "accel/pmu/faults.h"
 #include "hw/core/cpu.h"
-#include "migration/vmstate.h"
 #include "etm4-internal.h"
 #include "trace.h"
 
@@ -23,13 +21,14 @@
 #define OWES_ADDRESS    BIT(2)
 #define OWES_TIMESTAMP  BIT(3)
 #define OWES_END        BIT(4)  /* there are packets since the last enable */
+#define OWES_POSITION   (OWES_SYNC | OWES_CONTEXT | OWES_ADDRESS)
 
 /* More than one run can yield, with all that is owed and waiting atoms. */
 #define MAX_RUN_BYTES   128
-/* A run that is plain yields an atom packet and an address at most. */
-#define MAX_PLAIN_BYTES 10
-
-#define INSN_SIZE       4
+/* A run that is plain yields an atom packet, an address and a count at most. */
+#define MAX_PLAIN_BYTES 14
+/* A run seems longer than this only if a debugger has moved the PC back. */
+#define MAX_PLAIN_CYCLES UINT32_MAX
 
 #define INDIRECT_BRANCHES (BIT(PMU_SRC_JUMP_INDIRECT) | \
                            BIT(PMU_SRC_CALL_INDIRECT) | BIT(PMU_SRC_RETURN))
@@ -95,9 +94,48 @@ static void read_time(ETM4 *t)
 static void put_timestamp(ETM4 *t)
 {
     if (ETM4_FIELD(t, TRCCONFIGR, TS)) {
-        etm4_put_timestamp(&t->encoder, t->time);
+        etm4_put_timestamp(&t->encoder, t->time, t->uncounted);
     }
     t->owed &= ~OWES_TIMESTAMP;
+}
+
+static uint32_t cycle_threshold(const ETM4 *t)
+{
+    return ETM4_FIELD(t, TRCCONFIGR, CCI)
+           ? MAX(ETM4_FIELD(t, TRCCCCTLR, THRESHOLD), 1) : 0;
+}
+
+/* After a waypoint's other packets */
+static void put_cycles(ETM4 *t)
+{
+    if (t->encoder.threshold && t->uncounted >= t->encoder.threshold) {
+        t->uncounted = etm4_put_cycles(&t->encoder, t->uncounted);
+    }
+}
+
+static bool has_return_stack(const ETM4 *t)
+{
+    return ETM4_FIELD(t, TRCCONFIGR, RS) && !ETM4_FIELD(t, TRCCONFIGR, BB);
+}
+
+/*
+ * Do as the decoder will with its return stack, which is at least as deep.
+ * Returns whether that has the target. Decoders differ on an indirect call to
+ * the newest return address, so a call's is always sent.
+ */
+static inline bool pushes_or_pops(ETM4 *t, const PMUBranch *branch)
+{
+    if (branch->kind == PMU_SRC_CALL || branch->kind == PMU_SRC_CALL_INDIRECT) {
+        t->returns[++t->newest_return % ETM4_RETURN_SLOTS] =
+            branch->from + ETM4_INSN_SIZE;
+        t->return_depth += t->return_depth < ETM4_RETURN_SLOTS - 1;
+    } else if ((BIT(branch->kind) & INDIRECT_BRANCHES) && t->return_depth &&
+               t->returns[t->newest_return % ETM4_RETURN_SLOTS] == branch->to) {
+        t->newest_return--;
+        t->return_depth--;
+        return true;
+    }
+    return false;
 }
 
 /* Tell the decoder all that it needs to walk on from @pc. */
@@ -105,10 +143,14 @@ static void lead_decoder_to(ETM4 *t, uint64_t pc)
 {
     ETM4Encoder *e = &t->encoder;
 
+    /* A sync empties its return stack, and an address would cancel a pop. */
+    if (!t->tracing || (t->owed & OWES_POSITION)) {
+        t->return_depth = 0;
+    }
     if (t->owed & OWES_SYNC) {
         output(t);
         t->bytes_since_sync = 0;
-        etm4_put_sync(e);
+        etm4_put_sync(e, cycle_threshold(t));
     }
     if (!t->tracing) {
         etm4_put_trace_on(e);
@@ -127,10 +169,21 @@ static void lead_decoder_to(ETM4 *t, uint64_t pc)
     t->owed = (t->owed & OWES_TIMESTAMP) | OWES_END;
 }
 
-/* Begin the run from t->pc to @last. Returns whether it is traced. */
-static bool begin_run(ETM4 *t, uint64_t last)
+/* The stalls since the last waypoint, given the log's count at this one */
+static inline uint32_t stalls_until(const ETM4 *t, uint32_t stalls)
 {
-    ETM4Run run = { t->pc, last, (last - t->pc) / INSN_SIZE + 1 };
+    return t->reader.wants_stalls ? stalls - t->stalls : 0;
+}
+
+static uint32_t stalls_now(const ETM4 *t)
+{
+    return t->reader.wants_stalls ? pmu_branch_log_stalls(t->cpu) : 0;
+}
+
+/* Begin the run from t->pc to @last. Returns whether it is traced. */
+static bool begin_run(ETM4 *t, uint64_t last, uint32_t stalls)
+{
+    ETM4Run run = { t->pc, last, stalls };
     ETM4Verdict verdict;
 
     /* A debugger may have moved the PC. */
@@ -145,6 +198,8 @@ static bool begin_run(ETM4 *t, uint64_t last)
     }
     if (verdict.traced) {
         lead_decoder_to(t, verdict.trace_from);
+        run.first = verdict.trace_from;
+        t->uncounted += etm4_cycles_of(&run);
     }
     if (verdict.timestamp) {
         t->owed |= OWES_TIMESTAMP;
@@ -169,10 +224,23 @@ static bool same_ids(const ETM4 *t)
 
 static void adopt_next_context(ETM4 *t)
 {
-    if (!same_ids(t) || t->context.el != t->next_context.el) {
+    const ETM4Context *old = &t->context, *new = &t->next_context;
+
+    if (old->el != new->el ||
+        (ETM4_FIELD(t, TRCCONFIGR, CID) &&
+         old->context_id != new->context_id) ||
+        (ETM4_FIELD(t, TRCCONFIGR, VMID) && old->vmid != new->vmid)) {
         t->owed |= OWES_CONTEXT;
     }
-    t->context = t->next_context;
+    t->context = *new;
+}
+
+static void pass_waypoint(ETM4 *t, const PMUBranch *branch)
+{
+    t->pc = branch->to;
+    t->pc_known = true;
+    t->stalls = branch->stalls;
+    adopt_next_context(t);
 }
 
 static void trace_one_branch(ETM4 *t, const PMUBranch *branch)
@@ -180,7 +248,9 @@ static void trace_one_branch(ETM4 *t, const PMUBranch *branch)
     ETM4Encoder *e = &t->encoder;
     bool taken = branch->kind != PMU_SRC_COND_SKIPPED;
 
-    if (begin_run(t, branch->from)) {
+    if (begin_run(t, branch->from, stalls_until(t, branch->stalls))) {
+        bool is_implied = has_return_stack(t) && pushes_or_pops(t, branch);
+
         e->atoms |= (uint64_t)taken << e->num_atoms++;
         if (branch->kind == PMU_SRC_FAR) {
             /* The target goes out with its context, if that is traced. */
@@ -188,62 +258,145 @@ static void trace_one_branch(ETM4 *t, const PMUBranch *branch)
                 etm4_put_exception_return(e);
             }
             t->owed |= OWES_ADDRESS;
-        } else if ((BIT(branch->kind) & INDIRECT_BRANCHES) ||
+        } else if (((BIT(branch->kind) & INDIRECT_BRANCHES) && !is_implied) ||
                    (taken && etm4_broadcasts(t, branch->from))) {
             etm4_put_address(e, branch->to);
         }
+        put_cycles(t);
     }
-    t->pc = branch->to;
-    t->pc_known = true;
-    adopt_next_context(t);
+    pass_waypoint(t, branch);
 }
 
-/* The hot path, for runs that need no verdict. Returns how many it took. */
-static size_t trace_plain_branches(ETM4 *t, const PMUBranch *branches, size_t n)
+static inline uint64_t cycles_until(const ETM4 *t, uint64_t pc,
+                                    const PMUBranch *branch)
+{
+    return (branch->from - pc) / ETM4_INSN_SIZE + 1 +
+           stalls_until(t, branch->stalls);
+}
+
+/*
+ * The hot path, for runs that need no verdict and take @quiet cycles at most.
+ * Returns how many it took. @is_bare is a constant, which promises that none of
+ * cycle counts, stalls, the return stack and @quiet is of any use.
+ */
+static inline QEMU_ALWAYS_INLINE
+size_t trace_plain_branches(ETM4 *t, const PMUBranch *branches, size_t n,
+                            uint64_t quiet, bool is_bare)
 {
     ETM4Encoder *e = &t->encoder;
-    uint64_t special = BIT(PMU_SRC_FAR) |
+    bool has_stack = !is_bare && has_return_stack(t);
+    uint64_t special = BIT(PMU_SRC_FAR) | (has_stack ? BIT(PMU_SRC_CALL) : 0) |
         (etm4_broadcasts(t, 0) ? ~BIT(PMU_SRC_COND_SKIPPED)
                                : INDIRECT_BRANCHES);
-    uint64_t atoms = e->atoms, pc = t->pc, code_bytes = 0;
+    uint64_t threshold = e->threshold ?: UINT64_MAX, uncounted = t->uncounted;
+    uint64_t atoms = e->atoms, pc = t->pc, passed = 0;
     unsigned num_atoms = e->num_atoms;
     size_t i;
 
     n = MIN(n, ETM4_MAX_ATOMS - num_atoms);
     for (i = 0; i < n; i++) {
         const PMUBranch *branch = &branches[i];
+        uint64_t cycles = is_bare ? (branch->from - pc) / ETM4_INSN_SIZE + 1
+                                  : cycles_until(t, pc, branch);
 
-        if (special & BIT(branch->kind)) {
-            if (branch->kind == PMU_SRC_FAR) {
-                break;
-            }
+        if (!is_bare && passed + cycles > quiet) {
+            break;
+        }
+        if (!(special & BIT(branch->kind))) {
+            atoms |= (uint64_t)(branch->kind != PMU_SRC_COND_SKIPPED)
+                     << num_atoms++;
+        } else if (branch->kind == PMU_SRC_FAR) {
+            break;
+        } else if (has_stack && (pushes_or_pops(t, branch) ||
+                                 branch->kind == PMU_SRC_CALL)) {
+            atoms |= 1ULL << num_atoms++;
+        } else {
             e->atoms = atoms | 1ULL << num_atoms;
             e->num_atoms = num_atoms + 1;
             etm4_put_address(e, branch->to);
             atoms = num_atoms = 0;
-        } else {
-            atoms |= (uint64_t)(branch->kind != PMU_SRC_COND_SKIPPED)
-                     << num_atoms++;
         }
-        code_bytes += branch->from - pc;
+        passed += cycles;
         pc = branch->to;
+        if (is_bare) {
+            continue;
+        }
+        t->stalls = branch->stalls;
+        uncounted += cycles;
+        if (uncounted >= threshold) {
+            e->atoms = atoms;
+            e->num_atoms = num_atoms;
+            uncounted = etm4_put_cycles(e, uncounted);
+            atoms = num_atoms = 0;
+        }
     }
     e->atoms = atoms;
     e->num_atoms = num_atoms;
     t->pc = pc;
-    t->cycles += code_bytes / INSN_SIZE + i;
+    t->cycles += passed;
+    t->uncounted = uncounted;
     return i;
+}
+
+/* The same between two windows of trace */
+static size_t skip_plain_branches(ETM4 *t, const PMUBranch *branches, size_t n,
+                                  uint64_t quiet)
+{
+    uint64_t pc = t->pc, passed = 0;
+    size_t i;
+
+    for (i = 0; i < n; i++) {
+        uint64_t cycles = cycles_until(t, pc, &branches[i]);
+
+        if (passed + cycles > quiet) {
+            break;
+        }
+        passed += cycles;
+        pc = branches[i].to;
+        t->stalls = branches[i].stalls;
+    }
+    t->pc = pc;
+    t->cycles += passed;
+    return i;
+}
+
+static void advance_counters(ETM4 *t)
+{
+    if (t->cycles) {
+        ETM4Run plain_runs = { ETM4_NO_INSNS, .stalls = t->cycles };
+
+        t->owed |= etm4_judge(t, &plain_runs).timestamp ? OWES_TIMESTAMP : 0;
+        t->cycles = 0;
+    }
+}
+
+/* Returns how many runs needed no verdict of their own. @fits have room. */
+static size_t take_plain_branches(ETM4 *t, const PMUBranch *branches, size_t n,
+                                  size_t fits)
+{
+    bool traced = true;
+    uint64_t quiet = t->steady ? UINT64_MAX : etm4_quiet_cycles(t, &traced);
+
+    quiet = MIN(quiet, MAX_PLAIN_CYCLES);
+    if (traced != t->tracing || (traced && (t->owed & OWES_POSITION))) {
+        return 0;
+    } else if (!traced) {
+        n = skip_plain_branches(t, branches, n, quiet);
+    } else if (t->steady && !t->encoder.threshold && !has_return_stack(t)) {
+        n = trace_plain_branches(t, branches, MIN(n, fits), quiet, true);
+    } else {
+        n = trace_plain_branches(t, branches, MIN(n, fits), quiet, false);
+    }
+    if (!t->steady) {
+        advance_counters(t);
+    }
+    return n;
 }
 
 /* A timestamp that is asked for comes at the batch's end, with its time. */
 static void end_batch(ETM4 *t)
 {
-    if (t->cycles) {
-        ETM4Run plain_runs = { .cycles = t->cycles };
-
-        t->owed |= etm4_judge(t, &plain_runs).timestamp ? OWES_TIMESTAMP : 0;
-        t->cycles = 0;
-    }
+    advance_counters(t);
     read_time(t);
     if (t->tracing && (t->owed & OWES_TIMESTAMP)) {
         put_timestamp(t);
@@ -255,15 +408,14 @@ static void trace_branches(ETM4 *t, const PMUBranch *branches, size_t n)
 {
     while (n) {
         size_t fits = reserve(t) / MAX_PLAIN_BYTES;
-        size_t done = 1;
+        size_t done = 0;
 
         check_sync_period(t);
-        if (t->plain && t->tracing && same_ids(t) &&
-            !(t->owed & (OWES_SYNC | OWES_CONTEXT | OWES_ADDRESS)) &&
-            branches->kind != PMU_SRC_FAR) {
-            done = trace_plain_branches(t, branches, MIN(n, fits));
-        } else {
-            trace_one_branch(t, branches);
+        if (t->plain && t->pc_known && same_ids(t)) {
+            done = take_plain_branches(t, branches, n, fits);
+        }
+        if (!done) {
+            trace_one_branch(t, &branches[done++]);
         }
         if (t->encoder.num_atoms == ETM4_MAX_ATOMS) {
             etm4_put_atoms(&t->encoder);
@@ -281,9 +433,7 @@ static void overflow(ETM4 *t, const PMUBranch *branch)
         etm4_put_overflow(&t->encoder);
         etm4_restart(t);
     }
-    t->pc = branch->to;
-    t->pc_known = true;
-    adopt_next_context(t);
+    pass_waypoint(t, branch);
 }
 
 static void consume_branches(const PMUBranch *branches, size_t n, void *opaque)
@@ -310,19 +460,34 @@ static void consume_branches(const PMUBranch *branches, size_t n, void *opaque)
     end_batch(t);
 }
 
+static void configure(ETM4 *t)
+{
+    t->plain = etm4_is_plain(t);
+    t->steady = etm4_is_steady(t);
+    t->reader.receive = consume_branches;
+    t->reader.opaque = t;
+    t->reader.wants_stalls = (cycle_threshold(t) || !t->steady) &&
+                             pmu_available(PMU_EVENT_STALLS);
+}
+
+static bool traces_all_alike(const ETM4 *t)
+{
+    return t->plain && t->steady;
+}
+
 static bool follows_cpu(const ETM4 *t)
 {
     /* Start and stop points are seen at levels that aren't traced, too. */
     return t->running && !t->context.prohibited &&
-           !(t->plain && etm4_excludes_el(t));
+           !(traces_all_alike(t) && etm4_excludes_el(t));
 }
 
 static void select_log(ETM4 *t)
 {
+    pmu_branch_log_follow(t->cpu, &t->reader, follows_cpu(t));
     if (follows_cpu(t)) {
-        pmu_branch_log_select(t->cpu, consume_branches, t);
+        t->stalls = stalls_now(t);
     } else {
-        pmu_branch_log_select(t->cpu, NULL, NULL);
         t->tracing = false;
         t->pc_known = false;
     }
@@ -331,12 +496,6 @@ static void select_log(ETM4 *t)
 static void read_next_context(ETM4 *t)
 {
     t->next_context = t->cpu_ops->context(t->cpu);
-    if (!ETM4_FIELD(t, TRCCONFIGR, CID)) {
-        t->next_context.context_id = 0;
-    }
-    if (!ETM4_FIELD(t, TRCCONFIGR, VMID)) {
-        t->next_context.vmid = 0;
-    }
 }
 
 static void switch_context(ETM4 *t)
@@ -350,6 +509,7 @@ static void switch_context(ETM4 *t)
 
 void etm4_take_exception(ETM4 *t, ETM4Exception type, uint64_t return_address)
 {
+    uint32_t stalls;
     bool traced;
 
     pmu_branch_log_drain(t->cpu);
@@ -358,15 +518,18 @@ void etm4_take_exception(ETM4 *t, ETM4Exception type, uint64_t return_address)
     }
 
     /* This is the verdict if no instruction has run since t->pc. */
-    traced = t->tracing || (t->plain && t->pc_known);
+    traced = t->tracing || (traces_all_alike(t) && t->pc_known);
+    stalls = stalls_until(t, stalls_now(t));
     reserve(t);
     if (return_address != t->pc) {
-        traced = begin_run(t, return_address - INSN_SIZE);
+        traced = begin_run(t, return_address - ETM4_INSN_SIZE, stalls);
     } else if (traced) {
         lead_decoder_to(t, t->pc);
+        t->uncounted += stalls;
     }
     if (traced) {
         etm4_put_exception(&t->encoder, type, return_address);
+        put_cycles(t);
     }
     end_batch(t);
 }
@@ -403,8 +566,9 @@ void etm4_apply_enable(ETM4 *t)
 
     if (enable) {
         /* Trace starts where the next waypoint leads, usually an ISB. */
-        t->plain = etm4_is_plain(t);
+        configure(t);
         t->owed = OWES_SYNC;
+        t->uncounted = 0;
         read_next_context(t);
         switch_context(t);
         return;
@@ -426,53 +590,11 @@ void etm4_reset(ETM4 *t)
     select_log(t);
 }
 
-static int etm4_post_load(void *opaque, int version_id)
+void etm4_resume(ETM4 *t)
 {
-    ETM4 *t = opaque;
-
-    if (t->context.el > 3 || t->next_context.el > 3) {
-        return -EINVAL;
-    }
     /* A sync makes up for the encoder's memory, which is not sent. */
     t->owed |= OWES_SYNC;
     t->running &= !!t->sink;
-    t->plain = etm4_is_plain(t);
+    configure(t);
     select_log(t);
-    return 0;
 }
-
-static const VMStateDescription vmstate_etm4_context = {
-    .name = "etm4/context",
-    .version_id = 1,
-    .minimum_version_id = 1,
-    .fields = (const VMStateField[]) {
-        VMSTATE_UINT32(context_id, ETM4Context),
-        VMSTATE_UINT32(vmid, ETM4Context),
-        VMSTATE_UINT8(el, ETM4Context),
-        VMSTATE_BOOL(prohibited, ETM4Context),
-        VMSTATE_END_OF_LIST()
-    }
-};
-
-const VMStateDescription vmstate_etm4 = {
-    .name = "etm4",
-    .version_id = 1,
-    .minimum_version_id = 1,
-    .post_load = etm4_post_load,
-    .fields = (const VMStateField[]) {
-        VMSTATE_UINT32_ARRAY(regs, ETM4, ETM4_REGISTERS_SIZE / 4),
-        VMSTATE_UINT8(claim_tags, ETM4),
-        VMSTATE_BOOL(os_locked, ETM4),
-        VMSTATE_BOOL(running, ETM4),
-        VMSTATE_UINT64(pc, ETM4),
-        VMSTATE_BOOL(pc_known, ETM4),
-        VMSTATE_STRUCT(context, ETM4, 0, vmstate_etm4_context, ETM4Context),
-        VMSTATE_STRUCT(next_context, ETM4, 0, vmstate_etm4_context,
-                       ETM4Context),
-        VMSTATE_UINT64(time, ETM4),
-        VMSTATE_UINT64(until_overflow, ETM4),
-        VMSTATE_BOOL(tracing, ETM4),
-        VMSTATE_UINT8(owed, ETM4),
-        VMSTATE_END_OF_LIST()
-    }
-};

@@ -9,21 +9,28 @@
 
 #define ETM4_ADDRESS_RANGES 4
 #define ETM4_COMPARATORS    (2 * ETM4_ADDRESS_RANGES)
-#define ETM4_SELECTORS      4   /* the first two are "false" and "true" */
+#define ETM4_SELECTORS      8   /* the first two are "false" and "true" */
+#define ETM4_COUNTERS       2
+#define ETM4_STATES         4   /* of the sequencer */
+#define ETM4_ID_COMPARATORS 2   /* of each kind */
 
 REG32(TRCPRGCTLR, 0x004)
     FIELD(TRCPRGCTLR, EN, 0, 1)
 REG32(TRCCONFIGR, 0x010)
     FIELD(TRCCONFIGR, BB, 3, 1)
+    FIELD(TRCCONFIGR, CCI, 4, 1)
     FIELD(TRCCONFIGR, CID, 6, 1)
     FIELD(TRCCONFIGR, VMID, 7, 1)
     FIELD(TRCCONFIGR, TS, 11, 1)
+    FIELD(TRCCONFIGR, RS, 12, 1)
     FIELD(TRCCONFIGR, VMIDOPT, 15, 1)
 REG32(TRCEVENTCTL0R, 0x020)
 REG32(TRCEVENTCTL1R, 0x024)
     FIELD(TRCEVENTCTL1R, INSTEN, 0, 1)
 REG32(TRCTSCTLR, 0x030)
 REG32(TRCSYNCPR, 0x034)
+REG32(TRCCCCTLR, 0x038)
+    FIELD(TRCCCCTLR, THRESHOLD, 0, 12)
 REG32(TRCBBCTLR, 0x03c)
     FIELD(TRCBBCTLR, RANGE, 0, ETM4_ADDRESS_RANGES)
     FIELD(TRCBBCTLR, INCLUDE, 8, 1)
@@ -38,11 +45,18 @@ REG32(TRCVIIECTLR, 0x084)
 REG32(TRCVISSCTLR, 0x088)
     FIELD(TRCVISSCTLR, START, 0, ETM4_COMPARATORS)
     FIELD(TRCVISSCTLR, STOP, 16, ETM4_COMPARATORS)
+REG32(TRCSEQEVR, 0x100)
+    FIELD(TRCSEQEVR, FORWARD, 0, 8)
+    FIELD(TRCSEQEVR, BACKWARD, 8, 8)
+REG32(TRCSEQRSTEVR, 0x118)
+REG32(TRCSEQSTR, 0x11c)
+    FIELD(TRCSEQSTR, STATE, 0, 2)
 REG32(TRCCNTRLDVR, 0x140)
 REG32(TRCCNTCTLR, 0x150)
     FIELD(TRCCNTCTLR, CNTEVENT, 0, 8)
     FIELD(TRCCNTCTLR, RLDEVENT, 8, 8)
     FIELD(TRCCNTCTLR, RLDSELF, 16, 1)
+    FIELD(TRCCNTCTLR, CNTCHAIN, 17, 1)
 REG32(TRCCNTVR, 0x160)
 REG32(TRCRSCTLR, 0x200)
     FIELD(TRCRSCTLR, SELECT, 0, 16)
@@ -51,16 +65,33 @@ REG32(TRCRSCTLR, 0x200)
     FIELD(TRCRSCTLR, PAIRINV, 21, 1)
 REG32(TRCACVR, 0x400)
 REG32(TRCACATR, 0x480)
+    FIELD(TRCACATR, NEEDS_CID, 2, 1)
+    FIELD(TRCACATR, NEEDS_VMID, 3, 1)
+    FIELD(TRCACATR, CONTEXT, 4, 1)
     FIELD(TRCACATR, EXLEVEL_NS, 12, 3)
+REG32(TRCCIDCVR, 0x600)
+REG32(TRCVMIDCVR, 0x640)
+REG32(TRCCIDCCTLR, 0x680)
+REG32(TRCVMIDCCTLR, 0x688)
 
 #define ETM4_FIELD(t, reg, field) FIELD_EX32((t)->regs[R_##reg], reg, field)
+
+#define ETM4_INSN_SIZE 4
 
 /* Instructions that ran in a row, with no waypoint before the last. */
 typedef struct ETM4Run {
     uint64_t first;
     uint64_t last;
-    uint64_t cycles;
+    uint64_t stalls;        /* cycles, taken to come before the first */
 } ETM4Run;
+
+#define ETM4_NO_INSNS .first = ETM4_INSN_SIZE, .last = 0
+
+static inline uint64_t etm4_cycles_of(const ETM4Run *run)
+{
+    return (run->last + ETM4_INSN_SIZE - run->first) / ETM4_INSN_SIZE +
+           run->stalls;
+}
 
 /* What the resources make of a run. */
 typedef struct ETM4Verdict {
@@ -70,19 +101,40 @@ typedef struct ETM4Verdict {
     bool event;
 } ETM4Verdict;
 
-/* etm4-resources.c */
+/* etm4-comparators.c. @selected is a mask of comparators, or of ranges. */
 
-/* Whether no verdict depends on addresses, and all runs are traced alike. */
-bool etm4_is_plain(const ETM4 *t);
+/* Find the first and last of those addresses that @run passes. */
+bool etm4_passes_addresses(const ETM4 *t, unsigned selected, const ETM4Run *run,
+                           ETM4Run *hits);
+/* Whether one of the ranges holds all of @run, or just some from *@entry on. */
+bool etm4_in_ranges(const ETM4 *t, unsigned selected, const ETM4Run *run,
+                    bool all, uint64_t *entry);
+/* For how many instructions from @address on no comparator changes its mind */
+uint64_t etm4_comparators_hold(const ETM4 *t, uint64_t address);
+bool etm4_matches_context_id(const ETM4 *t, unsigned selected);
+bool etm4_matches_vmid(const ETM4 *t, unsigned selected);
 bool etm4_excludes_el(const ETM4 *t);
 bool etm4_broadcasts(const ETM4 *t, uint64_t branch);
+/* ViewInst, but for its event. This advances the start/stop logic. */
+bool etm4_admits(ETM4 *t, ETM4Run run, uint64_t *from);
 
-/* This advances the counter and the start/stop logic. */
+/* etm4-resources.c */
+
+bool etm4_is_plain(const ETM4 *t);
+bool etm4_is_steady(const ETM4 *t);
+
+/* This advances the counters, the sequencer and the start/stop logic. */
 ETM4Verdict etm4_judge(ETM4 *t, const ETM4Run *run);
+
+/* Of a plain unit: for how many cycles *@traced holds, and no event occurs. */
+uint64_t etm4_quiet_cycles(const ETM4 *t, bool *traced);
 
 /* etm4-flow.c */
 
 /* Start or stop, as the registers say. Call it on the CPU's thread. */
 void etm4_apply_enable(ETM4 *t);
+
+/* Go on from a state that was loaded. */
+void etm4_resume(ETM4 *t);
 
 #endif

@@ -13,9 +13,12 @@ enum {
     EXTENSION = 0x00,
     TRACE_INFO = 0x01,
     TIMESTAMP = 0x02,
+    TIMESTAMP_AND_CYCLES = 0x03,
     TRACE_ON = 0x04,
     EXCEPTION = 0x06,
     EXCEPTION_RETURN = 0x07,
+    CYCLES = 0x0e,                  /* then those above the threshold */
+    FEW_CYCLES = 0x10,              /* + those, up to 3 */
     IGNORE = 0x70,
     EVENT_0 = 0x71,
     ADDRESS_64_CONTEXT = 0x85,
@@ -35,6 +38,13 @@ enum {
 #define MAX_TAKEN_IN_PACKET 24
 #define MORE_FOLLOWS        0x80
 #define NO_TIMESTAMP        0
+
+#define MAX_FEW_CYCLES      3
+#define MAX_CYCLES          MAKE_64BIT_MASK(0, ETM4_CYCLE_BITS)
+
+#define SECTION_INFO        BIT(0)
+#define SECTION_THRESHOLD   BIT(3)
+#define INFO_CYCLE_COUNTS   BIT(0)
 
 #define CONTEXT_AARCH64     BIT(4)
 #define CONTEXT_NONSECURE   BIT(5)
@@ -56,6 +66,14 @@ static void put_word(ETM4Encoder *e, uint32_t word)
 {
     stl_le_p(e->bytes + e->size, word);
     e->size += 4;
+}
+
+static void put_number(ETM4Encoder *e, uint32_t number)
+{
+    for (; number >= MORE_FOLLOWS; number >>= 7) {
+        put_byte(e, number | MORE_FOLLOWS);
+    }
+    put_byte(e, number);
 }
 
 void etm4_put_atoms(ETM4Encoder *e)
@@ -93,16 +111,19 @@ static void put_header(ETM4Encoder *e, uint8_t header)
     put_byte(e, header);
 }
 
-void etm4_put_sync(ETM4Encoder *e)
+void etm4_put_sync(ETM4Encoder *e, uint32_t threshold)
 {
     etm4_put_atoms(e);
     put_repeated(e, 0, ASYNC_ZEROS);
     put_byte(e, 0x80);
 
-    /* One section, INFO, which says that no optional trace is on. */
     put_byte(e, TRACE_INFO);
-    put_byte(e, 0x01);
-    put_byte(e, 0x00);
+    put_byte(e, SECTION_INFO | (threshold ? SECTION_THRESHOLD : 0));
+    put_byte(e, threshold ? INFO_CYCLE_COUNTS : 0);
+    if (threshold) {
+        put_number(e, threshold);
+    }
+    e->threshold = threshold;
     memset(e->addresses, 0, sizeof(e->addresses));
     e->timestamp = NO_TIMESTAMP;
 }
@@ -194,14 +215,27 @@ void etm4_put_exception_return(ETM4Encoder *e)
     put_header(e, EXCEPTION_RETURN);
 }
 
-void etm4_put_timestamp(ETM4Encoder *e, uint64_t timestamp)
+uint64_t etm4_put_cycles(ETM4Encoder *e, uint64_t cycles)
+{
+    uint64_t counted = MIN(cycles, MAX_CYCLES);
+    uint32_t excess = counted - e->threshold;
+
+    if (excess <= MAX_FEW_CYCLES) {
+        put_header(e, FEW_CYCLES + excess);
+    } else {
+        put_header(e, CYCLES);
+        put_number(e, excess);
+    }
+    return cycles - counted;
+}
+
+static void put_time(ETM4Encoder *e, uint64_t timestamp)
 {
     /* High bits that are left out keep their last value. */
     uint64_t changed = e->timestamp == NO_TIMESTAMP ? UINT64_MAX
                                                     : timestamp ^ e->timestamp;
 
     e->timestamp = timestamp;
-    put_header(e, TIMESTAMP);
     for (int i = 0; i < 8; i++) {
         changed >>= 7;
         put_byte(e, (timestamp & 0x7f) | (changed ? MORE_FOLLOWS : 0));
@@ -211,6 +245,15 @@ void etm4_put_timestamp(ETM4Encoder *e, uint64_t timestamp)
         timestamp >>= 7;
     }
     put_byte(e, timestamp);
+}
+
+void etm4_put_timestamp(ETM4Encoder *e, uint64_t timestamp, uint64_t cycles)
+{
+    put_header(e, e->threshold ? TIMESTAMP_AND_CYCLES : TIMESTAMP);
+    put_time(e, timestamp);
+    if (e->threshold) {
+        put_number(e, MIN(cycles, MAX_CYCLES));
+    }
 }
 
 void etm4_put_event(ETM4Encoder *e)

@@ -1,10 +1,10 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
- * The trace unit's resources, which decide what is traced: address comparators,
- * the counter, resource selectors, and the ViewInst function.
+ * The trace unit's counters and sequencer, and the selectors that make events
+ * of these and of the comparators.
  *
- * They are evaluated once per run of instructions. An address range excludes
- * its upper address, which is how Linux programs one.
+ * They act on every cycle. But most cycles only count down, so all that are
+ * like the one before are taken in one step.
  */
 
 #include "qemu/osdep.h"
@@ -16,60 +16,30 @@ FIELD(EVENT, PAIR, 0, 4)
 FIELD(EVENT, IS_PAIR, 7, 1)
 
 enum { EVENT_FALSE, EVENT_TRUE };
-enum { GROUP_COUNTERS = 2, GROUP_ADDRESSES = 4, GROUP_RANGES = 5 };
+enum {
+    GROUP_SIGNALS = 2,
+    GROUP_ADDRESSES = 4,
+    GROUP_RANGES,
+    GROUP_CONTEXT_IDS,
+    GROUP_VMIDS,
+};
 
-static uint64_t comparator_value(const ETM4 *t, unsigned n)
-{
-    const uint32_t *halves = &t->regs[R_TRCACVR + 2 * n];
+/* Signals have a bit for each counter that is at zero, and one of these. */
+#define SIGNAL_OF_STATE(state) BIT(4 + (state))
 
-    return deposit64(halves[0], 32, 32, halves[1]);
-}
+#define FREE_RUNNING (R_TRCCNTCTLR_RLDSELF_MASK | EVENT_TRUE)
 
-static bool comparator_applies(const ETM4 *t, unsigned n)
-{
-    uint32_t attributes = t->regs[R_TRCACATR + 2 * n];
-
-    return !(FIELD_EX32(attributes, TRCACATR, EXLEVEL_NS) & BIT(t->context.el));
-}
-
-/* Find the first and last of the addresses @selected that @run passes. */
-static bool passes_addresses(const ETM4 *t, unsigned selected,
-                             const ETM4Run *run, ETM4Run *hits)
-{
-    *hits = (ETM4Run) { .first = UINT64_MAX };
-    for (unsigned n = 0; selected >> n && n < ETM4_COMPARATORS; n++) {
-        uint64_t address = comparator_value(t, n) & ~3ULL;
-
-        if ((selected & BIT(n)) && comparator_applies(t, n) &&
-            address >= run->first && address <= run->last) {
-            hits->first = MIN(hits->first, address);
-            hits->last = MAX(hits->last, address);
-        }
-    }
-    return hits->first <= hits->last;
-}
-
-/* Whether one of the ranges @selected holds all of @run, or just some. */
-static bool in_ranges(const ETM4 *t, unsigned selected, const ETM4Run *run,
-                      bool all, uint64_t *entry)
-{
-    *entry = UINT64_MAX;
-    for (unsigned n = 0; selected >> n && n < ETM4_ADDRESS_RANGES; n++) {
-        uint64_t low = ROUND_UP(comparator_value(t, 2 * n), 4);
-        uint64_t high = comparator_value(t, 2 * n + 1);
-        uint64_t first = MAX(run->first, low);
-
-        if ((selected & BIT(n)) && comparator_applies(t, 2 * n) &&
-            (all ? run->first >= low && run->last < high
-                 : first <= run->last && first < high)) {
-            *entry = MIN(*entry, first);
-        }
-    }
-    return *entry != UINT64_MAX;
-}
+/* A cycle's effect, and how many cycles in a row at most have the same. */
+typedef struct Step {
+    uint32_t values[ETM4_COUNTERS];
+    unsigned state;
+    unsigned decremented;   /* a mask of counters */
+    uint64_t cycles;
+    ETM4Verdict verdict;
+} Step;
 
 static bool selector_fires(const ETM4 *t, unsigned n, const ETM4Run *run,
-                           bool counter_at_zero)
+                           unsigned signals)
 {
     uint32_t control, selected;
     uint64_t entry;
@@ -83,14 +53,20 @@ static bool selector_fires(const ETM4 *t, unsigned n, const ETM4Run *run,
     selected = FIELD_EX32(control, TRCRSCTLR, SELECT);
 
     switch (FIELD_EX32(control, TRCRSCTLR, GROUP)) {
-    case GROUP_COUNTERS:
-        fires = (selected & 1) && counter_at_zero;
+    case GROUP_SIGNALS:
+        fires = selected & signals;
         break;
     case GROUP_ADDRESSES:
-        fires = passes_addresses(t, selected, run, &hits);
+        fires = etm4_passes_addresses(t, selected, run, &hits);
         break;
     case GROUP_RANGES:
-        fires = in_ranges(t, selected, run, false, &entry);
+        fires = etm4_in_ranges(t, selected, run, false, &entry);
+        break;
+    case GROUP_CONTEXT_IDS:
+        fires = etm4_matches_context_id(t, selected);
+        break;
+    case GROUP_VMIDS:
+        fires = etm4_matches_vmid(t, selected);
         break;
     default:
         fires = false;
@@ -100,105 +76,199 @@ static bool selector_fires(const ETM4 *t, unsigned n, const ETM4Run *run,
 }
 
 static bool event_fires(const ETM4 *t, uint8_t event, const ETM4Run *run,
-                        bool counter_at_zero)
+                        unsigned signals)
 {
     unsigned n = 2 * FIELD_EX32(event, EVENT, PAIR);
 
     if (!FIELD_EX32(event, EVENT, IS_PAIR)) {
         return selector_fires(t, FIELD_EX32(event, EVENT, SELECTOR), run,
-                              counter_at_zero);
+                              signals);
     }
     return n < ETM4_SELECTORS &&
-           (selector_fires(t, n, run, counter_at_zero) &&
-            selector_fires(t, n + 1, run, counter_at_zero)) ^
+           (selector_fires(t, n, run, signals) &&
+            selector_fires(t, n + 1, run, signals)) ^
            FIELD_EX32(t->regs[R_TRCRSCTLR + n], TRCRSCTLR, PAIRINV);
 }
 
-/* Returns whether the counter is at zero, or has passed it to reload. */
-static bool advance_counter(ETM4 *t, const ETM4Run *run)
+static bool reloads_itself(const ETM4 *t, unsigned n)
 {
-    uint32_t *value = &t->regs[R_TRCCNTVR];
-    uint32_t reload = t->regs[R_TRCCNTRLDVR];
-    uint8_t counted = ETM4_FIELD(t, TRCCNTCTLR, CNTEVENT);
-    bool self_reload = ETM4_FIELD(t, TRCCNTCTLR, RLDSELF);
-    bool resting = !*value && !self_reload;
-    uint64_t steps;
-
-    if (event_fires(t, ETM4_FIELD(t, TRCCNTCTLR, RLDEVENT), run, resting)) {
-        *value = reload;
-        return resting;
-    }
-    steps = counted == EVENT_TRUE ? run->cycles
-                                  : event_fires(t, counted, run, resting);
-    if (self_reload && steps > *value) {
-        *value = reload - (steps - *value - 1) % (reload + 1ULL);
-        return true;
-    }
-    *value -= MIN(steps, *value);
-    return !*value && !self_reload;
+    return t->regs[R_TRCCNTCTLR + n] & R_TRCCNTCTLR_RLDSELF_MASK;
 }
 
-/* The start/stop logic. It drops from @run what precedes a start point. */
-static bool started(ETM4 *t, ETM4Run *run)
+/* A counter that reloads itself signals only in the cycle in which it does. */
+static unsigned lasting_signals(const ETM4 *t, const uint32_t *values,
+                                unsigned state)
 {
-    bool was_started = ETM4_FIELD(t, TRCVICTLR, SSSTATUS);
-    ETM4Run starts, stops;
-    bool start = passes_addresses(t, ETM4_FIELD(t, TRCVISSCTLR, START), run,
-                                  &starts);
-    bool stop = passes_addresses(t, ETM4_FIELD(t, TRCVISSCTLR, STOP), run,
-                                 &stops);
+    unsigned signals = SIGNAL_OF_STATE(state);
 
-    if (start || stop) {
-        t->regs[R_TRCVICTLR] = FIELD_DP32(t->regs[R_TRCVICTLR], TRCVICTLR,
-                                          SSSTATUS,
-                                          !stop || starts.last > stops.last);
+    for (unsigned n = 0; n < ETM4_COUNTERS; n++) {
+        signals |= (!values[n] && !reloads_itself(t, n)) << n;
     }
-    if (start && !was_started) {
-        run->first = starts.first;
-    }
-    return start || was_started;
+    return signals;
 }
 
-bool etm4_excludes_el(const ETM4 *t)
+/* It may pass several states in a cycle, and prefers to go forward. */
+static unsigned next_state(const ETM4 *t, const ETM4Run *at, unsigned signals)
 {
-    return ETM4_FIELD(t, TRCVICTLR, EXLEVEL_NS) & BIT(t->context.el);
+    const uint32_t *events = &t->regs[R_TRCSEQEVR];
+    unsigned old = ETM4_FIELD(t, TRCSEQSTR, STATE), state = old;
+
+    if (event_fires(t, t->regs[R_TRCSEQRSTEVR], at, signals)) {
+        return 0;
+    }
+    while (state < ETM4_STATES - 1 &&
+           event_fires(t, FIELD_EX32(events[state], TRCSEQEVR, FORWARD), at,
+                       signals)) {
+        state++;
+    }
+    while (state && state <= old &&
+           event_fires(t, FIELD_EX32(events[state - 1], TRCSEQEVR, BACKWARD),
+                       at, signals) &&
+           !event_fires(t, FIELD_EX32(events[state - 1], TRCSEQEVR, FORWARD),
+                        at, signals)) {
+        state--;
+    }
+    return state;
 }
 
-static bool view_inst(ETM4 *t, ETM4Run run, uint64_t *from)
+/* Returns a mask of the counters that reload themselves in this cycle. */
+static unsigned count_down(const ETM4 *t, const ETM4Run *at, unsigned signals,
+                           Step *step)
 {
-    unsigned include = ETM4_FIELD(t, TRCVIIECTLR, INCLUDE);
-    unsigned exclude = ETM4_FIELD(t, TRCVIIECTLR, EXCLUDE);
+    unsigned wrapped = 0;
 
-    if (!started(t, &run) || etm4_excludes_el(t) ||
-        in_ranges(t, exclude, &run, true, from)) {
-        return false;
+    for (unsigned n = 0; n < ETM4_COUNTERS; n++) {
+        uint32_t control = t->regs[R_TRCCNTCTLR + n];
+        bool counts = event_fires(t, FIELD_EX32(control, TRCCNTCTLR, CNTEVENT),
+                                  at, signals | wrapped) ||
+                      (FIELD_EX32(control, TRCCNTCTLR, CNTCHAIN) && wrapped);
+
+        step->values[n] = t->regs[R_TRCCNTVR + n];
+        if (counts && step->values[n]) {
+            step->values[n]--;
+            step->decremented |= BIT(n);
+        } else if (counts && reloads_itself(t, n)) {
+            wrapped |= BIT(n);
+        }
     }
-    *from = run.first;
-    return !include || in_ranges(t, include, &run, false, from);
+    return wrapped;
+}
+
+/* @at is one instruction, or none. */
+static Step plan_step(const ETM4 *t, const ETM4Run *at)
+{
+    const uint32_t *values = &t->regs[R_TRCCNTVR];
+    unsigned before = lasting_signals(t, values,
+                                      ETM4_FIELD(t, TRCSEQSTR, STATE));
+    Step step = { .cycles = UINT64_MAX };
+    unsigned wrapped = count_down(t, at, before, &step);
+    unsigned signals = before | wrapped, after;
+
+    for (unsigned n = 0; n < ETM4_COUNTERS; n++) {
+        uint8_t reload = FIELD_EX32(t->regs[R_TRCCNTCTLR + n], TRCCNTCTLR,
+                                    RLDEVENT);
+
+        if ((wrapped & BIT(n)) || event_fires(t, reload, at, signals)) {
+            step.values[n] = t->regs[R_TRCCNTRLDVR + n];
+            step.decremented &= ~BIT(n);
+        }
+        if (step.values[n] != values[n]) {
+            step.cycles = step.decremented & BIT(n)
+                          ? MIN(step.cycles, MAX(step.values[n], 1)) : 1;
+        }
+    }
+    step.state = next_state(t, at, signals);
+    after = lasting_signals(t, step.values, step.state);
+    if (wrapped || after != before) {
+        step.cycles = 1;
+    }
+    step.verdict = (ETM4Verdict) {
+        /* So that the instruction which opens a window is in it */
+        .traced = event_fires(t, ETM4_FIELD(t, TRCVICTLR, EVENT), at,
+                              after | wrapped),
+        .timestamp = event_fires(t, t->regs[R_TRCTSCTLR], at, signals),
+        .event = event_fires(t, t->regs[R_TRCEVENTCTL0R], at, signals),
+    };
+    return step;
+}
+
+static void take_step(ETM4 *t, const Step *step, uint64_t cycles)
+{
+    for (unsigned n = 0; n < ETM4_COUNTERS; n++) {
+        t->regs[R_TRCCNTVR + n] = step->values[n] -
+                                  (step->decremented & BIT(n) ? cycles - 1 : 0);
+    }
+    t->regs[R_TRCSEQSTR] = step->state;
+}
+
+static ETM4Verdict judge_in_steps(ETM4 *t, ETM4Run run)
+{
+    ETM4Verdict verdict = { };
+
+    while (etm4_cycles_of(&run)) {
+        ETM4Run at = run.stalls ? (ETM4Run) { ETM4_NO_INSNS }
+                                : (ETM4Run) { run.first, run.first };
+        Step step = plan_step(t, &at);
+        uint64_t cycles = MIN(step.cycles, run.stalls ?: etm4_cycles_of(&run));
+
+        if (step.verdict.traced && !verdict.traced) {
+            verdict.traced = true;
+            verdict.trace_from = run.first;
+        }
+        verdict.timestamp |= step.verdict.timestamp;
+        verdict.event |= step.verdict.event;
+        if (run.stalls) {
+            run.stalls -= cycles;
+        } else {
+            cycles = MIN(cycles, etm4_comparators_hold(t, run.first));
+            run.first += cycles * ETM4_INSN_SIZE;
+        }
+        take_step(t, &step, cycles);
+    }
+    return verdict;
+}
+
+/* perf has a counter wrap on every other cycle, which steps would make slow. */
+static ETM4Verdict judge_steadily(ETM4 *t, const ETM4Run *run)
+{
+    uint32_t *values = &t->regs[R_TRCCNTVR];
+    uint64_t cycles = etm4_cycles_of(run);
+    unsigned signals = lasting_signals(t, values,
+                                       ETM4_FIELD(t, TRCSEQSTR, STATE));
+
+    for (unsigned n = 0; n < ETM4_COUNTERS; n++) {
+        uint64_t reload = t->regs[R_TRCCNTRLDVR + n];
+
+        if (reloads_itself(t, n) && cycles > values[n]) {
+            values[n] = reload - (cycles - values[n] - 1) % (reload + 1);
+            signals |= BIT(n);
+        } else if (reloads_itself(t, n)) {
+            values[n] -= cycles;
+        }
+    }
+    return (ETM4Verdict) {
+        .traced = true,
+        .timestamp = event_fires(t, t->regs[R_TRCTSCTLR], run, signals),
+    };
 }
 
 ETM4Verdict etm4_judge(ETM4 *t, const ETM4Run *run)
 {
-    bool at_zero = advance_counter(t, run);
-    ETM4Verdict verdict = {
-        .timestamp = event_fires(t, t->regs[R_TRCTSCTLR], run, at_zero),
-        .event = event_fires(t, t->regs[R_TRCEVENTCTL0R], run, at_zero),
-    };
+    ETM4Verdict verdict = t->steady ? judge_steadily(t, run)
+                                    : judge_in_steps(t, *run);
+    uint64_t from = 0;
 
-    verdict.traced =
-        view_inst(t, *run, &verdict.trace_from) &&
-        event_fires(t, ETM4_FIELD(t, TRCVICTLR, EVENT), run, at_zero);
+    verdict.traced &= etm4_admits(t, *run, &from);
+    verdict.trace_from = MAX(verdict.trace_from, from);
     return verdict;
 }
 
-bool etm4_broadcasts(const ETM4 *t, uint64_t branch)
+uint64_t etm4_quiet_cycles(const ETM4 *t, bool *traced)
 {
-    ETM4Run run = { branch, branch };
-    uint64_t entry;
+    Step step = plan_step(t, &(ETM4Run) { ETM4_NO_INSNS });
 
-    return ETM4_FIELD(t, TRCCONFIGR, BB) &&
-           in_ranges(t, ETM4_FIELD(t, TRCBBCTLR, RANGE), &run, true, &entry) ==
-           ETM4_FIELD(t, TRCBBCTLR, INCLUDE);
+    *traced = step.verdict.traced && !etm4_excludes_el(t);
+    return step.verdict.timestamp || step.verdict.event ? 0 : step.cycles;
 }
 
 bool etm4_is_plain(const ETM4 *t)
@@ -209,9 +279,22 @@ bool etm4_is_plain(const ETM4 *t)
             return false;
         }
     }
-    return ETM4_FIELD(t, TRCVICTLR, EVENT) == EVENT_TRUE &&
-           ETM4_FIELD(t, TRCVICTLR, SSSTATUS) &&
+    return ETM4_FIELD(t, TRCVICTLR, SSSTATUS) &&
            !t->regs[R_TRCVIIECTLR] && !t->regs[R_TRCVISSCTLR] &&
-           !ETM4_FIELD(t, TRCBBCTLR, RANGE) &&
-           t->regs[R_TRCEVENTCTL0R] == EVENT_FALSE;
+           !ETM4_FIELD(t, TRCBBCTLR, RANGE);
+}
+
+bool etm4_is_steady(const ETM4 *t)
+{
+    uint32_t events = t->regs[R_TRCEVENTCTL0R] | t->regs[R_TRCSEQRSTEVR];
+
+    for (unsigned n = 0; n < ETM4_STATES - 1; n++) {
+        events |= t->regs[R_TRCSEQEVR + n];
+    }
+    for (unsigned n = 0; n < ETM4_COUNTERS; n++) {
+        if (t->regs[R_TRCCNTCTLR + n] != FREE_RUNNING) {
+            events |= t->regs[R_TRCCNTCTLR + n];
+        }
+    }
+    return !events && ETM4_FIELD(t, TRCVICTLR, EVENT) == EVENT_TRUE;
 }

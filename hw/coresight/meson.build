@@ -2,7 +2,9 @@
 
 system_ss.add(when: 'CONFIG_CORESIGHT', if_true: files('component.c'))
 system_ss.add(when: 'CONFIG_CORESIGHT_TRACE_UNIT', if_true: files(
+  'etm4-comparators.c',
   'etm4-flow.c',
+  'etm4-migration.c',
   'etm4-packets.c',
   'etm4-registers.c',
   'etm4-resources.c',

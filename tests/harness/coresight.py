@@ -21,8 +21,14 @@ UNIT_REGISTERS = {
     'PRGCTLR': 0x004, 'STATR': 0x00c, 'CONFIGR': 0x010, 'EVENTCTL0R': 0x020,
     'EVENTCTL1R': 0x024, 'TSCTLR': 0x030, 'SYNCPR': 0x034, 'BBCTLR': 0x03c,
     'TRACEIDR': 0x040, 'VICTLR': 0x080, 'VIIECTLR': 0x084, 'VISSCTLR': 0x088,
-    'CNTRLDVR': 0x140, 'CNTCTLR': 0x150, 'CNTVR': 0x160, 'IDR0': 0x1e0,
-    'IDR1': 0x1e4, 'IDR2': 0x1e8, 'RSCTLR2': 0x208, 'RSCTLR3': 0x20c,
+    'CCCTLR': 0x038, 'SEQRSTEVR': 0x118, 'SEQSTR': 0x11c,
+    'CNTRLDVR': 0x140, 'CNTCTLR': 0x150, 'CNTVR': 0x160,
+    'CNTRLDVR1': 0x144, 'CNTCTLR1': 0x154, 'CNTVR1': 0x164,
+    'IDR0': 0x1e0, 'IDR1': 0x1e4, 'IDR2': 0x1e8,
+    'CIDCVR0': 0x600, 'CIDCVR1': 0x608, 'VMIDCVR0': 0x640, 'VMIDCVR1': 0x648,
+    'CIDCCTLR': 0x680, 'VMIDCCTLR': 0x688,
+    **{f'SEQEVR{n}': 0x100 + 4 * n for n in range(3)},
+    **{f'RSCTLR{n}': 0x200 + 4 * n for n in range(2, 8)},
     **{f'ACVR{n}': 0x400 + 8 * n for n in range(8)},
     **{f'ACATR{n}': 0x480 + 8 * n for n in range(8)},
 }
@@ -70,6 +76,13 @@ def start_unit(kind, **registers):
              else write(ETM, (0x300, 0))) +
             program_unit(kind, **{'TRACEIDR': 0x10, 'VICTLR': 0x201,
                                   'SYNCPR': 12, **registers, 'PRGCTLR': 1}))
+
+
+def strobing(window, period):
+    """The registers of Linux's autofdo configuration."""
+    return {'RSCTLR2': 0x20001, 'RSCTLR3': 0x20002, 'CNTRLDVR': window,
+            'CNTCTLR': 0x10001, 'CNTRLDVR1': period, 'CNTCTLR1': 0x8102,
+            'SEQEVR0': 0x81, 'VICTLR': 0x203}
 
 
 def stop_unit(kind):

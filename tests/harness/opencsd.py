@@ -9,7 +9,7 @@ from pathlib import Path
 from provision import toolchain
 
 ETM_REGISTERS = {
-    'TRCIDR0': 0x08000021, 'TRCIDR1': 0x4100f440, 'TRCIDR2': 0x40001088,
+    'TRCIDR0': 0x280002a1, 'TRCIDR1': 0x4100f440, 'TRCIDR2': 0x50001088,
     'TRCIDR8': 0, 'TRCIDR9': 0, 'TRCIDR10': 0, 'TRCIDR11': 0, 'TRCIDR12': 0,
     'TRCIDR13': 0, 'TRCCONFIGR': 0, 'TRCTRACEIDR': 0x10}
 ETE_REGISTERS = {**ETM_REGISTERS, 'TRCIDR1': 0x4100fff0,
@@ -27,6 +27,12 @@ def symbols(program):
     return {name: int(address, 16) for address, _, name in rows}
 
 
+def cycle_counts(packets):
+    """From OpenCSD's list of packets, which `perf report -D` has too."""
+    return [int(count, 16)
+            for count in re.findall(r'I_CCNT_F.*Count=(\w+)', packets)]
+
+
 class Listing:
     """What the packet lister printed."""
 
@@ -39,11 +45,16 @@ class Listing:
         return [text for name, text in self.elements if name == element]
 
     @property
-    def instructions(self):
+    def runs(self):
+        """The instructions up to each waypoint."""
         bounds = (re.search(r'range=(\w+):\[(\w+)\]', text).groups()
                   for text in self.details('INSTR_RANGE'))
-        return [address for start, end in bounds
-                for address in range(int(start, 16), int(end, 16), 4)]
+        return [range(int(start, 16), int(end, 16), 4)
+                for start, end in bounds]
+
+    @property
+    def instructions(self):
+        return [address for run in self.runs for address in run]
 
     @property
     def errors(self):

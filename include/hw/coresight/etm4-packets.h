@@ -6,6 +6,7 @@
 
 #define ETM4_ENCODER_SIZE   8192
 #define ETM4_MAX_ATOMS      64
+#define ETM4_CYCLE_BITS     20
 
 typedef enum ETM4Exception {
     ETM4_EXCEPTION_CALL = 2,
@@ -29,6 +30,7 @@ typedef struct ETM4Encoder {
     /* What the decoder remembers, to compress against. */
     uint64_t addresses[3];
     uint64_t timestamp;
+    uint32_t threshold;     /* of cycle counts, or 0 without them */
 
     size_t size;
     uint8_t bytes[ETM4_ENCODER_SIZE];
@@ -38,7 +40,7 @@ typedef struct ETM4Encoder {
 void etm4_put_atoms(ETM4Encoder *e);
 
 /* A-sync and Trace Info. An address with context must follow. */
-void etm4_put_sync(ETM4Encoder *e);
+void etm4_put_sync(ETM4Encoder *e, uint32_t threshold);
 
 /* Trace was lost. A sync must follow. */
 void etm4_put_overflow(ETM4Encoder *e);
@@ -54,7 +56,13 @@ void etm4_put_address_and_context(ETM4Encoder *e, uint64_t address, unsigned el,
 void etm4_put_exception(ETM4Encoder *e, ETM4Exception type,
                         uint64_t return_address);
 void etm4_put_exception_return(ETM4Encoder *e);
-void etm4_put_timestamp(ETM4Encoder *e, uint64_t timestamp);
+
+/* Takes at least the threshold, and returns the cycles that didn't fit. */
+uint64_t etm4_put_cycles(ETM4Encoder *e, uint64_t cycles);
+
+/* @cycles have passed since the last count. The next still includes them. */
+void etm4_put_timestamp(ETM4Encoder *e, uint64_t timestamp, uint64_t cycles);
+
 void etm4_put_event(ETM4Encoder *e);
 void etm4_put_padding(ETM4Encoder *e, size_t size);
 

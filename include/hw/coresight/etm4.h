@@ -12,9 +12,11 @@
 #ifndef HW_CORESIGHT_ETM4_H
 #define HW_CORESIGHT_ETM4_H
 
+#include "accel/pmu/branch-log.h"
 #include "hw/coresight/etm4-packets.h"
 
-#define ETM4_REGISTERS_SIZE 0x500
+#define ETM4_REGISTERS_SIZE 0x690
+#define ETM4_RETURN_SLOTS   16
 
 typedef struct ETM4Context {
     uint32_t context_id;
@@ -58,7 +60,8 @@ typedef struct ETM4 {
     bool pc_known;
     ETM4Context context;
     ETM4Context next_context;   /* holds from the next waypoint */
-    uint64_t cycles;            /* that the counter has yet to see */
+    uint64_t cycles;            /* that the counters have yet to see */
+    uint32_t stalls;            /* the log's, at that waypoint */
     uint64_t time;              /* at the end of the last batch */
     uint64_t until_overflow;    /* waypoints, with that fault; 0 if unknown */
 
@@ -66,9 +69,16 @@ typedef struct ETM4 {
     bool tracing;
     uint8_t owed;
     uint32_t bytes_since_sync;
+    uint64_t uncounted;         /* traced cycles that no count has had yet */
 
-    /* Follows from the registers: no resource looks at addresses. */
-    bool plain;
+    /* The newest calls on the decoder's return stack, as a ring */
+    uint64_t returns[ETM4_RETURN_SLOTS];
+    uint8_t newest_return, return_depth;
+
+    /* These follow from the registers. */
+    bool plain;                 /* no resource looks at addresses or IDs */
+    bool steady;                /* the counters only ask for timestamps */
+    PMUBranchReader reader;
     ETM4Encoder encoder;
 } ETM4;
 

@@ -68,58 +68,12 @@ static const ETM4CPUOps cpu_ops = {
     .timestamp = get_timestamp,
 };
 
-static ETM4Exception exception_type(ARMCPU *cpu)
-{
-    unsigned class = syn_get_ec(cpu->env.exception.syndrome);
-
-    switch (CPU(cpu)->exception_index) {
-    case EXCP_SWI:
-    case EXCP_HVC:
-    case EXCP_SMC:
-        return ETM4_EXCEPTION_CALL;
-    case EXCP_IRQ:
-    case EXCP_VIRQ:
-    case EXCP_NMI:
-    case EXCP_VINMI:
-        return ETM4_EXCEPTION_IRQ;
-    case EXCP_FIQ:
-    case EXCP_VFIQ:
-    case EXCP_VFNMI:
-        return ETM4_EXCEPTION_FIQ;
-    case EXCP_VSERR:
-        return ETM4_EXCEPTION_SERROR;
-    }
-
-    switch (class) {
-    case EC_BREAKPOINT:
-    case EC_BREAKPOINT_SAME_EL:
-    case EC_SOFTWARESTEP:
-    case EC_SOFTWARESTEP_SAME_EL:
-    case EC_AA64_BKPT:
-        return ETM4_EXCEPTION_INSN_DEBUG;
-    case EC_WATCHPOINT:
-    case EC_WATCHPOINT_SAME_EL:
-        return ETM4_EXCEPTION_DATA_DEBUG;
-    case EC_PCALIGNMENT:
-        return ETM4_EXCEPTION_ALIGNMENT;
-    case EC_INSNABORT:
-    case EC_INSNABORT_SAME_EL:
-        return ETM4_EXCEPTION_INSN_FAULT;
-    case EC_DATAABORT:
-    case EC_DATAABORT_SAME_EL:
-    case EC_GPC:
-        return ETM4_EXCEPTION_DATA_FAULT;
-    default:
-        return ETM4_EXCEPTION_TRAP;
-    }
-}
-
-void arm_trace_take_exception(ARMCPU *cpu)
+void arm_trace_take_exception(ARMCPU *cpu, ETM4Exception type)
 {
     ETM4 *unit = &cpu->trace_unit->etm4;
 
     if (unit->running) {
-        etm4_take_exception(unit, exception_type(cpu), cpu->env.pc);
+        etm4_take_exception(unit, type, cpu->env.pc);
     }
 }
 
