@@ -22,8 +22,6 @@
 #define FUNNELS_OFFSET      0x100000
 #define ETMS_OFFSET         0x200000
 
-#define TRBE_PPI            15
-
 static const char *const kind_names[] = {
     [ARM_TRACE_NONE] = "off",
     [ARM_TRACE_ETM] = "etm",
@@ -53,6 +51,7 @@ static Node add_component(VirtMachineState *vms, DeviceState *dev,
     object_property_add_child(OBJECT(vms), name, OBJECT(dev));
     sysbus_realize_and_unref(SYS_BUS_DEVICE(dev), &error_fatal);
     sysbus_mmio_map(SYS_BUS_DEVICE(dev), 0, base);
+    g_ptr_array_add(vms->coresight_components, dev);
 
     snprintf(node.path, sizeof(node.path), "/%s@%" HWADDR_PRIx, kind, base);
     qemu_fdt_add_subnode(fdt, node.path);
@@ -190,7 +189,7 @@ static void create_ete_topology(VirtMachineState *vms)
                                 "arm,embedded-trace-extension");
         point_at_cpu(fdt, path, n);
     }
-    virt_add_ppi_device(vms, "trbe-interrupt", TRBE_PPI, "/trbe",
+    virt_add_ppi_device(vms, "trbe-interrupt", VIRT_TRBE_PPI, "/trbe",
                         "arm,trace-buffer-extension");
 }
 
@@ -202,6 +201,7 @@ void virt_coresight_prepare_cpu(VirtMachineState *vms, CPUState *cpu)
 void virt_coresight_create(VirtMachineState *vms)
 {
     if (vms->coresight == ARM_TRACE_ETM) {
+        vms->coresight_components = g_ptr_array_new();
         create_etm_topology(vms);
     } else if (vms->coresight == ARM_TRACE_ETE) {
         create_ete_topology(vms);

@@ -5,11 +5,10 @@
 
 #include "qemu/osdep.h"
 #include "qapi/error.h"
+#include "hw/acpi/aml-build.h"
 #include "hw/arm/fdt.h"
 #include "hw/arm/virt-ppi.h"
 #include "system/device_tree.h"
-
-#define SPE_PPI 5
 
 void virt_add_ppi_device(VirtMachineState *vms, const char *output, int ppi,
                          const char *path, const char *compatible)
@@ -36,11 +35,41 @@ void virt_add_ppi_device(VirtMachineState *vms, const char *output, int ppi,
                            flags);
 }
 
+static bool has_spe(void)
+{
+    return object_property_find(OBJECT(first_cpu), "spe") &&
+           object_property_get_bool(OBJECT(first_cpu), "spe", &error_abort);
+}
+
+static bool has_trbe(VirtMachineState *vms)
+{
+    return vms->coresight == ARM_TRACE_ETE;
+}
+
 void virt_add_spe(VirtMachineState *vms)
 {
-    if (object_property_find(OBJECT(first_cpu), "spe") &&
-        object_property_get_bool(OBJECT(first_cpu), "spe", &error_abort)) {
-        virt_add_ppi_device(vms, "spe-interrupt", SPE_PPI, "/spe",
+    if (has_spe()) {
+        virt_add_ppi_device(vms, "spe-interrupt", VIRT_SPE_PPI, "/spe",
                             "arm,statistical-profiling-extension-v1");
+    }
+}
+
+/* ACPI 6.3 has SPE's interrupt in bytes that were reserved. 6.5 adds TRBE's. */
+unsigned virt_ppi_madt_revision(VirtMachineState *vms)
+{
+    return has_trbe(vms) ? 6 : has_spe() ? 5 : 4;
+}
+
+unsigned virt_ppi_gicc_length(VirtMachineState *vms)
+{
+    return has_trbe(vms) ? 82 : 80;
+}
+
+void virt_ppi_end_gicc(VirtMachineState *vms, GArray *table)
+{
+    build_append_int_noprefix(table, has_spe() ? GIC_NR_SGIS + VIRT_SPE_PPI : 0,
+                              2);
+    if (has_trbe(vms)) {
+        build_append_int_noprefix(table, GIC_NR_SGIS + VIRT_TRBE_PPI, 2);
     }
 }

@@ -285,6 +285,8 @@ void options_parse(Options *options, char **arguments)
           G_STRINGIFY(DEFAULT_BOOT_LIMIT) "; 0: any)", "SECONDS" },
         { "coresight", 0, 0, TEXT, &coresight,
           "Trace hardware of aarch64: etm (default), ete or off", "KIND" },
+        { "acpi", 0, 0, G_OPTION_ARG_NONE, &vm->acpi,
+          "Boot aarch64 through UEFI, with ACPI and no device tree" },
         { "model", 0, 0, TEXT, &model,
           "Cache and branch model: on (default), timing or off", "MODE" },
         { "model-option", 0, 0, TEXTS, &vm->model_options,
@@ -341,6 +343,9 @@ void options_parse(Options *options, char **arguments)
     complete_pair(vm);
     if (coresight) {
         set_coresight(vm, coresight);
+    }
+    if (vm->acpi && !vm->arch->acpi_firmware) {
+        die("--acpi needs --arch aarch64");
     }
     set_model(vm, model ?: "on");
     if (!g_strcmp0(vm->kernel, "stock")) {

@@ -62,6 +62,9 @@ static void add_machine(GArray *setup, const Run *run)
     add_taken(setup, "kernel-image", identify_kernel(run->parts.kernel));
     add_taken(setup, "root", describe_root(run));
     settings_add(setup, "machine", vm->machine ?: "");
+    if (vm->acpi) {
+        settings_add(setup, "acpi", "yes");
+    }
     settings_add(setup, "smp", vm->smp);
     settings_add(setup, "memory", vm->memory);
     settings_add(setup, "model", models[vm->model]);

@@ -41,6 +41,7 @@ static Arch *read_arch(const char *name, const char *section)
         FIELD(text_of, kernel_options),
         FIELD(text_of, firmware),
         FIELD(text_of, firmware_gave_up),
+        FIELD(text_of, acpi_firmware),
         FIELD(list_of, modules),
         FIELD(list_of, buses),
         FIELD(list_of, faults),

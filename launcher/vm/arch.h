@@ -33,6 +33,7 @@ typedef struct Arch {
     char *kernel_options;
     char *firmware;
     char *firmware_gave_up;
+    char *acpi_firmware;
     GStrv modules;
     GStrv buses;    /* by PciDevice */
     GStrv faults;

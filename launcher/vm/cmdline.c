@@ -100,7 +100,9 @@ static void add_machine(GStrvBuilder *words, const VmConfig *config,
     add(words, "-smp", "%s", config->smp);
     add(words, "-m", "%s", config->memory);
     add(words, "-L", "%s", parts->firmware);
-    if (arch->firmware && !parts->kernel_is_elf) {
+    if (config->acpi) {
+        add(words, "-bios", "%s", arch->acpi_firmware);
+    } else if (arch->firmware && !parts->kernel_is_elf) {
         add(words, "-bios", "%s", arch->firmware);
     }
 }

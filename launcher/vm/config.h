@@ -56,6 +56,7 @@ typedef struct VmConfig {
     bool is_steady;         /* for stat: its random numbers are fixed */
     bool is_repeatable;
     bool is_controlled;     /* totals can be read and faults set as it runs */
+    gboolean acpi;
     gboolean net;
     gboolean no_snapshot;
     gboolean gdb;

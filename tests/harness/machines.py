@@ -39,6 +39,9 @@ POWER10 = Machine('ppc64le-power10-2cpus', 'ppc64le',
 ETM = TWO_CPUS['aarch64']
 ETE = Machine('aarch64-ete-2cpus', 'aarch64',
               ('--coresight', 'ete', '--smp', 2))
+ACPI_ETM, ACPI_ETE = (Machine(f'{machine.name}-acpi', 'aarch64',
+                              ('--acpi', *machine.options))
+                      for machine in (ETM, ETE))
 
 on_each_arch = on(*TWO_CPUS.values())
 on_each_pmu = on(*TWO_CPUS.values(), POWER10)

@@ -4,6 +4,7 @@
 #ifndef HW_ARM_VIRT_CORESIGHT_H
 #define HW_ARM_VIRT_CORESIGHT_H
 
+#include "hw/acpi/aml-build.h"
 #include "hw/arm/virt.h"
 #include CONFIG_DEVICES
 
@@ -17,6 +18,9 @@ void virt_coresight_prepare_cpu(VirtMachineState *vms, CPUState *cpu);
 /* After the CPUs, the GIC and their nodes in the device tree are made. */
 void virt_coresight_create(VirtMachineState *vms);
 
+/* After the CPUs are in the DSDT */
+void virt_coresight_add_to_dsdt(VirtMachineState *vms, Aml *scope);
+
 #else
 
 static inline void virt_coresight_add_properties(ObjectClass *oc)
@@ -29,6 +33,10 @@ static inline void virt_coresight_prepare_cpu(VirtMachineState *vms,
 }
 
 static inline void virt_coresight_create(VirtMachineState *vms)
+{
+}
+
+static inline void virt_coresight_add_to_dsdt(VirtMachineState *vms, Aml *scope)
 {
 }
 
