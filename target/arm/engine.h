@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
- * How an Arm CPU calls the clients of its counting engine: the exact PMU, SPE
- * and the trace unit. A CPU that has none of them has no engine.
+ * How an Arm CPU calls the clients of its counting engine: the exact PMU,
+ * BRBE, SPE and the trace unit. A CPU with none of them has no engine.
  */
 
 #ifndef TARGET_ARM_ENGINE_H

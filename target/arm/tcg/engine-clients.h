@@ -8,6 +8,15 @@
 #include "target/arm/engine.h"
 #include "target/arm/trace-unit.h"
 
+/* brbe.c */
+
+void arm_brbe_realize(ARMCPU *cpu);
+void arm_brbe_reset(ARMCPU *cpu);
+void arm_brbe_take_exception(ARMCPU *cpu, ETM4Exception type);
+
+/* The PMU's overflow flags may have changed. */
+void arm_brbe_heed_overflows(ARMCPU *cpu);
+
 /* exact-pmu-events.c */
 
 typedef struct ARMEvent {
@@ -90,6 +99,6 @@ typedef struct ARMTraceUnit {
 
 bool arm_trace_realize(ARMCPU *cpu, Error **errp);
 void arm_trace_reset(ARMCPU *cpu);
-void arm_trace_take_exception(ARMCPU *cpu);
+void arm_trace_take_exception(ARMCPU *cpu, ETM4Exception type);
 
 #endif

@@ -76,6 +76,7 @@ static const PMUTarget arm_target = {
     /* Stage 2's, and those of the physical address spaces */
     .physical_mmu_modes = -1u << (ARMMMUIdx_Stage2_S - ARM_MMU_IDX_A),
     .has_flags_in_cs_base = true,
+    .times_branches = true,
     .describe = describe,
     .find_register = find_register,
     .request = REQUEST,
@@ -86,27 +87,29 @@ static const PMUTarget arm_target = {
 
 void arm_engine_add_properties(ARMCPU *cpu)
 {
-    static const Property exact_pmu =
-        DEFINE_PROP_BOOL("exact-pmu", ARMCPU, has_exact_pmu, false);
-    static const Property counters =
-        DEFINE_PROP_UINT32("pmu-counters", ARMCPU, exact_pmu_counters, 0);
-    static const Property spe = DEFINE_PROP_BOOL("spe", ARMCPU, has_spe, false);
-    static const Property dither =
-        DEFINE_PROP_BOOL("pmu-dither", ARMCPU, pmu_dither, true);
+    static const struct {
+        Property property;
+        const char *description;
+    } all[] = {
+        { DEFINE_PROP_BOOL("exact-pmu", ARMCPU, has_exact_pmu, false),
+          "Count cycles, instructions and branches from the code that runs" },
+        { DEFINE_PROP_UINT32("pmu-counters", ARMCPU, exact_pmu_counters, 0),
+          "Number of event counters with exact-pmu, or 0 for the model's" },
+        { DEFINE_PROP_BOOL("brbe", ARMCPU, has_brbe, false),
+          "With exact-pmu, add the Branch Record Buffer Extension" },
+        { DEFINE_PROP_BOOL("spe", ARMCPU, has_spe, false),
+          "Add the Statistical Profiling Extension" },
+        { DEFINE_PROP_BOOL("pmu-dither", ARMCPU, pmu_dither, true),
+          "Vary SPE's interval a little, so that loops are sampled evenly" },
+    };
 
-    if (arm_feature(&cpu->env, ARM_FEATURE_AARCH64)) {
-        qdev_property_add_static(DEVICE(cpu), &exact_pmu);
-        object_property_set_description(OBJECT(cpu), exact_pmu.name,
-            "Count cycles, instructions and branches from the code that runs");
-        qdev_property_add_static(DEVICE(cpu), &counters);
-        object_property_set_description(OBJECT(cpu), counters.name,
-            "Number of event counters with exact-pmu, or 0 for the model's");
-        qdev_property_add_static(DEVICE(cpu), &spe);
-        object_property_set_description(OBJECT(cpu), spe.name,
-            "Add the Statistical Profiling Extension");
-        qdev_property_add_static(DEVICE(cpu), &dither);
-        object_property_set_description(OBJECT(cpu), dither.name,
-            "Vary SPE's interval a little, so that loops are sampled evenly");
+    if (!arm_feature(&cpu->env, ARM_FEATURE_AARCH64)) {
+        return;
+    }
+    for (int i = 0; i < ARRAY_SIZE(all); i++) {
+        qdev_property_add_static(DEVICE(cpu), &all[i].property);
+        object_property_set_description(OBJECT(cpu), all[i].property.name,
+                                        all[i].description);
     }
 }
 
@@ -121,12 +124,18 @@ bool arm_engine_realize(ARMCPU *cpu, Error **errp)
     if (cpu->has_spe) {
         arm_spe_realize(cpu);
     }
+    if (cpu->has_brbe && cpu->has_exact_pmu) {
+        arm_brbe_realize(cpu);
+    }
     return (!cpu->has_exact_pmu || arm_exact_pmu_realize(cpu, errp)) &&
            (!cpu->trace_unit || arm_trace_realize(cpu, errp));
 }
 
 void arm_engine_reset(ARMCPU *cpu)
 {
+    if (cpu->brbe) {
+        arm_brbe_reset(cpu);
+    }
     if (cpu->exact_pmu) {
         arm_exact_pmu_reset(cpu);
     }
@@ -138,21 +147,64 @@ void arm_engine_reset(ARMCPU *cpu)
     }
 }
 
-void arm_engine_take_exception(ARMCPU *cpu)
+static ETM4Exception exception_type(ARMCPU *cpu)
 {
+    unsigned class = syn_get_ec(cpu->env.exception.syndrome);
+
     switch (CPU(cpu)->exception_index) {
+    case EXCP_SWI:
+    case EXCP_HVC:
+    case EXCP_SMC:
+        return ETM4_EXCEPTION_CALL;
     case EXCP_IRQ:
     case EXCP_VIRQ:
     case EXCP_NMI:
     case EXCP_VINMI:
+        return ETM4_EXCEPTION_IRQ;
     case EXCP_FIQ:
     case EXCP_VFIQ:
     case EXCP_VFNMI:
+        return ETM4_EXCEPTION_FIQ;
+    case EXCP_VSERR:
+        return ETM4_EXCEPTION_SERROR;
+    }
+
+    switch (class) {
+    case EC_BREAKPOINT:
+    case EC_BREAKPOINT_SAME_EL:
+    case EC_SOFTWARESTEP:
+    case EC_SOFTWARESTEP_SAME_EL:
+    case EC_AA64_BKPT:
+        return ETM4_EXCEPTION_INSN_DEBUG;
+    case EC_WATCHPOINT:
+    case EC_WATCHPOINT_SAME_EL:
+        return ETM4_EXCEPTION_DATA_DEBUG;
+    case EC_PCALIGNMENT:
+        return ETM4_EXCEPTION_ALIGNMENT;
+    case EC_INSNABORT:
+    case EC_INSNABORT_SAME_EL:
+        return ETM4_EXCEPTION_INSN_FAULT;
+    case EC_DATAABORT:
+    case EC_DATAABORT_SAME_EL:
+    case EC_GPC:
+        return ETM4_EXCEPTION_DATA_FAULT;
+    default:
+        return ETM4_EXCEPTION_TRAP;
+    }
+}
+
+void arm_engine_take_exception(ARMCPU *cpu)
+{
+    ETM4Exception type = exception_type(cpu);
+
+    if (type == ETM4_EXCEPTION_IRQ || type == ETM4_EXCEPTION_FIQ) {
         pmu_engine_add(CPU(cpu), PMU_SRC_INTERRUPT, 1);
-        break;
+    }
+    if (cpu->brbe) {
+        arm_brbe_take_exception(cpu, type);
     }
     if (cpu->trace_unit) {
-        arm_trace_take_exception(cpu);
+        arm_trace_take_exception(cpu, type);
     }
 }
 

@@ -196,6 +196,9 @@ void arm_exact_pmu_query(ARMCPU *cpu, PmuInfo *info)
 
 void arm_pmu_set_irq(ARMCPU *cpu, bool level)
 {
+    if (cpu->brbe) {
+        arm_brbe_heed_overflows(cpu);
+    }
     if (cpu->exact_pmu) {
         pmu_interrupt_set(CPU(cpu), level);
     } else {
