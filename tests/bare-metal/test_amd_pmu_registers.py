@@ -414,3 +414,27 @@ def test_migration_keeps_an_interrupt_that_is_on_its_way():
         machine.results()
         machine.migrate()
         assert machine.results() == [latency + 2]
+
+
+def test_aperf_and_mperf_count_each_cycle():
+    aperf, mperf, alias = 0xe8, 0xe7, 0xc0000000
+
+    def read(laps):
+        with machine_with(
+                f'write_msr {aperf}, 1 << 40; set_laps {laps}; 1: lap 1b\n' +
+                report_msrs(aperf, mperf, alias + aperf, alias + mperf),
+                cpu='pmu-aperf=on') as machine:
+            return machine.results()
+
+    short, long = read(1), read(1001)
+    assert [b - a for a, b in zip(short, long)] == [2000] * 4
+    assert [value >> 40 for value in short] == [1, 0, 0, 0]
+
+
+@pytest.mark.parametrize('setting', ['on', 'off'])
+def test_aperf_is_announced_only_where_it_counts(setting):
+    leaf_6, leaf_7, aperf = results(
+        'mov $6, %eax; cpuid; report %ecx\n'
+        'mov $0x80000007, %eax; cpuid; report %edx\n' +
+        report_msrs(0xe8), cpu=f'pmu-aperf={setting}')
+    assert [leaf_6 & 1, leaf_7 >> 10 & 1, aperf > 0] == [setting == 'on'] * 3

@@ -30,9 +30,10 @@ void amd_pmu_unrealize(X86CPU *cpu);
 /* For a machine reset. INIT leaves the PMU alone. */
 void amd_pmu_reset(X86CPU *cpu);
 
-/* Fill in leaf 0x80000022, and give EAX of leaf 0x8000001b. */
+/* Fill in leaf 0x80000022. Give EAX of leaf 0x8000001b, and ECX of leaf 6. */
 void amd_pmu_cpuid(X86CPU *cpu, uint32_t *eax, uint32_t *ebx);
 uint32_t amd_pmu_ibs_capabilities(X86CPU *cpu);
+uint32_t amd_pmu_power_capabilities(X86CPU *cpu);
 
 /* For a register that the local APIC lacks. False if it isn't IBS's either. */
 bool amd_pmu_read_apic(X86CPU *cpu, int index, uint32_t *value);
@@ -75,6 +76,11 @@ static inline void amd_pmu_cpuid(X86CPU *cpu, uint32_t *eax, uint32_t *ebx)
 }
 
 static inline uint32_t amd_pmu_ibs_capabilities(X86CPU *cpu)
+{
+    return 0;
+}
+
+static inline uint32_t amd_pmu_power_capabilities(X86CPU *cpu)
 {
     return 0;
 }

@@ -15,6 +15,7 @@ typedef struct AMDPMUConfig {
     bool max_counters;
     OnOffAuto lbr;
     bool ibs;
+    bool aperf;
     bool dither;
     /* What leaf 0x80000022 claims in EBX. UINT32_MAX means the truth. */
     uint32_t false_cpuid;

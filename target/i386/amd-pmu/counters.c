@@ -233,6 +233,7 @@ bool amd_pmu_rdmsr(CPUX86State *env, uint64_t *value, uintptr_t retaddr)
         *value = msr == MSR_GLOBAL_CTL ? pmu->global_control :
                  msr == MSR_GLOBAL_STATUS ? pmu->global_status : 0;
     } else if (!amd_ibs_read(pmu->ibs, msr, value) &&
+               !amd_aperf_read(pmu, msr, value) &&
                !amd_lbr_read(pmu, msr, value)) {
         return false;
     }
@@ -261,6 +262,7 @@ bool amd_pmu_wrmsr(CPUX86State *env, uint64_t value, uintptr_t retaddr)
     } else if (is_global(pmu, msr)) {
         write_global(pmu, msr, value);
     } else if (!amd_ibs_write(pmu->ibs, msr, value) &&
+               !amd_aperf_write(pmu, msr, value) &&
                !amd_lbr_write(pmu, msr, value)) {
         return false;
     }

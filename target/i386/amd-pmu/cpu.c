@@ -8,10 +8,14 @@
 #include "qemu/units.h"
 #include "internal.h"
 
+#define CPUID_POWER_LEAF    0x00000006
 #define CPUID_L1_LEAF       0x80000005
 #define CPUID_L2_L3_LEAF    0x80000006
 #define CPUID_IBS_LEAF      0x8000001b
 #define CPUID_PERFMON_LEAF  0x80000022
+
+#define CPUID_POWER_APERF           BIT(0)
+#define CPUID_APM_READ_ONLY_APERF   BIT(10)
 
 /* Zen 4's */
 #define IBS_CAPABILITIES    0xbff
@@ -49,6 +53,11 @@ void amd_pmu_cpuid(X86CPU *cpu, uint32_t *eax, uint32_t *ebx)
 uint32_t amd_pmu_ibs_capabilities(X86CPU *cpu)
 {
     return cpu->amd_pmu && cpu->amd_pmu->ibs ? IBS_CAPABILITIES : 0;
+}
+
+uint32_t amd_pmu_power_capabilities(X86CPU *cpu)
+{
+    return cpu->amd_pmu && cpu->amd_pmu_config.aperf ? CPUID_POWER_APERF : 0;
 }
 
 AMDPMUOrigin amd_pmu_delivery_begin(X86CPU *cpu)
@@ -91,6 +100,7 @@ void amd_pmu_reset(X86CPU *cpu)
     if (cpu->amd_pmu) {
         amd_lbr_reset(cpu->amd_pmu);
         amd_counters_reset(cpu->amd_pmu);
+        amd_aperf_reset(cpu->amd_pmu);
         if (cpu->amd_pmu->ibs) {
             amd_ibs_reset(cpu->amd_pmu->ibs);
         }
@@ -165,6 +175,7 @@ static const VMStateDescription vmstate_amd_pmu = {
     },
     .subsections = (const VMStateDescription * const []) {
         &vmstate_more_counters,
+        &vmstate_amd_aperf,
         NULL
     },
 };
@@ -248,7 +259,6 @@ static const PMUTarget amd_pmu_target = {
     .request = REQUEST,
     .request_size = sizeof(REQUEST) - 1,
     .pc_register = pc_register,
-    .records_mispredictions = true,
     .query = query_counters,
 };
 
@@ -323,6 +333,10 @@ bool amd_pmu_realize(X86CPU *cpu, Error **errp)
         env->cpuid_xlevel = MAX(env->cpuid_xlevel, CPUID_IBS_LEAF);
         pmu->ibs = amd_ibs_new(cpu);
     }
+    if (config->aperf) {
+        env->features[FEAT_8000_0007_EDX] |= CPUID_APM_READ_ONLY_APERF;
+        env->cpuid_level = MAX(env->cpuid_level, CPUID_POWER_LEAF);
+    }
 
     amd_counters_init(pmu);
     vmstate_register(NULL, cpu->apic_id, &vmstate_amd_pmu, pmu);
@@ -335,6 +349,7 @@ void amd_pmu_unrealize(X86CPU *cpu)
 {
     if (cpu->amd_pmu) {
         amd_pmu_reset(cpu);
+        amd_aperf_stop(cpu->amd_pmu);
         vmstate_unregister(NULL, &vmstate_amd_pmu, cpu->amd_pmu);
         g_clear_pointer(&cpu->amd_pmu->ibs, amd_ibs_free);
         g_clear_pointer(&cpu->amd_pmu, g_free);

@@ -61,6 +61,7 @@ typedef struct AMDCounter {
 } AMDCounter;
 
 typedef struct AMDLBR {
+    PMUBranchReader reader;
     uint64_t debug_control;
     uint64_t extension_config;
     uint64_t select;
@@ -69,6 +70,11 @@ typedef struct AMDLBR {
     uint64_t from[AMD_LBR_DEPTH];
     uint64_t to[AMD_LBR_DEPTH];
 } AMDLBR;
+
+typedef struct AMDAperf {
+    PMUCounter cycles;      /* runs only with pmu-aperf */
+    uint64_t offset[2];     /* of MPERF and APERF from that */
+} AMDAperf;
 
 typedef struct AMDIBS AMDIBS;
 
@@ -84,6 +90,7 @@ typedef struct AMDPMU {
     uint64_t global_status;
     AMDLBR lbr;
     AMDIBS *ibs;    /* NULL without pmu-ibs */
+    AMDAperf aperf;
 } AMDPMU;
 
 static inline unsigned amd_pmu_level(CPUState *cs)
@@ -99,6 +106,13 @@ AMDSelection amd_pmu_decode_control(const CPUX86State *env, uint64_t control);
 
 /* names.c */
 const char *amd_pmu_event_name(uint64_t raw_event, bool is_zen);
+
+/* aperf.c. The last two return whether @msr is its. */
+extern const VMStateDescription vmstate_amd_aperf;
+void amd_aperf_reset(AMDPMU *pmu);
+void amd_aperf_stop(AMDPMU *pmu);
+bool amd_aperf_read(AMDPMU *pmu, uint32_t msr, uint64_t *value);
+bool amd_aperf_write(AMDPMU *pmu, uint32_t msr, uint64_t value);
 
 /* counters.c */
 void amd_counters_init(AMDPMU *pmu);
