@@ -52,8 +52,6 @@ FIELD(MMCRA, MANTISSA, 19, 8)
 FIELD(MMCRA, EXPONENT, 27, 3)
 #define MAX_POWER9_MANTISSA 127
 
-#define USER_LEVELS (BIT(PPC_LEVEL_USER) | BIT(PPC_LEVEL_GUEST_USER))
-
 typedef struct PMC {
     PMUCounter counter;
     uint64_t code;
@@ -71,6 +69,7 @@ struct PPCExactPMU {
     PowerPCCPU *cpu;
     PMC pmc[PMU_COUNTERS_NUM];
     const PMC *alerted;     /* the cause of the last alert */
+    PPCExactBHRB bhrb;
 };
 
 static uint64_t mmcr2_field(const CPUPPCState *env, int n)
@@ -96,10 +95,9 @@ static bool frozen(const CPUPPCState *env, int n, const PPCEvent *event)
                         : !(mmcr0 & MMCR0_C56RUN);
 }
 
-static unsigned counted_levels(const CPUPPCState *env, int n)
+static unsigned unfrozen_levels(const CPUPPCState *env, uint64_t mmcr2)
 {
     uint64_t mmcr0 = env->spr[SPR_POWER_MMCR0];
-    uint64_t mmcr2 = mmcr2_field(env, n);
     unsigned levels = PMU_ALL_LEVELS;
 
     if ((mmcr0 & MMCR0_FCS) || (mmcr2 & MMCR2_FCS)) {
@@ -112,16 +110,21 @@ static unsigned counted_levels(const CPUPPCState *env, int n)
         levels &= ~BIT(mmcr0 & MMCR0_FCP ? PPC_LEVEL_USER
                                          : PPC_LEVEL_GUEST_USER);
     } else if (mmcr0 & MMCR0_FCP) {
-        levels &= ~USER_LEVELS;
+        levels &= ~PPC_USER_LEVELS;
     }
     /* Linux excludes user mode with FCnP0 alone, on bare metal too. */
     if (mmcr2 & MMCR2_FCP0) {
-        levels &= ~USER_LEVELS;
+        levels &= ~PPC_USER_LEVELS;
     }
     if (mmcr2 & MMCR2_FCP1) {
         levels &= ~BIT(PPC_LEVEL_USER);
     }
     return levels;
+}
+
+static unsigned counted_levels(const CPUPPCState *env, int n)
+{
+    return unfrozen_levels(env, mmcr2_field(env, n));
 }
 
 static void select_events(PPCExactPMU *pmu)
@@ -309,6 +312,7 @@ static void check_conditions(PPCExactPMU *pmu)
     if (culprit) {
         act_on_condition(pmu, culprit);
     }
+    exact_bhrb_configure(&pmu->bhrb, unfrozen_levels(&pmu->cpu->env, 0));
     route_event_based_branch(pmu->cpu);
 }
 
@@ -341,6 +345,11 @@ void exact_pmu_load_sprs(PPCExactPMU *pmu)
     check_conditions(pmu);
 }
 
+PPCExactBHRB *exact_pmu_bhrb(PPCExactPMU *pmu)
+{
+    return &pmu->bhrb;
+}
+
 void exact_pmu_query(PPCExactPMU *pmu, PmuInfo *info)
 {
     for (int n = 0; n < PMU_COUNTERS_NUM; n++) {
@@ -368,6 +377,7 @@ PPCExactPMU *exact_pmu_new(PowerPCCPU *cpu)
         pmu_counter_init(&pmu->pmc[n].counter, CPU(cpu), turned_negative, pmu);
         pmu->pmc[n].counter.of_core_pmu = true;
     }
+    exact_bhrb_init(&pmu->bhrb, cpu);
     pmu_interrupt_connect(CPU(cpu), drive_irq);
     vmstate_register(NULL, CPU(cpu)->cpu_index, &vmstate_exact_pmu, pmu);
     return pmu;

@@ -7,6 +7,7 @@
 #define PPC_EXACT_PMU_H
 
 #include "accel/pmu/engine.h"
+#include "exact-bhrb.h"
 
 typedef struct PPCExactPMU PPCExactPMU;
 
@@ -22,6 +23,7 @@ void exact_pmu_load_sprs(PPCExactPMU *pmu);
 /* MMCR0 has changed. */
 void exact_pmu_update_irq(PPCExactPMU *pmu);
 
+PPCExactBHRB *exact_pmu_bhrb(PPCExactPMU *pmu);
 void exact_pmu_query(PPCExactPMU *pmu, PmuInfo *info);
 
 #endif

@@ -62,7 +62,7 @@ static const PMUTarget ppc_pmu_target = {
         [PPC_LEVEL_USER] = "user",
     },
     .level = ppc_pmu_level,
-    .user_levels = BIT(PPC_LEVEL_USER) | BIT(PPC_LEVEL_GUEST_USER),
+    .user_levels = PPC_USER_LEVELS,
     .physical_mmu_modes = REAL_MODE_MMU_INDICES,
     .describe = describe,
     .find_register = find_register,
@@ -132,6 +132,7 @@ void ppc_pmu_reset(PowerPCCPU *cpu)
 {
     if (cpu->exact_pmu) {
         exact_pmu_load_sprs(cpu->exact_pmu);
+        exact_bhrb_reset(exact_pmu_bhrb(cpu->exact_pmu));
     }
 }
 
@@ -190,4 +191,11 @@ void helper_store_ldbar(CPUPPCState *env, target_ulong value)
 
     env->spr[SPR_LDBAR] = value;
     monitor->ops->store_ldbar(monitor, value);
+}
+
+void helper_monitor_ctrl(CPUPPCState *env)
+{
+    PPCThreadMonitor *monitor = env_archcpu(env)->monitor;
+
+    monitor->ops->store_ctrl(monitor);
 }

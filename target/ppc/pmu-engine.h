@@ -7,6 +7,11 @@
 #ifndef PPC_PMU_ENGINE_H
 #define PPC_PMU_ENGINE_H
 
+/* A logged branch's traits */
+#define PPC_BRANCH_LINKS        1
+#define PPC_BRANCH_INDIRECT     2
+#define PPC_BRANCH_CONDITIONAL  4
+
 #if defined(TARGET_PPC64) && defined(CONFIG_TCG) && !defined(CONFIG_USER_ONLY)
 
 #include "accel/pmu/engine.h"
@@ -21,6 +26,7 @@ enum {
 
 #define PPC_LEVEL_PR 1
 #define PPC_LEVEL_HV 2
+#define PPC_USER_LEVELS (BIT(PPC_LEVEL_USER) | BIT(PPC_LEVEL_GUEST_USER))
 
 unsigned ppc_pmu_level(CPUState *cs);
 
@@ -29,6 +35,8 @@ typedef struct PPCThreadMonitor PPCThreadMonitor;
 
 typedef struct PPCThreadMonitorOps {
     void (*store_ldbar)(PPCThreadMonitor *monitor, uint64_t value);
+    /* CTRL, and so perhaps the run latch, has been written. */
+    void (*store_ctrl)(PPCThreadMonitor *monitor);
     /* The thread enters the execution loop. */
     void (*resume)(PPCThreadMonitor *monitor);
     /* The thread leaves it, perhaps to sleep. Both are frequent. */

@@ -3,6 +3,8 @@
  * What POWER's translator does for the counting engine.
  */
 
+#include "pmu-engine.h"
+
 typedef void SPRWriteFn(DisasContext *ctx, int sprn, int gprn);
 
 /* Only a system call retires by raising an exception. */
@@ -19,15 +21,23 @@ static void gen_pmu_skipped_branch(DisasContext *ctx)
                           ctx->base.pc_next);
 }
 
+static uint8_t branch_traits(DisasContext *ctx, bool conditional)
+{
+    return (LK(ctx->opcode) ? PPC_BRANCH_LINKS : 0) |
+           (conditional ? PPC_BRANCH_CONDITIONAL : 0);
+}
+
 /* The taken edge of a b or bc, which has @displacement. */
 static void gen_pmu_direct_branch(DisasContext *ctx, bool conditional,
                                   target_long displacement)
 {
     PMUSource source = conditional ? PMU_SRC_COND_TAKEN :
                        LK(ctx->opcode) ? PMU_SRC_CALL : PMU_SRC_JUMP;
+    target_ulong to = (AA(ctx->opcode) ? 0 : ctx->cia) + displacement;
 
-    pmu_gen_direct_branch(&ctx->base, source, ctx->cia,
-                          (AA(ctx->opcode) ? 0 : ctx->cia) + displacement);
+    pmu_gen_branch(&ctx->base, source);
+    pmu_gen_log_branch(&ctx->base, source, branch_traits(ctx, conditional),
+                       tcg_constant_i64(ctx->cia), tcg_constant_i64(to));
 }
 
 /* The taken edge of a bclr, bcctr or bctar, once it has set the PC. */
@@ -40,7 +50,10 @@ static void gen_pmu_indirect_branch(DisasContext *ctx, bool conditional,
     TCGv_i64 to = tcg_temp_new_i64();
 
     tcg_gen_extu_tl_i64(to, cpu_nip);
-    pmu_gen_indirect_branch(&ctx->base, source, ctx->cia, to);
+    pmu_gen_branch(&ctx->base, source);
+    pmu_gen_log_branch(&ctx->base, source,
+                       branch_traits(ctx, conditional) | PPC_BRANCH_INDIRECT,
+                       tcg_constant_i64(ctx->cia), to);
 }
 
 static void gen_pmu_lookup_and_goto_ptr(DisasContext *ctx)
@@ -152,6 +165,10 @@ static void gen_pmu_mtspr(DisasContext *ctx, SPRWriteFn *write, int sprn,
         }
     } else {
         write(ctx, sprn, gprn);
+    }
+    if (translated_cpu()->monitor && sprn == SPR_CTRL) {
+        /* That write has ended the block. */
+        gen_helper_monitor_ctrl(tcg_env);
     }
 }
 
