@@ -117,9 +117,11 @@ static void pnv_imc_realize(DeviceState *dev, Error **errp)
 {
     PnvImc *imc = PNV_IMC(dev);
     PnvMachineState *pnv = imc->machine;
-    g_autoptr(GByteArray) catalog = pnv->imc_catalog
-        ? load_catalog(pnv->imc_catalog, errp) : pnv_imc_catalog_new();
+    g_autoptr(GByteArray) catalog = NULL;
 
+    pnv_imc_events_init();
+    catalog = pnv->imc_catalog ? load_catalog(pnv->imc_catalog, errp)
+                               : pnv_imc_catalog_new();
     if (!catalog || !check_machine(pnv, errp) ||
         !pnv_imc_flash_add(pnv->pnor, OBJECT(imc), catalog,
                            POWERPC_CPU_GET_CLASS(first_cpu)->pvr, errp)) {

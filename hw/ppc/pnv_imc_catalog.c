@@ -8,68 +8,15 @@
 #include "qemu/error-report.h"
 #include "pnv_imc_internal.h"
 #include "hw/ppc/fdt.h"
-#include "target/ppc/pmu-engine.h"
 
 #include <libfdt.h>
-
-#define SOURCES_INSNS       PMU_EVENT_INSNS
-#define SOURCES_CYCLES      PMU_EVENT_CYCLES
-#define SOURCES_READ        BIT(PMU_SRC_BYTES_READ)
-#define SOURCES_WRITTEN     BIT(PMU_SRC_BYTES_WRITTEN)
-#define SOURCES_BYTES       PMU_EVENT_BYTES
-#define SOURCES_L1D_MISSES  PMU_DATA_REACHED(L2)
-#define SOURCES_LLC_MISSES  PMU_ANY_REACHED(MEMORY)
-#define SOURCES_DTLB_WALKS  PMU_MODELLED(DTLB_WALK)
-#define SOURCES_BRANCH_MISSES PMU_EVENT_BRANCH_MISSES
-
-#define LEVELS_ALL          PMU_ALL_LEVELS
-#define LEVELS_USER         BIT(PPC_LEVEL_USER)
-#define LEVELS_KERNEL       BIT(PPC_LEVEL_KERNEL)
-#define LEVELS_GUEST_USER   BIT(PPC_LEVEL_GUEST_USER)
-#define LEVELS_GUEST_KERNEL BIT(PPC_LEVEL_GUEST_KERNEL)
-
-#define ROW(name, sources, levels, scale, unit, description) \
-    { name, SOURCES_##sources, LEVELS_##levels, scale, unit, description },
-
-static const PnvImcEvent core_events[] = {
-#define CORE_EVENT ROW
-#define NEST_EVENT(...)
-#include "pnv_imc_events.c.inc"
-#undef CORE_EVENT
-#undef NEST_EVENT
-};
-
-static const PnvImcEvent nest_events[] = {
-#define CORE_EVENT(...)
-#define NEST_EVENT ROW
-#include "pnv_imc_events.c.inc"
-#undef CORE_EVENT
-#undef NEST_EVENT
-};
-
-QEMU_BUILD_BUG_ON(ARRAY_SIZE(core_events) > IMC_MAX_EVENTS);
-QEMU_BUILD_BUG_ON(ARRAY_SIZE(nest_events) > IMC_MAX_EVENTS);
-
-const PnvImcEventList pnv_imc_core_events = {
-    .prefix = "CPM_",
-    .first_offset = 0x18,
-    .count = ARRAY_SIZE(core_events),
-    .events = core_events,
-};
-
-const PnvImcEventList pnv_imc_nest_events = {
-    .prefix = "PM_MCS01_",
-    .first_offset = 0x118,
-    .count = ARRAY_SIZE(nest_events),
-    .events = nest_events,
-};
 
 /* Not a counter: the driver ignores the number, which is IBM's. */
 static const PnvImcEventList trace_events = {
     .prefix = "trace_",
     .first_offset = 0x10200000,
-    .count = 1,
-    .events = &(const PnvImcEvent) {
+    .name_count = 1,
+    .names = &(const PnvImcEvent) {
         .name = "cycles",
         .description = "The instruction address, at a fixed rate of cycles",
     },
@@ -91,13 +38,6 @@ static const Unit units[] = {
     { "thread", TYPE_THREAD, 8 * KiB, &pnv_imc_core_events },
     { "trace", TYPE_TRACE, IMC_TRACE_BUFFER_SIZE, &trace_events },
 };
-
-/* All events run at once, so only a model that is on anyway may feed one. */
-uint64_t pnv_imc_event_sources(const PnvImcEvent *event)
-{
-    return pmu_available(PMU_EVENT_STALLS) ? pmu_available(event->sources)
-                                           : event->sources & ~PMU_ALL_MODELLED;
-}
 
 static void add_cell_sizes(void *fdt)
 {
@@ -121,13 +61,15 @@ static void add_events(void *fdt, const Unit *unit, uint32_t phandle)
     _FDT(fdt_begin_node(fdt, node));
     _FDT(fdt_property_u32(fdt, "phandle", phandle));
     add_cell_sizes(fdt);
-    for (unsigned i = 0; i < unit->list->count; i++) {
-        const PnvImcEvent *event = &unit->list->events[i];
+    for (unsigned i = 0; i < unit->list->name_count; i++) {
+        const PnvImcEvent *event = &unit->list->names[i];
+        g_autofree char *name = g_strdup_printf("event%u", i);
 
         if (event->sources && !pnv_imc_event_sources(event)) {
             continue;
         }
-        begin_counter_node(fdt, "event", i * sizeof(uint64_t));
+        begin_counter_node(fdt, name,
+                           pnv_imc_slot(unit->list, event) * sizeof(uint64_t));
         _FDT(fdt_property_string(fdt, "event-name", event->name));
         _FDT(fdt_property_string(fdt, "desc", event->description));
         if (event->scale) {

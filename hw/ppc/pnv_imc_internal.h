@@ -25,7 +25,12 @@
 /* The smallest trace buffer, and the one that OPAL announces. */
 #define IMC_TRACE_BUFFER_SIZE   (256 * KiB)
 
-/* pnv_imc_catalog.c */
+/* pnv_imc_events.c */
+
+#define IMC_MAX_EVENTS 80
+
+/* Beside an event's levels */
+#define IMC_NEEDS_RUN_LATCH BIT(PMU_LEVELS)
 
 typedef struct PnvImcEvent {
     const char *name;
@@ -36,22 +41,31 @@ typedef struct PnvImcEvent {
     const char *description;
 } PnvImcEvent;
 
-/* Event i is a big-endian u64 at @first_offset + 8 * i. */
+/* Slot i is a big-endian u64 at @first_offset + 8 * i. */
 typedef struct PnvImcEventList {
     const char *prefix;
     uint32_t first_offset;
+    /* Those that count the same share a slot. */
+    unsigned name_count;
+    const PnvImcEvent *names;
+    /* The first name of each slot. None after @count counts on this machine. */
     unsigned count;
-    const PnvImcEvent *events;
+    const PnvImcEvent *events[IMC_MAX_EVENTS + 1];
 } PnvImcEventList;
 
-#define IMC_MAX_EVENTS 16
-#define IMC_CATALOG_MAX_SIZE (64 * KiB)
+extern PnvImcEventList pnv_imc_core_events;
+extern PnvImcEventList pnv_imc_nest_events;
 
-extern const PnvImcEventList pnv_imc_core_events;
-extern const PnvImcEventList pnv_imc_nest_events;
+/* Complete those two. */
+void pnv_imc_events_init(void);
 
 /* What @event counts on this machine. If 0, the catalog leaves it out. */
 uint64_t pnv_imc_event_sources(const PnvImcEvent *event);
+unsigned pnv_imc_slot(const PnvImcEventList *list, const PnvImcEvent *event);
+
+/* pnv_imc_catalog.c */
+
+#define IMC_CATALOG_MAX_SIZE (64 * KiB)
 
 /* The catalog, as a flat device tree. */
 GByteArray *pnv_imc_catalog_new(void);

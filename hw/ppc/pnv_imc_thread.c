@@ -24,6 +24,7 @@
 
 /* A thread's part of what a collector sums. */
 typedef struct Share {
+    PowerPCCPU *cpu;
     PnvImcCollector *collector;
     unsigned changes_seen;
     bool running;
@@ -59,6 +60,7 @@ static PnvImcThread *thread_of(PPCThreadMonitor *monitor)
 static void share_init(Share *share, PowerPCCPU *cpu,
                        PnvImcCollector *collector)
 {
+    share->cpu = cpu;
     share->collector = collector;
     for (unsigned i = 0; i < collector->list->count; i++) {
         pmu_counter_init(&share->counters[i], CPU(cpu), NULL, NULL);
@@ -66,18 +68,27 @@ static void share_init(Share *share, PowerPCCPU *cpu,
     g_ptr_array_add(collector->cpus, CPU(cpu));
 }
 
-static void share_set_running(Share *share, bool running)
+static void share_select(Share *share)
 {
     const PnvImcEventList *list = share->collector->list;
+    bool is_idle = !(share->cpu->env.spr[SPR_CTRL] & CTRL_RUN);
 
-    if (running == share->running) {
-        return;
-    }
-    share->running = running;
     for (unsigned i = 0; i < list->count; i++) {
+        unsigned levels = list->events[i]->levels;
+        bool runs = share->running &&
+                    !(is_idle && (levels & IMC_NEEDS_RUN_LATCH));
+
         pmu_counter_select(&share->counters[i],
-                           pnv_imc_event_sources(&list->events[i]),
-                           running ? list->events[i].levels : 0);
+                           pnv_imc_event_sources(list->events[i]),
+                           runs ? levels & PMU_ALL_LEVELS : 0);
+    }
+}
+
+static void share_set_running(Share *share, bool running)
+{
+    if (running != share->running) {
+        share->running = running;
+        share_select(share);
     }
 }
 
@@ -99,7 +110,7 @@ static void share_post(Share *share, PnvImcArea *own_page)
         return;
     }
     pnv_imc_collector_add(share->collector, share->held);
-    memset(share->held, 0, sizeof(share->held));
+    memset(share->held, 0, count * sizeof(*share->held));
     if (own_page) {
         pnv_imc_area_add(own_page, deltas, count);
     }
@@ -120,10 +131,10 @@ static void share_query(const Share *share, uint64_t control, PmuInfo *info)
     const PnvImcEventList *list = share->collector->list;
 
     for (unsigned i = 0; i < list->count; i++) {
-        g_autofree char *name = g_strconcat(list->prefix, list->events[i].name,
+        g_autofree char *name = g_strconcat(list->prefix, list->events[i]->name,
                                             NULL);
 
-        if (pnv_imc_event_sources(&list->events[i])) {
+        if (pnv_imc_event_sources(list->events[i])) {
             pmu_info_add_counter(info, name, control,
                                  pmu_counter_read(&share->counters[i]),
                                  share->running);
@@ -286,6 +297,15 @@ static void store_ldbar(PPCThreadMonitor *monitor, uint64_t value)
     follow_collectors(thread);
 }
 
+static void store_ctrl(PPCThreadMonitor *monitor)
+{
+    Share *core = &thread_of(monitor)->core;
+
+    if (core->running) {
+        share_select(core);
+    }
+}
+
 static void query(PPCThreadMonitor *monitor, PmuInfo *info)
 {
     PnvImcThread *thread = thread_of(monitor);
@@ -296,6 +316,7 @@ static void query(PPCThreadMonitor *monitor, PmuInfo *info)
 
 static const PPCThreadMonitorOps monitor_ops = {
     .store_ldbar = store_ldbar,
+    .store_ctrl = store_ctrl,
     .resume = resume,
     .suspend = suspend,
     .watches = watches,

@@ -42,11 +42,13 @@ def counts_by_cpu(guest, options, command):
 
 
 def test_perf_lists_the_events_that_the_manual_has(guest):
-    rows = re.findall(r'^\| (`.*_imc`) \| `(\w+)` \| (\S+) \| (\S+) \|'
+    rows = re.findall(r'^\| (`.*_imc`) \| (.*?) \| (\S+) \| (\S+) \|'
                       r'(?!.*timing model)',
                       (CHECKOUT / 'docs/imc.md').read_text(), re.M)
-    documented = {f'{pmu}/{event}/': (scale, unit)
-                  for pmus, event, scale, unit in rows
+    documented = {f'{pmu}/{event}{mode}/': (scale, unit)
+                  for pmus, events, scale, unit in rows
+                  for event, is_family in re.findall(r'`(\w+)`( †)?', events)
+                  for mode in ['', *['_USER', '_KERNEL'] * bool(is_family)]
                   for pmu in re.findall(r'\w+', pmus)}
 
     listed = guest.run('perf list --raw-dump pmu').stdout.split()
@@ -57,6 +59,29 @@ def test_perf_lists_the_events_that_the_manual_has(guest):
     for event, (scale, unit) in documented.items():
         path = event.rstrip('/').replace('/', '/events/')
         assert (files[f'{path}.scale'], files[f'{path}.unit']) == (scale, unit)
+
+
+def test_ibms_names_count_what_they_mean(guest):
+    program, instructions = straight(guest, 1_000_000)
+    branches = 1_000_000
+    expected = {
+        'CS_BRU_CMPL_USER': branches, 'CS_BR_TAKEN_USER': branches - 1,
+        'CS_32MHZ_CYC_USER': instructions * 32 / 1000,
+        **dict.fromkeys(['MSR_AJUNCT_INST', 'ADJUNCT_INST', 'ADJUNCT_PCYC',
+                         'CS_PPC_DISP_USER', 'CS_1PLUS_PPC_CMPL_USER'],
+                        instructions), 'PROB_INST': 0}
+    events = ','.join(f'thread_imc/CPM_{name}/' for name in expected)
+    rows = guest.run(f"perf stat -x';' -e {events} {program}").stderr
+    assert [float(row.split(';')[0]) for row in rows.splitlines()] == (
+        pytest.approx([*expected.values()], abs=0.01, rel=0))
+
+
+def test_the_idle_loop_is_left_out_of_non_idle_events(guest):
+    program, _ = straight(guest, 1000)
+    (everything, busy), = counts_by_cpu(
+        guest, '-C 4 -e core_imc/CPM_INST/,core_imc/CPM_NON_IDLE_INST/',
+        f"sh -c 'for n in 1 2 3 4 5; do taskset -c 4 {program}; done'").values()
+    assert 5 * 13_000 < busy < everything
 
 
 @pytest.mark.parametrize('name, per_lap, laps', [

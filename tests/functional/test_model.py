@@ -172,3 +172,9 @@ def test_every_generic_event_of_the_driver_counts(guest):
     assert samples.count(address) >= 0.6 * len(samples) > 0
     if guest.arch == 'ppc64le':
         assert stat(guest, 'thread_imc/CPM_CS_L1D_MISS/', program)[0] > 999
+        for core, imc in [('L1-dcache-load-misses', 'MISS_L1_LDATA'),
+                          ('LLC-load-misses', 'FROM_MEM_LDATA'),
+                          ('dTLB-load-misses', 'DTLB_RELOAD')]:
+            counts = stat(guest, f'{core}:u,thread_imc/CPM_CS_{imc}_USER/',
+                          program)
+            assert counts[0] == counts[1] > 500

@@ -1,0 +1,113 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/*
+ * PowerNV In-Memory Collection: the events, and their counters in memory.
+ */
+
+#include "qemu/osdep.h"
+#include "pnv_imc_internal.h"
+#include "target/ppc/pmu-engine.h"
+
+#define SOURCES_INSNS       PMU_EVENT_INSNS
+#define SOURCES_CYCLES      PMU_EVENT_CYCLES
+#define SOURCES_STALLS      PMU_EVENT_STALLS
+#define SOURCES_BRANCHES    PMU_EVENT_BRANCHES
+#define SOURCES_TAKEN       PMU_EVENT_TAKEN
+#define SOURCES_READ        BIT(PMU_SRC_BYTES_READ)
+#define SOURCES_WRITTEN     BIT(PMU_SRC_BYTES_WRITTEN)
+#define SOURCES_BYTES       PMU_EVENT_BYTES
+#define SOURCES_L1D_MISSES  PMU_DATA_REACHED(L2)
+#define SOURCES_LLC_MISSES  PMU_ANY_REACHED(MEMORY)
+#define SOURCES_LINES_READ  (PMU_ANY_REACHED(MEMORY) | \
+                             PMU_SERVED(CODE_PREFETCH, MEMORY) | \
+                             PMU_SERVED(DATA_PREFETCH, MEMORY))
+#define SOURCES_ITLB_MISSES PMU_EVENT_ITLB_MISSES
+#define SOURCES_DTLB_MISSES PMU_EVENT_DTLB_MISSES
+#define SOURCES_ITLB_WALKS  PMU_MODELLED(ITLB_WALK)
+#define SOURCES_DTLB_WALKS  PMU_MODELLED(DTLB_WALK)
+#define SOURCES_CONTENDED   PMU_MODELLED(CONTENDED_LOAD)
+#define SOURCES_BRANCH_MISSES PMU_EVENT_BRANCH_MISSES
+#define SOURCES_SERVED      PMU_SERVED
+#define SOURCES_REACHED     PMU_REACHED
+
+#define LEVELS_ALL          PMU_ALL_LEVELS
+#define LEVELS_USER         BIT(PPC_LEVEL_USER)
+#define LEVELS_KERNEL       BIT(PPC_LEVEL_KERNEL)
+#define LEVELS_GUEST_USER   BIT(PPC_LEVEL_GUEST_USER)
+#define LEVELS_GUEST_KERNEL BIT(PPC_LEVEL_GUEST_KERNEL)
+#define LEVELS_BUSY(levels) (LEVELS_##levels | IMC_NEEDS_RUN_LATCH)
+
+#define ROW(name, sources, levels, scale, unit, description) \
+    { name, SOURCES_##sources, LEVELS_##levels, scale, unit, description },
+
+#define CORE_FAMILY(name, sources, scale, unit, description) \
+    CORE_EVENT(name, sources, ALL, scale, unit, description) \
+    CORE_EVENT(name "_USER", sources, USER, scale, unit, description) \
+    CORE_EVENT(name "_KERNEL", sources, KERNEL, scale, unit, description)
+
+static const PnvImcEvent core_names[] = {
+#define CORE_EVENT ROW
+#define NEST_EVENT(...)
+#include "pnv_imc_events.c.inc"
+#undef CORE_EVENT
+#undef NEST_EVENT
+};
+
+static const PnvImcEvent nest_names[] = {
+#define CORE_EVENT(...)
+#define NEST_EVENT ROW
+#include "pnv_imc_events.c.inc"
+#undef CORE_EVENT
+#undef NEST_EVENT
+};
+
+PnvImcEventList pnv_imc_core_events = {
+    .prefix = "CPM_",
+    .first_offset = 0x18,
+    .name_count = ARRAY_SIZE(core_names),
+    .names = core_names,
+};
+
+PnvImcEventList pnv_imc_nest_events = {
+    .prefix = "PM_MCS01_",
+    .first_offset = 0x118,
+    .name_count = ARRAY_SIZE(nest_names),
+    .names = nest_names,
+};
+
+/* All events run at once, so only a model that is on anyway may feed one. */
+uint64_t pnv_imc_event_sources(const PnvImcEvent *event)
+{
+    return pmu_available(PMU_EVENT_STALLS) ? pmu_available(event->sources)
+                                           : event->sources & ~PMU_ALL_MODELLED;
+}
+
+unsigned pnv_imc_slot(const PnvImcEventList *list, const PnvImcEvent *event)
+{
+    const PnvImcEvent *const *slot = list->events;
+
+    while (*slot && ((*slot)->sources != event->sources ||
+                     (*slot)->levels != event->levels)) {
+        slot++;
+    }
+    return slot - list->events;
+}
+
+static void assign_slots(PnvImcEventList *list)
+{
+    for (unsigned i = 0; i < list->name_count; i++) {
+        const PnvImcEvent *event = &list->names[i];
+        unsigned slot = pnv_imc_slot(list, event);
+
+        assert(slot < IMC_MAX_EVENTS);
+        list->events[slot] = list->events[slot] ?: event;
+        if (pnv_imc_event_sources(event)) {
+            list->count = MAX(list->count, slot + 1);
+        }
+    }
+}
+
+void pnv_imc_events_init(void)
+{
+    assign_slots(&pnv_imc_core_events);
+    assign_slots(&pnv_imc_nest_events);
+}
