@@ -7,7 +7,8 @@ from . import qemu
 from .architectures import Architecture
 
 OUR_PROPERTIES = ('amd-pmu', 'pmu', 'exact-pmu', 'pmu-counters',
-                  'pmu-max-counters', 'pmu-ibs', 'spe', 'coresight', 'imc')
+                  'pmu-max-counters', 'pmu-ibs', 'pmu-aperf', 'spe', 'brbe',
+                  'coresight', 'imc')
 
 WRAPPER = '''#!/usr/bin/python3
 import os, re, sys

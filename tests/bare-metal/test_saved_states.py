@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 import pytest
 
-from harness import CHECKOUT, amd, coresight, spe
+from harness import CHECKOUT, amd, brbe, coresight, spe
 from harness.bare_metal import BareMetal, faults, repeatable
 
 LAPS = 1000
@@ -43,13 +43,13 @@ def loongarch_spin():
             'csrwr $zero, 0x200\n')
 
 
-def arm_state(kind, start, end):
+def arm_state(kind, start, end, **registers):
     return State(
         'aarch64', ('-machine', f'virt-10.0,coresight={kind}'),
         coresight.EXACT_COUNTERS_ON +
         'write_register pmevtyper0_el0, 8\n'
         'write_register pmcntenset_el0, 1\n' +
-        start + coresight.start_unit(kind) + arm_spin() +
+        start + coresight.start_unit(kind, **registers) + arm_spin() +
         coresight.allow(f'before: {SPIN}') + 'checkpoint\n' + arm_spin() +
         coresight.allow(f'after: {SPIN}') + coresight.stop_unit(kind) +
         'report_register pmevcntr0_el0\n' +
@@ -92,6 +92,24 @@ STATES = {
         coresight.report(coresight.ETR, coresight.RWP)),
     'arm-ete-1': arm_state('ete', coresight.start_trbe(),
                            f'report_register {coresight.TRBPTR}\n'),
+    # It traces only while the context ID is not 7.
+    'arm-ete-ids-and-cycles-1': arm_state(
+        'ete', coresight.start_trbe(), f'report_register {coresight.TRBPTR}\n',
+        CONFIGR=0x10, CCCTLR=100, VICTLR=0x202, RSCTLR2=0x160001, CIDCVR0=7),
+    'brbe-1': State(
+        'aarch64', ('-machine', 'virt-10.0', '-global',
+                    'neoverse-n1-arm-cpu.brbe=on'),
+        brbe.start(kinds=1 << 21) + 'bl 1f; 1: checkpoint; bl 2f; 2:\n' +
+        ''.join(f'report_register {brbe.record_registers(age)[0]}\n'
+                for age in range(3)), [0x4000_0000_0243] * 2 + [0]),
+    'amd-aperf-1': State(
+        'x86_64', ('-machine', 'pc-q35-10.0', '-global',
+                   'apic-common.vapic=off', '-global',
+                   'x86_64-cpu.pmu-aperf=on'),
+        'write_msr 0xe8, 5 << 56; checkpoint; mov $0xe8, %ecx; rdmsr\n'
+        f'mov %eax, %edi; {SPIN}rdmsr; sub %edi, %eax; mov %edx, %edi\n'
+        'report %eax; shr $24, %edi; report %edi\n',
+        [SPUN + 2, 5]),
     'amd-ibs-1': State(
         'x86_64', ('-machine', 'pc-q35-10.0', '-global',
                    'apic-common.vapic=off', '-global',

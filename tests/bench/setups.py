@@ -25,6 +25,9 @@ def qemu_args(*words):
 BASELINE = Setup('unmodified', unmodified=True)
 
 IDLE = Setup('PMU idle', limit=1.01)
+# APERF keeps the engine of an idle x86 PMU counting.
+NO_APERF = Setup('PMU idle, no APERF', limit=1.01,
+                 options=('--cpu-option', 'pmu-aperf=off'))
 COUNTING = Setup('instructions, cycles', STAT + 'instructions,cycles', 1.05)
 
 COMMON = [
@@ -45,8 +48,9 @@ COHERENT = MISSES._replace(name='model: caches, with a second vCPU',
                            options=('--smp', '2'))
 
 # Ratios to a setup of our own, so that a faster emulator hides no cost.
-PAIRS = [(COUNTING, IDLE, 1.05), (SAMPLED_MISSES, MISSES, 1.3),
-         (MEM, MISSES, 1.3), (COHERENT, MISSES, 1.1)]
+PAIRS = [(COUNTING, IDLE, 1.05), (COUNTING, NO_APERF, 1.05),
+         (SAMPLED_MISSES, MISSES, 1.3), (MEM, MISSES, 1.3),
+         (COHERENT, MISSES, 1.1)]
 
 
 def precise(event):
@@ -70,8 +74,10 @@ MODEL = [
 SCALING = [BASELINE, Setup('counting', STAT + 'instructions,cycles', 1.8),
            MODEL[1]._replace(limit=1.7)]
 
-BRANCH_RECORDS = Setup('branch records',
-                       RECORD + '-b -e instructions -c 1000000', 1.5)
+BRANCH_RECORDS = [
+    Setup(name, RECORD + '-b -e instructions -c 1000000', 1.5, options=options)
+    for name, options in [('branch records', ()),
+                          ('branch records, --model off', ('--model', 'off'))]]
 
 ICOUNT = Setup('peer: -icount', unmodified=True,
                options=qemu_args('-icount', 'shift=2,sleep=on'))
@@ -83,16 +89,17 @@ PEERS = [ICOUNT, INSN_PLUGIN]
 SETUPS = {
     'x86_64': [
         *COMMON,
-        BRANCH_RECORDS,
-        BRANCH_RECORDS._replace(name='branch records, --model off',
-                                options=('--model', 'off')),
+        NO_APERF,
+        *BRANCH_RECORDS,
         *MODEL, *precise('cycles:pp'), *PEERS],
     # Unmodified QEMU aborts when this kernel boots under -icount.
     'loongarch64': [*COMMON, *MODEL, INSN_PLUGIN],
     'aarch64': [
-        *COMMON, *MODEL, *precise('arm_spe//'),
+        *COMMON, *BRANCH_RECORDS, *MODEL, *precise('arm_spe//'),
         # In snapshot mode, a full buffer doesn't stop the trace.
         Setup('trace to ETR', RECORD + '-S -e cs_etm//', 2),
+        Setup('trace with cycle counts', RECORD + '-S -e cs_etm/cycacc/', 2.2),
+        Setup('strobed trace', RECORD + '-S -e cs_etm/autofdo,preset=4/', 2),
         Setup('trace to TRBE', RECORD + '-S -e cs_etm//', 2,
               options=('--coresight', 'ete', '--cpu', 'neoverse-n1')),
         *PEERS,
@@ -104,5 +111,6 @@ SETUPS = {
         Setup('thread IMC', STAT + 'thread_imc/CPM_CS_INST/', 1.05),
         Setup('core IMC', STAT + 'core_imc/CPM_CS_INST/ -a', 1.05),
         Setup('nest IMC', STAT + 'nest_mcs01_imc/PM_MCS01_RW_MIB/ -a', 1.25),
-        Setup('trace IMC', RECORD + '-e trace_imc/trace_cycles/')],
+        Setup('trace IMC', RECORD + '-e trace_imc/trace_cycles/'),
+        *BRANCH_RECORDS],
 }

@@ -10,7 +10,7 @@ import random
 
 import pytest
 
-from harness import amd, coresight, spe
+from harness import amd, brbe, coresight, spe
 from harness.bare_metal import BareMetal, faults, plugin_path
 from harness.pmus import PMUS
 from provision import sanitized
@@ -34,8 +34,8 @@ def spin(rng):
 
 class X86:
     arch, cpus = 'x86_64', [f'pmu-ibs=on,{options}' for options in (
-        'pmu-dither=off', 'amd-pmu=core', 'amd-pmu=legacy', 'pmu-counters=1',
-        'pmu-counters=15')]
+        'pmu-dither=off,pmu-aperf=on', 'amd-pmu=core', 'amd-pmu=legacy',
+        'pmu-counters=1', 'pmu-counters=15,pmu-aperf=on')]
     options = ()
     # A #GP, and an NMI.
     start = '''handle 13, resume_after; handle 2, resume
@@ -50,7 +50,8 @@ class X86:
     started = 'movl $1, 0x3000'
     msrs = [range(0xc0010000, 0xc0010008), range(0xc0010200, 0xc0010220),
             range(0xc0000300, 0xc0000304), range(0xc0010300, 0xc0010340),
-            [0x1d9, 0xc000010e, 0xc000010f], range(0xc0011030, 0xc001103e)]
+            [0x1d9, 0xc000010e, 0xc000010f, 0xe7, 0xe8, 0xc00000e8],
+            range(0xc0011030, 0xc001103e)]
     events = 0x76, 0xc0, 0xc2, 0xc3, 0xc4, 0x40, 0x80, 0x2c, 0x64, 0x45, 0x7aa
 
     def step(self, rng):
@@ -117,6 +118,7 @@ class Power:
             f'write_spr 798, 0xe0; '
             f'write_spr 790, {(1 << 31) - rng.randrange(99)}',
             f'mfspr 28, {rng.choice(self.sprs[1:])}',
+            rng.choice(['clrbhrb', f'mfbhrbe 28, {number(rng, 10)}']),
             f'write_spr 850, {page | rng.getrandbits(2) << 62:#x}',
             f'poke {scom}, {rng.choice([page, 0xe8 << 56 | page]):#x}',
             f'poke {self.nest + 0x3fc00 + 8 * rng.randrange(5)}, '
@@ -126,7 +128,8 @@ class Power:
 
 
 class Arm:
-    arch, cpus = 'aarch64', ['spe=on', 'spe=on,pmu-counters=31']
+    arch, cpus = 'aarch64', ['spe=on,brbe=on',
+                             'spe=on,brbe=on,pmu-counters=31']
     end = '''done; trap_handler
              mrs x16, elr_el1; add x16, x16, 4; msr elr_el1, x16; eret'''
     await_round = '''set x15, 0x47000000; str xzr, [x15]
@@ -139,6 +142,8 @@ class Arm:
            *(f's3_3_c14_c{m}_{n}' for m in (8, 11, 12, 15) for n in range(8)),
            's3_0_c9_c14_1', 's3_0_c9_c14_2']
     profiling = [f's3_0_c9_c{m}_{n}' for m in (9, 10) for n in range(8)]
+    records = [brbe.BRBCR, brbe.BRBFCR, brbe.BRBTS, *brbe.INJECTED,
+               *brbe.record_registers(0), *brbe.record_registers(31)]
 
     def __init__(self, kind):
         self.kind = kind
@@ -196,7 +201,10 @@ class Arm:
 
     def step(self, rng):
         settings = {name: number(rng, 32) for name in rng.sample(
-            sorted(coresight.UNIT_REGISTERS), 3)}
+            sorted(coresight.UNIT_REGISTERS), 5)}
+        if rng.getrandbits(1):
+            settings = {**coresight.strobing(number(rng, 8), number(rng, 3)),
+                        'CONFIGR': rng.getrandbits(13), **settings}
         restart = (coresight.stop_unit(self.kind) +
                    coresight.start_unit(self.kind, **settings))
         # The second CPU's ETM is on the page after the first's.
@@ -204,6 +212,9 @@ class Arm:
         return rng.choice([
             self.system_register(rng, self.pmu),
             self.system_register(rng, self.profiling),
+            self.system_register(rng, self.records),
+            rng.choice([brbe.start(rng.getrandbits(24), rng.getrandbits(23)),
+                        brbe.INVALIDATE, brbe.INJECT]),
             spe.start(rng.randrange(999), rng.getrandbits(7),
                       self.address(rng), rng.randrange(3) * coresight.PAGE),
             self.access(rng, coresight.EXACT_COUNTERS, 0x2000),
@@ -260,10 +271,11 @@ def test_no_program_upsets_qemu(name, cpus, seed, monkeypatch):
     threads = cpus if name == 'power' and seed % 4 < 2 else 1
     settings = {fault: rng.choice([0, 0, 1, 50]) for fault in (
         'skid', 'irq_latency', 'irq_loss', 'flush_delay', 'trace_overflow')}
+    timing = 'on' if seed % 4 == 3 else 'off'
     with Sanitized(target.arch, '\n'.join(program), *target.options,
                    '-smp', f'{cpus},threads={threads}',
                    *faults(seed=seed, **settings),
-                   *('-plugin', model) * (seed % 2),
+                   *('-plugin', f'{model},timing={timing}') * (seed % 2),
                    cpu=rng.choice(target.cpus)) as machine:
         assert machine.results() == []
         assert len(machine.qmp('query-pmu')) == cpus
