@@ -4,17 +4,16 @@
 import contextlib
 import os
 import shutil
-import tempfile
 from pathlib import Path
 from typing import Iterator, List, Union
 
-from . import cache, debian, kbuild, overlay, precompiled
+from . import cache, debian, kbuild, overlay, precompiled, sources
 from .architectures import ARCHITECTURES, Architecture
 from .cache import CHECKOUT
 from .kernel import Kernel
 from .process import SetupError, progress, run
+from .wanted import LINUX_SOURCE
 
-PACKAGE = 'linux-source-6.12'
 SERIES = CHECKOUT / 'guest-kernel-patches'
 
 # What --kernel calls each, and the fragments that it adds.
@@ -26,16 +25,14 @@ IDENTITY = ('KBUILD_BUILD_USER=perfvm', 'KBUILD_BUILD_HOST=perfvm',
 
 
 def pristine() -> Path:
-    def make(directory: Path) -> None:
-        progress("fetching Linux's source")
-        with tempfile.TemporaryDirectory(dir=directory) as scratch:
-            with debian.archive(debian.STABLE_SUITE) as stable:
-                stable.unpack([PACKAGE], Path(scratch))
-            run('tar', '-xf', f'{scratch}/usr/src/{PACKAGE}.tar.xz',
-                '--use-compress-program=xz -T0', '--strip-components=1',
-                '--no-same-owner', cwd=directory)
+    def make(directory: Path, files: List[Path]) -> None:
+        download = files[0].parent
+        debian.unpack(files, download)
+        run('tar', '-xf', download / f'usr/src/{LINUX_SOURCE}.tar.xz',
+            '--use-compress-program=xz -T0', '--strip-components=1',
+            '--no-same-owner', cwd=directory)
 
-    return cache.entry('linux-source', [debian.STABLE_SUITE, PACKAGE], make)
+    return sources.entry('linux-source', "fetching Linux's source", make)
 
 
 def patches() -> List[Path]:
@@ -85,7 +82,7 @@ def work_tree(arch: Architecture,
         # The overlay replaces files and never writes to one.
         run('cp', '--archive', '--link', source, directory / 'src')
 
-    tree = cache.entry('linux-tree', [source.name], link_source)
+    tree = cache.entry('linux-tree', [sources.versions(source)], link_source)
     with cache.lock('linux-tree'):
         overlay.lay_over(tree / 'src', source,
                          overlay.patched_files(source, patches()))
@@ -97,8 +94,8 @@ def work_tree(arch: Architecture,
 
 
 def inputs(arch: Architecture, flavour: str) -> List[Union[str, Path]]:
-    return [pristine().name, arch.direct_image, *patches_for(arch),
-            *fragments(arch, flavour)]
+    return [sources.versions(pristine()), arch.direct_image,
+            *patches_for(arch), *fragments(arch, flavour)]
 
 
 def is_cached(arch: Architecture, flavour: str = 'bundled') -> bool:

@@ -13,6 +13,7 @@ from .architectures import ARCHITECTURES, Architecture
 from .cache import CHECKOUT
 from .kernel import Kernel
 from .process import progress, run
+from .sources import versions
 
 ARCH_ROWS = ','.join(
     f'{{"{arch.name}",{arch.elf_machine},{arch.elf_machine_32}}}'
@@ -63,8 +64,9 @@ def init(arch: Architecture) -> Path:
         run(*toolchain.compiler(arch), *INIT_FLAGS, '-o', directory / 'init',
             *(path for path in sources() if path.suffix == '.c'))
 
-    return cache.entry(f'init-{arch.name}', [*INIT_FLAGS[:-1], *sources()],
-                       make) / 'init'
+    library = versions(toolchain.sysroot(arch))
+    return cache.entry(f'init-{arch.name}',
+                       [library, *INIT_FLAGS[:-1], *sources()], make) / 'init'
 
 
 def image(arch: Architecture, kernel: Kernel,
@@ -86,7 +88,7 @@ def image(arch: Architecture, kernel: Kernel,
                             perf.read_bytes()))
         (directory / 'initramfs').write_bytes(cpio(members))
 
-    inputs = [program.parent.name, kernel.release,
+    inputs = [program.parent.name, kernel.release, kernel.versions,
               str(kernel.modules_image), cache.stamp(perf) if perf else '']
     return cache.entry(f'initramfs-{arch.name}', [*inputs, Path(__file__)],
                        make) / 'initramfs'

@@ -77,8 +77,7 @@ class Build(NamedTuple):
             if not re.match(r'  [A-Z][A-Z_0-9]+ |make(\[\d+\])?: [^*]', line):
                 return None
             compiled += line.startswith('  CC ')
-            hundreds = compiled // 100
-            return f'{hundreds}00 files' if hundreds else ''
+            return f'{compiled} files'
 
         for line in run_with_progress(label, stage_of,
                                       *self.command(*targets), env=env):

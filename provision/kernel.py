@@ -3,13 +3,11 @@
 
 import struct
 from pathlib import Path
-from typing import Iterable, List, NamedTuple, Optional, Set
+from typing import Iterable, List, NamedTuple, Optional
 
-from . import cache, debian
+from . import cache, debian, sources
 from .architectures import Architecture
-from .process import progress, run
-
-PARTS = ('linux-image-', 'linux-base-', 'linux-binary-', 'linux-modules-')
+from .process import run
 
 ZSTD_MAGIC = b'\x28\xb5\x2f\xfd'
 
@@ -22,6 +20,8 @@ class Kernel(NamedTuple):
     symbols: Optional[Path] = None
     # For a kernel whose modules are not in the root.
     modules_image: Optional[Path] = None
+    # Of Debian's packages, whose revisions can share a release.
+    versions: str = ''
 
     def load_order(self, names: Iterable[str]) -> List[Path]:
         """The files of those that are modules, each after what it needs."""
@@ -36,23 +36,9 @@ class Kernel(NamedTuple):
                                   for file in needs.get(name, [])))
 
 
-def kernel_packages(suite: debian.Archive, package: str) -> Set[str]:
-    """Follow a metapackage down to the image and the modules."""
-    found = {package}
-    for name in suite.depends(package):
-        if name.startswith(PARTS):
-            found |= kernel_packages(suite, name)
-    return found
-
-
 def stock(arch: Architecture) -> Kernel:
-    def make(directory: Path) -> None:
-        progress(f"fetching Debian's kernel for {arch.name}")
-        with debian.archive(debian.GUEST_SUITE, arch.debian) as suite:
-            versions = suite.unpack(
-                kernel_packages(suite, f'linux-image-{arch.kernel_flavour}'),
-                directory)
-        (directory / 'versions').write_text('\n'.join(versions) + '\n')
+    def make(directory: Path, files: List[Path]) -> None:
+        debian.unpack(files, directory)
         (directory / 'lib').symlink_to('usr/lib')
         modules, = directory.glob('lib/modules/*')
         run('/sbin/depmod', '--basedir', directory, modules.name)
@@ -60,11 +46,11 @@ def stock(arch: Architecture) -> Kernel:
         image, = modules.glob('vmlinu[xz]')
         image.rename(directory / 'image')
 
-    entry = cache.entry(f'kernel-{arch.name}',
-                        [debian.GUEST_SUITE, arch.kernel_flavour, *PARTS],
-                        make)
+    entry = sources.entry(f'kernel-{arch.name}',
+                          f"fetching Debian's kernel for {arch.name}", make)
     modules, = entry.glob('usr/lib/modules/*')
-    return Kernel(modules.name, entry / 'image', modules)
+    return Kernel(modules.name, entry / 'image', modules,
+                  versions=sources.versions(entry))
 
 
 def compressed_payload(image: bytes) -> Optional[bytes]:
@@ -93,5 +79,5 @@ def boot_image(arch: Architecture) -> Path:
             (directory / 'image').hardlink_to(packed)
 
     name = f'kernel-image-{arch.name}'
-    return cache.entry(name, [stock(arch).release, Path(__file__)],
+    return cache.entry(name, [stock(arch).versions, Path(__file__)],
                        make) / 'image'

@@ -25,7 +25,7 @@ def patched_files(source: Path, patches: Sequence[Path]) -> Dict[str, bytes]:
                 (tree / name).parent.mkdir(parents=True, exist_ok=True)
                 shutil.copyfile(source / name, tree / name)
         for patch in patches:
-            run('patch', '-p1', '--force', '-i', patch, cwd=tree)
+            run('patch', '-p1', '--force', '--fuzz=0', '-i', patch, cwd=tree)
         return {name: (tree / name).read_bytes() for name in touched}
 
 

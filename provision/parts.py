@@ -16,6 +16,7 @@ from . import (bundled, cache, initramfs, kernel, qemu, qemu_source, root,
                user_kernel, user_perf)
 from .architectures import ARCHITECTURES, Architecture
 from .process import SetupError, progress
+from .sources import unlocked
 
 PARTS = ('qemu', 'firmware', 'guest')
 
@@ -113,6 +114,8 @@ def main() -> int:
                        for path in entry.iterdir() if path.is_file()]
             print_group('entries', numbered([*map(bytes, cache.used_entries)]))
             print_group('files', numbered(stamps))
+        if others := unlocked(cache.used_entries):
+            paths['unlocked'] = others.encode()
         print_group('parts', paths)
         print_group('end', {})
     except (SetupError, OSError) as error:

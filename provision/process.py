@@ -19,7 +19,7 @@ def progress(message: str) -> None:
 
 
 def run(*command: Argument, cwd: Optional[Path] = None,
-        env: Optional[Mapping[str, str]] = None) -> str:
+        env: Optional[Mapping[str, str]] = None, name: str = '') -> str:
     """Return the command's output; on failure, raise with its last lines."""
     try:
         result = subprocess.run(command, cwd=cwd, env=env, text=True,
@@ -30,7 +30,7 @@ def run(*command: Argument, cwd: Optional[Path] = None,
     if result.returncode:
         tail = (result.stdout + result.stderr).splitlines()[-40:]
         raise SetupError('\n'.join(
-            [f'{shlex.join(map(str, command))} failed:', *tail]))
+            [f'{name or shlex.join(map(str, command))} failed:', *tail]))
     return result.stdout
 
 
@@ -41,12 +41,17 @@ def run_aloud(*command: Argument) -> None:
         raise SetupError(f'{shlex.join(map(str, command))} failed')
 
 
+def show_stage(text: str) -> None:
+    """On a terminal, in a line that the next one overwrites."""
+    if sys.stderr.isatty():
+        print(f'\r{text:<20}\r', end='', file=sys.stderr, flush=True)
+
+
 def run_with_progress(label: str, stage_of: Callable[[str], Optional[str]],
                       *command: Argument,
                       env: Optional[Mapping[str, str]] = None) -> List[str]:
     """Run a long command, and return the lines that name no stage."""
     messages = []
-    shown = {'', '0%'}
     with subprocess.Popen(command, env=env, text=True, errors='replace',
                           stdin=subprocess.DEVNULL, stdout=subprocess.PIPE,
                           stderr=subprocess.STDOUT) as child:
@@ -56,14 +61,15 @@ def run_with_progress(label: str, stage_of: Callable[[str], Optional[str]],
                 stage = stage_of(line)
                 if stage is None:
                     messages.append(line.rstrip())
-                elif stage not in shown:
-                    shown.add(stage)
-                    progress(f'{label}: {stage}')
+                else:
+                    show_stage(f'  {stage}')
         except KeyboardInterrupt:
             # Its lock is about to go, so it mustn't go on writing.
             child.terminate()
             child.wait()
             raise
+        finally:
+            show_stage('')
     if child.returncode:
         raise SetupError('\n'.join([f'{label} failed:', *messages[-60:]]))
     return messages

@@ -8,7 +8,7 @@ import shutil
 from pathlib import Path
 from typing import Dict, Iterator, List, Optional
 
-from . import cache, debian, overlay, qemu_source
+from . import cache, debian, overlay, qemu_source, sources
 from .architectures import ARCHITECTURES, Architecture
 from .process import progress, run, run_with_progress
 from .qemu_source import NO_CHANGES, Changes
@@ -33,8 +33,7 @@ MODEL = 'plugins/model/libperfvm-model.so'
 
 
 def build_tools() -> Path:
-    """QEMU needs a newer meson than Debian 12 has."""
-    return debian.stable_files('qemu-build-tools', 'meson', 'python3-pycotap')
+    return sources.unpacked('qemu-build-tools', "fetching QEMU's build tools")
 
 
 def python_tools() -> Path:
@@ -54,7 +53,8 @@ def work_tree(changes: Optional[Changes] = None) -> Iterator[Path]:
     changes = changes or qemu_source.read_changes()
     source = qemu_source.pristine()
     name = 'qemu-tree-unmodified' if changes is NO_CHANGES else 'qemu-tree'
-    tree = cache.entry(name, [source.name, *CONFIGURE_FLAGS], lambda _: None)
+    tree = cache.entry(name, [sources.versions(source), *CONFIGURE_FLAGS],
+                       lambda _: None)
     with cache.lock(name):
         # The build directory knows its path, so it can't be made elsewhere.
         configured = tree / 'configured'
@@ -73,8 +73,8 @@ def work_tree(changes: Optional[Changes] = None) -> Iterator[Path]:
 
 
 def percent_done(line: str) -> Optional[str]:
-    status = re.match(r'@ *(\d+)%', line)
-    return f'{int(status[1]) // 10 * 10}%' if status else None
+    status = re.match(r'@ *(\d+%)', line)
+    return status[1] if status else None
 
 
 def ninja(label: str, build: Path, *targets: str) -> None:
@@ -87,7 +87,8 @@ def program_name(arch: Architecture) -> str:
 
 
 def inputs(changes: Changes) -> List[str]:
-    return [qemu_source.pristine().name, *CONFIGURE_FLAGS, *changes.key()]
+    return [sources.versions(qemu_source.pristine()), *CONFIGURE_FLAGS,
+            *changes.key()]
 
 
 def emulator(arch: Architecture, modified: bool = True) -> Path:
@@ -107,12 +108,15 @@ def emulator(arch: Architecture, modified: bool = True) -> Path:
 
 
 def firmware(arch: Architecture) -> Path:
-    def make(directory: Path) -> None:
-        if arch.firmware_packages:
-            files = debian.stable_files(f'firmware-packages-{arch.name}',
-                                        *arch.firmware_packages)
-            for name in arch.firmware_files:
-                shutil.copy(files / 'usr/share' / name, directory)
+    def make(directory: Path, files: List[Path]) -> None:
+        whole = directory / 'whole'
+        debian.unpack(files, whole)
+        for name in arch.firmware_files:
+            shutil.copy(whole / 'usr/share' / name, directory)
+        shutil.copytree(whole / 'usr/share/doc', directory / 'usr/share/doc')
+        shutil.rmtree(whole)
         shutil.copy(qemu_source.pristine() / 'pc-bios/pnv-pnor.bin', directory)
 
-    return cache.entry(f'firmware-{arch.name}', arch.firmware_files, make)
+    return sources.entry(f'firmware-{arch.name}',
+                         f'fetching the firmware for {arch.name}', make,
+                         arch.firmware_files)

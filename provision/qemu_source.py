@@ -7,9 +7,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Dict, List
 
-from . import cache, debian, overlay
+from . import overlay, sources
 from .cache import CHECKOUT
-from .process import progress, run
+from .process import run
 
 # These directories of the checkout have the same place in QEMU's tree.
 OWN_DIRECTORIES = ('accel', 'hw', 'include', 'plugins', 'qapi', 'target')
@@ -17,22 +17,17 @@ PATCHES = CHECKOUT / 'qemu-patches'
 
 
 def pristine() -> Path:
-    def make(directory: Path) -> None:
-        progress("fetching QEMU's source")
-        with tempfile.TemporaryDirectory(dir=directory) as scratch:
-            download = Path(scratch)
-            with debian.archive(debian.STABLE_SUITE) as stable:
-                stable.download_source('qemu', download)
-            run('tar', '-xf', next(download.glob('*.orig.tar.*')),
-                '--strip-components=1', '--no-same-owner', cwd=directory)
-            run('tar', '-xf', next(download.glob('*.debian.tar.*')),
-                cwd=download)
-            # Debian strips the firmware blobs that the build would unpack.
-            run('patch', '-p1', '-i',
-                download / 'debian/patches/skip-unpack-edk2-blobs.patch',
-                cwd=directory)
+    def make(directory: Path, files: List[Path]) -> None:
+        download = files[0].parent
+        run('tar', '-xf', next(download.glob('*.orig.tar.*')),
+            '--strip-components=1', '--no-same-owner', cwd=directory)
+        run('tar', '-xf', next(download.glob('*.debian.tar.*')), cwd=download)
+        # Debian strips the firmware blobs that the build would unpack.
+        run('patch', '-p1', '--fuzz=0', '-i',
+            download / 'debian/patches/skip-unpack-edk2-blobs.patch',
+            cwd=directory)
 
-    return cache.entry('qemu-source', [debian.STABLE_SUITE], make)
+    return sources.entry('qemu-source', "fetching QEMU's source", make)
 
 
 def own_files() -> List[Path]:

@@ -6,15 +6,12 @@ import re
 import shutil
 import tempfile
 from pathlib import Path
-from typing import Iterator, Sequence
+from typing import Iterator, List, Sequence
 
-from . import cache, debian, kernel
+from . import alternatives, bytecode, debian, kernel, sources
 from .architectures import Architecture
-from .process import progress, run
-
-PACKAGES = ('linux-perf', 'busybox', 'bash', 'dash', 'binutils', 'kmod',
-            'libc-bin', 'ncurses-base')
-LIBC_DEBUG = 'libc6-dbg'
+from .process import run
+from .wanted import LIBC_DEBUG
 
 # Files that packages' scripts would write, had they been run.
 CONFIGURATION = {
@@ -85,18 +82,19 @@ def make_image(tree: Path, image: Path) -> None:
 
 
 def image(arch: Architecture, extra: Sequence[str] = ()) -> Path:
-    packages = sorted({*PACKAGES, *extra})
+    name = f'root-{arch.name}'
     stock = kernel.stock(arch)
 
-    def make(directory: Path) -> None:
-        progress(f'making the root for {arch.name}')
+    def make(directory: Path, files: List[Path]) -> None:
         root = directory / 'root'
-        with debian.archive(debian.GUEST_SUITE, arch.debian) as suite:
-            versions = suite.unpack(suite.with_dependencies(packages), root)
-            suite.unpack([LIBC_DEBUG], root)
-        (directory / 'versions').write_text('\n'.join(versions) + '\n')
-        if LIBC_DEBUG not in packages:
+        debian.unpack(files, root)
+        if LIBC_DEBUG not in extra:
             keep_only_symbols(root)
+        # Among the usual packages, BusyBox has the names that they'd link.
+        usual = {package.name for package in sources.locked(name)} - {*extra}
+        alternatives.add_links([file for file in files if file.name.partition(
+            '_')[0] not in usual], root)
+        bytecode.compile_library(root)
         complete_root(root)
         assert stock.modules
         shutil.copytree(stock.modules,
@@ -105,6 +103,7 @@ def image(arch: Architecture, extra: Sequence[str] = ()) -> Path:
         make_image(root / 'usr', directory / 'root.img')
         shutil.rmtree(root)
 
-    inputs = [debian.GUEST_SUITE, stock.release, *kernel.PARTS, *packages]
-    return cache.entry(f'root-{arch.name}', [*inputs, Path(__file__)],
-                       make) / 'root.img'
+    code = map(Path, (__file__, alternatives.__file__, bytecode.__file__))
+    return sources.entry(name, f'making the root for {arch.name}', make,
+                         [stock.versions, *code],
+                         sorted({*extra})) / 'root.img'

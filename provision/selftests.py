@@ -6,7 +6,7 @@ import shlex
 from pathlib import Path
 from typing import List
 
-from . import bundled, cache, kbuild, toolchain
+from . import bundled, cache, kbuild, sources, toolchain
 from .architectures import Architecture
 from .process import progress, run
 
@@ -46,4 +46,6 @@ def programs(arch: Architecture) -> Path:
                 f'CC={shlex.join(compiler(arch))}', 'all')
 
     return cache.entry(f'selftests-{arch.name}',
-                       [source.name, *collections(arch), Path(__file__)], make)
+                       [sources.versions(source), *collections(arch),
+                        sources.versions(toolchain.sysroot(arch)),
+                        Path(__file__)], make)

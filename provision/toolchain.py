@@ -5,9 +5,8 @@ import shutil
 from pathlib import Path
 from typing import List
 
-from . import cache, debian
+from . import debian, sources
 from .architectures import Architecture
-from .process import progress
 
 
 def llvm_tool(name: str) -> str:
@@ -23,16 +22,12 @@ def merge_usr(root: Path) -> None:
 
 
 def sysroot(arch: Architecture) -> Path:
-    def make(directory: Path) -> None:
-        progress(f'fetching the C library for {arch.name}')
-        with debian.archive(debian.GUEST_SUITE, arch.debian) as suite:
-            libgcc = [name for name in suite.with_dependencies(['gcc'])
-                      if name.startswith('libgcc-')]
-            suite.unpack([*suite.with_dependencies(['libc6-dev']), *libgcc],
-                         directory)
+    def make(directory: Path, files: List[Path]) -> None:
+        debian.unpack(files, directory)
         merge_usr(directory)
 
-    return cache.entry(f'sysroot-{arch.name}', [debian.GUEST_SUITE], make)
+    return sources.entry(f'sysroot-{arch.name}',
+                         f'fetching the C library for {arch.name}', make)
 
 
 def compiler(arch: Architecture) -> List[str]:

@@ -50,10 +50,7 @@ def storage() -> str:
 
 
 def mirror() -> str:
-    if debian.host_mirrors():
-        return 'known'
-    raise SetupError("apt's lists name no Debian mirror; run 'apt-get update' "
-                     'as root, or set PERFVM_MIRROR=URL')
+    return f'{len(debian.host_mirrors())} known'
 
 
 def counts(arch: str) -> str:

@@ -32,7 +32,7 @@ EDITABLE = {
 @pytest.fixture
 def checkout(tmp_path, monkeypatch):
     files = {**EDITABLE, 'pristine/upstream.h': '#define WORD ""\n',
-             'pristine/build.ninja': BUILD_FILE,
+             'pristine/versions': '', 'pristine/build.ninja': BUILD_FILE,
              'pristine/configure': '#!/bin/sh\ncp ../src/build.ninja .\n'}
     for name, text in files.items():
         (tmp_path / name).parent.mkdir(exist_ok=True)

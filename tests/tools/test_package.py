@@ -116,3 +116,14 @@ def test_clean_removes_ours_alone(installed, tmp_path):
     assert left_after('--dry-run') == ours + theirs
     assert left_after('--snapshots') == ours[1:] + theirs
     assert left_after() == theirs
+
+
+def test_numpy_imports_and_nothing_is_compiled():
+    result = perfvm('run', '--package', 'python3-numpy', '--', 'python3', '-v',
+                    '-c', 'import json, numpy, sys; '
+                    'sys.exit(int(numpy.linalg.det(3 * numpy.eye(2)) + 0.5))')
+    assert result.returncode == 9, result.stderr[-2000:]
+    loaded = re.findall(r"^# code object from '?(/usr/[^']*?)'?$", result.stderr,
+                        re.M)
+    assert len(loaded) > 50
+    assert [path for path in loaded if not path.endswith('.pyc')] == []
