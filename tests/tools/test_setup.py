@@ -1,7 +1,9 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 """Set-up, in a copy of the checkout and cache, as an ordinary user."""
 
+import json
 import os
+import pty
 import re
 import shlex
 import shutil
@@ -97,7 +99,9 @@ def warm_home(shared_home):
 
 @pytest.mark.parametrize('release', [
     'ID=fedora\nVERSION_ID=42\nPRETTY_NAME="Other OS"\n',
-    'ID=debian\nVERSION_ID="11"\nPRETTY_NAME="Other OS"\n'], ids=['42', '11'])
+    'ID=ubuntu\nID_LIKE=debian\nVERSION_ID="22.04"\nPRETTY_NAME="Other OS"\n',
+    'ID=debian\nVERSION_ID="11"\nPRETTY_NAME="Other OS"\n'],
+    ids=['42', '22.04', '11'])
 def test_unsupported_host(cold_home, release):
     path = cold_home.path / 'os-release'
     path.write_text(release)
@@ -105,7 +109,19 @@ def test_unsupported_host(cold_home, release):
         'shell', variables={'PERFVM_OS_RELEASE': str(path)})
     assert (status, output) == (125, '')
     assert 'Other OS, and set-up needs Debian 12 or later' in errors
-    assert 'container' in errors
+    assert 'release archive' in errors
+
+
+@pytest.mark.parametrize('release', [
+    'ID=ubuntu\nID_LIKE=debian\nVERSION_ID="24.04"\n', 'ID=debian\n',
+    'ID=linuxmint\nID_LIKE="ubuntu debian"\nVERSION_ID="22"\n'],
+    ids=['ubuntu', 'testing', 'mint'])
+def test_other_apt_hosts_are_taken(tmp_path, release):
+    (tmp_path / 'os-release').write_text(release)
+    assert subprocess.run(
+        [CHECKOUT / 'provision/install-packages', 'run'],
+        env={**os.environ, 'PERFVM_OS_RELEASE': tmp_path / 'os-release'}
+    ).returncode == 0
 
 
 def test_interrupted_and_then_twice_at_once(cold_home):
@@ -184,24 +200,52 @@ def test_editing_init_rebuilds_nothing_else(warm_home):
     assert (status, errors) == (0, f'perfvm: {BUILDING_INIT} for x86_64\n')
 
 
-def test_missing_packages_are_named_and_installed_with_sudo(shared_home):
-    mocks = shared_home.path / 'mocks'
-    mocks.mkdir()
+@pytest.mark.parametrize('answer', [None, '', 'n'], ids=['pipe', 'yes', 'no'])
+def test_packages_are_named_and_installed_with_sudo(shared_home, answer):
+    mocks = Path(tempfile.mkdtemp(dir=shared_home.path))
+    mocks.chmod(0o777)
     for name, script in {
         'dpkg-query': 'case "$*" in *" bison") ;; *) echo installed;; esac',
+        'apt-get': 'printf "Inst %s\\n" "m4 (1 x)" "libc6 [1] (2 x)" '
+                   '"bison (3 x [amd64])"',
         'sudo': 'echo "sudo $*"',
     }.items():
         (mocks / name).write_text(f'#!/bin/sh\n{script}\n')
         (mocks / name).chmod(0o755)
+    ours, theirs = os.pipe() if answer is None else pty.openpty()
+    if answer is not None:
+        os.write(ours, f'{answer}\n'.encode())
     result = subprocess.run(
         [shared_home.checkout / 'scripts/install-packages', 'run'], text=True,
-        env={'PATH': f'{mocks}:/usr/bin:/bin'}, capture_output=True,
-        check=True, **shared_home.identity)
-    first, *commands = result.stderr.splitlines()
-    assert result.stdout == ''
-    assert first == 'perfvm: installing with sudo: bison'
+        env={'PATH': f'{mocks}:/usr/bin:/bin', 'TMPDIR': mocks}, stderr=theirs,
+        stdout=subprocess.PIPE, timeout=TIMEOUT, **shared_home.identity)
+    os.write(theirs, b'the end\n')
+    shown = ''
+    while 'the end' not in shown:
+        shown += os.read(ours, 4096).decode()
+    os.close(ours)
+    os.close(theirs)
+    commands = next(mocks.glob('*.log')).read_text().splitlines()
+
+    assert (result.returncode, result.stdout) == (answer == 'n', '')
+    assert re.findall(r'apt will ([\w: ]*)', shown) == ['install: m4 bison',
+                                                       'upgrade: libc6']
+    assert ('go on?' in shown) == (answer is not None)
+    assert 'apt-get' not in shown
     assert all(command.startswith('sudo ') for command in commands)
-    assert commands[-1].endswith('install -y --no-install-recommends bison')
+    assert commands[-1].endswith('update' if answer == 'n' else ' bison')
+
+
+def test_a_result_records_versions_that_are_not_the_locks(warm_home):
+    shutil.rmtree(warm_home.cache / 'parts')
+    for entry in warm_home.cache.glob('firmware-x86_64/[!.]*'):
+        (entry / 'unlocked').unlink(missing_ok=True)
+        (entry / 'unlocked').write_text('seabios=99\n')
+        cache.record_of(entry).unlink(missing_ok=True)
+    status, _, errors = warm_home.run('stat', '-o', 'result.json', 'true')
+    assert status == 0, errors
+    result = json.loads((warm_home.work / 'result.json').read_text())
+    assert 'seabios=99' in result['setup']['unlocked'].split()
 
 
 @pytest.mark.parametrize('added', ['guest/added.h', 'data/added'])
