@@ -110,7 +110,6 @@ static void require_free_for_socket(const char *path)
 
 static void check(const SessionConfig *config)
 {
-    static const char *const bundled[] = { "bundled", "bundled-lockdep", NULL };
     const VmConfig *vm = &config->vm;
 
     require_form("--smp", vm->smp,
@@ -136,7 +135,7 @@ static void check(const SessionConfig *config)
     if (vm->model == MODEL_OFF && *vm->model_options) {
         die("--model-option has no effect with --model off");
     }
-    if (vm->kernel && !g_strv_contains(bundled, vm->kernel)) {
+    if (vm->kernel && !vm_has_bundled_kernel(vm)) {
         require_readable("the kernel", vm->kernel);
     }
     if (vm->perf) {

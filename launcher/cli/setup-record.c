@@ -5,6 +5,7 @@
  */
 
 #include <inttypes.h>
+#include <stdio.h>
 #include <xxhash.h>
 
 #include "cli/setup-record.h"
@@ -17,6 +18,7 @@ static char *describe_root(const Run *run)
     g_autofree char *folder = g_path_get_dirname(run->parts.root);
     g_autofree char *path = g_build_filename(folder, "versions", NULL);
     g_autofree char *versions = NULL;
+    char version[64];
     const char *libc;
 
     if (own) {
@@ -24,9 +26,9 @@ static char *describe_root(const Run *run)
                                      : g_path_get_basename(own);
     }
     g_file_get_contents(path, &versions, NULL, NULL);
-    libc = strstr(versions ?: "", "\nlibc6_");
-    return libc ? g_strndup(libc + 1, 6 + strcspn(libc + 7, "_"))
-                : g_strdup("");
+    libc = strstr(versions ?: "", "\nlibc6 ");
+    return libc && sscanf(libc, " libc6 %63s", version) == 1
+           ? g_strconcat("libc6_", version, NULL) : g_strdup("");
 }
 
 static char *identify_kernel(const char *path)
@@ -61,10 +63,9 @@ static void add_machine(GArray *setup, const Run *run)
     add_taken(setup, "kernel", g_path_get_basename(vm->kernel ?: "stock"));
     add_taken(setup, "kernel-image", identify_kernel(run->parts.kernel));
     add_taken(setup, "root", describe_root(run));
+    settings_add(setup, "unlocked", run->parts.unlocked ?: "");
     settings_add(setup, "machine", vm->machine ?: "");
-    if (vm->acpi) {
-        settings_add(setup, "acpi", "yes");
-    }
+    settings_add(setup, "acpi", vm->acpi ? "yes" : "no");
     settings_add(setup, "smp", vm->smp);
     settings_add(setup, "memory", vm->memory);
     settings_add(setup, "model", models[vm->model]);

@@ -11,6 +11,7 @@
 #include "cli/commands.h"
 #include "cli/die.h"
 #include "util/paths.h"
+#include "vm/release.h"
 
 int tools_command(int argc, char **argv)
 {
@@ -18,7 +19,12 @@ int tools_command(int argc, char **argv)
     g_autofree char *program = own_path();
     g_autofree char *script = data_path("launcher/python/main");
     g_auto(GStrv) command = NULL;
+    GError *error = NULL;
 
+    if (release_directory()) {
+        release_refuse(argv[0], "Python", &error);
+        die_of(error);
+    }
     g_strv_builder_add(builder, script);
     g_strv_builder_addv(builder, (const char **)argv);
     command = g_strv_builder_end(builder);

@@ -14,7 +14,8 @@ from .common import Parser
 
 # PERFVM_CACHE_DIR may name a directory that holds other things too.
 OURS = re.compile(
-    r'apt|launcher|links|parts|snapshots|translations|linux-(source|tree)|'
+    r'actionlint|apt|launcher|links|parts|snapshots|translations|'
+    r'linux-(source|tree)|'
     r'qemu-(source|tree(-unmodified)?|build-tools|sanitized|check-firmware)|'
     rf'[a-z-]+-({"|".join(ARCHITECTURES)})(-unmodified)?')
 ENTRY = re.compile(r'(\w+-)?[0-9a-f]{16,}(\.\w+)?|\..*|(trixie|forky)-\w+')

@@ -7,6 +7,9 @@
 #ifndef PERFVM_PATHS_H
 #define PERFVM_PATHS_H
 
+/* The top of the unpacked archive that we run from, or NULL. */
+const char *release_directory(void);
+
 /* Of the running launcher. */
 char *own_path(void);
 

@@ -4,6 +4,7 @@
  * SPDX-License-Identifier: GPL-2.0-or-later
  */
 
+#include <pwd.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -16,17 +17,57 @@
 #define KEEP_RECENT 48
 #define RECENT_SECONDS 3600
 
-char *cache_path(const char *name, GError **error)
+static const char *setting(const char *name)
 {
-    g_autofree char *script = data_path("provision/cache-directory");
-    g_autofree char *cache = NULL, *here = g_get_current_dir();
-    char *command[] = { script, NULL };
-    int status;
+    const char *value = g_getenv(name);
 
-    if (!g_spawn_sync(NULL, command, NULL, 0, NULL, NULL, &cache, NULL, &status,
-                      error) || !g_spawn_check_wait_status(status, error)) {
-        return NULL;
+    return value && *value ? value : NULL;
+}
+
+/* As provision/cache-directory has it. GLib warns of a user with no name. */
+static char *usual_directory(void)
+{
+    const char *base = setting("XDG_CACHE_HOME"), *home = setting("HOME");
+    const struct passwd *user = base || home ? NULL : getpwuid(geteuid());
+
+    return base ? g_build_filename(base, "perfvm", NULL) :
+           g_build_filename(home ?: user ? user->pw_dir : "/", ".cache/perfvm",
+                            NULL);
+}
+
+/* The cache holds code that QEMU runs, so nobody else may write there. */
+static char *temporary_directory(void)
+{
+    g_autofree char *path = g_strdup_printf("%s/perfvm-cache-%u",
+                                            g_get_tmp_dir(), geteuid());
+    struct stat status;
+
+    mkdir(path, 0700);
+    return !lstat(path, &status) && S_ISDIR(status.st_mode) &&
+           status.st_uid == geteuid() && !(status.st_mode & 077)
+           ? g_steal_pointer(&path) : NULL;
+}
+
+static char *find_directory(void)
+{
+    g_autofree char *usual = NULL;
+
+    if (setting("PERFVM_CACHE_DIR")) {
+        return g_strdup(setting("PERFVM_CACHE_DIR"));
     }
+    usual = usual_directory();
+    /* An archive needs nothing that is in it, and its user may have no home. */
+    if (release_directory() &&
+        (g_mkdir_with_parents(usual, 0755) || access(usual, W_OK))) {
+        return temporary_directory() ?: g_steal_pointer(&usual);
+    }
+    return g_steal_pointer(&usual);
+}
+
+char *cache_path(const char *name)
+{
+    g_autofree char *cache = find_directory(), *here = g_get_current_dir();
+
     return g_build_filename(*cache == '/' ? "" : here, cache, name, NULL);
 }
 

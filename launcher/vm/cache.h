@@ -10,7 +10,7 @@
 #include <glib.h>
 
 /* The absolute path of @name in it. */
-char *cache_path(const char *name, GError **error);
+char *cache_path(const char *name);
 
 /* Removes those files in the directory of @path that were used least lately. */
 void cache_prune_beside(const char *path);

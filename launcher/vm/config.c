@@ -17,3 +17,9 @@ bool vm_has_qemu_option(const VmConfig *config, const char *name)
     }
     return false;
 }
+
+bool vm_has_bundled_kernel(const VmConfig *config)
+{
+    return !g_strcmp0(config->kernel, "bundled") ||
+           !g_strcmp0(config->kernel, "bundled-lockdep");
+}

@@ -68,6 +68,8 @@ static inline bool vm_has_own_root(const VmConfig *config)
     return config->root_directory || config->root_image;
 }
 
+bool vm_has_bundled_kernel(const VmConfig *config);
+
 /* Whether the user gave QEMU this option, which is named without a dash. */
 bool vm_has_qemu_option(const VmConfig *config, const char *name);
 

@@ -97,12 +97,10 @@ bool links_replace_share(VmConfig *config, GError **error)
     if (!can_move(config)) {
         return true;
     }
-    tree = cache_path(entry, error);
-    if (!tree) {
-        return false;
-    }
+    tree = cache_path(entry);
     if (!make_tree(tree, own->guest, alias)) {
-        return error_set(error, "cannot write %s: %s", tree, g_strerror(errno));
+        return error_set(error, "cannot write %s: %s; PERFVM_CACHE_DIR moves "
+                         "the cache", tree, g_strerror(errno));
     }
     config->links = g_steal_pointer(&tree);
     *own = (Share) { own->host, FIXED_SHARE_PATH, NULL, own->read_only };

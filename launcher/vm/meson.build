@@ -16,6 +16,7 @@ vm_library = static_library(
     'monitor.c',
     'parts.c',
     'qemu.c',
+    'release.c',
     'setup.c',
     'snapshot.c',
   ),

@@ -9,7 +9,9 @@
 #include <unistd.h>
 
 #include "util/error.h"
+#include "util/paths.h"
 #include "vm/parts.h"
+#include "vm/release.h"
 #include "vm/setup.h"
 
 #define MODEL_PLUGIN "libperfvm-model.so"
@@ -46,17 +48,13 @@ static bool find_model(Parts *parts, const VmConfig *config, GError **error)
     return true;
 }
 
-bool parts_provide(Parts *parts, const VmConfig *config, GError **error)
+static bool ask_set_up(Parts *parts, const VmConfig *config, GError **error)
 {
-    const char *qemu = g_getenv("PERFVM_QEMU");
-    bool is_ours = !qemu || !*qemu;
-    g_autoptr(GKeyFile) paths = setup_run(config, is_ours, error);
+    g_autoptr(GKeyFile) paths = setup_run(config, !parts->qemu, error);
 
-    *parts = (Parts) { is_ours ? NULL : g_strdup(qemu), is_ours };
     if (!paths ||
-        (is_ours && !get_path(paths, "qemu", &parts->qemu, error)) ||
+        (!parts->qemu && !get_path(paths, "qemu", &parts->qemu, error)) ||
         !get_path(paths, "firmware", &parts->firmware, error) ||
-        !find_model(parts, config, error) ||
         !get_path(paths, "kernel", &parts->kernel, error) ||
         !get_path(paths, "initramfs", &parts->initramfs, error) ||
         !get_path(paths, "root", &parts->root, error) ||
@@ -64,11 +62,25 @@ bool parts_provide(Parts *parts, const VmConfig *config, GError **error)
         !get_path(paths, "translations", &parts->translations, error)) {
         return false;
     }
-    parts->kernel_is_elf = is_elf(parts->kernel);
     parts->symbols = setup_find_part(paths, "symbols");
+    parts->modules = setup_find_part(paths, "modules");
+    parts->unlocked = setup_find_part(paths, "unlocked");
+    return true;
+}
+
+bool parts_provide(Parts *parts, const VmConfig *config, GError **error)
+{
+    const char *qemu = g_getenv("PERFVM_QEMU");
+    bool is_ours = !qemu || !*qemu;
+
+    *parts = (Parts) { is_ours ? NULL : g_strdup(qemu), is_ours };
+    if (!(release_directory() ? release_provide(parts, config, error)
+                              : ask_set_up(parts, config, error))) {
+        return false;
+    }
+    parts->kernel_is_elf = is_elf(parts->kernel);
     if (!parts->symbols && config->kernel && parts->kernel_is_elf) {
         parts->symbols = g_strdup(parts->kernel);
     }
-    parts->modules = setup_find_part(paths, "modules");
-    return true;
+    return find_model(parts, config, error);
 }

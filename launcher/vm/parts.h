@@ -22,6 +22,7 @@ typedef struct Parts {
     char *root;
     char *snapshots;    /* two directories, which may not exist yet */
     char *translations;
+    char *unlocked;     /* versions that aren't those of the lock, or NULL */
 } Parts;
 
 /* Fetches and builds what the cache lacks. */

@@ -50,15 +50,15 @@ static GStrv command_for(const VmConfig *config, bool with_qemu)
 }
 
 /* An answer names the cache's files, so a copy of the cache can't use it. */
-static char *record_for(char **command, GError **error)
+static char *record_for(char **command)
 {
-    g_autofree char *directory = cache_path("parts", error);
+    g_autofree char *directory = cache_path("parts");
     g_autofree char *words = g_strjoinv("\n", command);
     g_autofree char *key = g_strconcat(words, "\n", directory, NULL);
     g_autofree char *name =
         g_compute_checksum_for_string(G_CHECKSUM_SHA256, key, -1);
 
-    return directory ? g_build_filename(directory, name, NULL) : NULL;
+    return g_build_filename(directory, name, NULL);
 }
 
 /* Not g_key_file_get_string(), since a path needn't be UTF-8. */
@@ -129,13 +129,10 @@ static void keep(const char *record, const char *text)
 GKeyFile *setup_run(const VmConfig *config, bool with_qemu, GError **error)
 {
     g_auto(GStrv) command = command_for(config, with_qemu);
-    g_autofree char *record = record_for(command, error), *output = NULL;
+    g_autofree char *record = record_for(command), *output = NULL;
     g_autoptr(GKeyFile) answer = g_key_file_new();
     int status;
 
-    if (!record) {
-        return NULL;
-    }
     if (g_key_file_load_from_file(answer, record, 0, NULL) &&
         g_key_file_has_group(answer, "end") &&
         holds_for_all(answer, "entries", note_use) &&
