@@ -7,7 +7,7 @@ import pytest
 
 from harness import CHECKOUT, Guest, GuestPool, provision, sanitized_launcher
 
-pytest_plugins = ['harness.results']
+pytest_plugins = ['harness.by_arch', 'harness.results']
 
 DEFAULT_KERNEL = Guest.default_kernel
 COSTLY_FOLDERS = [CHECKOUT / 'tests' / name

@@ -3,10 +3,11 @@
 
 import os
 import subprocess
+import sys
 
 import pytest
 
-from harness import CHECKOUT
+from harness import ARCHES, CHECKOUT
 from harness.launcher import TIMEOUT
 from harness.processes import process_table, wait_until
 
@@ -128,3 +129,19 @@ def test_a_failed_installation_is_the_tally(ci):
 def test_steps_get_ctrl_c(ci):
     """The launcher's tests send it, and an ignored signal is inherited."""
     assert ci(install="sh -c 'kill -INT $$'")[0] == 1
+
+
+def test_the_workflows_jobs_share_out_every_test_once():
+    def collect(*options):
+        listing = subprocess.run(
+            [sys.executable, '-m', 'pytest', '--collect-only', '-q', *options],
+            cwd=CHECKOUT, env={**os.environ, 'PYTEST_ADDOPTS': ''}, text=True,
+            stdout=subprocess.PIPE, check=True).stdout
+        return [line for line in listing.splitlines() if '::' in line]
+
+    for name in 'test', 'release':
+        assert f'arch: [{", ".join(ARCHES)}]' in (
+            CHECKOUT / f'.github/workflows/{name}.yml').read_text()
+    shares = [collect('--arch', arch) for arch in ARCHES]
+    assert all(len(share) > 50 for share in shares)
+    assert sorted(sum(shares, [])) == sorted(collect())
