@@ -56,12 +56,15 @@ class Mirror:
         (self.pool / f'{name}_{version}_amd64.deb').unlink()
 
     def publish(self, fields=''):
-        shell('''rm -rf dists; mkdir -p "$0/main/binary-amd64"
-                 apt-ftparchive packages pool >"$0/main/binary-amd64/Packages"
-                 { printf "$2"; apt-ftparchive release "$0"; } >Release
-                 gpg --homedir "$1" --clearsign -o "$0/InRelease" Release''',
+        shell('''rm -rf dists; index=main/binary-amd64/Packages
+                 mkdir -p "$0/${index%/*}"
+                 dpkg-scanpackages --multiversion pool >"$0/$index"; cd "$0"
+                 printf "$2SHA256:\\n %.64s %s $index\\n" \\
+                     "$(sha256sum $index)" "$(wc -c <$index)" |
+                     gpg --homedir "$1" --clearsign -o InRelease''',
               self.directory, f'dists/{SUITE}', self.keys,
-              f'Codename: {SUITE}\n{fields}')
+              f'Codename: {SUITE}\nDate: Sat, 25 Dec 2021 00:00:00 UTC\n'
+              f'{fields}')
 
 
 @pytest.fixture
