@@ -14,14 +14,17 @@ from .process import progress, run
 
 # A file that doesn't compile has no use for bytecode.
 SCRIPT = '''
-import os, py_compile, sys
+import importlib.util, os, py_compile, sys
 for top in sys.argv[1:]:
     for folder, folders, names in os.walk(top):
         folders.sort()
         for path in sorted(f'{folder}/{name}' for name in names):
-            if path.endswith('.py') and not os.path.islink(path):
+            link = os.readlink(path) if os.path.islink(path) else ''
+            source = link[1:] if link.startswith('/') else path
+            if path.endswith('.py') and os.path.exists(source):
                 py_compile.compile(
-                    path, dfile=f'/{path}', quiet=2, invalidation_mode=
+                    source, importlib.util.cache_from_source(path), f'/{path}',
+                    quiet=2, invalidation_mode=
                     py_compile.PycInvalidationMode.UNCHECKED_HASH)
 '''
 

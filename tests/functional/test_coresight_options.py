@@ -73,8 +73,8 @@ def test_autofdo_has_its_windows_and_periods(guest, sink, preset, period):
 
 @on(ETM)
 def test_a_strobed_trace_makes_a_profile_that_clang_takes(guest):
-    flags = '-no-pie', '-gline-tables-only'
-    program = guest.compile('profile.c', *flags)
+    lines = '-gline-tables-only', '-fdebug-info-for-profiling'
+    program = guest.compile('profile.c', '-no-pie', *lines)
     record(guest, '--per-thread -e cs_etm/autofdo,preset=4/u',
            f'{program} 4000000')
     analyse(guest, 'inject --itrace=i2000il --strip -o /tmp/injected')
@@ -86,7 +86,7 @@ def test_a_strobed_trace_makes_a_profile_that_clang_takes(guest):
 
     assembly = compile_program(
         guest.arch, 'profile.c', guest.dir / 'optimized.s', '-S', '-Werror',
-        '-Qunused-arguments', '-gline-tables-only', '-ffunction-sections',
+        '-Qunused-arguments', *lines, '-ffunction-sections',
         f'-fprofile-sample-use={guest.dir}/afdo').read_text()
     assert '.text.hot.three_quarters' in assembly
 

@@ -78,7 +78,7 @@ def test_two_people_get_the_same_figures(top, work):
     assert one['benchmarks'][0]['events']['instructions:k'] > 0
 
     for arguments, expected in [
-            (('compare', 'one.json', 'two.json', '--threshold=0'), 'größe'),
+            (('compare', 'one.json', 'two.json', '--threshold=0'), 'by 0%'),
             (('compare', 'one.json', 'two.json', '--format=html'), '<html'),
             (('export', 'one.json'), 'by_value'),
             (('flamegraph', 'one.json', '-o', 'graph.svg'), '')]:
@@ -103,7 +103,7 @@ def test_a_shell_is_controlled(top, work):
         print('echo ready', file=shell.stdin, flush=True)
         assert shell.stdout.readline() == 'ready\n'
         wait_until(lambda: name in perfvm('ctl').stdout)
-        assert 'instructions' in subprocess.run(
+        assert 'Instructions' in subprocess.run(
             [top / 'perfvm', 'ctl', name, 'totals'], **options).stdout
         shell.communicate('exit 7\n', timeout=TIMEOUT)
     assert shell.returncode == 7

@@ -25,7 +25,7 @@ def build_package(directory, name, version, depends='', script=''):
     (tree / name).write_text(version)
     (tree / 'DEBIAN/control').write_text(
         f'Package: {name}\nVersion: {version}\nArchitecture: amd64\n'
-        f'Maintainer: test\nDescription: test\nDepends: {depends}\n')
+        f'Depends: {depends}\nMaintainer: test\nDescription: test\n')
     (tree / 'DEBIAN/postinst').write_text(f'#!/bin/sh\n{script}\n')
     (tree / 'DEBIAN/postinst').chmod(0o755)
     package = directory / f'{name}_{version}_amd64.deb'
