@@ -41,6 +41,6 @@ def compile_library(root: Path) -> None:
     libraries = tools / 'usr/lib' / host.triple
     loader, = libraries.glob('ld*.so.[0-9]')
     run(loader, '--library-path', f'$ORIGIN/../lib/{host.triple}',
-        tools / 'usr/bin' / version, '-SBP', '-Xutf8', '-Wignore', '-c', SCRIPT,
-        'usr/lib/python3', f'usr/lib/{version}', cwd=root,
+        tools / 'usr/bin' / version, '-SBP', '-Xutf8', '-Wignore', '-c',
+        SCRIPT, 'usr/lib/python3', f'usr/lib/{version}', cwd=root,
         env={'PYTHONHASHSEED': '0'})

@@ -183,8 +183,8 @@ class Archive:
             name, version = fields['Package'], fields['Version']
             files = re.findall(r'(\w+) \d+ (\S+)', fields['Checksums-Sha256'])
             if all(file in chosen for _, file in files):
-                packages += [Package(name, version, f'{name}={version}', sha256,
-                                     f'{fields["Directory"]}/{file}')
+                packages += [Package(name, version, f'{name}={version}',
+                                     sha256, f'{fields["Directory"]}/{file}')
                              for sha256, file in files]
         return sorted(packages)
 

@@ -39,7 +39,7 @@ def copy_qemu_licences(licences: Path) -> None:
 def owners_of(files: Iterable[Path]) -> Set[str]:
     """dpkg knows a library by its path with or without /usr."""
     patterns = {f'*/{file.parent.name}/{file.name}'
-                for file in map(Path.resolve, files)}
+                for file in (file.resolve() for file in files)}
     return {line.partition(': ')[0]
             for line in run('dpkg-query', '--search', *patterns).splitlines()}
 

@@ -96,8 +96,8 @@ def note_versions(name: str, packages: List[Package], has_extra: bool,
                   directory: Path) -> None:
     known = locked(name)
     names = {package.name for package in known}
-    others = sorted({f'{package.name}={package.version}' for package in packages
-                     if package not in known and
+    others = sorted({f'{package.name}={package.version}'
+                     for package in packages if package not in known and
                      (package.name in names or not has_extra)})
     (directory / 'versions').write_text(lines_of(packages))
     if others:

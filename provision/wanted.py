@@ -15,7 +15,8 @@ KERNEL_PARTS = 'linux-image-', 'linux-base-', 'linux-binary-', 'linux-modules-'
 
 class Wanted(NamedTuple):
     names: Sequence[str]
-    choose: Callable[[Archive, Sequence[str]], List[Package]] = Archive.binaries
+    choose: Callable[[Archive, Sequence[str]],
+                     List[Package]] = Archive.binaries
     suite: str = STABLE_SUITE
     architecture: str = 'amd64'
 

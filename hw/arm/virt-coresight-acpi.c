@@ -53,9 +53,11 @@ static Aml *package_of(Aml **elements, unsigned count)
     return package;
 }
 
+typedef Aml *AmlArray[];
+
 #define PACKAGE(...) \
-    package_of((Aml *[]) { __VA_ARGS__ }, \
-               sizeof((Aml *[]) { __VA_ARGS__ }) / sizeof(Aml *))
+    package_of((AmlArray) { __VA_ARGS__ }, \
+               sizeof((AmlArray) { __VA_ARGS__ }) / sizeof(Aml *))
 
 static Aml *link_to(GPtrArray *all, unsigned port, CoreSightComponent *peer,
                     unsigned peer_port, bool is_output)

@@ -21,8 +21,9 @@ def interrupts(guest, name):
 @on(ACPI_ETM, ACPI_ETE)
 def test_the_kernel_finds_no_fault_with_the_tables(guest):
     assert guest.run('ls /sys/firmware/acpi/tables/DSDT').stdout
-    assert not re.findall(r'ACPI.*(?:Error|Warning)|Firmware Bug|Invalid Graph',
-                          guest.run('dmesg').stdout)
+    assert not re.findall(
+        r'ACPI.*(?:Error|Warning)|Firmware Bug|Invalid Graph',
+        guest.run('dmesg').stdout)
     assert kernel_complaints(guest) == []
 
 

@@ -16,7 +16,7 @@ POWER9 = TWO_CPUS['ppc64le']
 MACHINES = X86, ETM, POWER9, POWER10
 
 # A lap of branch-kinds.S: each branch and its target, as instructions from
-# `top` on, its kind, and how many instructions of the lap have run once it has.
+# `top` on, its kind, and how many instructions of the lap have run by then.
 LAP = [(0, 4, 'call', 1), (5, 1, 'ret', 3), (2, 6, 'ind_call', 5),
        (7, 3, 'ret', 7), (3, 8, 'jump', 8), (9, 0, 'cond', 10)]
 BEFORE_THE_LOOP, PER_LAP = 4, 10

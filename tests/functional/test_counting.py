@@ -102,5 +102,5 @@ def test_the_pmu_needs_no_option(guest):
 
 @on_each_arch
 def test_rewritten_code_is_never_stale(guest):
-    program = guest.compile('rewritten-code.c')
+    program = guest.compile('rewritten-code.c', f'-DON_{guest.arch}')
     assert guest.run(f'perf stat -e cycles {program} 20000').stdout == '0\n'

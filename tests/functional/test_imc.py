@@ -80,7 +80,8 @@ def test_the_idle_loop_is_left_out_of_non_idle_events(guest):
     program, _ = straight(guest, 1000)
     (everything, busy), = counts_by_cpu(
         guest, '-C 4 -e core_imc/CPM_INST/,core_imc/CPM_NON_IDLE_INST/',
-        f"sh -c 'for n in 1 2 3 4 5; do taskset -c 4 {program}; done'").values()
+        f"sh -c 'for n in 1 2 3 4 5; do taskset -c 4 {program}; done'"
+    ).values()
     assert 5 * 13_000 < busy < everything
 
 

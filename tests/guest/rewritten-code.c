@@ -21,12 +21,12 @@ static long laps;
 /* Some no-ops, and then: return @value. */
 static void write_function(char *code, unsigned nops, unsigned value)
 {
-#if defined(__x86_64__)
+#if defined(ON_x86_64)
     const unsigned nop = 0x00401f0f, end[] = { 0xb8909090, value, 0xc3 };
-#elif defined(__aarch64__)
+#elif defined(ON_aarch64)
     const unsigned nop = 0xd503201f;
     const unsigned end[] = { 0x52800000 | value << 5, 0xd65f03c0 };
-#elif defined(__powerpc64__)
+#elif defined(ON_ppc64le)
     const unsigned nop = 0x60000000, end[] = { 0x38600000 | value, 0x4e800020 };
 #else
     const unsigned nop = 0x03400000;

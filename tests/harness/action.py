@@ -51,8 +51,8 @@ class Repository:
         merge = checkout.parent.name
         self.git('checkout', '-b', merge, 'main')
         self.git('merge', '--no-ff', '--no-edit', branch)
-        self.git('clone', '--depth=1', '--branch', merge, f'file://{self.path}',
-                 checkout)
+        self.git('clone', '--depth=1', '--branch', merge,
+                 f'file://{self.path}', checkout)
         return checkout
 
 

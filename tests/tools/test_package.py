@@ -123,7 +123,7 @@ def test_numpy_imports_and_nothing_is_compiled():
                     '-c', 'import json, numpy, sys; '
                     'sys.exit(int(numpy.linalg.det(3 * numpy.eye(2)) + 0.5))')
     assert result.returncode == 9, result.stderr[-2000:]
-    loaded = re.findall(r"^# code object from '?(/usr/[^']*?)'?$", result.stderr,
-                        re.M)
+    loaded = re.findall(r"^# code object from '?(/usr/[^']*?)'?$",
+                        result.stderr, re.M)
     assert len(loaded) > 50
     assert [path for path in loaded if not path.endswith('.pyc')] == []

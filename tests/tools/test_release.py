@@ -59,7 +59,7 @@ def test_a_known_program_counts_exactly(archives, work, arch):
     result = succeeds(top, work, 'run', '--arch', arch, '--', 'sh', '-c',
                       'for laps in 1000 3000; do '
                       'perf stat -x, -e instructions:u ./$laps; done')
-    few, many = (int(line.split(',')[0]) for line in result.stderr.splitlines())
+    few, many = (int(row.split(',')[0]) for row in result.stderr.splitlines())
     assert many - few == 13 * 2000 and 13 * 1000 < few < 13 * 1000 + 10
 
 
@@ -147,7 +147,7 @@ def test_the_action(archives, tmp_path):
 
     def run(merge):
         return run_action(merge, archives('x86_64'), cache, suite='suite.ini',
-                          build='cc -O2 -g -o prog -DEXTRA=$(cat extra) prog.c')
+                          build='cc -O2 -g -o prog -DEXTRA=$(cat extra) *.c')
 
     # Cold, and it fails, but the next one is warm.
     slower = run(repository.pull_request('slower'))

@@ -228,8 +228,8 @@ def test_packages_are_named_and_installed_with_sudo(shared_home, answer):
     commands = next(mocks.glob('*.log')).read_text().splitlines()
 
     assert (result.returncode, result.stdout) == (answer == 'n', '')
-    assert re.findall(r'apt will ([\w: ]*)', shown) == ['install: m4 bison',
-                                                       'upgrade: libc6']
+    assert re.findall(r'apt will ([\w: ]*)', shown) == [
+        'install: m4 bison', 'upgrade: libc6']
     assert ('go on?' in shown) == (answer is not None)
     assert 'apt-get' not in shown
     assert all(command.startswith('sudo ') for command in commands)

@@ -16,7 +16,8 @@ SUITE = debian.GUEST_SUITE
 
 
 def shell(script, directory, *arguments):
-    subprocess.run(['sh', '-ec', script, *arguments], cwd=directory, check=True)
+    subprocess.run(['sh', '-ec', script, *arguments], cwd=directory,
+                   check=True)
 
 
 def build_package(directory, name, version, depends='', script=''):
@@ -71,8 +72,9 @@ class Mirror:
 def mirror(tmp_path, keys, monkeypatch):
     """The lock has app 1, which needs library 1."""
     mirror = Mirror(tmp_path / 'mirror', keys)
-    server = http.server.ThreadingHTTPServer(('127.0.0.1', 0), functools.partial(
-        http.server.SimpleHTTPRequestHandler, directory=mirror.directory))
+    handler = functools.partial(http.server.SimpleHTTPRequestHandler,
+                                directory=mirror.directory)
+    server = http.server.ThreadingHTTPServer(('127.0.0.1', 0), handler)
     threading.Thread(target=server.serve_forever).start()
     for name, value in {
             'PERFVM_MIRROR': f'http://127.0.0.1:{server.server_port}',
