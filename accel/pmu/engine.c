@@ -166,6 +166,7 @@ bool pmu_engine_poll(CPUState *cpu)
     bool cflags_changed;
 
     if (e->journal) {
+        pmu_host_allow_bypass(false);
         pmu_journal_observe(cpu);
     }
     if (e->is_stepping) {

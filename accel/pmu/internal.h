@@ -188,6 +188,9 @@ struct qemu_pmu_place pmu_pages_find(void *engine, uint64_t address);
 unsigned pmu_find_physical(const PMUEngine *e, vaddr address,
                            uint64_t *physical);
 
+/* host-bypass.c. For the calling thread. */
+void pmu_host_allow_bypass(bool allow);
+
 /* model.c */
 extern struct qemu_pmu_model pmu_model;     /* zeroed if there is none */
 void pmu_model_create(PMUEngine *e);

@@ -12,6 +12,9 @@
 #include "qemu/osdep.h"
 #include "internal.h"
 
+/* So many records take the model longer than two system calls do. */
+#define LONG_BATCH 128
+
 /* Not at realize, when the CPU doesn't know its caches yet. */
 static void *model_state(PMUEngine *e)
 {
@@ -35,9 +38,12 @@ static void check_alarms(PMUEngine *e)
     }
 }
 
-static void before_model(PMUEngine *e)
+static void before_model(PMUEngine *e, size_t records)
 {
     if (e->journal) {
+        if (records >= LONG_BATCH) {
+            pmu_host_allow_bypass(true);
+        }
         pmu_journal_await_causes(e);
     }
 }
@@ -46,6 +52,7 @@ static void after_model(PMUEngine *e, PMUModelLog log)
 {
     if (e->journal) {
         pmu_journal_note_causes(e, log);
+        pmu_host_allow_bypass(false);
     }
     check_alarms(e);
 }
@@ -65,7 +72,7 @@ static uint64_t grown_since(const PMUEngine *e, unsigned level,
 static void predict(PMUEngine *e, PMUBranch *first, size_t records)
 {
     if ((e->features & PMU_PREDICT) && pmu_model.branches) {
-        before_model(e);
+        before_model(e, records);
         pmu_model.branches(model_state(e), first, records, &e->modelled);
         after_model(e, PMU_BRANCH_LOG);
     }
@@ -97,7 +104,7 @@ static void simulate(PMUEngine *e, const struct qemu_pmu_access *first,
                      size_t records)
 {
     if ((e->features & CF_PMU_MODEL) && pmu_model.accesses) {
-        before_model(e);
+        before_model(e, records);
         pmu_model.accesses(model_state(e), first, records, &e->modelled);
         after_model(e, PMU_ACCESS_LOG);
     }

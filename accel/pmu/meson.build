@@ -8,6 +8,7 @@ common_ss.add(when: 'CONFIG_TCG', if_true: files(
   'engine.c',
   'events.c',
   'features.c',
+  'host-bypass.c',
   'journal-file.c',
   'journal-gen.c',
   'journal-log.c',
