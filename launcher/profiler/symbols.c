@@ -123,6 +123,23 @@ static int by_start(const void *first, const void *second)
            ORDER(strcspn(x, "@"), strcspn(y, "@")) ?: strcmp(x, y);
 }
 
+static bool overlaps_other_code(Elf *elf, Elf_Scn *own, const GElf_Shdr *header)
+{
+    Elf_Scn *section = NULL;
+    GElf_Shdr other;
+
+    while ((section = elf_nextscn(elf, section))) {
+        if (section != own && gelf_getshdr(section, &other) &&
+            (other.sh_flags & SHF_EXECINSTR) && other.sh_size &&
+            (other.sh_addr - header->sh_addr < header->sh_size ||
+             header->sh_addr - other.sh_addr < other.sh_size)) {
+            return true;
+        }
+    }
+    return false;
+}
+
+/* Stubs count for their callers, so a damaged header would move real costs. */
 static void add_stubs(Ranges *symbols, Elf *elf)
 {
     static const char *const names[] = {
@@ -132,7 +149,10 @@ static void add_stubs(Ranges *symbols, Elf *elf)
     GElf_Shdr header;
 
     for (size_t i = 0; i < G_N_ELEMENTS(names); i++) {
-        if (gelf_getshdr(elf_find_section(elf, names[i]), &header)) {
+        Elf_Scn *section = elf_find_section(elf, names[i]);
+
+        if (gelf_getshdr(section, &header) &&
+            !overlaps_other_code(elf, section, &header)) {
             ranges_set(symbols, header.sh_addr, header.sh_addr + header.sh_size,
                        &stub);
         }

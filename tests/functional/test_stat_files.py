@@ -5,15 +5,19 @@ import lzma
 import os
 import platform
 import random
+import re
 import shutil
+import struct
 import subprocess
 from pathlib import Path
 
 import pytest
 
-from harness import compile_program
+from harness import CHECKOUT, compile_program
 from harness.launcher_fixtures import in_empty_directory  # noqa: F401
 from harness.stat_results import chains, functions, stat
+from provision import toolchain
+from provision.architectures import ARCHITECTURES
 
 on_x86 = pytest.mark.skipif(platform.machine() != 'x86_64',
                             reason="it uses the host's tools or root")
@@ -94,14 +98,17 @@ def test_wherever_the_debug_data_is():
 
 
 def test_damaged_files_only_lose_names():
-    program = compile_program('x86_64', 'regression.c', 'whole',
-                              '-DEXTRA=0').read_bytes()
+    # With this host's paths in the file, the seed would not fix the damage.
+    folders = CHECKOUT, Path.cwd(), toolchain.sysroot(ARCHITECTURES['x86_64'])
+    program = compile_program(
+        'x86_64', 'regression.c', 'whole', '-DEXTRA=0',
+        *(f'-ffile-prefix-map={folder}=.' for folder in folders)).read_bytes()
     generator = random.Random(1)
-    start = program.index(b'clang version') - 2000
+    start = program.index(b'clang version')
     for number in range(12):
         damaged = bytearray(program)
         for _ in range(40):
-            damaged[generator.randrange(start + 2000, len(program))] = (
+            damaged[generator.randrange(start, len(program))] = (
                 generator.choice([0, 255, generator.randrange(256)]))
         Path(f'bad{number}').write_bytes(damaged)
         os.chmod(f'bad{number}', 0o755)
@@ -111,6 +118,28 @@ def test_damaged_files_only_lose_names():
     assert len({sum(row['instructions'] for row in result['functions']
                     if row['file'] == name)
                 for name in ('whole', *(f'bad{n}' for n in range(12)))}) == 1
+
+
+@on_x86
+def test_a_stub_section_that_lies_over_functions_is_not_believed():
+    program = compile_program('x86_64', 'regression.c', 'whole',
+                              '-DEXTRA=0').read_bytes()
+    sections = subprocess.check_output(['readelf', '-SW', 'whole'], text=True)
+    table, = struct.unpack_from('<Q', program, 0x28)
+    plt, text = (
+        table + 64 * int(re.search(rf'(\d+)] \.{name} ', sections)[1])
+        for name in ('plt', 'text'))
+    start, offset, size = struct.unpack_from('<3Q', program, text + 16)
+    for name, shift in ('before', -16), ('within', 16):
+        damaged = bytearray(program)
+        struct.pack_into('<3Q', damaged, plt + 16, start + shift, offset, size)
+        Path(name).write_bytes(damaged)
+        os.chmod(name, 0o755)
+    _, result = stat('--model=off', 'sh', '-c', './whole; ./before; ./within',
+                     check=True)
+    counts = by_file(result, 'by_value')
+    assert counts == dict.fromkeys(['whole', 'before', 'within'],
+                                   counts['whole'])
 
 
 @on_x86
