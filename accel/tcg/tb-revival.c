@@ -21,7 +21,7 @@ typedef struct Slot {
     uint8_t bytes[MAX_BYTES];
 } Slot;
 
-static __thread Slot *slots, *last;
+static __thread Slot *slots;
 
 /* The block's length isn't known yet, so this goes by its first bytes. */
 static Slot *slot_of(const TranslationBlock *tb, vaddr pc, const void *source)
@@ -30,22 +30,18 @@ static Slot *slot_of(const TranslationBlock *tb, vaddr pc, const void *source)
 
     memcpy(&head, source, MIN(sizeof(head), -(pc | TARGET_PAGE_MASK)));
     slots = slots ?: g_new0(Slot, SLOTS);
-    return &slots[qemu_xxhash6(tb_page_addr0(tb), head, tb->flags, tb->cflags) %
-                  SLOTS];
+    return &slots[qemu_xxhash6(tb_page_addr0(tb), head, tb->flags,
+                               tb_cflags(tb) & ~CF_INVALID) % SLOTS];
 }
 
 void tb_remember(TranslationBlock *tb, vaddr pc, const void *source)
 {
-    last = slot_of(tb, pc, source);
     if (tb->size <= MAX_BYTES && tb_page_addr1(tb) == -1) {
-        *last = (Slot) { tb, pc, tb_ctx.tb_flush_count };
-        memcpy(last->bytes, source, tb->size);
-    }
-}
+        Slot *slot = slot_of(tb, pc, source);
 
-void tb_forget_last(void)
-{
-    last->tb = NULL;
+        *slot = (Slot) { tb, pc, tb_ctx.tb_flush_count };
+        memcpy(slot->bytes, source, tb->size);
+    }
 }
 
 TranslationBlock *tb_revive(const TranslationBlock *wanted, vaddr pc,

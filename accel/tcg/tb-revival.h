@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
  * The revival of overwritten blocks, as tb_gen_code() sees it. But for
- * tb_forget_last(), these need the block's page locked.
+ * tb_remember(), these need the block's page locked.
  */
 
 #ifndef ACCEL_TCG_TB_REVIVAL_H
@@ -19,10 +19,8 @@ bool tb_page_is_rewritten(tb_page_addr_t addr);
 bool tb_relink(TranslationBlock *tb);
 #endif
 
-/* @tb is of the bytes at @source, which the guest can't change. */
+/* @tb was linked, and is of the bytes at @source, which can't change. */
 void tb_remember(TranslationBlock *tb, vaddr pc, const void *source);
-/* That block is not used after all, and its memory will be another's. */
-void tb_forget_last(void);
 
 /* Find a block like @wanted, of the bytes at @source, and relink it. */
 TranslationBlock *tb_revive(const TranslationBlock *wanted, vaddr pc,
