@@ -49,6 +49,19 @@ def mnemonics(program):
             re.findall(r'^ *([0-9a-f]+):\s+(\S+)', listing, re.M)}
 
 
+def is_straight_kernel_code(guest, start, end):
+    """On AArch64, by the running kernel's own instructions."""
+    if not 0 <= end - start < 1 << 16:
+        return False
+    # It fails on the file's other sections, which are too large to read.
+    listing = guest.run(
+        f'objdump -d --no-show-raw-insn --start-address={start:#x} '
+        f'--stop-address={end:#x} /proc/kcore', check=False).stdout
+    names = re.findall(r'^ *[0-9a-f]+:\s+(\S+)', listing, re.M)
+    return len(names) == (end - start) // 4 and not any(
+        re.fullmatch(f'{UNCONDITIONAL}|blr|eret', name) for name in names)
+
+
 def as_many_as_fit(arch, branches):
     """On POWER, a target that the instruction doesn't give takes a slot."""
     room = 16 if arch == 'x86_64' else 32
@@ -120,6 +133,10 @@ def test_stacks_bound_straight_code_through_kernel_and_interrupts(guest):
 
     assert len(spans) > 5000 and len(crossings) > 100
     broken = [span for span in spans if not 0 <= span[1] - span[0] < 4096]
+    if guest.arch == 'aarch64':
+        # The hash of the entropy pool runs further than that with no branch.
+        broken = [span for span in set(broken)
+                  if not is_straight_kernel_code(guest, *span)]
     # AMD's driver drops records that it can't decode, such as those from code
     # that isn't paged in, and misplaces some of those of interrupts.
     assert len(broken) <= len(spans) / 200 * (guest.arch == 'x86_64'), [
