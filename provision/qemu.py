@@ -21,6 +21,7 @@ CONFIGURE_FLAGS = (
     '--python=/usr/bin/python3', '--without-default-features',
     '--enable-tcg', '--enable-plugins', '--enable-fdt=system',
     '--enable-virtfs', '--enable-attr', '--enable-slirp',
+    '--enable-seccomp', '--enable-stack-protector',
     '--disable-download', '--disable-install-blobs', '--disable-docs',
     '--disable-debug-info', '--disable-werror', '--disable-qom-cast-debug',
 )
