@@ -220,6 +220,20 @@ static bool tcg_needed(void *opaque)
     return cpu->tcg_pmu;
 }
 
+/*
+ * Whether the CPU is idle, and whether an interrupt is pending. QEMU saves
+ * these by itself only for a CPU that has no state as a device.
+ */
+static const VMStateDescription vmstate_loongarch_run_state = {
+    .name = "cpu/tcg/run-state",
+    .version_id = 1,
+    .minimum_version_id = 1,
+    .fields = (const VMStateField[]) {
+        VMSTATE_CPU(),
+        VMSTATE_END_OF_LIST()
+    }
+};
+
 /* Without the reservation of ll, a sc would fail and be counted again. */
 const VMStateDescription vmstate_loongarch_tcg = {
     .name = "cpu/tcg",
@@ -231,6 +245,10 @@ const VMStateDescription vmstate_loongarch_tcg = {
         VMSTATE_UINT64(env.lladdr, LoongArchCPU),
         VMSTATE_UINT64(env.llval, LoongArchCPU),
         VMSTATE_END_OF_LIST()
+    },
+    .subsections = (const VMStateDescription * const []) {
+        &vmstate_loongarch_run_state,
+        NULL
     }
 };
 
