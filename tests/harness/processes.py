@@ -1,8 +1,9 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 """Watch processes of the host."""
 
-import os
 import subprocess
+import sys
+import tempfile
 import time
 from pathlib import Path
 
@@ -38,9 +39,23 @@ def qemu_of(launcher):
         if parent == launcher.pid and name.startswith('qemu')])[0]
 
 
+# A child's peak starts at the size of the process that forked it, and survives
+# exec. So it must not be forked by pytest, which grows far larger.
+MEASURE = '''
+import os, sys
+pid = os.posix_spawnp(sys.argv[2], sys.argv[2:], os.environ)
+_, status, usage = os.wait4(pid, 0)
+os.write(int(sys.argv[1]), b'%d %d' % (status, usage.ru_maxrss))
+'''
+
+
 def megabytes_of(*command, check=True, **keywords):
     """Run it, and return the peak of its largest process."""
-    process = subprocess.Popen(command, stdin=subprocess.DEVNULL, **keywords)
-    _, status, usage = os.wait4(process.pid, 0)
+    with tempfile.TemporaryFile() as file:
+        subprocess.run([sys.executable, '-Sc', MEASURE, str(file.fileno()),
+                        *command], stdin=subprocess.DEVNULL, check=True,
+                       pass_fds=[file.fileno()], **keywords)
+        file.seek(0)
+        status, kibibytes = map(int, file.read().split())
     assert not (check and status)
-    return usage.ru_maxrss * 1024 / 1e6
+    return kibibytes * 1024 / 1e6

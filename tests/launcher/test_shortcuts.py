@@ -83,6 +83,11 @@ def test_stored_code_is_charged_to_the_file_that_has_it_now(fresh):
         4004, 4002, 2002]
 
 
+def test_the_measure_of_memory_leaves_out_the_tests_own():
+    ballast = b'x' * 300_000_000
+    assert megabytes_of('true') < 50 < len(ballast) / 1e6
+
+
 def test_a_resumed_run_is_small_however_long_it_is():
     for _ in range(2):
         perfvm('run', 'true', check=True)
