@@ -14,6 +14,7 @@
  */
 
 #include "qemu/osdep.h"
+#include <link.h>
 #include "accel/pmu/exec.h"
 #include "exec/exec-all.h"
 #include "host/cpuinfo.h"
@@ -38,8 +39,11 @@
 /* A block takes about as long to translate as this many do to write. */
 #define WRITES_PER_TRANSLATION 64
 
-/* A helper that is further from our own code lies in a library. */
-#define MAX_HELPER_DISTANCE (64 * MiB)
+/* Where this program is in memory, and which build it is */
+typedef struct Program {
+    uintptr_t start, end;
+    uint64_t build;
+} Program;
 
 /* Records follow it, in the order of their first use, and then a hash table. */
 typedef struct Header {
@@ -75,6 +79,7 @@ typedef struct Record {
 } Record;
 
 static char *path;
+static Program program;
 
 static struct {
     const char *bytes;
@@ -87,18 +92,36 @@ static GMutex added_lock;
 static GByteArray *added;
 static size_t added_count, user_blocks;
 
+/* The first object is the program. Its notes have the linker's hash of it. */
+static int describe_program(struct dl_phdr_info *info, size_t size, void *data)
+{
+    for (int i = 0; i < info->dlpi_phnum; i++) {
+        const ElfW(Phdr) *segment = &info->dlpi_phdr[i];
+        uintptr_t start = info->dlpi_addr + segment->p_vaddr;
+
+        if (segment->p_type == PT_LOAD && segment->p_flags & PF_X) {
+            program.start = start;
+            program.end = start + segment->p_memsz;
+        } else if (segment->p_type == PT_NOTE) {
+            for (size_t at = 0; at < segment->p_filesz; at++) {
+                program.build = XXH64_round(program.build,
+                                            ((uint8_t *)start)[at]);
+            }
+        }
+    }
+    return 1;
+}
+
 /* Code depends on this very program, and on what the host's CPU can do. */
 static uint64_t identity(void)
 {
-    struct stat program = { };
     uint32_t cpu = 0;
 
 #ifdef CPUINFO_ALWAYS
     cpu = cpuinfo;
 #endif
-    stat("/proc/self/exe", &program);
-    return qemu_xxhash64_4(program.st_size, program.st_mtime, program.st_ino,
-                           deposit64(cpu, 32, 32, qemu_icache_linesize));
+    return qemu_xxhash64_4(program.build, program.end - program.start, cpu,
+                           qemu_icache_linesize);
 }
 
 static intptr_t anchor(Link link)
@@ -238,6 +261,11 @@ void *tb_store_copy_source(vaddr pc, const void *source)
     return memcpy(copy, source, -(pc | TARGET_PAGE_MASK));
 }
 
+static bool is_own_code(const void *address)
+{
+    return (uintptr_t)address - program.start < program.end - program.start;
+}
+
 /* Returns false if the block branches to where no anchor leads. */
 static bool add_links(Record *record, const TranslationBlock *tb, char *code)
 {
@@ -245,17 +273,16 @@ static bool add_links(Record *record, const TranslationBlock *tb, char *code)
         Link link = { tcg_ctx->branches_out[i] };
         const void *target = tb->tc.ptr + link.offset + 4 +
                              (int32_t)ldl_he_p(code + link.offset);
-        intptr_t distance;
 
         if ((size_t)(target - tb->tc.ptr) < tb->tc.size) {
             continue;
         }
         link.is_to_helper = !in_code_gen_buffer(target - tcg_splitwx_diff);
-        distance = (intptr_t)target - anchor(link);
-        if (ABS(distance) > MAX_HELPER_DISTANCE) {
+        /* A library's distance from us varies from run to run. */
+        if (link.is_to_helper && !is_own_code(target)) {
             return false;
         }
-        stl_he_p(code + link.offset, distance);
+        stl_he_p(code + link.offset, (intptr_t)target - anchor(link));
         record->links[record->link_count++] = link;
     }
     return true;
@@ -425,6 +452,7 @@ static void set_path(Object *obj, const char *value, Error **errp)
     }
     path = g_strdup(value);
     added = g_byte_array_new();
+    dl_iterate_phdr(describe_program, NULL);
     load();
     qemu_add_exit_notifier(&at_exit);
 }

@@ -1,11 +1,17 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
-"""Blocks from -accel tcg,x-tb-store, where several CPUs want them at once."""
+"""Blocks from -accel tcg,x-tb-store."""
 
+import os
 import platform
+import re
+import shutil
+import subprocess
 
 import pytest
 
 from harness.bare_metal import BareMetal
+from provision import qemu
+from provision.architectures import ARCHITECTURES
 
 pytestmark = pytest.mark.skipif(platform.machine() != 'x86_64',
                                 reason='others store no translations')
@@ -94,3 +100,59 @@ def test_two_cpus_race_for_rewritten_code(tmp_path):
                        f'tcg,thread=multi,x-tb-store={store}') as machine:
             assert machine.results() == [LAPS * 3 // 2] * 2
             machine.log()
+
+
+# TCG clears so long a vector by a call of the C library's memset().
+CLEAR_VECTOR = '''
+        .arch armv8-a+sve
+        write_register cpacr_el1, 0x330000
+        isb
+        write_register zcr_el1, 15
+        isb
+        ptrue p0.b
+        dup z0.b, 1
+        dup z0.b, 0
+        uaddv d0, p0, z0.b
+        fmov x0, d0
+        report x0
+'''
+
+
+class AsInAnArchive(BareMetal):
+    """The loader starts QEMU, which then lies among its libraries."""
+
+    def __init__(self, program, store, *loader_options):
+        self._words = '/lib64/ld-linux-x86-64.so.2', *loader_options, program
+        super().__init__('aarch64', CLEAR_VECTOR, '-cpu', 'max,exact-pmu=on',
+                         '-accel', f'tcg,x-tb-store={store}')
+
+    def program(self, arch):
+        return self._words
+
+    def finish(self):
+        with self:
+            assert self.results() == [0]
+            self.log()
+
+
+def test_the_c_library_may_move(tmp_path):
+    program = qemu.emulator(ARCHITECTURES['aarch64'])
+    AsInAnArchive(program, tmp_path / 'store').finish()
+    AsInAnArchive(program, tmp_path / 'store', '--preload',
+                  'libstdc++.so.6').finish()
+
+
+def test_another_build_in_the_same_file_translates_anew(tmp_path):
+    program = tmp_path / 'qemu'
+    store = tmp_path / 'store'
+    shutil.copy(qemu.emulator(ARCHITECTURES['aarch64']), program)
+    AsInAnArchive(program, store).finish()
+    before, first = program.stat(), store.read_bytes()
+
+    build = bytes.fromhex(re.search(r'Build ID: (\w+)', subprocess.run(
+        ['readelf', '-n', program], capture_output=True, text=True).stdout)[1])
+    program.write_bytes(program.read_bytes().replace(build, build[::-1]))
+    os.utime(program, ns=(before.st_atime_ns, before.st_mtime_ns))
+    AsInAnArchive(program, store).finish()
+    # The file begins with the identity of the QEMU that wrote it.
+    assert store.read_bytes()[:8] != first[:8]

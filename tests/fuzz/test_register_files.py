@@ -229,7 +229,7 @@ TARGETS = {'amd': X86(), 'loongarch': LoongArch(), 'power': Power(),
 
 class Sanitized(BareMetal):
     def program(self, arch):
-        return sanitized.emulator(ARCHITECTURES[arch])
+        return [sanitized.emulator(ARCHITECTURES[arch])]
 
     def link_flags(self, arch):
         # In flash, where no sink can overwrite it.

@@ -66,7 +66,7 @@ class BareMetal:
         program = shutil.copy(
             assemble(arch, f'#include "bare/{arch}.inc"\n{assembly}\ndone\n',
                      self.link_flags(arch)), self.dir / 'test')
-        self._command = [self.program(arch), *qemu_arguments(
+        self._command = [*self.program(arch), *qemu_arguments(
             arch, *(word.format(program) for word in PMUS[arch].bare_loader),
             '-serial', 'stdio', '-D', self.dir / 'log',
             '-qmp', f'unix:{self.dir}/qmp,server=on,wait=off', *arguments,
@@ -75,7 +75,8 @@ class BareMetal:
         self._start()
 
     def program(self, arch):
-        return qemu.emulator(ARCHITECTURES[arch])
+        """The words that start QEMU."""
+        return [qemu.emulator(ARCHITECTURES[arch])]
 
     def link_flags(self, arch):
         return PMUS[arch].bare_flags
