@@ -59,7 +59,7 @@ static int duplicate(int fd)
 /* As pipe() does: ends[1] writes to ends[0]. */
 static void open_pair(StreamKind kind, int *ends)
 {
-    if ((kind == STREAM_SOCKET || kind == STREAM_FILE) &&
+    if (kind == STREAM_SOCKET &&
         !socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends)) {
         shutdown(ends[0], SHUT_WR);
     } else {
@@ -94,10 +94,7 @@ static void open_streams(Command *command, int *fds)
             break;
         case STREAM_FILE:
             fds[i] = host_file_open(i);
-            if (fds[i] >= 0) {
-                break;
-            }
-            /* fall through: this kernel has no FUSE */
+            break;
         default:
             open_pair(kind, ends);
             fds[i] = ends[is_output];

@@ -71,18 +71,6 @@ static ssize_t fetch(uint64_t offset, size_t size)
     return answer.value ? -(ssize_t)answer.value : answer.length;
 }
 
-ssize_t host_file_read_next(void *data, size_t size)
-{
-    ssize_t length = fetch(input.offset, size);
-
-    if (length < 0) {
-        fail("cannot read standard input: %s", strerror(-length));
-    }
-    memcpy(data, received, length);
-    input.offset += length;
-    return length;
-}
-
 void host_file_report_offset(void)
 {
     InputRange used = {
@@ -216,8 +204,9 @@ int host_file_open(int stream)
              "allow_other,max_read=%d", server->fd, S_IFREG, FRAME_MAX_PAYLOAD);
     mknod(MOUNT_POINT, S_IFREG, 0);
     if (mount("perfvm", MOUNT_POINT, "fuse", MS_NOATIME, options)) {
-        close(server->fd);
-        return -1;
+        fail("cannot pass on a standard stream that is a file: %s",
+             errno == ENODEV ? "the kernel needs CONFIG_FUSE_FS=y"
+                             : strerror(errno));
     }
     start_thread(serve, server);
     fd = open(MOUNT_POINT,

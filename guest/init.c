@@ -130,9 +130,6 @@ static void handle_frame(Command *command, const Frame *frame)
     case FRAME_INPUT:
         host_file_take_input(frame);
         break;
-    case FRAME_WRITE_THROUGH:
-        root_write_through();
-        break;
     default:
         fail("unexpected frame %d from the host", frame->type);
     }

@@ -76,10 +76,8 @@ bool relay_has_open_output(void);
 /* host-file.c */
 void host_file_describe_input(const Frame *frame);
 void host_file_take_input(const Frame *frame);
-/* For standard input or output. Returns -1 if the kernel has no FUSE. */
+/* For standard input or output */
 int host_file_open(int stream);
-/* Read standard input without that. */
-ssize_t host_file_read_next(void *data, size_t size);
 void host_file_report_offset(void);
 
 /* control.c */
@@ -150,7 +148,6 @@ void system_write(const char *path, const char *text);
 /* root.c. The first two take the frames' values and payloads. */
 void root_enter(uint32_t value, const char *device);
 void root_mount_share(uint32_t value, char *path);
-void root_write_through(void);
 /* Whether the host keeps what is written to @path. */
 bool root_is_shared(const char *path);
 /* Has what this run has written to /tmp, and nothing of the host's. */

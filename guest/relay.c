@@ -61,9 +61,7 @@ static void *deliver_input(void *opaque)
     char data[CHUNK_SIZE];
     ssize_t length;
 
-    while ((length = relay->kind == STREAM_FILE ?
-            host_file_read_next(data, sizeof(data)) :
-            link_read(STDIN_FILENO, data, sizeof(data))) > 0) {
+    while ((length = link_read(STDIN_FILENO, data, sizeof(data))) > 0) {
         if (!write_all(relay->fd, data, length)) {
             link_refuse(STDIN_FILENO);
             break;

@@ -14,6 +14,7 @@
 #include <string.h>
 #include <sys/mount.h>
 #include <sys/stat.h>
+#include <sys/sysmacros.h>
 #include <unistd.h>
 
 #include "guest/init.h"
@@ -23,15 +24,11 @@
 #define OWN_USR OWN_DIRECTORY "/usr"
 
 /*
- * Uncached, 9p pins the pages that it writes from, and those of perf's ring
- * buffer can't be pinned. With cache=loose, it dates a write itself, in whole
- * seconds, and never sees the host's changes. But cache=mmap needs a strict
- * export, or a stat() of a file that is being written loses data.
+ * Uncached, 9p can't write from perf's ring buffer. A missing name is looked up
+ * again, so that the host's new files show.
  */
-#define EXPORT_OPTIONS "trans=virtio,version=9p2000.L,msize=512000"
-#define FRESH_OPTIONS EXPORT_OPTIONS ",cache=mmap"
-#define CACHED_OPTIONS EXPORT_OPTIONS ",cache=loose"
-#define LAYER_OPTIONS CACHED_OPTIONS ",noxattr"
+#define OPTIONS_OF_9P \
+    "trans=virtio,version=9p2000.L,msize=512000,cache=loose,negtimeout=0"
 
 static StringList writable_shares;
 char root_new_tmp[32] = "/tmp";
@@ -47,17 +44,35 @@ static void make_directories(const char *path)
     }
 }
 
-static void mount_export(const char *tag, const char *path, int flags,
-                         const char *options)
+/* Each request costs a change of task, so let one read as much as it can. */
+static void read_further_ahead(const char *path)
 {
-    system_require_driver("/sys/bus/virtio/drivers/9pnet_virtio",
-                          "CONFIG_NET_9P_VIRTIO");
-    make_directories(path);
-    /* 9p rounds its own access times, and so a first run would differ. */
-    if (mount(tag, path, "9p", MS_NOATIME | flags, options)) {
-        fail("cannot mount a share at %s: %s", path, errno == ENODEV ?
-             "the kernel needs CONFIG_9P_FS=y" : strerror(errno));
+    char setting[64];
+    struct stat share;
+
+    if (!stat(path, &share)) {
+        snprintf(setting, sizeof(setting), "/sys/class/bdi/%u:%u/read_ahead_kb",
+                 major(share.st_dev), minor(share.st_dev));
+        system_write(setting, "1024");
     }
+}
+
+/* @value is that of the frame which asks for it. */
+static void mount_export(const char *tag, const char *path, uint32_t value)
+{
+    int flags = MS_NOATIME | (value & SHARE_READ_ONLY ? MS_RDONLY : 0);
+    bool uses_9p = value & EXPORTS_USE_9P;
+
+    make_directories(path);
+    if (!mount(tag, path, uses_9p ? "9p" : "virtiofs", flags,
+               uses_9p ? OPTIONS_OF_9P : NULL)) {
+        return;
+    }
+    if (errno == ENODEV) {
+        fail("cannot mount a share at %s: the kernel needs %s", path,
+             uses_9p ? "CONFIG_9P_FS=y" : "CONFIG_VIRTIO_FS=y");
+    }
+    fail("cannot mount a share at %s: %s", path, strerror(errno));
 }
 
 void root_mount_share(uint32_t value, char *path)
@@ -65,26 +80,13 @@ void root_mount_share(uint32_t value, char *path)
     char tag[32];
 
     snprintf(tag, sizeof(tag), SHARE_MOUNT_TAG, value & SHARE_NUMBER);
-    /* A missing name is looked up again, so the host's new files show. */
-    mount_export(tag, path,
-                 (value & SHARE_READ_ONLY ? MS_RDONLY : 0) |
-                 (value & SHARE_WRITE_THROUGH ? MS_SYNCHRONOUS : 0),
-                 value & SHARE_STRICT ? FRESH_OPTIONS
-                                      : CACHED_OPTIONS ",negtimeout=0");
+    mount_export(tag, path, value);
+    read_further_ahead(path);
     if (!(value & SHARE_READ_ONLY)) {
         string_list_append(&writable_shares, path);
     }
 }
 
-void root_write_through(void)
-{
-    for (size_t i = 0; i < writable_shares.count; i++) {
-        mount(NULL, writable_shares.items[i], NULL,
-              MS_REMOUNT | MS_NOATIME | MS_SYNCHRONOUS, NULL);
-    }
-}
-
-/* statfs() gives the type of the host's file system, and not 9p's. */
 bool root_is_shared(const char *path)
 {
     struct stat file, share;
@@ -182,11 +184,10 @@ void root_enter(uint32_t value, const char *device)
     if (*device) {
         mount_image(device, LAYERS "/lower");
     } else if (is_own) {
-        mount_export(ROOT_MOUNT_TAG, LAYERS "/lower", MS_RDONLY, LAYER_OPTIONS);
+        mount_export(ROOT_MOUNT_TAG, LAYERS "/lower", value | SHARE_READ_ONLY);
     }
     if (has_links) {
-        mount_export(LINKS_MOUNT_TAG, LAYERS "/links", MS_RDONLY,
-                     LAYER_OPTIONS);
+        mount_export(LINKS_MOUNT_TAG, LAYERS "/links", value | SHARE_READ_ONLY);
     }
     if (!mount_overlay(has_links ? LAYERS "/links:" : "",
                        is_own ? LAYERS "/lower" : "/")) {

@@ -68,6 +68,9 @@ int main(int argc, char **argv)
             return commands[i].function(argc - 1, argv + 1);
         }
     }
+    if (argc == 3 && g_str_equal(argv[1], STORE_OPTION)) {
+        return tools_store_output(argv[2]);
+    }
     if (g_str_equal(argv[1], "--version")) {
         puts("perfvm " PERFVM_VERSION);
         return EXIT_SUCCESS;

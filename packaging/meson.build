@@ -12,7 +12,8 @@ install_subdir('../launcher/python', install_dir: data_directory / 'launcher',
 
 documents = get_option('datadir') / 'doc/perfvm'
 install_subdir('../docs', install_dir: documents)
-install_data('../README.md', '../COPYING', install_dir: documents)
+install_data('../README.md', '../CHANGELOG.md', '../COPYING',
+             install_dir: documents)
 install_man(configure_file(input: 'perfvm.1', output: 'perfvm.1',
                            configuration: {'ARCHES': ', '.join(arches)}))
 install_data('completion.bash', rename: 'perfvm',

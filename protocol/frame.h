@@ -66,7 +66,7 @@ typedef enum FrameType {
 
     /* The request, in this order. */
     FRAME_ENTROPY,      /* payload: random bytes */
-    FRAME_ROOT,         /* value: ROOT_* flags; payload: a disk, if not 9p */
+    FRAME_ROOT,         /* value: ROOT_* flags; payload: its disk, if any */
     FRAME_NETWORK,
     FRAME_CONTROL,      /* make the FIFOs for perf's --control */
     FRAME_LINK,         /* payload: a path, a NUL, and where it is to lead */
@@ -86,7 +86,6 @@ typedef enum FrameType {
     FRAME_SIGNAL,       /* value: its number; 0 only asks for an answer */
     FRAME_TIME,         /* payload: the guest's TimeReading, filled in */
     FRAME_INPUT,        /* value: an errno, or 0; payload: what was read */
-    FRAME_WRITE_THROUGH,    /* as SHARE_WRITE_THROUGH, for all shares */
 
     /* Either way. The value is the stream: see channel.h. */
     FRAME_DATA,         /* payload: bytes */
@@ -105,8 +104,9 @@ typedef enum FrameType {
 
 #define SHARE_NUMBER 0xffff
 #define SHARE_READ_ONLY 0x10000
-#define SHARE_STRICT 0x20000        /* QEMU exports it with strict=on */
-#define SHARE_WRITE_THROUGH 0x40000 /* slow, but write() tells of a failure */
+
+/* In FRAME_ROOT and FRAME_SHARE: another QEMU serves them, and has only 9p. */
+#define EXPORTS_USE_9P 0x20000
 
 /* Nanoseconds since 1970. Like all that follows, they are little-endian. */
 typedef struct TimeReading {

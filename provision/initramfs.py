@@ -23,7 +23,7 @@ INIT_FLAGS = ('-static', '-O2', '-s', '-D_GNU_SOURCE',
 
 # What init needs to reach the host, the root image and the share.
 BOOT_MODULES = ('virtio_pci', 'virtio_console', 'virtio_blk', 'ext4',
-                '9pnet_virtio', '9p', 'configfs')
+                'virtiofs', 'configfs')
 
 
 def cpio(members: List[Tuple[str, int, bytes]]) -> bytes:

@@ -17,10 +17,11 @@ from .architectures import Architecture
 from .cache import CHECKOUT
 from .process import progress, run, run_aloud
 
-SOURCE = (*qemu_source.OWN_DIRECTORIES, 'COPYING', 'README.md', 'action.yml',
-          'data', 'docs', 'guest', 'guest-kernel-patches', 'launcher',
-          'meson.build', 'packaging', 'perfvm', 'protocol', 'provision',
-          'pytest.ini', 'qemu-patches', 'run-tests', 'scripts', 'tests')
+SOURCE = (*qemu_source.OWN_DIRECTORIES, 'CHANGELOG.md', 'COPYING',
+          'README.md', 'action.yml', 'data', 'docs', 'guest',
+          'guest-kernel-patches', 'launcher', 'meson.build', 'packaging',
+          'perfvm', 'protocol', 'provision', 'pytest.ini', 'qemu-patches',
+          'run-tests', 'scripts', 'tests')
 
 # Most of a root's size, and of no use on our machines.
 LEFT_OUT = ('share/doc', 'share/info', 'share/locale', 'share/man',
@@ -119,7 +120,7 @@ def lay_out(arch: Architecture, top: Path) -> None:
     (guest / 'unlocked').write_text(sources.unlocked(entries))
     for directory in top, guest:
         (directory / 'build').write_text(f'{build}\n')
-    for name in 'README.md', 'COPYING', 'docs':
+    for name in 'README.md', 'CHANGELOG.md', 'COPYING', 'docs':
         (top / name).symlink_to(f'source/{name}')
 
 

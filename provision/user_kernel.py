@@ -16,7 +16,7 @@ from .process import SetupError, progress
 BUILT_IN = ('BINFMT_ELF', 'BINFMT_SCRIPT', 'BLK_DEV_INITRD', 'DEVTMPFS',
             'PROC_FS', 'SYSFS', 'SIGNALFD', 'FUTEX', 'PERF_EVENTS')
 BUILT_IN_OR_MODULE = ('VIRTIO_PCI', 'VIRTIO_CONSOLE', 'VIRTIO_BLK', 'EXT4_FS',
-                      'NET_9P_VIRTIO', '9P_FS')
+                      'VIRTIO_FS')
 
 EFI_IMAGE = 'arch/loongarch/boot/vmlinux.efi'
 

@@ -325,7 +325,6 @@ bool pmu_fingerprint_read(uint64_t *value, Error **errp);
 
 /* schedule.c */
 extern uint32_t pmu_schedule_seed;
-extern bool pmu_schedule_sleeps;
 void pmu_schedule_add_cpu(PMUEngine *e);
 void pmu_schedule_restart(void);
 /* Let some time pass, so that each seed has its ticks at other instructions. */

@@ -201,7 +201,7 @@ ScheduleInfo *qmp_query_schedule(Error **errp)
 
 static void start_sleeping(CPUState *cpu, run_on_cpu_data unused)
 {
-    pmu_schedule_sleeps = true;
+    pmu_schedule_pace();
 }
 
 void qmp_pace_schedule(Error **errp)

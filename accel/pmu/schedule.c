@@ -43,7 +43,6 @@
 #define MAX_IDLE_STEPS  4096
 
 uint32_t pmu_schedule_seed;
-bool pmu_schedule_sleeps;
 
 static struct {
     CPUState *cpu;          /* NULL between turns */
@@ -65,6 +64,7 @@ static uint64_t draws;
 static unsigned holds;
 static unsigned idle_steps;
 static bool in_slice;
+static bool is_paced;
 /* At a breakpoint or a reset, the others must not run on. */
 static CPUState *stopped_itself;
 
@@ -138,6 +138,11 @@ void pmu_schedule_release(void)
 {
     holds--;
     end_slice();
+}
+
+void pmu_schedule_pace(void)
+{
+    is_paced = true;
 }
 
 static bool is_awake(CPUState *cpu)
@@ -304,7 +309,7 @@ static void idle(void)
     QemuCond *woken = first_cpu->halt_cond;
     int64_t wait = timer.due - pmu_clock_read();
 
-    if (pmu_schedule_sleeps) {
+    if (is_paced) {
         int64_t start = get_clock();
 
         qemu_cond_timedwait_bql(woken, qemu_timeout_ns_to_ms(wait));

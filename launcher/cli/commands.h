@@ -11,4 +11,8 @@
 #define COMMAND(function, ...) int function##_command(int argc, char **argv);
 #include "cli/commands.c.inc"
 
+/* For the commands in Python: -o's work, on the text of standard input */
+#define STORE_OPTION "--store-output"
+int tools_store_output(const char *name);
+
 #endif

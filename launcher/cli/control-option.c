@@ -11,6 +11,7 @@
 
 #include "cli/control-option.h"
 #include "cli/die.h"
+#include "util/place.h"
 #include "protocol/channel.h"
 
 static int take_descriptor(const char *text, int wrong_mode)
@@ -41,9 +42,14 @@ static int take_descriptor(const char *text, int wrong_mode)
 /* Both ways, as perf does, so that the other side can come and go. */
 static int open_fifo(const char *path)
 {
-    int fd = open(path, O_RDWR | O_NONBLOCK | O_CLOEXEC);
+    GError *error = NULL;
     struct stat status;
+    int fd;
 
+    if (!place_check(path, &error)) {
+        die("--control: %s", error->message);
+    }
+    fd = open(path, O_RDWR | O_NONBLOCK | O_CLOEXEC);
     if (fd < 0 || fstat(fd, &status)) {
         die("--control: cannot open %s: %s", path, g_strerror(errno));
     }

@@ -125,7 +125,7 @@ static bool is_result(const char *path)
 }
 
 static void draw(const Call *event, const char *title, const char *format,
-                 const char *output)
+                 Output *output)
 {
     g_autofree char *text = NULL;
     GError *error = NULL;
@@ -136,7 +136,7 @@ static void draw(const Call *event, const char *title, const char *format,
     title = title && *title ? title : event->name;
     text = g_str_equal(format, "svg") ? flames_draw(event, title)
                                       : page_of_graph(event, title, &error);
-    if (!text || !output_write(output, text, &error)) {
+    if (!text || !output_store(output, text, &error)) {
         die_of(error);
     }
 }
@@ -166,7 +166,9 @@ int flamegraph_command(int argc, char **argv)
         READER_NOTES);
     g_autoptr(Recording) recording = NULL;
     g_autoptr(Stacks) stacks = NULL;
+    GError *error = NULL;
     const Call *event;
+    Output graph;
 
     exit_on_interrupt();
     format = format ?: g_regex_match_simple("(?i)\\.html?$", output ?: "",
@@ -176,8 +178,14 @@ int flamegraph_command(int argc, char **argv)
                          text_quoted(format));
     }
     output = output ?: g_strconcat("flamegraph.", format, NULL);
+    if (!output_find(&graph, output, &error)) {
+        die_of(error);
+    }
     if (g_strv_length(run_options) == 1 && **run_options != '-') {
         input = g_steal_pointer(run_options);
+    }
+    if (!place_check(input, &error)) {
+        die_of(error);
     }
     if (is_result(input)) {
         if (*run_options) {
@@ -186,7 +194,7 @@ int flamegraph_command(int argc, char **argv)
         }
         stacks = stacks_new();
         draw(stored_graph(stacks, stored_read(input, pattern), name), title,
-             format, output);
+             format, &graph);
     } else {
         recording = reader_open(input);
         if (pattern) {
@@ -194,7 +202,7 @@ int flamegraph_command(int argc, char **argv)
         }
         stacks = read_stacks(recording, run_options);
         event = choose_event(stacks, name, input);
-        draw(event, title, format, output);
+        draw(event, title, format, &graph);
         tell_what_is_left_out(recording, stacks, event);
     }
     if (!g_str_equal(output, "-")) {

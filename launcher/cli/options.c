@@ -14,6 +14,7 @@
 #include "cli/region-options.h"
 #include "cli/repeatable.h"
 #include "cli/shares.h"
+#include "util/place.h"
 #include "vm/faults.h"
 
 #define DEFAULT_SMP "1"
@@ -89,6 +90,11 @@ static bool boot_may_stall(const VmConfig *vm)
 
 static void require_readable(const char *what, const char *path)
 {
+    GError *error = NULL;
+
+    if (!place_check(path, &error)) {
+        die_of(error);
+    }
     if (access(path, R_OK)) {
         die("cannot read %s %s: %s", what, path, g_strerror(errno));
     }
@@ -100,9 +106,13 @@ static void require_readable(const char *what, const char *path)
 /* QEMU removes whatever has the name. */
 static void require_free_for_socket(const char *path)
 {
+    GError *error = NULL;
     struct stat status;
 
     require_form("--qmp", path, "(?s)^.{1,107}$", "a path of up to 107 bytes");
+    if (!place_check(path, &error)) {
+        die_of(error);
+    }
     if (!lstat(path, &status) && !S_ISSOCK(status.st_mode)) {
         die("--qmp: %s exists, and is not a socket", path);
     }

@@ -10,6 +10,7 @@
 
 #include "cli/die.h"
 #include "cli/repeatable.h"
+#include "util/place.h"
 #include "util/report.h"
 #include "vm/faults.h"
 #include "vm/links.h"
@@ -110,8 +111,14 @@ static const char *obstacle(const SessionConfig *config, const Parts *parts)
 /* QEMU would say the same, but only after a boot. */
 static void create_log(const char *path)
 {
-    int fd = open(path, O_WRONLY | O_CREAT | O_CLOEXEC, 0666);
+    GError *error = NULL;
+    Place place;
+    int fd;
 
+    if (!place_find_output(&place, path, &error)) {
+        die_of(error);
+    }
+    fd = place_open(&place, O_WRONLY | O_CREAT);
     if (fd < 0) {
         die("cannot write %s: %s", path, g_strerror(errno));
     }
@@ -119,6 +126,7 @@ static void create_log(const char *path)
         die("--schedule-log takes a name in UTF-8");
     }
     close(fd);
+    place_free(&place);
 }
 
 void repeatable_settle(SessionConfig *config, const Parts *parts)

@@ -84,6 +84,7 @@ void setup_record(Benchmark *benchmark, const Run *run)
     const Options *options = &run->options;
     const SessionConfig *config = &options->session;
     const Region *region = &options->region;
+    g_autofree char *variables = g_strjoinv(" ", config->variables);
     GArray *setup = benchmark->setup;
 
     for (char **word = config->command; *word; word++) {
@@ -94,7 +95,7 @@ void setup_record(Benchmark *benchmark, const Run *run)
     add_taken(setup, "seed", g_strdup_printf(
         options->seeds > 1 ? "%u to %u" : "%u", config->seed,
         config->seed + options->seeds - 1));
-    add_list(setup, "env", config->variables);
+    settings_add(setup, "env", settings_digest(variables));
     add_taken(setup, "user", g_strdup_printf("%u:%u", config->vm.uid,
                                              config->vm.gid));
     add_list(setup, "only", region->only);

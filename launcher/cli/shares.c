@@ -12,6 +12,8 @@
 #include "cli/die.h"
 #include "cli/shares.h"
 #include "protocol/frame.h"
+#include "util/place.h"
+#include "vm/guard.h"
 
 /* Whether a share there would hide what the guest needs, or can't be made. */
 static bool is_reserved(const VmConfig *config, const char *path)
@@ -28,8 +30,13 @@ static bool is_reserved(const VmConfig *config, const char *path)
 
 static char *resolve(const char *option, const char *path)
 {
-    char *resolved = realpath(path, NULL);
+    GError *error = NULL;
+    char *resolved;
 
+    if (!place_check(path, &error)) {
+        die("%s: %s", option, error->message);
+    }
+    resolved = realpath(path, NULL);
     if (!resolved || access(resolved, R_OK)) {
         die("%s: cannot read %s: %s", option, path, g_strerror(errno));
     }
@@ -100,7 +107,8 @@ static void add_share(VmConfig *config, const char *host, const char *guest,
         die("--share: too many; share a directory that holds them");
     }
     config->shares[config->share_count++] = (Share) {
-        g_strdup(host), g_strdup(guest), alias, read_only
+        g_strdup(host), g_strdup(guest), alias,
+        read_only || guard_is_in_cache(host)
     };
 }
 
@@ -151,7 +159,7 @@ void shares_add_specified(VmConfig *config, const char *specification)
     }
     if (g_str_equal(host, config->shares[0].host) &&
         g_str_equal(guest ?: host, config->shares[0].guest)) {
-        config->shares[0].read_only = read_only;
+        config->shares[0].read_only = read_only || guard_is_in_cache(host);
     } else {
         add_share(config, host, guest ?: host,
                   guest ? NULL : alias_of(text, host), read_only);

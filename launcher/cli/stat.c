@@ -23,9 +23,6 @@ static void require_writable(const char *path)
 {
     g_autofree char *directory = g_path_get_dirname(path);
 
-    if (!*path) {
-        die("-o takes the name of a file, or -, not ''");
-    }
     if (g_file_test(path, G_FILE_TEST_IS_DIR)) {
         die("cannot write %s: it is a directory", path);
     }
@@ -73,12 +70,12 @@ static void describe_runs(const Benchmark *benchmark)
     }
 }
 
-static void store(const Result *result, const char *output)
+static void store(const Result *result, Output *output)
 {
-    g_autofree char *text = output ? result_to_json(result) : NULL;
+    g_autofree char *text = result_to_json(result);
     GError *error = NULL;
 
-    if (output && !output_write(output, text, &error)) {
+    if (!output_store(output, text, &error)) {
         die_of(error);
     }
 }
@@ -88,12 +85,17 @@ int stat_command(int argc, char **argv)
     static Run run;
     const Options *options = &run.options;
     g_autofree char *tables = NULL;
+    GError *error = NULL;
+    Output output;
     bool has_file;
     Result *result;
     int status;
 
     run_prepare(&run, argv);
     has_file = options->output && !g_str_equal(options->output, "-");
+    if (options->output && !output_find(&output, options->output, &error)) {
+        die_of(error);
+    }
     if (has_file) {
         require_writable(options->output);
     }
@@ -115,6 +117,8 @@ int stat_command(int argc, char **argv)
     if (!options->suite) {
         describe_runs(result->pdata[result->len - 1]);
     }
-    store(result, options->output);
+    if (options->output) {
+        store(result, &output);
+    }
     return status;
 }

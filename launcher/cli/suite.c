@@ -33,6 +33,7 @@
 
 typedef struct Job {
     const SuiteEntry *entry;
+    Place input;
     pid_t pid;
     int answer, log;
     Result *result;
@@ -47,9 +48,10 @@ static void adopt(Run *run, const SuiteEntry *entry)
 
 static G_NORETURN void work(Run *run, const Job *job)
 {
-    const char *path = job->entry->input ?: "/dev/null";
-    int input = open(path, O_RDONLY | O_CLOEXEC), cause = errno, status;
-    int null = open("/dev/null", O_WRONLY | O_CLOEXEC);
+    const char *path = job->entry->input;
+    int null = open("/dev/null", O_RDWR | O_CLOEXEC);
+    int input = path ? place_open(&job->input, O_RDONLY) : null;
+    int cause = errno, status;
     const char *text;
     Result *result;
 
@@ -218,7 +220,14 @@ Result *suite_measure(Run *run, int *status)
             "for one command, and not for a suite");
     }
     for (size_t i = 0; i < entries->len; i++) {
-        jobs[i].entry = &g_array_index(entries, SuiteEntry, i);
+        const SuiteEntry *entry = &g_array_index(entries, SuiteEntry, i);
+        GError *error = NULL;
+
+        jobs[i].entry = entry;
+        if (entry->input &&
+            !place_find_input(&jobs[i].input, entry->input, &error)) {
+            die_of(error);
+        }
     }
     run_jobs(run, jobs, entries->len);
     *status = 0;

@@ -10,6 +10,7 @@
 
 #include "cli/commands.h"
 #include "cli/die.h"
+#include "results/output.h"
 #include "util/paths.h"
 #include "vm/release.h"
 
@@ -31,4 +32,16 @@ int tools_command(int argc, char **argv)
     g_setenv("PERFVM_LAUNCHER", program, true);
     execv(script, command);
     die("cannot run %s: %s", script, g_strerror(errno));
+}
+
+int tools_store_output(const char *name)
+{
+    g_autofree char *text = NULL;
+    GError *error = NULL;
+
+    if (!g_file_get_contents("/dev/stdin", &text, NULL, &error) ||
+        !output_write(name, text, &error)) {
+        die_of(error);
+    }
+    return EXIT_SUCCESS;
 }

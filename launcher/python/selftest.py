@@ -16,7 +16,6 @@ from provision.architectures import ARCHITECTURES
 from provision.process import SetupError, progress
 
 from .common import LAUNCHER, STATUS_USAGE, Parser, printable
-from .output import write_output
 from .verdicts import FAIL, FORMATS, PASS, SKIP, TIMEOUT, Verdict, Verdicts
 
 KSELFTEST_SKIP = 4
@@ -116,7 +115,10 @@ def main(arguments: List[str]) -> int:
     if not any(machines.values()):
         raise SetupError(f'no test matches {options.only!r}')
     if options.output not in (None, '-'):
-        print(FORMATS['table'](machines), end='')
-    write_output(options.output or '-', FORMATS[options.format](machines))
+        print(FORMATS['table'](machines), end='', flush=True)
+    if subprocess.run([LAUNCHER, '--store-output', options.output or '-'],
+                      input=FORMATS[options.format](machines).encode()
+                      ).returncode:
+        return STATUS_USAGE
     return any(verdict.failed for verdicts in machines.values()
                for verdict in verdicts)

@@ -10,7 +10,6 @@
 #include <fcntl.h>
 #include <signal.h>
 #include <stdio.h>
-#include <sys/param.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -65,67 +64,68 @@ static int finish(int fd, int failure)
     return failure ?: late;
 }
 
-/* A device, a FIFO, or one of our own descriptors, as /dev/stdout is. */
-static bool is_stream(const char *path)
+static int append(const Place *place, const char *text)
 {
-    g_autofree char *parent = g_path_get_dirname(path);
-    g_autofree char *directory = realpath(parent, NULL);
-    struct stat status;
-
-    return (!stat(path, &status) && !S_ISREG(status.st_mode)) ||
-           (directory && g_file_test(path, G_FILE_TEST_IS_SYMLINK) &&
-            (g_str_equal(directory, "/dev") ||
-             g_str_has_prefix(directory, "/proc/")));
-}
-
-static int append(const char *path, const char *text)
-{
-    int fd = open(path, O_WRONLY | O_APPEND | O_CLOEXEC);
+    int fd = place_open(place, O_WRONLY | O_APPEND);
 
     return errno_of(fd) ?: finish(fd, write_all(fd, text));
 }
 
-static int copy_mode(const char *path, int fd)
+static int copy_mode(int directory, const char *name, int fd)
 {
     struct stat status;
 
+    if (fstatat(directory, name, &status, AT_SYMLINK_NOFOLLOW) ||
+        !S_ISREG(status.st_mode) || !fchmod(fd, status.st_mode & ALLPERMS)) {
+        return 0;
+    }
     /* Some file systems have no modes to set. */
-    return (stat(path, &status) || fchmod(fd, status.st_mode & ALLPERMS)) &&
-           errno != ENOENT && errno != EPERM && errno != EACCES ? errno : 0;
+    return errno == EPERM || errno == EACCES ? 0 : errno;
 }
 
 /* The new file has no name while it is written, if it can do without. */
-static int replace(const char *path, const char *text)
+static int replace_in(int directory, const char *name, const char *text)
 {
-    g_autofree char *directory = g_path_get_dirname(path);
-    g_autofree char *partial = g_strdup_printf(
-        "%s/.perfvm-%08x%08x", directory, g_random_int(), g_random_int());
-    int nameless = open(directory, O_TMPFILE | O_WRONLY | O_CLOEXEC, 0666);
+    g_autofree char *partial = g_strdup_printf(".perfvm-%08x%08x",
+                                               g_random_int(), g_random_int());
+    int flags = O_WRONLY | O_CLOEXEC;
+    int nameless = openat(directory, ".", O_TMPFILE | flags, 0666);
     int fd = nameless >= 0 ? nameless :
-             open(partial, O_CREAT | O_EXCL | O_WRONLY | O_CLOEXEC, 0666);
-    int failure = errno_of(fd) ?: write_all(fd, text) ?: copy_mode(path, fd) ?:
-                  errno_of(fsync(fd));
+             openat(directory, partial, O_CREAT | O_EXCL | flags, 0666);
+    int failure = errno_of(fd) ?: write_all(fd, text) ?:
+                  copy_mode(directory, name, fd) ?: errno_of(fsync(fd));
 
     if (!failure && nameless >= 0) {
         g_autofree char *handle = g_strdup_printf("/proc/self/fd/%d", fd);
 
-        failure = errno_of(linkat(AT_FDCWD, handle, AT_FDCWD, partial,
+        failure = errno_of(linkat(AT_FDCWD, handle, directory, partial,
                                   AT_SYMLINK_FOLLOW));
     }
-    failure = failure ?: errno_of(rename(partial, path));
-    unlink(partial);
+    if (!failure) {
+        failure = errno_of(renameat(directory, partial, directory, name));
+    }
+    unlinkat(directory, partial, 0);
     return finish(fd, failure);
 }
 
-/* For a file whose name can't be replaced: first make sure of the room. */
-static int overwrite(const char *path, const char *text, off_t old_size)
+static int replace(const Place *place, const char *text)
 {
-    int fd = open(path, O_RDWR | O_CLOEXEC);
-    int failure;
+    g_autofree char *name = g_path_get_basename(place->path);
+    int directory = place_open_directory(place);
 
-    if (fd < 0) {
+    if (directory < 0) {
         return errno;
     }
+    return finish(directory, replace_in(directory, name, text));
+}
+
+/* For a file whose name can't be replaced: first make sure of the room. */
+static int overwrite(int fd, const char *text)
+{
+    off_t old_size = lseek(fd, 0, SEEK_END);
+    int failure;
+
+    lseek(fd, 0, SEEK_SET);
     failure = posix_fallocate(fd, 0, strlen(text));
     if (failure) {
         failure = errno_of(ftruncate(fd, old_size)) ?: failure;
@@ -135,56 +135,66 @@ static int overwrite(const char *path, const char *text, off_t old_size)
     return finish(fd, failure);
 }
 
-/* Unlike realpath(), this finds a target that is yet to be made. */
-static char *follow_links(const char *name)
-{
-    char *path = g_strdup(name), *target;
-
-    for (int i = 0; i < MAXSYMLINKS && (target = g_file_read_link(path, NULL));
-         i++) {
-        g_autofree char *directory = g_path_get_dirname(path);
-
-        g_free(path);
-        path = g_build_filename(*target == '/' ? "" : directory, target, NULL);
-        g_free(target);
-    }
-    return path;
-}
-
 /* Signals wait, so that none leaves half of a file. */
-static int write_file(const char *name, const char *text)
+static int write_file(const Place *place, const char *text)
 {
-    g_autofree char *path = follow_links(name);
     sigset_t all, mask;
-    struct stat status;
     int failure;
 
     sigfillset(&all);
     sigprocmask(SIG_BLOCK, &all, &mask);
-    failure = replace(path, text);
-    if ((failure == EACCES || failure == EPERM || failure == EROFS ||
-         failure == EBUSY) && !stat(path, &status)) {
-        failure = overwrite(path, text, status.st_size);
+    failure = replace(place, text);
+    if (failure == EACCES || failure == EPERM || failure == EROFS ||
+        failure == EBUSY) {
+        int fd = place_open(place, O_RDWR);
+
+        failure = fd < 0 ? failure : overwrite(fd, text);
     }
     sigprocmask(SIG_SETMASK, &mask, NULL);
     return failure;
 }
 
-bool output_write(const char *name, const char *text, GError **error)
+static bool is_standard_output(const char *name)
 {
-    bool is_stdout = g_str_equal(name, "-");
-    struct sigaction ignore = { .sa_handler = SIG_IGN }, before;
-    int failure;
+    return g_str_equal(name, "-");
+}
 
+bool output_find(Output *output, const char *name, GError **error)
+{
+    *output = (Output) { name, .place.stream = -1 };
     if (!*name) {
         return error_set(error, "-o takes the name of a file, or -, not ''");
     }
+    return is_standard_output(name) ||
+           place_find_output(&output->place, name, error);
+}
+
+bool output_store(Output *output, const char *text, GError **error)
+{
+    bool is_stdout = is_standard_output(output->name);
+    struct sigaction ignore = { .sa_handler = SIG_IGN }, before;
+    int failure;
+
     /* A limit on the size of files is then an error like any other. */
     sigaction(SIGXFSZ, &ignore, &before);
-    failure = is_stdout ? write_all(STDOUT_FILENO, text) :
-              is_stream(name) ? append(name, text) : write_file(name, text);
+    if (is_stdout) {
+        failure = write_all(STDOUT_FILENO, text);
+    } else if (output->place.path) {
+        failure = write_file(&output->place, text);
+    } else {
+        failure = append(&output->place, text);
+    }
     sigaction(SIGXFSZ, &before, NULL);
+    place_free(&output->place);
     return !failure || error_set(error, "cannot write %s: %s",
-                                 is_stdout ? "standard output" : name,
+                                 is_stdout ? "standard output" : output->name,
                                  g_strerror(failure));
+}
+
+bool output_write(const char *name, const char *text, GError **error)
+{
+    Output output;
+
+    return output_find(&output, name, error) &&
+           output_store(&output, text, error);
 }

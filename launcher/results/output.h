@@ -7,14 +7,23 @@
 #ifndef PERFVM_OUTPUT_H
 #define PERFVM_OUTPUT_H
 
-#include <glib.h>
-#include <stdbool.h>
+#include "util/place.h"
+
+typedef struct Output {
+    const char *name;
+    Place place;
+} Output;
+
+/* Call it before any guest starts. "-" is standard output. */
+bool output_find(Output *output, const char *name, GError **error);
 
 /*
- * An earlier file stays until the new one is whole, and passes on its mode.
- * Links are followed. A device or a FIFO is written to, and "-" is standard
- * output.
+ * An earlier file stays until the new one is whole, and passes on its mode. A
+ * device or a FIFO is written to. This frees @output.
  */
+bool output_store(Output *output, const char *text, GError **error);
+
+/* Both at once, for a command that starts no guest */
 bool output_write(const char *name, const char *text, GError **error);
 
 /* Returns 0 or a value of errno. */

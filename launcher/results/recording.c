@@ -17,6 +17,7 @@
 
 #include "results/recording.h"
 #include "util/error.h"
+#include "util/place.h"
 
 #define MAGIC "PERFILE2"
 #define MAX_STRING 128
@@ -149,11 +150,11 @@ static bool read_piped(FILE *file, Recording *recording)
     return ok;
 }
 
-Recording *recording_read(const char *path, GError **error)
+/* @name is the file that has the header of the recording at @path. */
+static Recording *read_recording(const char *path, const char *name,
+                                 GError **error)
 {
     g_autoptr(Recording) recording = g_new0(Recording, 1);
-    g_autofree char *name = g_file_test(path, G_FILE_TEST_IS_DIR)
-        ? g_build_filename(path, "data", NULL) : g_strdup(path);
     FILE *file = fopen(name, "re");
     Header header = { 0 };
     bool is_whole = file && fread(&header, sizeof(header), 1, file);
@@ -173,6 +174,14 @@ Recording *recording_read(const char *path, GError **error)
     g_clear_pointer(&file, fclose);
     recording->path = g_strdup(path);
     return ok ? g_steal_pointer(&recording) : NULL;
+}
+
+Recording *recording_read(const char *path, GError **error)
+{
+    g_autofree char *name = g_file_test(path, G_FILE_TEST_IS_DIR)
+        ? g_build_filename(path, "data", NULL) : g_strdup(path);
+
+    return place_check(name, error) ? read_recording(path, name, error) : NULL;
 }
 
 void recording_free(Recording *recording)

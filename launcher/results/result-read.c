@@ -12,6 +12,7 @@
 #include "results/profile.h"
 #include "results/text.h"
 #include "util/error.h"
+#include "util/place.h"
 
 #define MAX_RESULT_MIB 2048
 /* Of each object whose keys are searched one by one */
@@ -266,6 +267,17 @@ static void read_other_runs(Value value, Benchmark *benchmark)
     }
 }
 
+/* The first releases stored the variables themselves. */
+static void hide_variables(GArray *setup)
+{
+    FOR_EACH(Setting, setting, setup) {
+        if (g_str_equal(setting->key, "env") &&
+            !g_str_has_prefix(setting->value, DIGEST_PREFIX)) {
+            setting->value = settings_digest(setting->value);
+        }
+    }
+}
+
 static Benchmark *read_benchmark(Reader *r, JsonObject *object,
                                  const Path *path, const char *name)
 {
@@ -274,6 +286,7 @@ static Benchmark *read_benchmark(Reader *r, JsonObject *object,
     read_texts(MEMBER(object, path, "command"), benchmark->command);
     benchmark->status = as_number(MEMBER(object, path, "status"), INT_MAX);
     read_settings(MEMBER(object, path, "setup"), benchmark->setup);
+    hide_variables(benchmark->setup);
     g_ptr_array_add(benchmark->runs, read_run(r, object, path));
     if (HAS("other_runs")) {
         read_other_runs(MEMBER(object, path, "other_runs"), benchmark);
@@ -417,6 +430,8 @@ Result *result_read_all(const char *path, GError **error)
         } else if (file->fts_info == FTS_DNR || file->fts_info == FTS_ERR) {
             ok = error_set(error, "cannot read %s: %s", file->fts_path,
                            g_strerror(file->fts_errno));
+        } else if (file->fts_info == FTS_D) {
+            ok = place_check(file->fts_path, error);
         } else if (!S_ISDIR(file->fts_statp->st_mode) &&
                    g_str_has_suffix(file->fts_name, ".json")) {
             const char *relative = file->fts_path + strlen(folder) + 1;

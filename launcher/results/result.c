@@ -122,6 +122,16 @@ const char *settings_find(const GArray *settings, const char *key)
     return NULL;
 }
 
+/* It is so short that countless guesses at the value would match it. */
+const char *settings_digest(const char *value)
+{
+    g_autofree char *hash = g_compute_checksum_for_string(
+        G_CHECKSUM_SHA256, result_text(value), -1);
+    g_autofree char *digest = g_strdup_printf(DIGEST_PREFIX "%.6s", hash);
+
+    return result_text(*value ? digest : "");
+}
+
 Benchmark *result_find(const Result *result, const char *name)
 {
     for (size_t i = 0; i < result->len; i++) {

@@ -93,6 +93,10 @@ char *benchmark_command_line(const Benchmark *benchmark);
 void settings_add(GArray *settings, const char *key, const char *value);
 const char *settings_find(const GArray *settings, const char *key);
 
+/* What is stored of a value that may be a secret. An empty one stays empty. */
+#define DIGEST_PREFIX "digest "
+const char *settings_digest(const char *value);
+
 Benchmark *result_find(const Result *result, const char *name);
 
 /* result-read.c. The first takes @text, which its errors call @name. */

@@ -10,6 +10,7 @@
 
 #include "results/text.h"
 #include "util/error.h"
+#include "util/place.h"
 
 #define MARK "\1"
 #define UTF8_BOM "\xef\xbb\xbf"
@@ -53,13 +54,18 @@ static void convert_from_utf16(GString *text)
 
 GString *text_read_file(const char *path, size_t max_mib, GError **error)
 {
-    FILE *file = fopen(path, "re");
     g_autoptr(GString) text = g_string_new(NULL);
     size_t limit = max_mib << 20, length;
     struct stat status = { 0 };
     char piece[1 << 16];
-    int failure = !file || fstat(fileno(file), &status) ? errno : 0;
+    FILE *file;
+    int failure;
 
+    if (!place_check(path, error)) {
+        return NULL;
+    }
+    file = fopen(path, "re");
+    failure = !file || fstat(fileno(file), &status) ? errno : 0;
     while (!failure && MAX(text->len, status.st_size) <= limit &&
            (length = fread(piece, 1, sizeof(piece), file))) {
         g_string_append_len(text, piece, length);

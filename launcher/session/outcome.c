@@ -63,9 +63,11 @@ void outcome_add_cut_file(Outcome *outcome, const char *path,
 {
     g_autofree char *name = outcome_printable(path, strlen(path));
 
+    outcome->has_lost_bytes = true;
     if (outcome->cut_files++ < MAX_CUT_FILES_NAMED) {
         g_ptr_array_add(outcome->notes,
-                        g_strdup_printf("cannot write %s: %s", name, reason));
+                        g_strdup_printf("cannot store what was written to a "
+                                        "mapping of %s: %s", name, reason));
     }
 }
 
@@ -102,16 +104,11 @@ static void report_fatal_signal(const Outcome *outcome)
     }
 }
 
-static void report_cut_files(Outcome *outcome)
+static void report_cut_files(const Outcome *outcome)
 {
     if (outcome->cut_files > MAX_CUT_FILES_NAMED) {
-        report("cannot write %u more files",
+        report("the same goes for %u more files",
                outcome->cut_files - MAX_CUT_FILES_NAMED);
-    }
-    if (outcome->cut_files) {
-        report("what could not be written is cut short; from then on, no "
-               "shared file was renamed, and no whole one deleted or emptied");
-        outcome->has_lost_bytes = true;
     }
 }
 

@@ -4,9 +4,6 @@
  * SPDX-License-Identifier: GPL-2.0-or-later
  */
 
-#include <sys/resource.h>
-#include <sys/stat.h>
-#include <sys/statvfs.h>
 #include <unistd.h>
 
 #include "protocol/perf-command.h"
@@ -16,9 +13,6 @@
 #include "session/terminal.h"
 
 #define PERF_CONTROL "fifo:" CONTROL_PATH "," ACK_PATH
-
-/* With less room than this, a write is likely to fail. */
-#define LITTLE_ROOM (32 << 20)
 
 static GStrv set_variable(GStrv variables, const char *setting)
 {
@@ -63,10 +57,15 @@ static void send_each(Channel *channel, FrameType type,
     }
 }
 
-void request_send_modules(Channel *channel, const SessionConfig *config)
+void request_send_modules(Channel *channel, const SessionConfig *config,
+                          const Parts *parts)
 {
     send_each(channel, FRAME_MODULE, (const char **)config->vm.arch->modules);
     send_each(channel, FRAME_MODULE, (const char **)config->vm.modules);
+    if (!parts->qemu_is_ours) {
+        channel_send_text(channel, FRAME_MODULE, "9pnet_virtio");
+        channel_send_text(channel, FRAME_MODULE, "9p");
+    }
     if (vm_has_own_root(&config->vm) || config->vm.links) {
         channel_send_text(channel, FRAME_MODULE, "overlay");
     }
@@ -88,6 +87,11 @@ static void send_entropy(Channel *channel, const SessionConfig *config)
     }
 }
 
+static uint32_t export_flags(const Parts *parts)
+{
+    return parts->qemu_is_ours ? 0 : EXPORTS_USE_9P;
+}
+
 static void send_root(Channel *channel, const VmConfig *vm, const Parts *parts)
 {
     uint32_t flags = (vm_has_own_root(vm) ? ROOT_OWN : 0) |
@@ -96,18 +100,9 @@ static void send_root(Channel *channel, const VmConfig *vm, const Parts *parts)
                        parts->modules ? "/dev/vdc" : "/dev/vdb";
 
     if (flags) {
-        frame_push(&channel->outgoing, FRAME_ROOT, flags, disk, strlen(disk));
+        frame_push(&channel->outgoing, FRAME_ROOT, flags | export_flags(parts),
+                   disk, strlen(disk));
     }
-}
-
-static bool has_little_room(const char *directory)
-{
-    struct statvfs disk;
-    struct rlimit limit;
-
-    return (!getrlimit(RLIMIT_FSIZE, &limit) && limit.rlim_cur < LITTLE_ROOM) ||
-           (!statvfs(directory, &disk) && disk.f_blocks &&
-            (uint64_t)disk.f_bavail * disk.f_frsize < LITTLE_ROOM);
 }
 
 static int by_guest_path(const void *a, const void *b)
@@ -147,10 +142,9 @@ static void send_shares(Channel *channel, const SessionConfig *config,
         send_link(channel, FIXED_SHARE_PATH, config->vm.shares[0].guest);
     }
     for (int i = 0; i < count; i++) {
-        uint32_t flags = shares[i]->read_only ? SHARE_READ_ONLY :
-            has_little_room(shares[i]->host) ? SHARE_WRITE_THROUGH : 0;
+        uint32_t flags = (shares[i]->read_only ? SHARE_READ_ONLY : 0) |
+                         export_flags(parts);
 
-        flags |= parts->qemu_is_ours ? SHARE_STRICT : 0;
         frame_push(&channel->outgoing, FRAME_SHARE,
                    (shares[i] - config->vm.shares) | flags, shares[i]->guest,
                    strlen(shares[i]->guest));

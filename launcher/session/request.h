@@ -12,7 +12,8 @@
 #include "vm/parts.h"
 
 /* These come first, as a snapshot has them loaded. So does what stat needs. */
-void request_send_modules(Channel *channel, const SessionConfig *config);
+void request_send_modules(Channel *channel, const SessionConfig *config,
+                          const Parts *parts);
 
 void request_send(Channel *channel, const SessionConfig *config,
                   const Parts *parts);

@@ -206,7 +206,7 @@ static void handle_hello(Session *s)
 {
     s->guest_has_greeted = true;
     timer_stop(&s->watchdog_timer);
-    request_send_modules(&s->channel, s->config);
+    request_send_modules(&s->channel, s->config, s->parts);
     if (s->snapshot.state == SNAPSHOT_MISSING && !s->config->vm.is_repeatable) {
         /* The answer tells that the modules are loaded. */
         channel_send(&s->channel, FRAME_SIGNAL, 0);
@@ -320,11 +320,10 @@ static void handle_event(const char *name, JsonObject *data, void *opaque)
     if (g_str_equal(name, "MIGRATION")) {
         snapshot_follow(&s->snapshot,
                         json_object_get_string_member(data, "status"));
-    } else if (g_str_equal(name, "FSDEV_WRITE_FAILED")) {
-        /* So that a program which goes on writing hears of it. */
-        if (!s->outcome->cut_files) {
-            send_unasked(s, FRAME_WRITE_THROUGH, 0, "a write to a file failed");
-        }
+    } else if (g_str_equal(name, "VIRTIO_FS_DISTURBED")) {
+        lockstep_break(&s->lockstep, g_intern_string(
+            json_object_get_string_member(data, "reason")));
+    } else if (g_str_equal(name, "VIRTIO_FS_WRITE_LOST")) {
         outcome_add_cut_file(s->outcome,
                              json_object_get_string_member(data, "path"),
                              json_object_get_string_member(data, "reason"));

@@ -1,12 +1,14 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 
-util_needs = [glib, declare_dependency(include_directories: '..')]
+util_needs = [glib, declare_dependency(include_directories: ['..', '../..'])]
 util_library = static_library(
   'util',
   files(
+    'cache.c',
     'error.c',
     'loop.c',
     'paths.c',
+    'place.c',
     'report.c',
   ),
   c_args: [

@@ -44,3 +44,10 @@ char *data_path(const char *name)
     return g_build_filename(g_file_test(installed, G_FILE_TEST_IS_DIR)
                             ? installed : PERFVM_CHECKOUT, name, NULL);
 }
+
+bool path_is_within(const char *path, const char *directory)
+{
+    return g_str_equal(directory, "/") ||
+           (g_str_has_prefix(path, directory) &&
+            strchr("/", path[strlen(directory)]));
+}

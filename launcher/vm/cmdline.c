@@ -9,6 +9,7 @@
 #include "protocol/frame.h"
 #include "vm/cmdline.h"
 #include "vm/faults.h"
+#include "vm/guard.h"
 
 /*
  * A panic reboots at once, which ends QEMU. The guest is one user's, so
@@ -22,6 +23,10 @@
 
 /* Warnings and worse: each character on a serial line is slow to emulate. */
 #define QUIET_KERNEL_OPTIONS "loglevel=5"
+
+/* QEMU needs none of these, and a guest that broke into it would. */
+#define SANDBOX \
+    "on,obsolete=deny,elevateprivileges=deny,spawn=deny,resourcecontrol=deny"
 
 /* Later than any file that the host has, and within a 32-bit time_t. */
 #define REPEATABLE_DATE "2037-01-01"
@@ -139,6 +144,12 @@ typedef struct Devices {
     int others;     /* how many have gone into PCI_OTHERS */
 } Devices;
 
+typedef struct Export {
+    const char *tag;
+    const char *directory;
+    enum { EXPORT_WRITABLE, EXPORT_READ_ONLY, EXPORT_IMMUTABLE } access;
+} Export;
+
 static void add_pci(Devices *devices, PciDevice kind, const char *device)
 {
     GStrv buses = devices->config->arch->buses;
@@ -166,27 +177,66 @@ static void add_disk(Devices *devices, PciDevice kind, const char *name,
     add_pci(devices, kind, device);
 }
 
-static void add_export(Devices *devices, PciDevice kind, const char *tag,
-                       const char *directory, bool read_only)
+/* Another QEMU lacks our file server. */
+static void add_9p_export(Devices *devices, PciDevice kind,
+                          const Export *export)
 {
-    const VmConfig *config = devices->config;
-    bool is_strict = devices->parts->qemu_is_ours;
-    g_autofree char *path = escape_commas(directory);
+    g_autofree char *path = escape_commas(export->directory);
     g_autofree char *device = g_strdup_printf(
-        "virtio-9p-pci,fsdev=perfvm-%s-export,mount_tag=%s%s", tag, tag,
-        is_strict ? ",ioeventfd=off" : "");
-    /* perf won't read a perf.data that belongs to another user. */
-    g_autofree char *owner = g_strdup_printf(",owner_uid=%u,owner_gid=%u",
-                                             config->uid, config->gid);
-    /* But a root that the host's root owns must not become the user's. */
-    bool owned = devices->parts->qemu_is_ours &&
-                 (geteuid() || !g_str_equal(tag, ROOT_MOUNT_TAG));
+        "virtio-9p-pci,fsdev=perfvm-%s-export,mount_tag=%s", export->tag,
+        export->tag);
 
     add(devices->words, "-fsdev",
-        "local,id=perfvm-%s-export,security_model=none,multidevs=remap%s%s%s,"
-        "path=%s", tag, read_only ? ",readonly=on" : "", owned ? owner : "",
-        is_strict ? ",strict=on" : "", path);
+        "local,id=perfvm-%s-export,security_model=none,multidevs=remap%s,"
+        "path=%s", export->tag,
+        export->access == EXPORT_WRITABLE ? "" : ",readonly=on", path);
     add_pci(devices, kind, device);
+}
+
+static void add_property(GString *device, const char *name, const char *value)
+{
+    g_autofree char *escaped = escape_commas(value ?: "");
+
+    if (*escaped) {
+        g_string_append_printf(device, ",%s=%s", name, escaped);
+    }
+}
+
+/* keys.c relies on the path's place among the properties. */
+static void add_export(Devices *devices, PciDevice kind, const Export *export)
+{
+    const VmConfig *config = devices->config;
+    g_autoptr(GString) device = NULL;
+
+    if (!devices->parts->qemu_is_ours) {
+        add_9p_export(devices, kind, export);
+        return;
+    }
+    device = g_string_new("virtio-fs-pci");
+    add_property(device, "tag", export->tag);
+    add_property(device, "path", export->directory);
+    /*
+     * perf won't read a perf.data that belongs to another user. But a root that
+     * the host's root owns must not become the user's.
+     */
+    if (geteuid() || !g_str_equal(export->tag, ROOT_MOUNT_TAG)) {
+        g_string_append_printf(device, ",owner-uid=%u,owner-gid=%u",
+                               config->uid, config->gid);
+    }
+    if (export->access == EXPORT_WRITABLE) {
+        g_autofree char *protected = guard_list_protected(config);
+        g_autofree char *pinned = guard_list_pinned(config);
+        g_autofree char *log = guard_open_link_log();
+
+        add_property(device, "protect", protected);
+        add_property(device, "pin", pinned);
+        add_property(device, "link-log", log);
+    } else {
+        add_property(device, export->access == EXPORT_IMMUTABLE ? "immutable"
+                                                                : "readonly",
+                     "on");
+    }
+    add_pci(devices, kind, device->str);
 }
 
 /* Disks get their names in this order; request.c relies on it. */
@@ -202,17 +252,22 @@ static void add_files(Devices *devices)
     for (int i = 0; i < config->share_count; i++) {
         g_autofree char *tag = g_strdup_printf(SHARE_MOUNT_TAG, i);
 
-        add_export(devices, i ? PCI_OTHERS : PCI_SHARE, tag,
-                   config->shares[i].host, config->shares[i].read_only);
+        add_export(devices, i ? PCI_OTHERS : PCI_SHARE, &(Export) {
+            tag, config->shares[i].host,
+            config->shares[i].read_only ? EXPORT_READ_ONLY : EXPORT_WRITABLE
+        });
     }
     if (config->root_image) {
         add_disk(devices, PCI_OTHERS, "perfvm-image", config->root_image);
     } else if (config->root_directory) {
-        add_export(devices, PCI_OTHERS, ROOT_MOUNT_TAG, config->root_directory,
-                   true);
+        add_export(devices, PCI_OTHERS, &(Export) {
+            ROOT_MOUNT_TAG, config->root_directory, EXPORT_IMMUTABLE
+        });
     }
     if (config->links) {
-        add_export(devices, PCI_OTHERS, LINKS_MOUNT_TAG, config->links, true);
+        add_export(devices, PCI_OTHERS, &(Export) {
+            LINKS_MOUNT_TAG, config->links, EXPORT_IMMUTABLE
+        });
     }
 }
 
@@ -292,6 +347,9 @@ GStrv cmdline_build(const VmConfig *config, const Parts *parts)
     add_kernel(words, config, parts);
     add_devices(words, config, parts);
     add_accelerator(words, config);
+    if (parts->qemu_is_ours && !vm_has_qemu_option(config, "sandbox")) {
+        add(words, "-sandbox", SANDBOX);
+    }
     if (parts->model) {
         add_plugin(words, config, parts);
     }

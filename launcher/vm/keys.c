@@ -8,6 +8,15 @@
 
 #include "vm/keys.h"
 
+/* A share's path and all that follows it matter only once it is mounted. */
+static size_t length_seen_by_guest(const char *word)
+{
+    const char *path = strstr(word, ",path=");
+
+    return path && g_str_has_prefix(word, "virtio-fs-pci,") ? path - word
+                                                            : strlen(word);
+}
+
 static void hash_words(GChecksum *sum, const char *const *words)
 {
     for (; *words; words++) {
@@ -15,10 +24,11 @@ static void hash_words(GChecksum *sum, const char *const *words)
             words++;
             continue;
         }
-        g_checksum_update(sum, (const guchar *)*words, strlen(*words) + 1);
-        /* These name host directories and files that the state doesn't know. */
-        if (words[1] && (g_str_equal(*words, "-fsdev") ||
-                         g_str_equal(*words, "-accel"))) {
+        g_checksum_update(sum, (const guchar *)*words,
+                          length_seen_by_guest(*words));
+        g_checksum_update(sum, (const guchar *)"", 1);
+        /* This names files of the host's that the state doesn't know. */
+        if (words[1] && g_str_equal(*words, "-accel")) {
             words++;
         }
     }
@@ -45,6 +55,17 @@ static void hash_file(GChecksum *sum, const char *path, const Parts *parts)
     }
 }
 
+/*
+ * An archive's files have fixed times, and its "qemu" only starts the real one.
+ */
+static GChecksum *start_key(const Parts *parts)
+{
+    GChecksum *sum = g_checksum_new(G_CHECKSUM_SHA256);
+
+    g_checksum_update(sum, (const guchar *)(parts->build ?: ""), -1);
+    return sum;
+}
+
 static char *path_in(const char *directory, const VmConfig *config,
                      GChecksum *sum)
 {
@@ -60,7 +81,7 @@ char *key_of_snapshot(const VmConfig *config, const Parts *parts,
         parts->qemu, parts->model, parts->kernel, parts->initramfs,
         parts->root, parts->modules, config->root_image,
     };
-    g_autoptr(GChecksum) sum = g_checksum_new(G_CHECKSUM_SHA256);
+    g_autoptr(GChecksum) sum = start_key(parts);
 
     hash_words(sum, (const char **)command);
     hash_words(sum, (const char **)config->arch->modules);
@@ -83,7 +104,7 @@ char *key_of_translations(const VmConfig *config, const Parts *parts,
         config->is_repeatable, !!config->journal, config->journals_calls,
         vm_has_own_root(config),
     };
-    g_autoptr(GChecksum) sum = g_checksum_new(G_CHECKSUM_SHA256);
+    g_autoptr(GChecksum) sum = start_key(parts);
 
     hash_file(sum, parts->qemu, parts);
     hash_file(sum, parts->kernel, parts);

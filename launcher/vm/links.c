@@ -16,19 +16,14 @@
 #include <unistd.h>
 
 #include "protocol/frame.h"
+#include "util/cache.h"
 #include "util/error.h"
-#include "vm/cache.h"
+#include "util/paths.h"
 #include "vm/links.h"
-
-static bool is_within(const char *path, const char *directory)
-{
-    return g_str_has_prefix(path, directory) &&
-           strchr("/", path[strlen(directory)]);
-}
 
 static bool are_nested(const char *a, const char *b)
 {
-    return a && b && (is_within(a, b) || is_within(b, a));
+    return a && b && (path_is_within(a, b) || path_is_within(b, a));
 }
 
 static bool can_move(const VmConfig *config)

@@ -5,12 +5,12 @@ vm_library = static_library(
   'vm',
   files(
     'arch.c',
-    'cache.c',
     'cmdline.c',
     'config.c',
     'console.c',
     'debugger.c',
     'faults.c',
+    'guard.c',
     'keys.c',
     'links.c',
     'monitor.c',

@@ -22,6 +22,7 @@ typedef struct Parts {
     char *root;
     char *snapshots;    /* two directories, which may not exist yet */
     char *translations;
+    char *build;        /* what tells release archives apart, or NULL */
     char *unlocked;     /* versions that aren't those of the lock, or NULL */
 } Parts;
 

@@ -4,9 +4,9 @@
  * SPDX-License-Identifier: GPL-2.0-or-later
  */
 
+#include "util/cache.h"
 #include "util/error.h"
 #include "util/paths.h"
-#include "vm/cache.h"
 #include "vm/release.h"
 
 /* provision/release.py lays these out. */
@@ -88,6 +88,7 @@ bool release_provide(Parts *parts, const VmConfig *config, GError **error)
     parts->root = part_of(arch, "root.img");
     parts->snapshots = cache_path("snapshots");
     parts->translations = cache_path("translations");
+    parts->build = text_in(part_of(arch, "build"));
     parts->unlocked = text_in(part_of(arch, "unlocked"));
     return true;
 }

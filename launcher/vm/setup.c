@@ -10,9 +10,9 @@
 #include <sys/prctl.h>
 #include <sys/stat.h>
 
+#include "util/cache.h"
 #include "util/error.h"
 #include "util/paths.h"
-#include "vm/cache.h"
 #include "vm/setup.h"
 
 static void end_with_parent(void *unused)

@@ -9,7 +9,7 @@
 #include <unistd.h>
 #include <xxhash.h>
 
-#include "vm/cache.h"
+#include "util/cache.h"
 #include "vm/keys.h"
 #include "vm/snapshot.h"
 

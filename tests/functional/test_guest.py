@@ -39,7 +39,7 @@ def test_file_systems_and_modules(guest):
     mounts = guest.run('cat /proc/mounts').stdout.splitlines()
     assert {line.split()[2] for line in mounts} >= {
         'proc', 'sysfs', 'devtmpfs', 'devpts', 'tmpfs', 'tracefs', 'debugfs',
-        'configfs', '9p'}
+        'configfs', 'virtiofs'}
     guest.run('set -e; for file in /x /tmp/x /etc/x /dev/shm/x; do '
               'mkfifo $file; rm $file; done')
     assert 'Read-only' in guest.run('touch /usr/x', check=False).stderr

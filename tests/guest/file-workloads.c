@@ -53,6 +53,18 @@ static void read_again(const char *name)
     }
 }
 
+/* The host has made it, so that no cache of the guest's has it. */
+static void read_large(void)
+{
+    int fd = open("large", O_RDONLY);
+
+    assert(fd >= 0);
+    while (read(fd, data, sizeof(data)) > 0) {
+        continue;
+    }
+    close(fd);
+}
+
 static void start_again(const char *name)
 {
     for (int i = 0; i < 10; i++) {
@@ -70,6 +82,8 @@ int main(int argc, char **argv)
     while (argc == 1 && scanf("%31s %*d", workload) == 1) {
         if (!strcmp(workload, "large-writes")) {
             write_and_remove(1, 32, sizeof(data));
+        } else if (!strcmp(workload, "large-reads")) {
+            read_large();
         } else if (!strcmp(workload, "small-writes")) {
             write_and_remove(1, 1000, 100);
         } else if (!strcmp(workload, "new-files")) {

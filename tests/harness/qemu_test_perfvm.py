@@ -75,7 +75,9 @@ class PerfvmTest(QemuSystemTest):
         # POWER's console would echo a longer line amid later output.
         self.command('stty -echo', vm)
         # A guest with a share mounted can't migrate.
-        self.command('dmesg -n 1; cd /tmp; mount -t 9p share0 /mnt && '
+        # Only a QEMU that the launcher knows for its own serves virtio-fs.
+        self.command('dmesg -n 1; cd /tmp; mount -t virtiofs share0 /mnt || '
+                     'mount -t 9p share0 /mnt && '
                      'cp -r /mnt/. . && umount /mnt', vm)
         return vm
 

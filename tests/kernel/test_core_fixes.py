@@ -5,8 +5,10 @@ import os
 
 import pytest
 
-from harness import Guest
+from harness import Guest, perfvm
 from harness.perf import kernel_complaints, record, sample_addresses
+from provision import qemu
+from provision.architectures import ARCHITECTURES
 
 
 @pytest.mark.kernel('bundled-lockdep')
@@ -28,10 +30,13 @@ def test_the_l1_caches_have_the_ways_that_cpuid_gives(guests, arch):
 
 
 @pytest.mark.parametrize('arch', ['aarch64'])
-def test_a_file_in_the_share_keeps_its_nanoseconds(guests, arch):
-    guest = guests(arch)
-    source = guest.dir / 'dated'
+def test_a_file_on_9p_keeps_its_nanoseconds(arch, tmp_path):
+    source = tmp_path / 'dated'
     source.touch()
     os.utime(source, ns=(0, 1_000_000_000_123_456_789))
-    guest.run('touch -r dated copy')
-    assert (guest.dir / 'copy').stat().st_mtime_ns == source.stat().st_mtime_ns
+    perfvm('run', '--arch', arch, '--kernel',
+           Guest.default_kernel.format(arch=arch), 'sh', '-c',
+           'grep -qw 9p /proc/mounts && touch -r dated copy', cwd=tmp_path,
+           check=True, env={**os.environ, 'PERFVM_QEMU':
+                            qemu.emulator(ARCHITECTURES[arch])})
+    assert (tmp_path / 'copy').stat().st_mtime_ns == source.stat().st_mtime_ns

@@ -46,10 +46,11 @@ def test_an_in_tree_build_keeps_its_compiler(tree):
 
 
 def test_each_missing_option_is_named(tree):
-    configure(tree, without=('PERF_EVENTS', '9P_FS'))
+    configure(tree, without=('PERF_EVENTS', 'VIRTIO_FS'))
     result = dry_run('--kernel', tree)
     assert result.returncode == 125
-    assert '  CONFIG_PERF_EVENTS=y\n  CONFIG_9P_FS=y (or m)\n' in result.stderr
+    assert ('  CONFIG_PERF_EVENTS=y\n  CONFIG_VIRTIO_FS=y (or m)\n'
+            in result.stderr)
 
 
 def test_a_tree_for_another_architecture_names_it(tree):

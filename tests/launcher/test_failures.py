@@ -60,7 +60,7 @@ def test_power_off():
 
 @pytest.mark.parametrize('removal, option', [
     ('initcall_blacklist=virtio_console_init', 'CONFIG_VIRTIO_CONSOLE'),
-    ('module_blacklist=9p', 'CONFIG_9P_FS')])
+    ('initcall_blacklist=virtio_fs_init', 'CONFIG_VIRTIO_FS')])
 def test_missing_driver(removal, option):
     assert_failed(perfvm('run', '--append', removal, 'true'), 123, option)
 

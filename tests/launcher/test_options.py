@@ -114,7 +114,8 @@ def test_text_stays_text(tmp_path):
     assert words[-2:] == ['-name', "it's $x\n"]
     assert value_of('-kernel', words) == 'k,1'
     assert value_of('-append', words).endswith(' a="b, c" d')
-    assert "/a,,readonly=on 'b'" in value_of('-fsdev', words)
+    assert any(f"path={tmp_path}/a,,readonly=on 'b'," in word
+               for word in words)
 
 
 def test_model_keeps_our_options_and_the_users_win():

@@ -11,8 +11,6 @@ import pytest
 
 from harness import perfvm
 from harness.launcher import TIMEOUT
-from launcher.python.output import write_output
-from provision.process import SetupError
 
 
 @pytest.fixture(autouse=True)
@@ -35,13 +33,10 @@ def test_a_whole_result_goes_through_a_link():
 
 @pytest.mark.parametrize('name', ['earlier', 'link'])
 def test_a_write_that_fails_names_the_file(name):
-    limits = resource.getrlimit(resource.RLIMIT_FSIZE)
-    resource.setrlimit(resource.RLIMIT_FSIZE, (100, limits[1]))
-    try:
-        with pytest.raises(SetupError, match=f'write {name}: File too large'):
-            write_output(name, 'x' * 1000)
-    finally:
-        resource.setrlimit(resource.RLIMIT_FSIZE, limits)
+    result = perfvm('--store-output', name, input='x' * 1000, preexec_fn=(
+        lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (100, 100))))
+    assert result.returncode == 125
+    assert f'write {name}: File too large' in result.stderr
     assert Path('earlier').read_text() == 'earlier'
 
 

@@ -1,17 +1,16 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 """The share is as safe as a local disk, and behaves like one."""
 
+import fcntl
 import os
-import re
-import resource
 import subprocess
 import time
-from pathlib import Path
 
 import pytest
 
-from harness import CHECKOUT, PERFVM, compile_program, perfvm
+from harness import PERFVM, compile_program, perfvm
 from harness.launcher import TIMEOUT
+from harness.small_disks import small_disks
 
 LINES = ''.join(f'{number}\n' for number in range(100_000))
 
@@ -20,60 +19,82 @@ def shell(script, *options, **keywords):
     return perfvm('run', *options, '--', 'sh', '-c', script, **keywords)
 
 
-def test_a_full_disk_fails_each_command_as_it_would_locally(tmp_path):
-    (tmp_path / 'disk').mkdir()
-    (tmp_path / 'data').write_text(LINES)
-    commands = ["sed -i s/^1/2/ data", 'cp data copy', 'cat data >copy',
-                'perf record -e cpu-clock -o copy true', 'gzip -1 fill']
-    outside = '''mount -t tmpfs -o size=1m none disk && cd disk && cp ../data .
-                 cat /dev/urandom >fill 2>/dev/null
-                 "$@"; echo $?; cmp data ../data && test -s fill'''
-    result = subprocess.run(
-        ['unshare', '--map-root-user', '--mount', 'sh', '-c', outside, 'sh',
-         PERFVM, 'run', 'sh', '-c', ''.join(
-             f'{command} || echo failed; ' for command in commands)],
-        stdin=subprocess.DEVNULL, capture_output=True, text=True,
-        timeout=TIMEOUT)
-    assert (result.returncode, result.stdout) == (0, 5 * 'failed\n' + '125\n')
-    assert (f'perfvm: cannot write {tmp_path}/disk/copy: No space left on '
-            'device') in result.stderr
+def run(command):
+    return subprocess.run(command, stdin=subprocess.DEVNULL, text=True,
+                          capture_output=True, timeout=TIMEOUT)
 
 
 @pytest.fixture
-def run_out_of_room(spawn, tmp_path):
-    """The failure comes unannounced, while the guest caches its writes."""
+def on_full_disk(tmp_path):
+    """It holds `data`, and `fill` has all the room that is left."""
+    disk = tmp_path / 'disk'
     (tmp_path / 'data').write_text(LINES)
-
-    def run(script):
-        launcher = spawn('run', 'sh', '-c', f'echo; read line; {script}')
-        launcher.stdout.readline()
-        qemu, = Path(f'/proc/{launcher.pid}/task/{launcher.pid}/children'
-                     ).read_text().split()
-        resource.prlimit(int(qemu), resource.RLIMIT_FSIZE, (100_000, 100_000))
-        errors = launcher.communicate(b'\n', TIMEOUT)[1].decode()
-        assert launcher.returncode != 0
-        assert (tmp_path / 'data').read_text() == LINES
-        assert re.search(rf'perfvm: cannot write {tmp_path}/\S+: File too '
-                         'large', errors)
-        return errors
-
-    return run
+    with small_disks('1m', disk) as inside:
+        run(inside(disk, 'sh', '-c', 'cp ../data .; cat /dev/urandom >fill'))
+        yield lambda *command: run(inside(disk, *command))
 
 
-def test_nothing_whole_is_destroyed_after_a_hidden_failure(run_out_of_room):
-    run_out_of_room('''sed -i s/^1/2/ data; cp data copy; rm data; : >data
-                       truncate -s 9 data; mv copy data; ln copy whole; :''')
-    assert 'whole' not in os.listdir()
+def test_a_full_disk_fails_each_command_as_it_would_locally(on_full_disk):
+    commands = ["sed -i s/^1/2/ data", 'cp data copy', 'cat data >copy',
+                'perf record -e cpu-clock -o copy true', 'gzip -1 fill',
+                'echo more >>copy']
+    result = on_full_disk(PERFVM, 'run', 'sh', '-c', ''.join(
+        f'{command} || echo failed; ' for command in commands) + 'mv fill on')
+    assert (result.returncode, result.stdout) == (0, 6 * 'failed\n')
+    assert 'No space left on device' in result.stderr
+    assert not on_full_disk('cmp', 'data', '../data').returncode
+    assert not on_full_disk('test', '-s', 'on').returncode
 
 
-def test_a_file_renamed_while_open_gives_the_name_back(run_out_of_room):
-    run_out_of_room('{ cat data; mv new data; } >new')
-    assert os.listdir() == ['data']
+def test_a_repeatable_run_tells_of_a_full_disk(on_full_disk):
+    result = on_full_disk(PERFVM, 'run', '--seed=1', 'cp', 'data', 'copy')
+    assert result.returncode == 1
+    assert result.stderr.endswith(
+        'not repeatable: a call on a shared file failed: No space left on '
+        'device\n')
 
 
-def test_an_endless_writer_hears_of_the_failure(run_out_of_room):
-    assert 'dd: error writing' in run_out_of_room(
-        'dd if=/dev/zero of=endless bs=64k')
+def test_a_mapping_that_cannot_be_stored_fails_the_run(on_full_disk, tmp_path):
+    result = on_full_disk(
+        PERFVM, 'run', '--root=host', '/usr/bin/python3', '-Sc',
+        'import mmap; file = open("mapped", "w+"); file.truncate(9999)\n'
+        'mmap.mmap(file.fileno(), 0)[0] = 1')
+    assert result.returncode == 125
+    assert (f'a mapping of {tmp_path}/disk/mapped: No space left on device'
+            in result.stderr)
+
+
+def test_a_limit_on_the_size_of_files_fails_the_write(tmp_path):
+    result = run(['prlimit', '--fsize=100000', PERFVM, 'run', 'dd',
+                  'if=/dev/zero', 'of=endless', 'bs=64k'])
+    assert result.returncode == 1 and 'File too large' in result.stderr
+    assert os.stat('endless').st_size == 100_000
+
+
+def test_free_space_moves_no_count(tmp_path):
+    def table(size):
+        with small_disks(size, tmp_path / size) as inside:
+            return run(inside(tmp_path / size, PERFVM, 'stat', 'sh', '-c',
+                              'seq 5000 >out; df .; rm out')).stderr
+
+    roomy = table('100m')
+    assert 'fingerprint' in roomy and table('1m') == roomy
+
+
+def test_a_repeatable_run_tells_of_a_lock_of_the_hosts():
+    words = 'flock -n lock flock -n lock true', '--repeatable', '--root=host'
+    assert 'fingerprint' in shell(*words).stderr
+    with open('lock') as file:
+        fcntl.flock(file, fcntl.LOCK_SH)
+        assert shell(*words).stderr.endswith(
+            'not repeatable: it met a lock that a program outside held\n')
+
+
+def test_few_descriptors_suffice_for_a_large_root():
+    result = run(['prlimit', '--nofile=200', PERFVM, 'run', '--root=host',
+                  'sh', '-c', 'find /usr/include -type f | wc -l'])
+    assert int(result.stdout) == len(
+        run(['find', '/usr/include', '-type', 'f']).stdout.splitlines()) > 500
 
 
 def test_a_file_renamed_while_open_leaves_no_other(tmp_path):
@@ -83,23 +104,16 @@ def test_a_file_renamed_while_open_leaves_no_other(tmp_path):
         ('data', 'new\n')]
 
 
-def test_file_calls_work_unless_the_manual_lists_them(tmp_path):
+def test_each_kind_of_file_call_works(tmp_path):
     program = compile_program('x86_64', 'file-calls.c', tmp_path / 'calls',
                               '-static')
     # Like the files' owner on the host, when that isn't root.
     unprivileged = ['setpriv', '--bounding-set=-dac_override'] * (
         os.geteuid() == 0)
-    result = subprocess.run(
-        [*unprivileged, PERFVM, 'run', '--user', '1000', program], check=True,
-        stdin=subprocess.DEVNULL, capture_output=True, text=True,
-        timeout=TIMEOUT)
+    result = run([*unprivileged, PERFVM, 'run', '--user', '1000', program])
     outcomes = dict(line.split(': ') for line in result.stdout.splitlines())
-    manual = (CHECKOUT / 'docs/share.md').read_text()
-    listed = re.findall(r'`([\w/]+)', ' '.join(re.findall(
-        r'^\| (.*?) \|', manual.partition("## What 9p can't do")[2], re.M)))
     assert len(outcomes) == 34
-    assert {name for name in outcomes if outcomes[name] != 'ok'} == (
-        set(listed) & set(outcomes))
+    assert outcomes == dict.fromkeys(outcomes, 'ok')
 
 
 def test_times_follow_the_order_of_events():

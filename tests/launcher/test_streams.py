@@ -120,16 +120,6 @@ def test_a_file_with_no_size_is_read_whole():
             Path('/proc/version').read_text())
 
 
-def test_files_pass_on_a_kernel_without_fuse():
-    data = random.Random(2).randbytes(SIZE)
-    Path('input').write_bytes(data)
-    with open('input') as stdin, open('output', 'w') as stdout:
-        perfvm('run', '--append', 'initcall_blacklist=fuse_init', 'sh', '-c',
-               'test -S /dev/stdout && cat', stdin=stdin, stdout=stdout,
-               check=True)
-    assert Path('output').read_bytes() == data
-
-
 def test_input_that_breaks_off_is_an_error(spawn):
     ours, theirs = socket.socketpair()
     with ours, theirs:

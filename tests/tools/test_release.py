@@ -129,6 +129,25 @@ def test_a_missing_guest_and_one_of_another_build(top, work):
         copy, work, 'shell', '--arch', 'ppc64le').stderr)
 
 
+def test_an_upgrade_meets_nothing_of_the_old_build(top, work):
+    """Its files have the old ones' times, and may get their inodes."""
+    home = work.parent / 'root'
+    builds = {path: path.read_bytes()
+              for path in (top / 'build', top / 'guests/x86_64/build')}
+    try:
+        for build in 'old', 'new':
+            for path in builds:
+                path.write_text(build)
+            subprocess.run([top / 'perfvm', 'stat', 'true'], cwd=work,
+                           stdin=subprocess.DEVNULL, env={'HOME': home},
+                           check=True, timeout=TIMEOUT)
+    finally:
+        for path, content in builds.items():
+            path.write_bytes(content)
+    for name in 'snapshots', 'translations':
+        assert len(os.listdir(home / '.cache/perfvm' / name)) == 2
+
+
 def test_each_package_has_its_source_and_its_licence(top):
     rows = [line.split() for line in
             (top / 'guests/x86_64/MANIFEST').read_text().splitlines()

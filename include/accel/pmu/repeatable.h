@@ -25,6 +25,9 @@ int64_t pmu_clock_date(void);
 void pmu_schedule_hold(void);
 void pmu_schedule_release(void);
 
+/* From now on an idle guest sleeps in real time. It needs the BQL. */
+void pmu_schedule_pace(void);
+
 /* For TCG, whose one thread runs the first under the BQL. */
 G_NORETURN void pmu_schedule_run(void);
 void pmu_schedule_kick(CPUState *cpu);

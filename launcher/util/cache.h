@@ -9,8 +9,11 @@
 
 #include <glib.h>
 
-/* The absolute path of @name in it. */
+/* The absolute path of @name in it, or with NULL its own. */
 char *cache_path(const char *name);
+
+/* Where it is unless PERFVM_CACHE_DIR moves it */
+char *cache_usual_directory(void);
 
 /* Removes those files in the directory of @path that were used least lately. */
 void cache_prune_beside(const char *path);

@@ -8,8 +8,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "util/cache.h"
 #include "util/paths.h"
-#include "vm/cache.h"
 
 /* A snapshot takes some hundred megabytes. */
 #define KEEP_NEWEST 8
@@ -25,7 +25,7 @@ static const char *setting(const char *name)
 }
 
 /* As provision/cache-directory has it. GLib warns of a user with no name. */
-static char *usual_directory(void)
+char *cache_usual_directory(void)
 {
     const char *base = setting("XDG_CACHE_HOME"), *home = setting("HOME");
     const struct passwd *user = base || home ? NULL : getpwuid(geteuid());
@@ -55,7 +55,7 @@ static char *find_directory(void)
     if (setting("PERFVM_CACHE_DIR")) {
         return g_strdup(setting("PERFVM_CACHE_DIR"));
     }
-    usual = usual_directory();
+    usual = cache_usual_directory();
     /* An archive needs nothing that is in it, and its user may have no home. */
     if (release_directory() &&
         (g_mkdir_with_parents(usual, 0755) || access(usual, W_OK))) {

@@ -1,0 +1,264 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/*
+ * The status of files, and how long the guest may rely on it
+ *
+ * The device can't tell the guest of a change on the host. So unless a share is
+ * immutable, the guest asks anew for each name that it uses and before each
+ * read, and drops what it has cached of a file whose size or time has changed.
+ */
+
+#include "qemu/osdep.h"
+#include <sys/sysmacros.h>
+#include <sys/vfs.h>
+#include "accel/pmu/repeatable.h"
+#include "qemu/timer.h"
+#include "qemu/xxhash.h"
+#include "virtio-fs.h"
+
+#define BLOCK_BYTES 4096
+#define REPEATABLE_DISK_BLOCKS (TiB / BLOCK_BYTES)
+
+/* The guest rounds it up to its next tick. */
+#define ONE_TICK_NS 1
+
+/* The files of other devices are told from the root's by these bits. */
+#define DEVICE_SHIFT 44
+
+uint64_t fs_inode_number(VirtIOFS *fs, const struct statx *status)
+{
+    uint64_t device = fs_file_id(status).device;
+    struct statx shown = *status;
+
+    fs_disguise(&shown);
+    if (pmu_repeatable || device == fs_node_find(fs, FUSE_ROOT_ID)->id.device) {
+        return shown.stx_ino;
+    }
+    return shown.stx_ino ^ (uint64_t)(qemu_xxhash2(device) | 1) << DEVICE_SHIFT;
+}
+
+/* Most hosts date a change by their last tick, and this one hasn't ended. */
+static bool is_of_this_tick(struct statx_timestamp time)
+{
+    struct timespec tick, length;
+    int64_t age;
+
+    clock_gettime(CLOCK_REALTIME_COARSE, &tick);
+    clock_getres(CLOCK_REALTIME_COARSE, &length);
+    if (time.tv_sec < tick.tv_sec - 1 || time.tv_sec > tick.tv_sec) {
+        return false;
+    }
+    age = (tick.tv_sec - time.tv_sec) * NANOSECONDS_PER_SECOND +
+          tick.tv_nsec - time.tv_nsec;
+    /* A tick may have come since the status was read. */
+    return age >= 0 && age < 2 * length.tv_nsec;
+}
+
+struct fuse_entry_out fs_describe(VirtIOFS *fs, FSNode *node,
+                                  const struct statx *status)
+{
+    struct fuse_entry_out out = { .nodeid = node->number };
+    struct statx shown = *status;
+
+    fs_disguise(&shown);
+    node->is_racy = is_of_this_tick(shown.stx_mtime);
+    out.attr = (struct fuse_attr) {
+        .ino = fs_inode_number(fs, status),
+        .size = shown.stx_size,
+        .blocks = shown.stx_blocks,
+        .atime = shown.stx_atime.tv_sec, .atimensec = shown.stx_atime.tv_nsec,
+        .mtime = shown.stx_mtime.tv_sec, .mtimensec = shown.stx_mtime.tv_nsec,
+        .ctime = shown.stx_ctime.tv_sec, .ctimensec = shown.stx_ctime.tv_nsec,
+        .mode = shown.stx_mode,
+        .nlink = shown.stx_nlink,
+        .uid = shown.stx_uid == geteuid() ? fs->owner_uid : shown.stx_uid,
+        .gid = shown.stx_gid == getegid() ? fs->owner_gid : shown.stx_gid,
+        .rdev = makedev(shown.stx_rdev_major, shown.stx_rdev_minor),
+        .blksize = FS_PREFERRED_TRANSFER,
+    };
+    if (fs->is_immutable) {
+        out.entry_valid = out.attr_valid = FS_FOR_EVER_SECONDS;
+    } else if (S_ISDIR(node->type)) {
+        /* Each look-up renews it, and would otherwise take two requests. */
+        out.attr_valid_nsec = ONE_TICK_NS;
+    }
+    return out;
+}
+
+static ssize_t answer_with_status(FSRequest *request, bool hides_time)
+{
+    struct fuse_entry_out entry;
+    struct fuse_attr_out out;
+    struct statx status;
+    int result = fs_status(request->node->fd, "", &status);
+
+    if (result < 0) {
+        return result;
+    }
+    entry = fs_describe(request->fs, request->node, &status);
+    out = (struct fuse_attr_out) {
+        entry.attr_valid, entry.attr_valid_nsec, .attr = entry.attr
+    };
+    if (hides_time) {
+        out.attr.mtime = ++request->fs->false_times;
+    }
+    return fs_request_answer(request, &out, sizeof(out));
+}
+
+/*
+ * If the last status can't be relied on to show a change, give a reader a time
+ * that makes it drop its cache. No program sees it: stat() names no handle.
+ */
+ssize_t fs_getattr(FSRequest *request)
+{
+    return answer_with_status(
+        request, request->node->is_racy && !request->fs->is_immutable &&
+                 request->in.getattr.getattr_flags & FUSE_GETATTR_FH);
+}
+
+/*
+ * The host's own times are up to a tick old. A file could then seem older than
+ * a reading of the guest's clock that came before it, or as old as its input.
+ * Only a file's owner may choose its time, so the others keep the host's.
+ */
+static void date_by_clock(int fd)
+{
+    struct timespec times[2] = { { .tv_nsec = UTIME_OMIT } };
+
+    clock_gettime(CLOCK_REALTIME, &times[1]);
+    if (futimens(fd, times) && errno == EBADF) {
+        utimensat(AT_FDCWD, fs_proc_path(fd).text, times, 0);
+    }
+}
+
+void fs_date_change(int fd)
+{
+    date_by_clock(fd);
+    fs_disguise_change(fd);
+}
+
+/*
+ * A guest's root expects to give files away, which most of QEMU's users can't.
+ */
+static int change_owner(const VirtIOFS *fs, int fd, uid_t uid, gid_t gid)
+{
+    int result = fs_result(fchownat(fd, "",
+                                    uid == fs->owner_uid ? geteuid() : uid,
+                                    gid == fs->owner_gid ? getegid() : gid,
+                                    AT_EMPTY_PATH));
+
+    return result == -EPERM || result == -EINVAL ? 0 : result;
+}
+
+void fs_adopt(const FSRequest *request, int fd, mode_t mode)
+{
+    const struct fuse_in_header *header = &request->header;
+    const VirtIOFS *fs = request->fs;
+    struct statx status;
+
+    if (header->uid != fs->owner_uid || header->gid != fs->owner_gid) {
+        change_owner(fs, fd, header->uid, header->gid);
+    }
+    /* The guest has applied its umask, and QEMU's must not count too. */
+    if (!fs_status(fd, "", &status) && mode & ACCESSPERMS & ~status.stx_mode) {
+        chmod(fs_proc_path(fd).text,
+              (status.stx_mode & ALLPERMS) | (mode & ACCESSPERMS));
+    }
+    date_by_clock(fd);
+    fs_disguise_new_file(fd);
+    fs_disguise_change(request->node->fd);
+}
+
+static int change_size(const FSRequest *request)
+{
+    const struct fuse_setattr_in *in = &request->in.setattr;
+    const FSNode *node = request->node;
+    const FSHandle *handle = g_hash_table_lookup(request->fs->handles, &in->fh);
+    int result;
+
+    fs_drop_privileges(node->fd);
+    /* A file that is open for writing takes this whatever its mode is. */
+    if (in->valid & FATTR_FH && handle && handle->node == node) {
+        result = fs_result(ftruncate(handle->fd, in->size));
+    } else {
+        result = fs_result(truncate(fs_proc_path(node->fd).text, in->size));
+    }
+    if (!result) {
+        fs_date_change(node->fd);
+    }
+    return result;
+}
+
+static struct timespec time_to_set(bool is_given, bool is_now, uint64_t seconds,
+                                   uint32_t nanoseconds)
+{
+    if (!is_given || is_now) {
+        return (struct timespec) { 0, is_given ? UTIME_NOW : UTIME_OMIT };
+    }
+    return (struct timespec) { seconds, nanoseconds };
+}
+
+static int change_times(const FSRequest *request)
+{
+    const struct fuse_setattr_in *in = &request->in.setattr;
+    const struct timespec times[] = {
+        time_to_set(in->valid & FATTR_ATIME, in->valid & FATTR_ATIME_NOW,
+                    in->atime, in->atimensec),
+        time_to_set(in->valid & FATTR_MTIME, in->valid & FATTR_MTIME_NOW,
+                    in->mtime, in->mtimensec),
+    };
+    int result = fs_disguise_set_times(request->node->fd, times);
+
+    if (!result && times[1].tv_nsec == UTIME_NOW) {
+        fs_date_change(request->node->fd);
+    }
+    return result;
+}
+
+ssize_t fs_setattr(FSRequest *request)
+{
+    const struct fuse_setattr_in *in = &request->in.setattr;
+    const FSNode *node = request->node;
+    int result = 0;
+
+    if (in->valid & (FATTR_UID | FATTR_GID)) {
+        fs_drop_privileges(node->fd);
+        result = change_owner(request->fs, node->fd,
+                              in->valid & FATTR_UID ? in->uid : -1,
+                              in->valid & FATTR_GID ? in->gid : -1);
+    }
+    if (!result && in->valid & FATTR_MODE) {
+        mode_t mode = fs_harmless_mode(node->type | (in->mode & ALLPERMS));
+
+        result = fs_result(chmod(fs_proc_path(node->fd).text, mode & ALLPERMS));
+    }
+    /* A new size brings its own time, which even a mere writer may set. */
+    if (!result && in->valid & FATTR_SIZE) {
+        result = change_size(request);
+    } else if (!result && in->valid & (FATTR_ATIME | FATTR_MTIME)) {
+        result = change_times(request);
+    }
+    return result ?: answer_with_status(request, false);
+}
+
+ssize_t fs_statfs(FSRequest *request)
+{
+    struct fuse_statfs_out out;
+    /* The host's free space must not reach a repeatable machine. */
+    struct statfs disk = {
+        .f_bsize = BLOCK_BYTES, .f_frsize = BLOCK_BYTES, .f_namelen = NAME_MAX,
+        .f_blocks = REPEATABLE_DISK_BLOCKS, .f_bfree = REPEATABLE_DISK_BLOCKS,
+        .f_bavail = REPEATABLE_DISK_BLOCKS,
+        .f_files = REPEATABLE_DISK_BLOCKS, .f_ffree = REPEATABLE_DISK_BLOCKS,
+    };
+
+    if (!pmu_repeatable && fstatfs(request->node->fd, &disk)) {
+        return -errno;
+    }
+    out.st = (struct fuse_kstatfs) {
+        .blocks = disk.f_blocks, .bfree = disk.f_bfree, .bavail = disk.f_bavail,
+        .files = disk.f_files, .ffree = disk.f_ffree,
+        .bsize = disk.f_bsize, .frsize = disk.f_frsize,
+        .namelen = disk.f_namelen,
+    };
+    return fs_request_answer(request, &out, sizeof(out));
+}

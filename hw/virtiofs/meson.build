@@ -1,0 +1,17 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+
+system_ss.add(when: 'CONFIG_VIRTIO_FS', if_true: files(
+  'attributes.c',
+  'device.c',
+  'disguise.c',
+  'files.c',
+  'guard.c',
+  'listing.c',
+  'locks.c',
+  'names.c',
+  'nodes.c',
+  'pci.c',
+  'request.c',
+  'server.c',
+  'xattr.c',
+))

@@ -1,0 +1,254 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/*
+ * A virtio-fs device whose file server runs inside QEMU
+ *
+ * Calls go down this list:
+ *
+ *     pci.c, device.c       the device and its queues
+ *     server.c              checks a request, and finds its operation
+ *     names.c, files.c, listing.c, locks.c, attributes.c, xattr.c
+ *     request.c, nodes.c, guard.c, disguise.c
+ *
+ * All of it runs under the BQL. A function that returns an int or an ssize_t
+ * fails with a negative errno.
+ */
+
+#ifndef HW_VIRTIOFS_VIRTIO_FS_H
+#define HW_VIRTIOFS_VIRTIO_FS_H
+
+#include "hw/virtio/virtio.h"
+#include "qemu/units.h"
+#include "standard-headers/linux/fuse.h"
+
+#define TYPE_VIRTIO_FS "virtio-fs-device"
+OBJECT_DECLARE_SIMPLE_TYPE(VirtIOFS, VIRTIO_FS)
+
+/* Linux sends no more in one request, unless a sysctl raises its limit. */
+#define FS_MAX_TRANSFER MiB
+/*
+ * Programs size their buffers by it, and each request costs a change of task.
+ */
+#define FS_PREFERRED_TRANSFER (128 * KiB)
+
+/* How long the guest may rely on what it has seen of an immutable share */
+#define FS_FOR_EVER_SECONDS INT32_MAX
+
+typedef struct FSFileId {
+    uint64_t device;
+    uint64_t inode;
+} FSFileId;
+
+/* A file that the guest has looked up and not yet forgotten */
+typedef struct FSNode {
+    uint64_t number;
+    FSFileId id;
+    uint64_t mount;
+    bool is_read_only;
+    /* It lies in a file system such as /proc, of which the guest gets none. */
+    bool is_opaque;
+    mode_t type;
+    /* With O_PATH. An immutable share has it open only during a request. */
+    int fd;
+    char *path;             /* in an immutable share: from its root */
+    uint64_t lookups;
+    unsigned handles;
+    /* The host could change it again without changing its time. */
+    bool is_racy;
+    struct statx_timestamp ctime_at_open;
+    GSList *lock_owners;
+} FSNode;
+
+/* A file or a directory that the guest has open */
+typedef struct FSHandle {
+    uint64_t number;
+    FSNode *node;
+    int fd;
+    int flags;              /* as the host has them */
+    bool has_lost_write;
+    GPtrArray *listing;     /* of a directory that is being read */
+    size_t listing_bytes;
+} FSHandle;
+
+typedef struct FSRequest {
+    VirtQueueElement element;
+    VirtIOFS *fs;
+    VirtQueue *queue;
+    struct fuse_in_header header;
+    /* Copied, so that the guest can't change them once they are checked. */
+    union {
+        uint64_t fh;        /* leads all that name a handle */
+        struct fuse_create_in create;
+        struct fuse_fallocate_in fallocate;
+        struct fuse_flush_in flush;
+        struct fuse_forget_in forget;
+        struct fuse_fsync_in fsync;
+        struct fuse_getattr_in getattr;
+        struct fuse_getxattr_in getxattr;
+        struct fuse_init_in init;
+        struct fuse_interrupt_in interrupt;
+        struct fuse_link_in link;
+        struct fuse_lk_in lk;
+        struct fuse_mkdir_in mkdir;
+        struct fuse_mknod_in mknod;
+        struct fuse_open_in open;
+        struct fuse_read_in read;
+        struct fuse_rename2_in rename;
+        struct fuse_setattr_in setattr;
+        struct fuse_setxattr_in setxattr;
+        struct fuse_write_in write;
+    } in;
+    /* The strings that follow those, and what is left after them */
+    char *text;
+    const char *strings[2];
+    const char *rest;
+    size_t rest_size;
+    FSNode *node;
+    FSHandle *handle;
+} FSRequest;
+
+struct VirtIOFS {
+    VirtIODevice parent_obj;
+
+    char *tag;
+    char *path;
+    char *protected_paths;
+    char *pinned_paths;
+    char *link_log_path;
+    bool is_read_only;
+    bool is_immutable;
+    uint32_t owner_uid;
+    uint32_t owner_gid;
+
+    QEMUBH *backlog;
+    int root_fd;
+    uint64_t root_inode;
+    int link_log_fd;
+    GArray *protected_files;    /* of FSFileId, as is the next */
+    GArray *pinned_files;
+    bool is_disturbed;
+
+    /* From the guest's mount to its unmount */
+    Error *migration_blocker;
+    GHashTable *nodes_by_number;
+    GHashTable *nodes_by_file;
+    GHashTable *handles;
+    uint64_t last_node;
+    uint64_t last_handle;
+    size_t listing_bytes;
+    uint32_t false_times;
+    GQueue lock_waits;
+    QEMUTimer *lock_timer;
+    GSList *syncs;
+};
+
+/*
+ * An operation returns the size of the answer that it has put into the request,
+ * or FS_PENDING if it keeps the request, to call fs_request_finish() later.
+ */
+typedef ssize_t FSOperation(FSRequest *request);
+#define FS_PENDING SSIZE_MAX
+
+static inline ssize_t fs_result(ssize_t result)
+{
+    return result < 0 ? -errno : result;
+}
+
+/* server.c */
+void fs_serve(FSRequest *request);
+/* Drops all that the guest holds, and answers none of its waits. */
+void fs_end_session(VirtIOFS *fs);
+
+/* names.c */
+FSOperation fs_lookup, fs_forget, fs_readlink, fs_mknod, fs_mkdir, fs_symlink;
+FSOperation fs_link, fs_unlink, fs_rmdir, fs_rename, fs_create, fs_tmpfile;
+
+/* files.c */
+FSOperation fs_open, fs_read, fs_write, fs_fsync, fs_fallocate, fs_release;
+/* The flags with which the host opens a file for a guest that gave @flags */
+int fs_host_flags(uint32_t flags);
+/* Takes over @fd. */
+struct fuse_open_out fs_add_handle(VirtIOFS *fs, FSNode *node, int fd,
+                                   int flags);
+void fs_free_handle(VirtIOFS *fs, FSHandle *handle);
+void fs_drop_syncs(VirtIOFS *fs);
+
+/* listing.c */
+FSOperation fs_readdir;
+void fs_drop_listing(VirtIOFS *fs, FSHandle *handle);
+
+/* locks.c */
+FSOperation fs_getlk, fs_setlk, fs_setlkw, fs_flush, fs_interrupt;
+void fs_unlock_handle(VirtIOFS *fs, FSHandle *handle);
+void fs_retry_locks(void *fs);
+void fs_drop_lock_waits(VirtIOFS *fs);
+
+/* attributes.c */
+FSOperation fs_getattr, fs_setattr, fs_statfs;
+struct fuse_entry_out fs_describe(VirtIOFS *fs, FSNode *node,
+                                  const struct statx *status);
+uint64_t fs_inode_number(VirtIOFS *fs, const struct statx *status);
+/* Call it after each change of a file's contents. */
+void fs_date_change(int fd);
+/* Gives a new file the mode and the owner that the request asks for. */
+void fs_adopt(const FSRequest *request, int fd, mode_t mode);
+
+/* xattr.c */
+FSOperation fs_getxattr, fs_listxattr, fs_setxattr, fs_removexattr;
+
+/* request.c */
+/* How large an answer the guest has room for */
+size_t fs_request_room(const FSRequest *request);
+/* Returns @size, for an operation to return. */
+ssize_t fs_request_answer(FSRequest *request, const void *data, size_t size);
+/* Each of these frees the request. */
+void fs_request_finish(FSRequest *request, ssize_t result);
+void fs_request_drop(FSRequest *request);
+/* Call it when the host's state has decided an outcome. */
+void fs_note_disturbance(VirtIOFS *fs, const char *reason);
+
+/* nodes.c */
+typedef struct FSProcPath {
+    char text[sizeof("/proc/self/fd/") + 10];
+} FSProcPath;
+/* For calls that take no O_PATH. It leads to a link, and not through it. */
+FSProcPath fs_proc_path(int fd);
+/* Of @fd itself if @name is empty. Links are not followed. */
+int fs_status(int fd, const char *name, struct statx *status);
+FSFileId fs_file_id(const struct statx *status);
+/* Passes on the result of a call that opens a file for the guest to keep. */
+int fs_keep_fd(int fd);
+int fs_nodes_start(VirtIOFS *fs);
+void fs_nodes_end(VirtIOFS *fs);
+FSNode *fs_node_find(VirtIOFS *fs, uint64_t number);
+/* Counts a look-up of the O_PATH @fd, and takes that over. */
+FSNode *fs_node_add(VirtIOFS *fs, const FSNode *parent, const char *name,
+                    int fd, const struct statx *status);
+void fs_node_free_if_unused(VirtIOFS *fs, FSNode *node);
+/* The node's descriptor is valid between these two. */
+int fs_node_enter(VirtIOFS *fs, FSNode *node);
+void fs_node_leave(VirtIOFS *fs, FSNode *node);
+
+/* guard.c */
+bool fs_guard_init(VirtIOFS *fs, Error **errp);
+void fs_guard_free(VirtIOFS *fs);
+bool fs_is_protected(const VirtIOFS *fs, FSFileId id);
+/* Fails if the guest may neither remove that name nor replace it. */
+int fs_guard_name(const VirtIOFS *fs, const FSNode *directory,
+                  const char *name);
+/* Call it for each file that the guest gives a name. @name may be empty. */
+int fs_log_if_link(const VirtIOFS *fs, int fd, const char *name);
+/* @mode, less the bits with which a file would run as somebody else */
+mode_t fs_harmless_mode(mode_t mode);
+/* Call it before the guest can change a file's contents. */
+void fs_drop_privileges(int fd);
+
+/* disguise.c. Unless the machine is repeatable, these do nothing. */
+void fs_disguise(struct statx *status);
+void fs_disguise_new_file(int fd);
+void fs_disguise_change(int fd);
+/* For a file that the guest has let go of, and that may have no name left */
+void fs_disguise_forget(int fd);
+/* Sets @times as utimensat() does, on any machine. */
+int fs_disguise_set_times(int fd, const struct timespec times[2]);
+
+#endif
