@@ -45,9 +45,15 @@ class Sampled(BareMetal):
 def test_it_is_announced_only_with_the_property():
     version = 'mrs x0, id_aa64dfr0_el1; ubfx x0, x0, 32, 4; report x0\n'
     assert bare_results('aarch64', version) == [0]
-    assert bare_results('aarch64', version + f'report_register {spe.PMSIDR}\n'
-                        f'report_register {spe.PMBIDR}', cpu='spe=on') == [
-                            3, 0x2685f, 6]
+    # An event's bit can be set in a filter only if records may have it.
+    identity = version + f'''write_register {spe.PMSEVFR}, -1
+        report_register {spe.PMSEVFR}; report_register {spe.PMSIDR}
+        report_register {spe.PMBIDR}'''
+    old, events, *ids = bare_results('aarch64', identity, cpu='spe=on')
+    assert (old, events >> 19, ids) == (3, 0, [0x2605f, 6])
+    new, events, *ids = bare_results('aarch64', identity,
+                                     cpu='spe=on,spe-v1p4=on')
+    assert (new, events >> 19, ids) == (5, 3, [0x202605f, 6])
 
 
 @pytest.mark.parametrize('options', [(), model()], ids=['alone', 'model'])

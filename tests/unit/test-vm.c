@@ -88,7 +88,8 @@ static void test_command_line(void)
     g_assert_true(fault_add(&config, "skid=4294967295", NULL));
     words = cmdline_build(&config, &parts);
     g_assert_cmpstr(value_of(words, "-cpu"), ==,
-                    "neoverse-n1,exact-pmu=on,spe=on,brbe=on,pmu-counters=3");
+                    "neoverse-n1,exact-pmu=on,spe=on,spe-v1p4=on,brbe=on,"
+                    "pmu-counters=3");
     g_assert_true(g_str_has_suffix(value_of(words, "-blockdev"),
                                    ",filename=a,,read-only=off"));
     g_assert_cmpstr(words[g_strv_length(words) - 1], ==,

@@ -107,7 +107,8 @@ static void put_access(uint8_t **next, const PMUTag *tag, bool shows_physical)
     }
 }
 
-static void put_branch(uint8_t **next, const PMUTag *tag, unsigned next_el)
+static void put_branch(uint8_t **next, const PMUTag *tag,
+                       const SPEContext *context)
 {
     static const uint8_t kinds[PMU_EXACT_SOURCES] = {
         [PMU_SRC_COND_SKIPPED] = BRANCH_CONDITIONAL,
@@ -118,10 +119,12 @@ static void put_branch(uint8_t **next, const PMUTag *tag, unsigned next_el)
         [PMU_SRC_RETURN] = BRANCH_RETURN | BRANCH_INDIRECT,
         [PMU_SRC_FAR] = BRANCH_INDIRECT,
     };
+    uint8_t untold = context->tells_calls ? 0 : BRANCH_CALL | BRANCH_RETURN;
 
-    put(next, PACKET_BRANCH, kinds[tag->branch.kind]);
+    put(next, PACKET_BRANCH, kinds[tag->branch.kind] & ~untold);
     if (tag->branch.kind != PMU_SRC_COND_SKIPPED) {
-        put(next, PACKET_TARGET, code_address(tag->branch.to, next_el));
+        put(next, PACKET_TARGET, code_address(tag->branch.to,
+                                              context->next_el));
     }
 }
 
@@ -138,11 +141,11 @@ void spe_encode(uint8_t *record, const PMUTag *tag, const SPEContext *context)
     }
     put(&next, PACKET_ISSUE, 1);
     put(&next, PACKET_TOTAL, spe_latency_of(tag));
-    put(&next, PACKET_EVENTS, spe_events_of(tag));
+    put(&next, PACKET_EVENTS, spe_events_of(tag) & context->known_events);
     if (pmu_tag_data(tag)) {
         put_access(&next, tag, context->shows_physical);
     } else if (tag->branch.kind != PMU_NOT_A_BRANCH) {
-        put_branch(&next, tag, context->next_el);
+        put_branch(&next, tag, context);
     } else {
         put(&next, PACKET_OTHER, 0);
     }

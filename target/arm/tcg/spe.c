@@ -38,6 +38,8 @@ FIELD(PMSFCR, B, 16, 1)
 FIELD(PMSFCR, LD, 17, 1)
 FIELD(PMSFCR, ST, 18, 1)
 
+FIELD(PMSIDR, CRR, 25, 1)
+
 FIELD(PMBLIMITR, E, 0, 1)
 FIELD(PMBLIMITR, FM, 1, 2)
 
@@ -54,6 +56,8 @@ enum { E2PB_EL2_OWNS, E2PB_EL1_HAS_ACCESS = 3 };
 #define FM_DISCARD      2
 #define BUFFER_FILLED   1
 #define VERSION_1P2     3
+#define VERSION_1P4     5
+#define IMPLEMENTER_ARM 0x41
 #define GRANULE         4096ULL
 #define LEAST_INTERVAL  256
 
@@ -85,10 +89,10 @@ static const struct {
     REGISTER(PMSLATFR, 0xfff),
     /*
      * All four filters, samples of instructions with their data's source, an
-     * interval of 4096, records of 64 bytes and latencies of 12 bits
+     * interval of 256, records of 64 bytes and latencies of 12 bits
      */
     [PMSIDR] = { "PMSIDR_EL1", 0, FGT_HDFGRTR | R_HDFGRTR_EL2_PMSIDR_EL1_SHIFT,
-                 0x2685f },
+                 0x2605f },
     REGISTER(PMBLIMITR, -GRANULE | 7),
     REGISTER(PMBPTR, -SPE_RECORD_BYTES),
     REGISTER(PMBSR, 0xfc0fffff),
@@ -109,6 +113,25 @@ typedef struct ARMSPE {
 } ARMSPE;
 
 #define SPE_FIELD(s, reg, field) FIELD_EX64((s)->regs[reg], reg, field)
+
+static uint64_t known_events(const ARMSPE *s)
+{
+    if (!s->cpu->spe_is_v1p4) {
+        return SPE_ALL_EVENTS & ~SPE_V1P4_EVENTS;
+    }
+    /* Arm's own cores name a peer as the data's source, and not by events. */
+    if (FIELD_EX64(s->cpu->midr, MIDR_EL1, IMPLEMENTER) == IMPLEMENTER_ARM) {
+        return SPE_ALL_EVENTS & ~(SPE_MODIFIED | SPE_SNOOPED);
+    }
+    return SPE_ALL_EVENTS;
+}
+
+/* A driver finds out which events there are by writing to a filter. */
+static uint64_t writable_bits(const ARMSPE *s, unsigned n)
+{
+    return n == PMSEVFR || n == PMSNEVFR ? known_events(s)
+                                         : registers[n].writable;
+}
 
 static bool el2_owns(CPUARMState *env)
 {
@@ -231,6 +254,8 @@ static SPEContext context_of(const ARMSPE *s, const PMUTag *tag)
         .shows_time = FIELD_EX64(owner, PMSCR, TS),
         .el1_id = env->cp15.contextidr_el[1],
         .el2_id = env->cp15.contextidr_el[2],
+        .known_events = known_events(s),
+        .tells_calls = s->cpu->spe_is_v1p4,
         .next_el = arm_current_el(env),
     };
 
@@ -329,6 +354,10 @@ static uint64_t spe_read(CPUARMState *env, const ARMCPRegInfo *ri)
         settle(s);
         resume(s);
     }
+    if (n == PMSIDR) {
+        return FIELD_DP64(registers[n].constant, PMSIDR, CRR,
+                          s->cpu->spe_is_v1p4);
+    }
     return s->regs[n] | registers[n].constant;
 }
 
@@ -338,7 +367,7 @@ static void spe_write(CPUARMState *env, const ARMCPRegInfo *ri, uint64_t value)
     unsigned n = register_of(env, ri);
 
     settle(s);
-    s->regs[n] = value & registers[n].writable;
+    s->regs[n] = value & writable_bits(s, n);
     resume(s);
     update_irq(s);
 }
@@ -386,7 +415,7 @@ static int spe_post_load(void *opaque, int version_id)
     ARMSPE *s = opaque;
 
     for (int n = 0; n < SPE_REGISTERS; n++) {
-        s->regs[n] &= n == PMSICR ? UINT64_MAX : registers[n].writable;
+        s->regs[n] &= n == PMSICR ? UINT64_MAX : writable_bits(s, n);
     }
     settle(s);
     resume(s);
@@ -420,7 +449,8 @@ void arm_spe_realize(ARMCPU *cpu)
     qdev_init_gpio_out_named(DEVICE(cpu), &s->irq, "spe-interrupt", 1);
 
     cpu->isar.id_aa64dfr0 = FIELD_DP64(cpu->isar.id_aa64dfr0, ID_AA64DFR0,
-                                       PMSVER, VERSION_1P2);
+                                       PMSVER, cpu->spe_is_v1p4 ? VERSION_1P4
+                                                                : VERSION_1P2);
     for (unsigned n = 0; n < PMSCR_EL2; n++) {
         define_register(s, registers[n].name, 0, n);
     }

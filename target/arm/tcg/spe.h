@@ -30,12 +30,17 @@
                         SPE_TLB_WALK | SPE_NOT_TAKEN | SPE_MISPREDICTED | \
                         SPE_LLC_MISS | SPE_MODIFIED | SPE_SNOOPED)
 
+#define SPE_V1P4_EVENTS (SPE_L2_ACCESS | SPE_L2_MISS | SPE_MODIFIED | \
+                         SPE_SNOOPED)
+
 /* What a record takes from the CPU's state, after the instruction */
 typedef struct SPEContext {
     bool shows_el1_id, shows_el2_id, shows_physical, shows_time;
     uint32_t el1_id, el2_id;
     uint64_t time;
     unsigned next_el;
+    uint64_t known_events;
+    bool tells_calls;
 } SPEContext;
 
 uint64_t spe_events_of(const PMUTag *tag);
