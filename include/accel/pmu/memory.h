@@ -29,12 +29,32 @@ void pmu_gen_access(struct TCGTemp *address, MemOpIdx oi, bool store);
 void pmu_count_bytes_slow(CPUState *cpu, vaddr address, uint32_t bytes,
                           bool store);
 
+static inline bool pmu_counts_memory(const CPUState *cpu)
+{
+    return unlikely(cpu->tcg_cflags & (CF_PMU_MEMORY | CF_PMU_MODEL));
+}
+
 /* For a helper that reaches guest memory through a host pointer. */
 static inline void pmu_count_bytes(CPUState *cpu, vaddr address, uint32_t bytes,
                                    bool store)
 {
-    if (unlikely(cpu->tcg_cflags & (CF_PMU_MEMORY | CF_PMU_MODEL))) {
+    if (pmu_counts_memory(cpu)) {
         pmu_count_bytes_slow(cpu, address, bytes, store);
+    }
+}
+
+/* The same for a long stretch, which is an access to each of its lines. */
+static inline void pmu_count_lines(CPUState *cpu, vaddr address, uint32_t bytes,
+                                   bool store)
+{
+    const unsigned line = 64;
+
+    while (pmu_counts_memory(cpu) && bytes) {
+        uint32_t piece = MIN(bytes, line - address % line);
+
+        pmu_count_bytes_slow(cpu, address, piece, store);
+        address += piece;
+        bytes -= piece;
     }
 }
 

@@ -99,6 +99,8 @@ void arm_engine_add_properties(ARMCPU *cpu)
           "With exact-pmu, add the Branch Record Buffer Extension" },
         { DEFINE_PROP_BOOL("spe", ARMCPU, has_spe, false),
           "Add the Statistical Profiling Extension" },
+        { DEFINE_PROP_BOOL("spe-v1p4", ARMCPU, spe_is_v1p4, false),
+          "With spe, record calls, returns and more of the caches' events" },
         { DEFINE_PROP_BOOL("pmu-dither", ARMCPU, pmu_dither, true),
           "Vary SPE's interval a little, so that loops are sampled evenly" },
     };
