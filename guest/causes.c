@@ -6,11 +6,11 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <linux/audit.h>
 #include <signal.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/vfs.h>
+#include <sys/utsname.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -57,6 +57,19 @@ static bool is_full(const char *path)
     return !statfs(path, &status) && status.f_blocks && !status.f_bavail;
 }
 
+static const char *suspect_cpu(void)
+{
+    struct utsname system;
+
+    uname(&system);
+    if (!strcmp(system.machine, "x86_64")) {
+        return "the emulated CPU has no AVX-512 or AMX, so build for "
+               "-march=x86-64-v3, not native";
+    }
+    return "it may be built for a newer CPU than the emulated one, which --cpu "
+           "chooses";
+}
+
 int causes_report(const Command *command, int wait_status)
 {
     int status = WIFEXITED(wait_status) ? WEXITSTATUS(wait_status)
@@ -70,12 +83,6 @@ int causes_report(const Command *command, int wait_status)
     if (WIFSIGNALED(wait_status)) {
         link_send(FRAME_KILLED, WTERMSIG(wait_status), NULL, 0);
     }
-    if (sampling_explain()) {
-        hint("%s", sampling_explain());
-    }
-    if (calls_explain()) {
-        hint("%s", calls_explain());
-    }
     if (*causes.victim) {
         hint("the guest ran out of memory, and killed %s; " MEMORY_HINT,
              causes.victim);
@@ -87,12 +94,7 @@ int causes_report(const Command *command, int wait_status)
              "they may take; " MEMORY_HINT);
     }
     if (causes.instruction_was_illegal) {
-        hint("a program ran an illegal instruction: %s",
-             calls_own_arch() == AUDIT_ARCH_X86_64 ?
-             "the emulated CPU has no AVX-512 or AMX, so build for "
-             "-march=x86-64-v3, not native" :
-             "it may be built for a newer CPU than the emulated one, which "
-             "--cpu chooses");
+        hint("a program ran an illegal instruction: %s", suspect_cpu());
     }
     if (lack) {
         hint("%s", lack);

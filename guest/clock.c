@@ -83,11 +83,6 @@ void clock_start(bool run_repeats)
     ask();
 }
 
-bool clock_is_repeatable(void)
-{
-    return is_repeatable;
-}
-
 void clock_take_answer(const Frame *frame)
 {
     TimeReading reading;
@@ -106,7 +101,7 @@ void clock_take_answer(const Frame *frame)
         /* The command has set the clock, and may keep it so. */
         next_round = 0;
     } else if (at_least > 0) {
-        step(at_least);
+        step(at_most);
     } else {
         slew(MIN(at_most, 0));
     }

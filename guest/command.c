@@ -174,10 +174,6 @@ void command_start(Command *command)
 
     open_streams(command, fds);
     command_resize(command, command->window_size);
-    /* Only one process can intercept its calls. */
-    if (!command->is_measured) {
-        progress_watch();
-    }
     open_pipe(started);
     command->pid = fork();
     if (command->pid < 0) {

@@ -32,6 +32,8 @@ typedef struct Jit {
 } Jit;
 
 static SentFile *sent;
+/* Descriptors, or 0, which is never one of these */
+static int held[8];
 static Jit *jits;
 static uint32_t numbers_used;
 
@@ -116,6 +118,38 @@ static int open_mapped(const Mapping *mapping, struct stat *status)
     return -1;
 }
 
+/*
+ * The kernel forgets a shared file that nobody has open, and each exec would
+ * read it anew. So the last few stay open. Takes over @fd.
+ */
+static void hold_if_shared(int fd, const char *name)
+{
+    static size_t next;
+
+    if (!root_is_shared(name)) {
+        close(fd);
+        return;
+    }
+    if (held[next]) {
+        close(held[next]);
+    }
+    held[next] = fd;
+    next = (next + 1) % ARRAY_SIZE(held);
+}
+
+/* Or they would keep their room on the host's disk. */
+static void release_deleted(void)
+{
+    struct stat status;
+
+    for (size_t i = 0; i < ARRAY_SIZE(held); i++) {
+        if (held[i] && (fstat(held[i], &status) || !status.st_nlink)) {
+            close(held[i]);
+            held[i] = 0;
+        }
+    }
+}
+
 static uint32_t send_file(const Mapping *mapping)
 {
     struct stat status;
@@ -131,10 +165,10 @@ static uint32_t send_file(const Mapping *mapping)
             return file->number;
         }
     }
-    /* It stays open, or a share would forget it and each exec read it anew. */
     file = malloc(sizeof(*file));
     *file = (SentFile) { sent, status, send_new_file(fd, mapping->name) };
     sent = file;
+    hold_if_shared(fd, mapping->name);
     return file->number;
 }
 
@@ -156,6 +190,7 @@ void findings_note_mapping(const Mapping *mapping)
 {
     uint32_t number = NO_FILE;
 
+    release_deleted();
     if (names_a_file(mapping->name)) {
         number = send_file(mapping);
         send_finding(FINDING_MAPPED, mapping->pid, mapping->start, &number,

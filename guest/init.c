@@ -9,8 +9,6 @@
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/signalfd.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
 #include "guest/init.h"
@@ -49,8 +47,8 @@ static bool handle_request(Command *command, const Frame *frame, char *text)
     case FRAME_MODULE:
         system_modprobe(text);
         break;
-    case FRAME_SET_CLOCK:
-        clock_start(frame->value);
+    case FRAME_CALM_ENTROPY:
+        system_calm_entropy();
         break;
     case FRAME_ENTROPY:
         system_add_entropy(frame->payload, frame->length);
@@ -74,14 +72,8 @@ static bool handle_request(Command *command, const Frame *frame, char *text)
         command->directory = text;
         break;
     case FRAME_MEASURE:
-        if (!command->is_measured) {
-            steady_prepare();
-        }
         command->is_measured = true;
         command->measure_flags = frame->value;
-        break;
-    case FRAME_TIMING:
-        sampling_note_timing();
         break;
     case FRAME_GROUP:
         command->gid = frame->value;
@@ -121,8 +113,12 @@ static void handle_frame(Command *command, const Frame *frame)
     case FRAME_SIGNAL:
         if (command->pid) {
             kill(-command->pid, frame->value);
+            command->was_signalled |= frame->value != 0;
         }
         link_send(FRAME_SIGNALLED, frame->value, NULL, 0);
+        break;
+    case FRAME_SET_CLOCK:
+        clock_start(frame->value);
         break;
     case FRAME_TIME:
         clock_take_answer(frame);
@@ -135,43 +131,48 @@ static void handle_frame(Command *command, const Frame *frame)
     }
 }
 
-/* Reap orphans too. Returns the command's wait status, or -1 if it lives. */
-static int reap(const Command *command, int signals)
+/* Returns the command's wait status if it has ended meanwhile, or -1. */
+static int serve(Command *command, int signals, int milliseconds)
 {
-    struct signalfd_siginfo info;
-    int status, result = -1;
-    pid_t pid;
+    bool child_has_ended = link_wait(signals, milliseconds);
+    Frame frame;
 
-    (void)!read(signals, &info, sizeof(info));
-    while ((pid = waitpid(-1, &status, WNOHANG)) > 0) {
-        if (pid == command->pid) {
-            result = status;
-        }
+    while (link_receive(&frame)) {
+        handle_frame(command, &frame);
     }
-    return result;
+    return child_has_ended ? reap_children(command->pid, signals) : -1;
+}
+
+/* One may still be writing, as after "> >(tee log)". */
+static void await_leftovers(Command *command, int signals)
+{
+    int64_t deadline = milliseconds_now() + LEFTOVER_SECONDS * 1000;
+
+    while (!command->was_signalled && leftovers_exist()) {
+        int64_t left = deadline - milliseconds_now();
+
+        if (left <= 0) {
+            leftovers_name();
+            return;
+        }
+        serve(command, signals, left);
+    }
 }
 
 /* Returns the command's wait status. */
-static int serve(Command *command, int signals)
+static int see_through(Command *command, int signals)
 {
-    int status = -1;
+    int status;
 
-    while (status < 0 || relay_has_open_output()) {
-        bool child_has_ended = link_wait(signals, clock_ask_if_due());
-        Frame frame;
-
-        while (link_receive(&frame)) {
-            handle_frame(command, &frame);
-        }
-        if (child_has_ended && status < 0) {
-            status = reap(command, signals);
-            if (status >= 0) {
-                /* What it left running would keep its output open. */
-                kill(-1, SIGKILL);
-                control_close();
-                signals = -1;
-            }
-        }
+    do {
+        status = serve(command, signals, clock_ask_if_due());
+    } while (status < 0);
+    control_close();
+    await_leftovers(command, signals);
+    /* What is still running would keep the command's output open. */
+    kill(-1, SIGKILL);
+    while (relay_has_open_output()) {
+        serve(command, -1, -1);
     }
     return status;
 }
@@ -220,7 +221,7 @@ int main(int argc, char **argv)
     link_open(system_open_port());
     system_mount_root();
     link_send(FRAME_HELLO, 0, NULL, 0);
-    wait_status = serve(&command, signals);
+    wait_status = see_through(&command, signals);
     jit_maps_save();
     sync();
     host_file_report_offset();

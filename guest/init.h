@@ -7,7 +7,6 @@
 #ifndef PERFVM_INIT_H
 #define PERFVM_INIT_H
 
-#include <linux/seccomp.h>
 #include <sys/types.h>
 
 #include "protocol/channel.h"
@@ -15,6 +14,7 @@
 #define ARRAY_SIZE(array) (sizeof(array) / sizeof((array)[0]))
 
 #define STATUS_CANNOT_MEASURE 125
+#define HOST_NAME "perfvm"
 
 /* Ends with NULL, as exec wants it. */
 typedef struct StringList {
@@ -34,6 +34,7 @@ typedef struct Command {
     uint32_t window_size;   /* as in FRAME_WINDOW_SIZE */
     int pty;                /* its master side, or -1 */
     pid_t pid;              /* 0 before it starts */
+    bool was_signalled;     /* by the host */
 } Command;
 
 /* link.c */
@@ -59,10 +60,13 @@ void fail(const char *format, ...);
 /* util.c */
 /* Blocks SIGCHLD, and returns a signalfd for it. */
 int open_child_signals(void);
+/* Returns the wait status of @command if it is among them, or -1. */
+int reap_children(pid_t command, int signals);
 void open_pipe(int *ends);
 bool write_all(int fd, const void *data, size_t length);
 bool copy_file(const char *source, const char *target);
 void start_thread(void *(*run)(void *), void *argument);
+int64_t milliseconds_now(void);
 /* Takes over @text. */
 void string_list_append(StringList *list, char *text);
 /* For the processes of perfvm stat, which have no link. Tells of errno. */
@@ -88,47 +92,20 @@ void control_close(void);
 
 /* clock.c. The last returns the milliseconds until it is due again, or -1. */
 void clock_start(bool run_repeats);
-bool clock_is_repeatable(void);
 void clock_take_answer(const Frame *frame);
 int clock_ask_if_due(void);
 
-/* calls.c */
-typedef void CallFn(const struct seccomp_notif *call,
-                    struct seccomp_notif_resp *answer);
-uint32_t calls_own_arch(void);
-/* For this thread and all that it starts. Returns a listener, or -1. */
-int calls_intercept(const int *numbers, int count);
-void calls_answer(int listener, CallFn *handle);
-/* NULL unless a tracer in the guest has missed a call because of us. */
-const char *calls_explain(void);
-
-/* precise.c. For a call of perf_event_open(). */
-struct perf_event_attr;
-bool precise_is_refused(const struct seccomp_notif *call,
-                        const struct perf_event_attr *attr);
-/* Returns whether it has changed config2. */
-bool precise_add_filter(struct perf_event_attr *attr);
-
-/* sampling.c */
-void sampling_note_timing(void);
-CallFn sampling_answer;
-void sampling_forget_closed(void);
-/* Of an open event whose handler may outlast it, as FRAME_PROGRESS. */
-uint32_t sampling_short_period(void);
-/* NULL unless a frequency has been lowered. */
-const char *sampling_explain(void);
-
 /* jit-maps.c */
-/* For each call of perf_event_open(). */
-void jit_maps_note_recorder(const struct seccomp_notif *call);
 void jit_maps_save(void);
 bool jit_maps_restore(const char *directory);
 
 /* reader.c. Standard input has the recording's mappings, if it has stacks. */
 __attribute__((noreturn)) void reader_prepare(const char *jit_maps);
 
-/* progress.c */
-void progress_watch(void);
+/* leftovers.c. They get this long to finish. */
+#define LEFTOVER_SECONDS 3
+bool leftovers_exist(void);
+void leftovers_name(void);
 
 /* causes.c. The second returns the status, as a shell would report it. */
 void causes_watch(void);
@@ -139,6 +116,8 @@ void system_start(void);
 int system_open_port(void);
 void system_mount_root(void);
 void system_modprobe(const char *module);
+/* For perfvm stat, before the snapshot */
+void system_calm_entropy(void);
 void system_add_entropy(const void *bytes, size_t length);
 void system_require_driver(const char *directory, const char *option);
 void system_await(const char *device);
@@ -148,6 +127,7 @@ void system_write(const char *path, const char *text);
 /* root.c. The first two take the frames' values and payloads. */
 void root_enter(uint32_t value, const char *device);
 void root_mount_share(uint32_t value, char *path);
+extern StringList root_writable_shares;
 /* Whether the host keeps what is written to @path. */
 bool root_is_shared(const char *path);
 /* Has what this run has written to /tmp, and nothing of the host's. */
@@ -159,12 +139,11 @@ __attribute__((noreturn)) void root_run_perf(int argc, char **argv);
 
 /* network.c */
 void network_start_loopback(void);
+/* For a root of the user's. Ours knows the name. */
+void network_add_own_name(void);
 void network_start(void);
 
 /* perf.c */
-#define PERF_PMUS "/sys/bus/event_source/devices"
-/* @pmus is a pattern for their names, as a shell has it. */
-bool perf_is_type_of(uint32_t type, const char *pmus);
 void perf_lift_limits(void);
 void perf_write_config(void);
 void perf_hold_event(void);
@@ -192,15 +171,6 @@ void findings_finish(void);
 /* debug-file.c. Each returns a descriptor, or -1. */
 int debug_file_open(int program, const char *name);
 int debug_file_open_shared(int debug);
-
-/* steady.c */
-/* The part that is the same for every command, and so can be in a snapshot */
-void steady_prepare(void);
-void steady_pin(bool spools_input);
-/* For getrandom() and the two calls that exec. */
-CallFn steady_answer;
-/* For each task that waitpid() reports as stopped. */
-void steady_release(pid_t pid, int wait_status);
 
 /* command.c */
 void command_start(Command *command);

@@ -11,79 +11,22 @@
 
 #include <dirent.h>
 #include <errno.h>
-#include <fcntl.h>
 #include <fnmatch.h>
-#include <glob.h>
 #include <limits.h>
-#include <linux/perf_event.h>
-#include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mount.h>
 #include <sys/stat.h>
-#include <sys/uio.h>
+#include <sys/xattr.h>
 #include <unistd.h>
 
 #include "guest/init.h"
 
-#define RECORDING_MAGIC "PERFILE2"
+/* As hw/virtiofs/xattr.c has it */
+#define RECORDINGS "trusted.perf-recordings"
 
 typedef bool JitMapFn(const char *map, const char *argument);
-
-static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-static StringList outputs;
-
-static void note_output(const char *link)
-{
-    char path[PATH_MAX] = "";
-
-    (void)!readlink(link, path, sizeof(path) - 1);
-    for (size_t i = 0; i < outputs.count; i++) {
-        if (!strcmp(outputs.items[i], path)) {
-            return;
-        }
-    }
-    string_list_append(&outputs, strdup(path));
-}
-
-/* perf opens its output before the event that follows the mappings. */
-void jit_maps_note_recorder(const struct seccomp_notif *call)
-{
-    struct perf_event_attr attr = { 0 };
-    struct iovec ours = { &attr, PERF_ATTR_SIZE_VER0 };
-    struct iovec theirs = { (void *)call->data.args[0], PERF_ATTR_SIZE_VER0 };
-    char pattern[32];
-    glob_t links;
-
-    process_vm_readv(call->pid, &ours, 1, &theirs, 1, 0);
-    snprintf(pattern, sizeof(pattern), "/proc/%d/fd/[0-9]*", call->pid);
-    if (!attr.mmap || glob(pattern, GLOB_NOSORT, NULL, &links)) {
-        return;
-    }
-    pthread_mutex_lock(&lock);
-    for (char **link = links.gl_pathv; *link; link++) {
-        struct stat file;
-
-        /* The link's own mode says how the file was opened. */
-        if (!lstat(*link, &file) && (file.st_mode & S_IWUSR) &&
-            root_is_shared(*link)) {
-            note_output(*link);
-        }
-    }
-    pthread_mutex_unlock(&lock);
-    globfree(&links);
-}
-
-static bool is_recording(const char *path)
-{
-    char magic[sizeof(RECORDING_MAGIC)] = "";
-    int fd = open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
-
-    (void)!read(fd, magic, sizeof(magic) - 1);
-    close(fd);
-    return !strcmp(magic, RECORDING_MAGIC);
-}
 
 /* A directory of perf's must hold nothing else, or perf won't replace it. */
 static void name_directory(const char *recording, char *directory)
@@ -141,25 +84,41 @@ static bool save_map(const char *map, const char *directory)
     return copy_file(map, copy);
 }
 
-void jit_maps_save(void)
+static void save_beside(const char *recording)
 {
     char directory[PATH_MAX];
 
-    pthread_mutex_lock(&lock);
-    for (size_t i = 0; i < outputs.count; i++) {
-        if (!is_recording(outputs.items[i])) {
-            continue;
-        }
-        name_directory(outputs.items[i], directory);
-        if (!for_each_map(directory, remove_map, NULL) ||
-            (!root_is_shared("/tmp") &&
-             !for_each_map(root_new_tmp, save_map, directory))) {
-            hint("cannot keep the JIT's names in %s: %s", directory,
-                 strerror(errno));
-        }
-        rmdir(directory);
+    name_directory(recording, directory);
+    if (!for_each_map(directory, remove_map, NULL) ||
+        (!root_is_shared("/tmp") &&
+         !for_each_map(root_new_tmp, save_map, directory))) {
+        hint("cannot keep the JIT's names in %s: %s", directory,
+             strerror(errno));
     }
-    pthread_mutex_unlock(&lock);
+    rmdir(directory);
+}
+
+static void save_in_share(const char *share)
+{
+    static char names[XATTR_SIZE_MAX];
+    /* The kernel clears as much room as it is offered. */
+    ssize_t size = getxattr(share, RECORDINGS, NULL, 0);
+    char recording[PATH_MAX];
+
+    size = size > 0 ? getxattr(share, RECORDINGS, names, size) : 0;
+    for (ssize_t at = 0; at < size; at += strlen(names + at) + 1) {
+        snprintf(recording, sizeof(recording), "%s/%s", share, names + at);
+        if (!access(recording, F_OK)) {
+            save_beside(recording);
+        }
+    }
+}
+
+void jit_maps_save(void)
+{
+    for (size_t i = 0; i < root_writable_shares.count; i++) {
+        save_in_share(root_writable_shares.items[i]);
+    }
 }
 
 /* /tmp may be the host's, so cover what it has rather than write over it. */

@@ -21,8 +21,7 @@
 #include <string.h>
 #include <sys/auxv.h>
 #include <sys/mman.h>
-#include <sys/resource.h>
-#include <sys/signalfd.h>
+#include <sys/personality.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
 #include <time.h>
@@ -33,8 +32,9 @@
 #include "protocol/perfvm.h"
 
 #define RING_BYTES JOURNAL_MAX_DATA
+#define LAST_PID "999"
 
-enum { POLL_CHILDREN, POLL_CALLS, POLL_CONTROL, POLL_RINGS };
+enum { POLL_CHILDREN, POLL_CONTROL, POLL_RINGS };
 
 typedef struct perf_event_mmap_page Ring;
 
@@ -156,34 +156,6 @@ static void obey_control(int commands)
     control_acknowledge();
 }
 
-/* Returns the command's wait status if it has ended, or -1. */
-static int attend_to_children(pid_t command, int signals)
-{
-    struct signalfd_siginfo info;
-    int status, result = -1;
-    pid_t pid;
-
-    (void)!read(signals, &info, sizeof(info));
-    while ((pid = waitpid(-1, &status, WNOHANG | __WALL)) > 0) {
-        if (WIFSTOPPED(status)) {
-            steady_release(pid, status);
-        } else if (pid == command) {
-            result = status;
-        }
-    }
-    return result;
-}
-
-static void answer_call(const struct seccomp_notif *call,
-                        struct seccomp_notif_resp *answer)
-{
-    if (call->data.nr == SYS_perf_event_open) {
-        sampling_answer(call, answer);
-    } else {
-        steady_answer(call, answer);
-    }
-}
-
 /* So that init can tell a crash from an exit. */
 static void __attribute__((noreturn)) end_alike(int wait_status)
 {
@@ -201,44 +173,45 @@ static void __attribute__((noreturn)) end_alike(int wait_status)
 static void __attribute__((noreturn))
 supervise(pid_t pid, struct pollfd *fds, Ring **rings, int cpus)
 {
-    struct rlimit files;
     int status = -1;
 
     /* Get hold of each file before the command can replace it. */
     sched_setscheduler(0, SCHED_FIFO, &(struct sched_param) { 1 });
-    getrlimit(RLIMIT_NOFILE, &files);
-    files.rlim_cur = files.rlim_max;
-    setrlimit(RLIMIT_NOFILE, &files);
-    close(STDIN_FILENO);
+    /* The command alone is to hold its input open. */
+    dup2(STDERR_FILENO, STDIN_FILENO);
     while (status < 0) {
         poll(fds, POLL_RINGS + cpus, -1);
-        if (fds[POLL_CALLS].revents) {
-            calls_answer(fds[POLL_CALLS].fd, answer_call);
-        }
         if (fds[POLL_CONTROL].revents) {
             obey_control(fds[POLL_CONTROL].fd);
         }
         drain_rings(rings, cpus);
-        status = attend_to_children(pid, fds[POLL_CHILDREN].fd);
+        status = reap_children(pid, fds[POLL_CHILDREN].fd);
     }
     /* The command may have left a child. */
     close(counter);
     drain_rings(rings, cpus);
     findings_finish();
-    if (sampling_explain()) {
-        dprintf(STDERR_FILENO, "perfvm: %s\n", sampling_explain());
-    }
-    if (calls_explain()) {
-        dprintf(STDERR_FILENO, "perfvm: %s\n", calls_explain());
-    }
     end_alike(status);
+}
+
+/* A pipe yields what has arrived, so the number of reads would vary. */
+static void spool_input(void)
+{
+    static char data[65536];
+    int file = memfd_create("input", MFD_CLOEXEC);
+    ssize_t length;
+
+    while ((length = read(STDIN_FILENO, data, sizeof(data))) > 0) {
+        if (write(file, data, length) != length) {
+            fail_to_measure("hold standard input in memory");
+        }
+    }
+    lseek(file, 0, SEEK_SET);
+    dup2(file, STDIN_FILENO);
 }
 
 void measure_start(bool spools_input, bool is_controlled)
 {
-    static const int calls[] = {
-        SYS_getrandom, SYS_execve, SYS_execveat, SYS_perf_event_open,
-    };
     int cpus = sysconf(_SC_NPROCESSORS_ONLN);
     Ring *rings[cpus];
     struct pollfd fds[POLL_RINGS + cpus];
@@ -248,7 +221,12 @@ void measure_start(bool spools_input, bool is_controlled)
     /* The user's signals are for the command, which unblocks them. */
     sigfillset(&all);
     sigprocmask(SIG_SETMASK, &all, NULL);
-    steady_pin(spools_input);
+    if (spools_input) {
+        spool_input();
+    }
+    /* Addresses and process ids would differ between runs. */
+    personality(ADDR_NO_RANDOMIZE);
+    system_write("/proc/sys/kernel/ns_last_pid", LAST_PID);
     counter = open_event((struct perf_event_attr) {
         .type = PERF_TYPE_HARDWARE, .config = PERF_COUNT_HW_INSTRUCTIONS,
     }, -1);
@@ -266,12 +244,6 @@ void measure_start(bool spools_input, bool is_controlled)
                       : -1, POLLIN
     };
     fds[POLL_CHILDREN] = (struct pollfd) { open_child_signals(), POLLIN };
-    fds[POLL_CALLS] = (struct pollfd) {
-        calls_intercept(calls, ARRAY_SIZE(calls)), POLLIN
-    };
-    if (fds[POLL_CALLS].fd < 0) {
-        fail_to_measure("intercept getrandom(), which needs CONFIG_SECCOMP");
-    }
     pid = fork();
     if (pid < 0) {
         fail_to_measure("start the command");

@@ -8,6 +8,7 @@
 #include <errno.h>
 #include <net/if.h>
 #include <net/route.h>
+#include <stdio.h>
 #include <string.h>
 #include <sys/ioctl.h>
 #include <unistd.h>
@@ -67,4 +68,14 @@ void network_start(void)
     /* It may be a link to a resolver that doesn't run here. */
     unlink("/etc/resolv.conf");
     system_write("/etc/resolv.conf", "nameserver " NAME_SERVER "\n");
+}
+
+void network_add_own_name(void)
+{
+    FILE *hosts = fopen("/etc/hosts", "ae");
+
+    if (hosts) {
+        fputs("\n127.0.0.1 localhost " HOST_NAME "\n", hosts);
+        fclose(hosts);
+    }
 }

@@ -4,9 +4,7 @@
  * SPDX-License-Identifier: GPL-2.0-or-later
  */
 
-#include <glob.h>
 #include <linux/perf_event.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/resource.h>
@@ -26,37 +24,13 @@ static const struct {
     { "/proc/sys/kernel/perf_event_mlock_kb", "8256" },
     /*
      * The rate can't be changed once the time limit is off. It is about the
-     * highest there is: a throttle would let init run amid endless samples,
-     * and so hide from progress.c that the command never does.
+     * highest there is, since a throttle drops the samples of fixed periods.
      */
     { "/proc/sys/kernel/perf_event_max_sample_rate", "2000000000" },
     { "/proc/sys/kernel/perf_cpu_time_max_percent", "0" },
     /* An NMI takes as long as the host lets it, which isn't worth a notice. */
     { "/sys/kernel/debug/x86/nmi_longest_ns", "60000000000" },
 };
-
-bool perf_is_type_of(uint32_t type, const char *pmus)
-{
-    bool is_one = false;
-    char pattern[80];
-    glob_t paths;
-
-    snprintf(pattern, sizeof(pattern), PERF_PMUS "/%s/type", pmus);
-    if (glob(pattern, GLOB_BRACE, NULL, &paths)) {
-        return false;
-    }
-    for (size_t i = 0; i < paths.gl_pathc; i++) {
-        FILE *file = fopen(paths.gl_pathv[i], "re");
-        uint32_t found;
-
-        if (file) {
-            is_one |= fscanf(file, "%u", &found) == 1 && found == type;
-            fclose(file);
-        }
-    }
-    globfree(&paths);
-    return is_one;
-}
 
 /* On a busy host, perf's half a second can't read a process's mappings. */
 void perf_write_config(void)

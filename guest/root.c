@@ -30,7 +30,7 @@
 #define OPTIONS_OF_9P \
     "trans=virtio,version=9p2000.L,msize=512000,cache=loose,negtimeout=0"
 
-static StringList writable_shares;
+StringList root_writable_shares;
 char root_new_tmp[32] = "/tmp";
 
 static void make_directories(const char *path)
@@ -83,7 +83,7 @@ void root_mount_share(uint32_t value, char *path)
     mount_export(tag, path, value);
     read_further_ahead(path);
     if (!(value & SHARE_READ_ONLY)) {
-        string_list_append(&writable_shares, path);
+        string_list_append(&root_writable_shares, path);
     }
 }
 
@@ -91,8 +91,9 @@ bool root_is_shared(const char *path)
 {
     struct stat file, share;
 
-    for (size_t i = 0; i < writable_shares.count; i++) {
-        if (!stat(path, &file) && !stat(writable_shares.items[i], &share) &&
+    for (size_t i = 0; i < root_writable_shares.count; i++) {
+        if (!stat(path, &file) &&
+            !stat(root_writable_shares.items[i], &share) &&
             file.st_dev == share.st_dev) {
             return true;
         }
@@ -212,6 +213,9 @@ void root_enter(uint32_t value, const char *device)
     }
     mkdir("/etc", 0755);
     perf_write_config();
+    if (is_own) {
+        network_add_own_name();
+    }
 }
 
 /* Our perf needs our libraries, and its children must not inherit them. */

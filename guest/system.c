@@ -18,11 +18,11 @@
 #include <sys/syscall.h>
 #include <sys/utsname.h>
 #include <sys/wait.h>
+#include <time.h>
 #include <unistd.h>
 
 #include "guest/init.h"
 
-#define HOST_NAME "perfvm"
 #define FACTORY "/usr/share/factory"
 
 /* The initramfs has these for --kernel DIR and --perf. */
@@ -50,6 +50,7 @@ static const Mount mounts[] = {
     { "tracefs", "/sys/kernel/tracing" },
     { "debugfs", "/sys/kernel/debug" },
     { "configfs", "/sys/kernel/config" },
+    { "cgroup2", "/sys/fs/cgroup" },
 };
 
 static const char *const directories[] = {
@@ -144,6 +145,8 @@ void system_start(void)
     for (size_t i = 0; i < ARRAY_SIZE(links); i++) {
         make_link(links[i].path, links[i].target);
     }
+    /* New groups get perf's controller only once another has been enabled. */
+    system_write("/sys/fs/cgroup/cgroup.subtree_control", "+pids");
     (void)!sethostname(HOST_NAME, strlen(HOST_NAME));
 }
 
@@ -241,6 +244,21 @@ void system_add_entropy(const void *bytes, size_t length)
     ioctl(fd, RNDADDENTROPY, &pool);
     ioctl(fd, RNDRESEEDCRNG);
     close(fd);
+}
+
+/*
+ * The kernel reseeds its generator from the times of interrupts, which any edit
+ * of a program moves. From two minutes after the boot, it does so only once a
+ * minute, counted from when it first had enough entropy. A repeatable machine
+ * sleeps that long in a moment.
+ */
+void system_calm_entropy(void)
+{
+    clock_nanosleep(CLOCK_MONOTONIC, TIMER_ABSTIME,
+                    &(struct timespec) { .tv_sec = 121 }, NULL);
+    system_add_entropy((uint8_t[32]) { 0 }, 32);
+    /* Let the kernel finish the work that this starts. */
+    usleep(100000);
 }
 
 /* Complaints go to the console: another kernel may do without the module. */

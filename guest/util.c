@@ -14,6 +14,8 @@
 #include <string.h>
 #include <sys/sendfile.h>
 #include <sys/signalfd.h>
+#include <sys/wait.h>
+#include <time.h>
 #include <unistd.h>
 
 #include "guest/init.h"
@@ -41,6 +43,21 @@ int open_child_signals(void)
         fail("the kernel needs CONFIG_SIGNALFD=y");
     }
     return fd;
+}
+
+int reap_children(pid_t command, int signals)
+{
+    struct signalfd_siginfo info;
+    int status, result = -1;
+    pid_t pid;
+
+    (void)!read(signals, &info, sizeof(info));
+    while ((pid = waitpid(-1, &status, WNOHANG)) > 0) {
+        if (pid == command) {
+            result = status;
+        }
+    }
+    return result;
 }
 
 void open_pipe(int *ends)
@@ -81,6 +98,14 @@ bool copy_file(const char *source, const char *target)
     }
     close(from);
     return to >= 0 && !close(to) && !sent;
+}
+
+int64_t milliseconds_now(void)
+{
+    struct timespec now;
+
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return now.tv_sec * 1000 + now.tv_nsec / 1000000;
 }
 
 void start_thread(void *(*run)(void *), void *argument)

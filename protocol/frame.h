@@ -55,25 +55,23 @@ typedef enum FrameType {
     FRAME_FAILURE,      /* payload: why the guest can't go on */
     FRAME_HINT,         /* payload: something to tell the user at the end */
     FRAME_KILLED,       /* value: the signal that ended the command */
-    FRAME_PROGRESS,     /* value: a sampling period that may stop it, or 0 */
     FRAME_ASK_TIME,     /* payload: a TimeReading; value: 1 for the request */
     FRAME_ASK_INPUT,    /* payload: the InputRange to read of a STREAM_FILE */
     FRAME_INPUT_USED,   /* payload: an InputRange, with the last offset */
 
     /* From the host, before the request. */
     FRAME_MODULE,       /* payload: a module to load */
-    FRAME_SET_CLOCK,    /* ask for the time; value: 1 if the run repeats */
+    FRAME_CALM_ENTROPY, /* keep the kernel from reseeding for a while */
+    FRAME_ENTROPY,      /* payload: random bytes */
 
     /* The request, in this order. */
-    FRAME_ENTROPY,      /* payload: random bytes */
     FRAME_ROOT,         /* value: ROOT_* flags; payload: its disk, if any */
     FRAME_NETWORK,
     FRAME_CONTROL,      /* make the FIFOs for perf's --control */
     FRAME_LINK,         /* payload: a path, a NUL, and where it is to lead */
     FRAME_SHARE,        /* value: number | SHARE_* flags; payload: path */
     FRAME_DIRECTORY,    /* payload: where the command starts */
-    FRAME_MEASURE,      /* for stat; value: MEASURE_*; also after modules */
-    FRAME_TIMING,       /* cycles come from the model */
+    FRAME_MEASURE,      /* for stat; value: MEASURE_* */
     FRAME_GROUP,        /* value: its id */
     FRAME_USER,         /* value: the id */
     FRAME_ARGUMENT,     /* payload: the command's next word */
@@ -84,6 +82,7 @@ typedef enum FrameType {
     /* From the host, at any time. */
     FRAME_WINDOW_SIZE,  /* value: rows << 16 | columns */
     FRAME_SIGNAL,       /* value: its number; 0 only asks for an answer */
+    FRAME_SET_CLOCK,    /* ask for the time; value: 1 if the run repeats */
     FRAME_TIME,         /* payload: the guest's TimeReading, filled in */
     FRAME_INPUT,        /* value: an errno, or 0; payload: what was read */
 
@@ -95,9 +94,6 @@ typedef enum FrameType {
 
     FRAME_TYPE_END,
 } FrameType;
-
-/* In FRAME_PROGRESS: the kernel chooses the period. */
-#define PERIOD_BY_FREQUENCY UINT32_MAX
 
 #define ROOT_OWN 1      /* the user's */
 #define ROOT_LINKS 2    /* with the export of launcher/vm/links.c over it */

@@ -12,6 +12,7 @@
 #include "internal.h"
 
 int64_t pmu_clock_now;
+static int64_t seconds_past_rtc;
 
 static struct {
     const PMUEngine *engine;    /* of the vCPU whose turn it is, or NULL */
@@ -39,8 +40,13 @@ int64_t pmu_clock_date(void)
     struct tm date;
 
     qemu_get_timedate(&date, 0);
-    return mktimegm(&date) * NANOSECONDS_PER_SECOND +
+    return (mktimegm(&date) + seconds_past_rtc) * NANOSECONDS_PER_SECOND +
            pmu_clock_read() % NANOSECONDS_PER_SECOND;
+}
+
+void pmu_clock_set_date(int64_t second)
+{
+    seconds_past_rtc += second - pmu_clock_date() / NANOSECONDS_PER_SECOND;
 }
 
 void pmu_clock_follow(const PMUEngine *e, unsigned sharers)

@@ -165,6 +165,9 @@ bool pmu_engine_poll(CPUState *cpu)
     PMUEngine *e = cpu->pmu.engine;
     bool cflags_changed;
 
+    if (unlikely(e->pace.is_asleep)) {
+        pmu_pace_wake(e);
+    }
     if (e->journal) {
         pmu_host_allow_bypass(false);
         pmu_journal_observe(cpu);
@@ -197,6 +200,7 @@ void pmu_engine_leave(CPUState *cpu)
     if (cpu->halted || needs_attention(e)) {
         pmu_engine_sync(cpu);
     }
+    pmu_pace_leave(e);
 }
 
 void pmu_engine_unwound(CPUState *cpu)

@@ -79,6 +79,22 @@ typedef struct PMUProfile {
     PMUCounter kernel[JOURNAL_EVENTS];
 } PMUProfile;
 
+/* pace.c's state. Times are the host's, in nanoseconds. */
+typedef struct PMUPace {
+    QLIST_ENTRY(PMUPace) link;  /* while it bears on the clock */
+    uint64_t cycle_of_overflow;
+    int64_t last_overflow;
+    int64_t clock_of_overflow;  /* on the slowed clock */
+    bool is_asleep;
+    int64_t fell_asleep, slept;
+    /* The mean interval: what its cycles are worth, and what the host takes */
+    double worth, host_ns;
+
+    uint64_t user_insns;
+    uint64_t storm_length;
+    int64_t storm_start;
+} PMUPace;
+
 typedef struct PMUJournal PMUJournal;
 typedef struct PMUPages PMUPages;
 
@@ -131,6 +147,7 @@ struct PMUEngine {
     struct qemu_pmu_counts modelled;
     PMUPages *pages;
 
+    PMUPace pace;
     PMUInterrupt interrupt;
     uint64_t fault_draws[PMU_FAULTS];
     PMUProfile *profile;
@@ -289,6 +306,13 @@ void pmu_model_drain(PMUEngine *e);
 /* migration.c */
 extern const VMStateInfo vmstate_info_pmu_totals;
 
+/* pace.c. But for the last, on the vCPU's thread. */
+void pmu_pace_note_overflow(PMUEngine *e);
+/* It leaves the execution loop, perhaps to sleep, and it is back from that. */
+void pmu_pace_leave(PMUEngine *e);
+void pmu_pace_wake(PMUEngine *e);
+void pmu_pace_free(PMUEngine *e);
+
 /* interrupt.c */
 extern const VMStateDescription vmstate_pmu_interrupt;
 void pmu_interrupt_init(PMUEngine *e);
@@ -310,6 +334,8 @@ bool pmu_profile_write(void);
 /* clock.c. Only the vCPUs' thread may change the time. */
 #define PMU_CLOCK_LIMIT (INT64_MAX / 2)
 extern int64_t pmu_clock_now;
+/* Have the date be @second now, whatever the RTC says. */
+void pmu_clock_set_date(int64_t second);
 /* Let time pass with the cycles of @e, divided by @sharers. NULL stops it. */
 void pmu_clock_follow(const PMUEngine *e, unsigned sharers);
 void pmu_clock_skip(int64_t time);

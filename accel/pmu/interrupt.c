@@ -68,6 +68,9 @@ void pmu_wire_send(PMUWire *wire)
     uint32_t loss = pmu_fault(PMU_FAULT_IRQ_LOSS);
     uint64_t skid = pmu_fault(PMU_FAULT_SKID);
 
+    if (cpu == current_cpu) {
+        pmu_pace_note_overflow(cpu->pmu.engine);
+    }
     if (loss && pmu_fault_draw(cpu, PMU_FAULT_IRQ_LOSS, 100) < loss) {
         trace_pmu_interrupt_lost(cpu->cpu_index);
         return;

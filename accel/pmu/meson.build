@@ -37,9 +37,12 @@ system_ss.add(when: 'CONFIG_TCG', if_true: files(
   'interrupt.c',
   'migration.c',
   'monitor.c',
+  'pace.c',
   'realize.c',
   'repeatable.c',
   'schedule.c',
 ), if_false: files('stubs.c'))
+
+system_ss.add(files('slow-clock.c'))
 
 user_ss.add(files('stubs.c'))

@@ -186,6 +186,7 @@ void pmu_engine_unrealize(CPUState *cpu)
         vmstate_unregister(NULL, &vmstate_pmu_engine, e);
         cpu->tcg_cflags &= ~e->cflags;
         memset(&cpu->pmu, 0, sizeof(cpu->pmu));
+        pmu_pace_free(e);
         pmu_model_release(e);
         pmu_pages_free(e);
         qemu_vfree(e->branch_buffer);

@@ -146,6 +146,7 @@ bool pmu_repeatable_init(Error **errp)
 typedef struct Request {
     const char *log;
     uint32_t seed;
+    const uint32_t *date;   /* or NULL */
     ScheduleInfo *info;
     Error **errp;
 } Request;
@@ -168,12 +169,18 @@ static void reseed(CPUState *cpu, run_on_cpu_data data)
         pmu_schedule_seed = request->seed;
         restart(cpu, RUN_ON_CPU_NULL);
         pmu_schedule_shift_phase();
+        if (request->date) {
+            pmu_clock_set_date(*request->date);
+        }
     }
 }
 
-void qmp_restart_schedule(uint32_t seed, const char *log, Error **errp)
+void qmp_restart_schedule(uint32_t seed, const char *log, bool has_date,
+                          uint32_t date, Error **errp)
 {
-    serve(reseed, &(Request) { .log = log, .seed = seed, .errp = errp });
+    serve(reseed, &(Request) {
+        .log = log, .seed = seed, .date = has_date ? &date : NULL, .errp = errp
+    });
 }
 
 static void describe(CPUState *cpu, run_on_cpu_data data)

@@ -65,6 +65,8 @@ static unsigned holds;
 static unsigned idle_steps;
 static bool in_slice;
 static bool is_paced;
+/* The host sleeps by the millisecond, so shorter waits add up to one. */
+static int64_t unslept;
 /* At a breakpoint or a reset, the others must not run on. */
 static CPUState *stopped_itself;
 
@@ -309,11 +311,15 @@ static void idle(void)
     QemuCond *woken = first_cpu->halt_cond;
     int64_t wait = timer.due - pmu_clock_read();
 
-    if (is_paced) {
+    if (is_paced && unslept + wait >= SCALE_MS) {
         int64_t start = get_clock();
 
         qemu_cond_timedwait_bql(woken, qemu_timeout_ns_to_ms(wait));
         pmu_clock_skip(MIN(wait, get_clock() - start));
+        unslept = 0;
+    } else if (is_paced) {
+        pmu_clock_skip(wait);
+        unslept += wait;
     } else if (timer.due == NEVER) {
         qemu_cond_wait_bql(woken);
     } else if (++idle_steps % MAX_IDLE_STEPS) {

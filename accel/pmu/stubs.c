@@ -6,12 +6,21 @@
 #include "qemu/osdep.h"
 #include "accel/pmu/exec.h"
 #include "exec/helper-proto-common.h"
+#include "internal.h"
 
 void pmu_add_accel_properties(ObjectClass *oc)
 {
 }
 
 void pmu_engine_unrealize(CPUState *cpu)
+{
+}
+
+void pmu_pace_leave(PMUEngine *e)
+{
+}
+
+void pmu_pace_wake(PMUEngine *e)
 {
 }
 

@@ -131,6 +131,7 @@ static void virtio_fs_realize(DeviceState *dev, Error **errp)
     for (int i = 0; i < QUEUES; i++) {
         virtio_add_queue(vdev, QUEUE_SIZE, handle_queue);
     }
+    fs->recordings = g_ptr_array_new_with_free_func(g_free);
     fs->backlog = virtio_bh_new_guarded(dev, handle_backlog, vdev);
     fs->lock_timer = timer_new_ns(QEMU_CLOCK_VIRTUAL, fs_retry_locks, fs);
 }
@@ -147,6 +148,7 @@ static void virtio_fs_unrealize(DeviceState *dev)
         virtio_del_queue(vdev, i);
     }
     virtio_cleanup(vdev);
+    g_ptr_array_unref(fs->recordings);
     fs_guard_free(fs);
     close(fs->root_fd);
 }

@@ -1,19 +1,25 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
- * On a repeatable machine: hide what only the host's file system decides
+ * Show files as they look by the guest's own clock
  *
- * Files are numbered as the guest meets them. A file's time of modification is
- * an input, since make and Python rely on it. What the guest changes gets the
- * host's time on the host, and shows the guest's time to the guest.
+ * What the guest changes gets the host's time on the host, and shows the
+ * guest's time to the guest. The two differ on a repeatable machine, and while
+ * sampling slows the clock.
+ *
+ * A repeatable machine must also see nothing that only the host's file system
+ * decides. So there, files are numbered as the guest meets them. A file's time
+ * of modification stays an input, since make and Python rely on it.
  */
 
 #include "qemu/osdep.h"
 #include "accel/pmu/repeatable.h"
+#include "accel/pmu/slow-clock.h"
 #include "qemu/timer.h"
 #include "qemu/xxhash.h"
 #include "virtio-fs.h"
 
 #define BLOCK_BYTES 4096
+#define YEAR_SECONDS (366 * 24 * 3600)
 
 typedef struct File {
     FSFileId id;
@@ -42,25 +48,43 @@ static gboolean is_same_id(const void *a, const void *b)
     return !memcmp(a, b, sizeof(FSFileId));
 }
 
+/* In nanoseconds since 1970, or 0 if it is the host's */
+static int64_t guest_date(void)
+{
+    int64_t lag;
+
+    if (pmu_repeatable) {
+        return pmu_clock_date();
+    }
+    lag = pmu_slow_clock_lag();
+    return lag ? g_get_real_time() * SCALE_US - lag : 0;
+}
+
 static GHashTable *known_files(void)
 {
     if (!machine.files) {
         machine.files = g_hash_table_new_full(hash_id, is_same_id, g_free,
                                               NULL);
-        machine.first_date = pmu_clock_date() - pmu_clock_read();
+        machine.first_date = guest_date();
         machine.first_host_second = time(NULL);
     }
     return machine.files;
 }
 
-static File *file_of(const struct statx *status)
+static File *find_file(const struct statx *status)
 {
     FSFileId id = fs_file_id(status);
-    File *file = g_hash_table_lookup(known_files(), &id);
+
+    return machine.files ? g_hash_table_lookup(machine.files, &id) : NULL;
+}
+
+static File *file_of(const struct statx *status)
+{
+    File *file = find_file(status);
 
     if (!file) {
         file = g_new(File, 1);
-        *file = (File) { id, ++machine.last_number };
+        *file = (File) { fs_file_id(status), ++machine.last_number };
         g_hash_table_add(known_files(), file);
     }
     return file;
@@ -87,28 +111,31 @@ static void set_date(const struct statx *status, int64_t date)
  */
 static void date_change_by_host(const File *file, const struct statx *status)
 {
-    if (file->date && S_ISREG(status->stx_mode) &&
+    /* Others add to a directory all the time, which must not move a count. */
+    if (file->date && (S_ISREG(status->stx_mode) || !pmu_repeatable) &&
         memcmp(&file->host_time, &status->stx_mtime, sizeof(file->host_time))) {
         bool is_chosen = status->stx_mtime.tv_sec < machine.first_host_second;
 
-        set_date(status, is_chosen ? 0 : pmu_clock_date());
+        set_date(status, is_chosen ? 0 : guest_date());
     }
 }
 
 void fs_disguise(struct statx *status)
 {
-    const File *file;
+    const File *file = pmu_repeatable ? file_of(status) : find_file(status);
 
-    if (!pmu_repeatable) {
+    if (!file) {
         return;
     }
-    file = file_of(status);
     date_change_by_host(file, status);
-    status->stx_ino = file->number;
     if (file->date) {
         status->stx_mtime.tv_sec = file->date / NANOSECONDS_PER_SECOND;
         status->stx_mtime.tv_nsec = file->date % NANOSECONDS_PER_SECOND;
     }
+    if (!pmu_repeatable) {
+        return;
+    }
+    status->stx_ino = file->number;
     status->stx_atime = status->stx_ctime = status->stx_mtime;
     if (S_ISDIR(status->stx_mode)) {
         status->stx_size = BLOCK_BYTES;
@@ -118,23 +145,36 @@ void fs_disguise(struct statx *status)
                          (BLOCK_BYTES / 512);
 }
 
+int64_t fs_disguise_date(int fd)
+{
+    struct statx status;
+    const File *file = NULL;
+
+    if (machine.files && !fs_status(fd, "", &status)) {
+        file = find_file(&status);
+    }
+    return file ? file->date : 0;
+}
+
 /* Only some file systems give a new file the inode of a deleted one. */
 void fs_disguise_new_file(int fd)
 {
+    int64_t date = guest_date();
     struct statx status;
 
-    if (pmu_repeatable && !fs_status(fd, "", &status)) {
+    if (date && !fs_status(fd, "", &status)) {
         forget_file(&status);
-        set_date(&status, pmu_clock_date());
+        set_date(&status, date);
     }
 }
 
 void fs_disguise_change(int fd)
 {
+    int64_t date = guest_date();
     struct statx status;
 
-    if (pmu_repeatable && !fs_status(fd, "", &status)) {
-        set_date(&status, pmu_clock_date());
+    if (date && !fs_status(fd, "", &status)) {
+        set_date(&status, date);
     }
 }
 
@@ -142,44 +182,59 @@ void fs_disguise_forget(int fd)
 {
     struct statx status;
 
-    if (pmu_repeatable && !fs_status(fd, "", &status) && !status.stx_nlink) {
+    if (machine.files && !fs_status(fd, "", &status) && !status.stx_nlink) {
         forget_file(&status);
     }
 }
 
-/* Returns 0 unless @time comes from the guest's clock. */
-static int64_t guest_date_of(struct timespec time)
+/*
+ * A time that comes from a repeatable machine's clock means nothing to the
+ * host. Changes @time to what the host is to have, and returns the guest's
+ * date for it, or 0 if the two are the same.
+ */
+static int64_t convert_for_host(struct timespec *time)
 {
-    int64_t now = pmu_clock_date();
+    int64_t now = pmu_clock_date() / NANOSECONDS_PER_SECOND;
+    int64_t host_now = g_get_real_time() / G_USEC_PER_SEC;
+    int64_t date;
 
     known_files();
-    if (time.tv_nsec == UTIME_NOW) {
-        return now;
-    }
-    if (time.tv_sec < machine.first_date / NANOSECONDS_PER_SECOND ||
-        time.tv_sec > now / NANOSECONDS_PER_SECOND + 1 ||
-        (uint64_t)time.tv_nsec >= NANOSECONDS_PER_SECOND) {
+    if ((uint64_t)time->tv_nsec >= NANOSECONDS_PER_SECOND ||
+        time->tv_sec < now - YEAR_SECONDS ||
+        time->tv_sec > now + YEAR_SECONDS) {
         return 0;
     }
-    return time.tv_sec * NANOSECONDS_PER_SECOND + time.tv_nsec;
+    date = time->tv_sec * NANOSECONDS_PER_SECOND + time->tv_nsec;
+    if (date >= machine.first_date - NANOSECONDS_PER_SECOND &&
+        time->tv_sec <= now + 1) {
+        /*
+         * It is of this run, which the host may have got through at any pace.
+         */
+        time->tv_nsec = UTIME_NOW;
+    } else if (time->tv_sec > host_now) {
+        time->tv_sec += host_now - now;
+    } else {
+        return 0;
+    }
+    return date;
 }
 
 int fs_disguise_set_times(int fd, const struct timespec times[2])
 {
     struct timespec for_host[] = { times[0], times[1] };
     struct statx status;
+    int64_t date = 0;
 
-    for (int i = 0; pmu_repeatable && i < ARRAY_SIZE(for_host); i++) {
-        if (guest_date_of(times[i])) {
-            for_host[i].tv_nsec = UTIME_NOW;
-        }
+    if (pmu_repeatable) {
+        convert_for_host(&for_host[0]);
+        date = convert_for_host(&for_host[1]);
     }
     if (utimensat(AT_FDCWD, fs_proc_path(fd).text, for_host, 0)) {
         return -errno;
     }
-    if (pmu_repeatable && times[1].tv_nsec != UTIME_OMIT &&
+    if (machine.files && times[1].tv_nsec != UTIME_OMIT &&
         !fs_status(fd, "", &status)) {
-        set_date(&status, guest_date_of(times[1]));
+        set_date(&status, date);
     }
     return 0;
 }

@@ -104,6 +104,8 @@ ssize_t fs_open(FSRequest *request)
     }
     if (changes) {
         fs_drop_privileges(fd);
+    } else if (S_ISREG(node->type) && !node->is_read_only) {
+        fs_note_source(request->fs, fd);
     }
     if (flags & O_TRUNC) {
         fs_date_change(fd);
@@ -161,9 +163,8 @@ static int set_appending(FSHandle *handle, bool appends)
 
 static void report_lost_write(FSHandle *handle, int error)
 {
-    g_autofree char *path = g_file_read_link(fs_proc_path(handle->fd).text,
-                                             NULL);
-    g_autofree char *name = g_utf8_make_valid(path ?: "", -1);
+    g_autofree char *path = fs_host_path(handle->fd);
+    g_autofree char *name = g_utf8_make_valid(path, -1);
 
     if (!handle->has_lost_write) {
         handle->has_lost_write = true;
@@ -199,6 +200,21 @@ static ssize_t write_mapped_pages(FSRequest *request)
     return done;
 }
 
+static void note_contents(const FSRequest *request, size_t size)
+{
+    const VirtQueueElement *element = &request->element;
+    FSWritten written = {
+        request->handle->fd, request->in.write.offset, size,
+        MIN(size, sizeof(written.start))
+    };
+
+    iov_to_buf(element->out_sg, element->out_num,
+               sizeof(request->header) + sizeof(request->in.write),
+               written.start, written.start_size);
+    fs_note_recording(request->fs, &written);
+    fs_note_stored_date(request->fs, &written);
+}
+
 ssize_t fs_write(FSRequest *request)
 {
     const struct fuse_write_in *in = &request->in.write;
@@ -218,6 +234,7 @@ ssize_t fs_write(FSRequest *request)
         fs_note_disturbance(request->fs, "a write to a shared file fell short");
     }
     fs_date_change(request->handle->fd);
+    note_contents(request, result);
     out.size = result;
     return fs_request_answer(request, &out, sizeof(out));
 }

@@ -11,7 +11,9 @@ system_ss.add(when: 'CONFIG_VIRTIO_FS', if_true: files(
   'names.c',
   'nodes.c',
   'pci.c',
+  'recordings.c',
   'request.c',
   'server.c',
+  'stored-dates.c',
   'xattr.c',
 ))

@@ -26,6 +26,11 @@ FSProcPath fs_proc_path(int fd)
     return path;
 }
 
+char *fs_host_path(int fd)
+{
+    return g_file_read_link(fs_proc_path(fd).text, NULL) ?: g_strdup("");
+}
+
 int fs_status(int fd, const char *name, struct statx *status)
 {
     return fs_result(statx(fd, name, AT_EMPTY_PATH | AT_SYMLINK_NOFOLLOW |

@@ -7,7 +7,8 @@
  *     pci.c, device.c       the device and its queues
  *     server.c              checks a request, and finds its operation
  *     names.c, files.c, listing.c, locks.c, attributes.c, xattr.c
- *     request.c, nodes.c, guard.c, disguise.c
+ *     recordings.c, stored-dates.c
+ *     request.c, guard.c, nodes.c, disguise.c
  *
  * All of it runs under the BQL. A function that returns an int or an ssize_t
  * fails with a negative errno.
@@ -126,6 +127,9 @@ struct VirtIOFS {
     GArray *protected_files;    /* of FSFileId, as is the next */
     GArray *pinned_files;
     bool is_disturbed;
+    GPtrArray *recordings;
+    /* The dates of the files that the guest has written and then read */
+    int64_t first_source_second, last_source_second;
 
     /* From the guest's mount to its unmount */
     Error *migration_blocker;
@@ -195,6 +199,22 @@ void fs_adopt(const FSRequest *request, int fd, mode_t mode);
 /* xattr.c */
 FSOperation fs_getxattr, fs_listxattr, fs_setxattr, fs_removexattr;
 
+/* A write that has succeeded, with a copy of its first bytes */
+typedef struct FSWritten {
+    int fd;
+    uint64_t offset;
+    size_t size, start_size;
+    uint8_t start[4 * KiB];
+} FSWritten;
+
+/* recordings.c. The list has paths from the share's root, each with its NUL. */
+void fs_note_recording(VirtIOFS *fs, const FSWritten *written);
+GString *fs_list_recordings(const VirtIOFS *fs);
+
+/* stored-dates.c. The first is for a file that the guest opens to read. */
+void fs_note_source(VirtIOFS *fs, int fd);
+void fs_note_stored_date(VirtIOFS *fs, const FSWritten *written);
+
 /* request.c */
 /* How large an answer the guest has room for */
 size_t fs_request_room(const FSRequest *request);
@@ -212,6 +232,8 @@ typedef struct FSProcPath {
 } FSProcPath;
 /* For calls that take no O_PATH. It leads to a link, and not through it. */
 FSProcPath fs_proc_path(int fd);
+/* The name of an open file on the host. Free it. */
+char *fs_host_path(int fd);
 /* Of @fd itself if @name is empty. Links are not followed. */
 int fs_status(int fd, const char *name, struct statx *status);
 FSFileId fs_file_id(const struct statx *status);
@@ -242,8 +264,10 @@ mode_t fs_harmless_mode(mode_t mode);
 /* Call it before the guest can change a file's contents. */
 void fs_drop_privileges(int fd);
 
-/* disguise.c. Unless the machine is repeatable, these do nothing. */
+/* disguise.c. These do nothing while the guest has the host's time. */
 void fs_disguise(struct statx *status);
+/* That of the guest's last change of the file, or 0 */
+int64_t fs_disguise_date(int fd);
 void fs_disguise_new_file(int fd);
 void fs_disguise_change(int fd);
 /* For a file that the guest has let go of, and that may have no name left */

@@ -12,6 +12,9 @@
 #include "accel/pmu/repeatable.h"
 #include "virtio-fs.h"
 
+/* No file has it. Reading it lists the recordings of perf in the share. */
+#define RECORDINGS "trusted.perf-recordings"
+
 static bool is_for_users(const char *name)
 {
     return g_str_has_prefix(name, "user.");
@@ -40,6 +43,11 @@ ssize_t fs_getxattr(FSRequest *request)
     /* The guest then never asks again, as an overlay would for each file. */
     if (request->fs->is_immutable) {
         return -ENOSYS;
+    }
+    if (g_str_equal(request->strings[0], RECORDINGS)) {
+        g_autoptr(GString) list = fs_list_recordings(request->fs);
+
+        return answer_with_value(request, list->str, list->len);
     }
     if (!is_for_users(request->strings[0])) {
         return -EOPNOTSUPP;

@@ -10,15 +10,19 @@
 
 #include "cli/die.h"
 #include "cli/repeatable.h"
+#include "results/text.h"
+#include "session/dates.h"
 #include "util/place.h"
 #include "util/report.h"
 #include "vm/faults.h"
 #include "vm/links.h"
 
 #define MAX_SEEDS 100
+#define FIRST_YEAR 1971
+#define LAST_YEAR 2099
 
 static struct {
-    char *mode, *seed, *seeds, *log;
+    char *mode, *seed, *seeds, *date, *log;
 } given;
 
 static gboolean take_mode(const char *option, const char *value, void *data,
@@ -36,6 +40,8 @@ void repeatable_add_options(GOptionContext *context, bool is_stat)
           "Make the whole run repeat (the default of stat)", "on|off" },
         { "seed", 0, 0, G_OPTION_ARG_FILENAME, &given.seed,
           "Choose a repeatable run's schedule and faults (default: 0)", "N" },
+        { "date", 0, 0, G_OPTION_ARG_FILENAME, &given.date,
+          "Start a repeatable run then (default: 2037-01-01)", "DATE" },
         { "schedule-log", 0, 0, G_OPTION_ARG_FILENAME, &given.log,
           "Log that schedule, to find where two runs part", "FILE" },
         { NULL }
@@ -63,10 +69,25 @@ static uint32_t parse_number(const char *option, const char *text, uint32_t min,
     return number;
 }
 
+static uint32_t parse_date(const char *text)
+{
+    g_autofree char *whole = g_strconcat(
+        text, strpbrk(text, "Tt ") ? "" : "T00:00:00", NULL);
+    g_autoptr(GTimeZone) utc = g_time_zone_new_utc();
+    g_autoptr(GDateTime) date = g_date_time_new_from_iso8601(whole, utc);
+
+    if (!date || g_date_time_get_year(date) < FIRST_YEAR ||
+        g_date_time_get_year(date) > LAST_YEAR) {
+        die("--date takes a date such as 2030-06-01 or 2030-06-01T12:00:00, "
+            "from %d to %d, not '%s'", FIRST_YEAR, LAST_YEAR, text);
+    }
+    return g_date_time_to_unix(date);
+}
+
 static bool is_wanted(bool is_stat)
 {
     if (!given.mode) {
-        return is_stat || given.seed || given.log;
+        return is_stat || given.seed || given.date || given.log;
     }
     if (!g_str_equal(given.mode, "on") && !g_str_equal(given.mode, "off")) {
         die("--repeatable takes on or off, not '%s'; put -- before a command",
@@ -82,6 +103,8 @@ void repeatable_apply_options(Options *options)
     config->vm.is_repeatable = is_wanted(config->is_stat);
     config->seed = parse_number("--seed", given.seed ?: "0", 0, UINT32_MAX);
     config->schedule_log = given.log;
+    config->has_own_date = given.date;
+    config->date = given.date ? parse_date(given.date) : 0;
     options->seeds = parse_number("--seeds", given.seeds ?: "1", 1, MAX_SEEDS);
     if (given.log && options->seeds > 1) {
         die("--schedule-log takes one run, so it can't go with --seeds");
@@ -129,6 +152,26 @@ static void create_log(const char *path)
     place_free(&place);
 }
 
+char *repeatable_date_text(const SessionConfig *config)
+{
+    g_autoptr(GDateTime) date = g_date_time_new_from_unix_utc(config->date);
+
+    return config->date ? g_date_time_format_iso8601(date) : g_strdup("");
+}
+
+static void start_after_stored_dates(SessionConfig *config)
+{
+    g_autofree char *directory = NULL, *date = NULL, *shown = NULL;
+
+    config->date = MIN(dates_find_start(&config->vm, &directory), UINT32_MAX);
+    if (config->date) {
+        date = repeatable_date_text(config);
+        shown = text_printable(directory);
+        report("an earlier run stored the time of a file in %s, so this one "
+               "starts later, as with --date %s", shown, date);
+    }
+}
+
 void repeatable_settle(SessionConfig *config, const Parts *parts)
 {
     VmConfig *vm = &config->vm;
@@ -138,9 +181,14 @@ void repeatable_settle(SessionConfig *config, const Parts *parts)
     config->why_unrepeatable = vm->is_repeatable ? obstacle(config, parts)
                                                  : NULL;
     vm->is_repeatable &= !config->why_unrepeatable;
-    if (given.log && !vm->is_repeatable) {
-        die("--schedule-log needs a repeatable run, and %s",
+    vm->is_steady = vm->is_repeatable && config->is_stat;
+    if ((given.log || given.date) && !vm->is_repeatable) {
+        die("%s needs a repeatable run, and %s",
+            given.log ? "--schedule-log" : "--date",
             config->why_unrepeatable ?: "that is turned off");
+    }
+    if (vm->is_repeatable && !given.date) {
+        start_after_stored_dates(config);
     }
     if (given.log) {
         create_log(given.log);

@@ -18,4 +18,7 @@ void repeatable_apply_options(Options *options);
 /* Falls back on an ordinary machine if this one can't repeat. */
 void repeatable_settle(SessionConfig *config, const Parts *parts);
 
+/* As --date takes it, or empty for the usual one. Free it. */
+char *repeatable_date_text(const SessionConfig *config);
+
 #endif

@@ -8,6 +8,7 @@
 #include <stdio.h>
 #include <xxhash.h>
 
+#include "cli/repeatable.h"
 #include "cli/setup-record.h"
 
 /* Ours goes by its C library, since Debian's suite moves. */
@@ -95,6 +96,9 @@ void setup_record(Benchmark *benchmark, const Run *run)
     add_taken(setup, "seed", g_strdup_printf(
         options->seeds > 1 ? "%u to %u" : "%u", config->seed,
         config->seed + options->seeds - 1));
+    add_taken(setup, "date", repeatable_date_text(config));
+    settings_add(setup, "directory",
+                 config->stays_in_place ? config->vm.shares[0].guest : "");
     settings_add(setup, "env", settings_digest(variables));
     add_taken(setup, "user", g_strdup_printf("%u:%u", config->vm.uid,
                                              config->vm.gid));

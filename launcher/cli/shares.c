@@ -12,6 +12,7 @@
 #include "cli/die.h"
 #include "cli/shares.h"
 #include "protocol/frame.h"
+#include "util/paths.h"
 #include "util/place.h"
 #include "vm/guard.h"
 
@@ -166,15 +167,25 @@ void shares_add_specified(VmConfig *config, const char *specification)
     }
 }
 
-static bool names_a_parent(char **words)
+/* Whether ".." leads from the current directory to @share, as on the host */
+static bool is_neighbour(const Share *share, const char *here)
 {
-    for (; *words; words++) {
-        if (g_regex_match_simple("(^|[^.])\\.\\.(/|[\\s;]|$)", *words,
-                                 G_REGEX_RAW, 0)) {
+    size_t top_length = strcspn(here + 1, "/") + 1;
+    g_autofree char *top = g_strndup(here, here[top_length] ? top_length : 1);
+
+    return g_str_equal(share->host, share->guest) &&
+           !path_is_within(share->guest, here) &&
+           path_is_within(share->guest, top);
+}
+
+static bool shows_surroundings(const VmConfig *config)
+{
+    for (int i = 1; i < config->share_count; i++) {
+        if (is_neighbour(&config->shares[i], config->shares[0].host)) {
             return true;
         }
     }
-    return false;
+    return !g_strcmp0(config->root_directory, "/");
 }
 
 /* NULL if the guest's own PATH serves. Its perf is the one for its kernel. */
@@ -197,6 +208,5 @@ static char *find_on_users_path(const SessionConfig *config)
 void shares_follow_command(SessionConfig *config)
 {
     config->program = find_on_users_path(config);
-    config->stays_in_place = names_a_parent(config->command) ||
-                             names_a_parent(config->variables);
+    config->stays_in_place = shows_surroundings(&config->vm);
 }

@@ -24,6 +24,8 @@ typedef struct SessionConfig {
     double timeout;         /* seconds; 0 for none */
     double boot_limit;      /* seconds of CPU time; 0 for none */
     uint32_t seed;
+    uint32_t date;          /* a repeatable run's first second, or 0 */
+    bool has_own_date;      /* the user has chosen that */
     char *schedule_log;     /* or NULL */
     const char *why_unrepeatable;   /* NULL unless it was meant to repeat */
     bool is_shell;

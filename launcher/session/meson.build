@@ -6,6 +6,7 @@ session_library = static_library(
   files(
     'client.c',
     'control.c',
+    'dates.c',
     'lockstep.c',
     'names.c',
     'outcome.c',

@@ -73,12 +73,12 @@ void request_send_modules(Channel *channel, const SessionConfig *config,
         channel_send_text(channel, FRAME_MODULE, "virtio_net");
     }
     if (config->vm.is_steady) {
-        channel_send(channel, FRAME_MEASURE, 0);
+        channel_send(channel, FRAME_CALM_ENTROPY, 0);
     }
 }
 
 /* Or all runs from one snapshot would draw the same numbers. */
-static void send_entropy(Channel *channel, const SessionConfig *config)
+void request_send_entropy(Channel *channel, const SessionConfig *config)
 {
     uint32_t words[8] = { GUINT32_TO_LE(config->seed) };
 
@@ -171,7 +171,6 @@ void request_send(Channel *channel, const SessionConfig *config,
 {
     g_auto(GStrv) variables = environment(config);
 
-    send_entropy(channel, config);
     send_root(channel, &config->vm, parts);
     if (config->vm.net) {
         channel_send(channel, FRAME_NETWORK, 0);
@@ -188,9 +187,6 @@ void request_send(Channel *channel, const SessionConfig *config,
         channel_send(channel, FRAME_MEASURE,
                      (config->stays_in_place ? MEASURE_IN_PLACE : 0) |
                      (is_controlled ? MEASURE_CONTROLLED : 0));
-    }
-    if (config->vm.model == MODEL_TIMING) {
-        channel_send(channel, FRAME_TIMING, 0);
     }
     channel_send(channel, FRAME_GROUP, config->vm.gid);
     channel_send(channel, FRAME_USER, config->vm.uid);

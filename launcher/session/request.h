@@ -18,4 +18,7 @@ void request_send_modules(Channel *channel, const SessionConfig *config,
 void request_send(Channel *channel, const SessionConfig *config,
                   const Parts *parts);
 
+/* Call it before request_send(). */
+void request_send_entropy(Channel *channel, const SessionConfig *config);
+
 #endif

@@ -4,6 +4,9 @@
  * SPDX-License-Identifier: GPL-2.0-or-later
  */
 
+#include <sys/stat.h>
+#include <unistd.h>
+
 #include "session/schedule.h"
 #include "vm/faults.h"
 
@@ -46,6 +49,19 @@ static void seed_faults(Schedule *schedule)
     }
 }
 
+/* From a terminal, or from a pipe or a socket whose writer is still there */
+static bool input_may_come(void)
+{
+    struct pollfd input = { STDIN_FILENO, POLLRDHUP };
+    struct stat status;
+
+    if (fstat(STDIN_FILENO, &status) || poll(&input, 1, 0) > 0) {
+        return false;
+    }
+    return S_ISFIFO(status.st_mode) || S_ISSOCK(status.st_mode) ||
+           isatty(STDIN_FILENO);
+}
+
 void schedule_start(Schedule *schedule)
 {
     const SessionConfig *config = schedule->config;
@@ -56,6 +72,13 @@ void schedule_start(Schedule *schedule)
     g_variant_dict_insert(&arguments, "seed", "u", config->seed);
     if (config->schedule_log) {
         g_variant_dict_insert(&arguments, "log", "s", config->schedule_log);
+    }
+    if (config->date) {
+        g_variant_dict_insert(&arguments, "date", "u", config->date);
+    }
+    /* Or a wait for it would time out before the writer has had its time. */
+    if (input_may_come()) {
+        monitor_execute(schedule->monitor, "pace-schedule", NULL, NULL, NULL);
     }
     monitor_execute(schedule->monitor, "restart-schedule",
                     g_variant_dict_end(&arguments), on_restarted, schedule);

@@ -12,6 +12,7 @@
 #include <unistd.h>
 
 #include "session/control.h"
+#include "session/dates.h"
 #include "session/lockstep.h"
 #include "session/remote.h"
 #include "session/request.h"
@@ -58,14 +59,15 @@ typedef struct Session {
     Remote remote;
     Snapshot snapshot;
     Watchdog watchdog;
-    Progress progress;
     int signal_fd;
     guint channel_watch, console_watch, signal_watch;
-    Timer timeout, answer_timer, watchdog_timer, progress_timer;
+    Timer timeout, answer_timer, watchdog_timer;
     Timer foreground_timer, kill_timer, end_timer;
     int unanswered_signal;
     bool guest_has_greeted;
     bool saves_when_idle;
+    bool requests_when_idle;
+    bool clock_lags;
     bool resumes_anew;  /* from the snapshot that this QEMU has saved */
     bool guest_is_up;
     bool guest_is_done;
@@ -129,15 +131,24 @@ static void set_clock(void *opaque)
     channel_send(&s->channel, FRAME_SET_CLOCK, s->config->vm.is_repeatable);
 }
 
-static void send_time(Session *s, TimeReading reading, bool with_request)
+static void send_time(Session *s, TimeReading reading)
 {
     frame_push(&s->channel.outgoing, FRAME_TIME, 0, &reading, sizeof(reading));
-    if (with_request) {
-        request_send(&s->channel, s->config, s->parts);
-        mark_guest_up(s);
+}
+
+static void send_request(Session *s)
+{
+    request_send(&s->channel, s->config, s->parts);
+    mark_guest_up(s);
+    if (s->config->is_shell && isatty(STDIN_FILENO)) {
+        lockstep_break(&s->lockstep, "it takes input from the terminal");
     }
 }
 
+/*
+ * The kernel mixes the time into its entropy. So the request, whose length
+ * would move that, waits until the guest has answered.
+ */
 static void on_schedule_started(void *opaque, int64_t date, const char *failure)
 {
     Session *s = opaque;
@@ -146,11 +157,11 @@ static void on_schedule_started(void *opaque, int64_t date, const char *failure)
         end(s, STATUS_QEMU_FAILED, failure);
         return;
     }
-    send_time(s, (TimeReading) { .host = GINT64_TO_LE(date) }, true);
+    request_send_entropy(&s->channel, s->config);
+    send_time(s, (TimeReading) { .host = GINT64_TO_LE(date) });
+    channel_send(&s->channel, FRAME_SIGNAL, 0);
+    s->requests_when_idle = true;
     s->lockstep.is_paused = false;
-    if (s->config->is_shell && isatty(STDIN_FILENO)) {
-        lockstep_break(&s->lockstep, "it takes input from the terminal");
-    }
 }
 
 /*
@@ -189,7 +200,7 @@ static bool tell_time(Session *s, const Frame *frame)
         return false;
     }
     if (s->config->vm.is_repeatable) {
-        if (s->lockstep.is_paused || s->guest_is_up) {
+        if (s->lockstep.is_paused || s->requests_when_idle || s->guest_is_up) {
             return false;
         }
         s->lockstep.is_paused = true;
@@ -197,8 +208,14 @@ static bool tell_time(Session *s, const Frame *frame)
         return true;
     }
     clock_gettime(CLOCK_REALTIME, &now);
-    reading.host = GINT64_TO_LE(now.tv_sec * 1000000000LL + now.tv_nsec);
-    send_time(s, reading, frame->value && !s->guest_is_up);
+    /* While sampling slows its clock, the guest's files go by that too. */
+    reading.host = s->clock_lags ? reading.asked :
+                   GINT64_TO_LE(now.tv_sec * 1000000000LL + now.tv_nsec);
+    send_time(s, reading);
+    if (frame->value && !s->guest_is_up) {
+        request_send_entropy(&s->channel, s->config);
+        send_request(s);
+    }
     return true;
 }
 
@@ -222,6 +239,9 @@ static void handle_answer(Session *s)
     if (s->saves_when_idle) {
         s->saves_when_idle = false;
         save_or(s, set_clock);
+    } else if (s->requests_when_idle) {
+        s->requests_when_idle = false;
+        send_request(s);
     }
 }
 
@@ -238,18 +258,6 @@ static void forward_signal(Session *s, int sent, int received)
     send_signal(s, sent);
     s->unanswered_signal = received;
     timer_start(&s->answer_timer, ANSWER_GRACE_US, miss_answer, s);
-}
-
-static void check_progress(void *opaque)
-{
-    Session *s = opaque;
-    g_autofree char *stall = progress_check(&s->progress, s->qemu.pid);
-
-    if (stall) {
-        end(s, STATUS_GUEST_DIED, stall);
-    } else if (s->progress.period) {
-        timer_start(&s->progress_timer, G_USEC_PER_SEC, check_progress, s);
-    }
 }
 
 /* Returns false if the frame breaks the protocol. */
@@ -273,10 +281,6 @@ static bool handle_frame(Session *s, const Frame *frame)
         return true;
     case FRAME_KILLED:
         s->outcome->fatal_signal = frame->value % NSIG;
-        return true;
-    case FRAME_PROGRESS:
-        progress_note(&s->progress, s->qemu.pid, frame->value);
-        timer_start(&s->progress_timer, G_USEC_PER_SEC, check_progress, s);
         return true;
     case FRAME_ASK_TIME:
         return tell_time(s, frame);
@@ -320,6 +324,20 @@ static void handle_event(const char *name, JsonObject *data, void *opaque)
     if (g_str_equal(name, "MIGRATION")) {
         snapshot_follow(&s->snapshot,
                         json_object_get_string_member(data, "status"));
+    } else if (g_str_equal(name, "PMU_CLOCK_LAG")) {
+        s->clock_lags = json_object_get_boolean_member(data, "growing");
+        if (!s->clock_lags && s->guest_is_up) {
+            set_clock(s);
+        }
+    } else if (g_str_equal(name, "PMU_OVERFLOW_STORM")) {
+        end(s, STATUS_GUEST_DIED, "the guest does nothing but take samples, "
+            "since the interrupt's own handler outlasts the period; add :u to "
+            "the event, or choose a longer period or a lower frequency");
+    } else if (g_str_equal(name, "VIRTIO_FS_DATE_STORED")) {
+        if (!s->config->has_own_date) {
+            dates_note(json_object_get_string_member(data, "directory"),
+                       json_object_get_int_member(data, "date"));
+        }
     } else if (g_str_equal(name, "VIRTIO_FS_DISTURBED")) {
         lockstep_break(&s->lockstep, g_intern_string(
             json_object_get_string_member(data, "reason")));
@@ -618,7 +636,7 @@ static void run(Session *s)
 static void free_session(Session *s)
 {
     Timer *timers[] = {
-        &s->timeout, &s->answer_timer, &s->watchdog_timer, &s->progress_timer,
+        &s->timeout, &s->answer_timer, &s->watchdog_timer,
         &s->foreground_timer, &s->kill_timer, &s->end_timer,
     };
 

@@ -6,10 +6,8 @@
 
 #include <stdbool.h>
 #include <stdio.h>
-#include <time.h>
 #include <unistd.h>
 
-#include "protocol/frame.h"
 #include "session/watchdog.h"
 
 /*
@@ -19,8 +17,6 @@
  */
 #define WINDOW_SAMPLES 120
 #define MIN_BUSY_SAMPLES (WINDOW_SAMPLES / 5)
-
-#define STALL_SECONDS 8
 
 static bool read_thread(const char *tasks, const char *thread, char *state,
                         double *cpu_seconds)
@@ -70,40 +66,4 @@ const char *watchdog_sample(Watchdog *watchdog)
         watchdog->samples = watchdog->busy_samples = 0;
     }
     return NULL;
-}
-
-static double cpu_seconds_of(GPid process)
-{
-    struct timespec used = { 0 };
-    clockid_t clock;
-
-    if (process && !clock_getcpuclockid(process, &clock)) {
-        clock_gettime(clock, &used);
-    }
-    return used.tv_sec + used.tv_nsec / 1e9;
-}
-
-void progress_note(Progress *progress, GPid qemu, uint32_t period)
-{
-    *progress = (Progress) {
-        period, cpu_seconds_of(qemu), g_get_monotonic_time()
-    };
-}
-
-char *progress_check(const Progress *progress, GPid qemu)
-{
-    if (!progress->period ||
-        cpu_seconds_of(qemu) - progress->cpu_seconds < STALL_SECONDS ||
-        g_get_monotonic_time() - progress->time <
-        STALL_SECONDS * G_USEC_PER_SEC) {
-        return NULL;
-    }
-    if (progress->period == PERIOD_BY_FREQUENCY) {
-        return g_strdup("the guest does nothing but take samples: this host is "
-                        "too slow for their frequency; lower -F, or use -c");
-    }
-    return g_strdup_printf("the guest does nothing but take samples: the "
-                           "interrupt's own handler outlasts a period of %u; "
-                           "add :u to the event, or choose a longer period",
-                           progress->period);
 }

@@ -24,6 +24,14 @@
 /* Warnings and worse: each character on a serial line is slow to emulate. */
 #define QUIET_KERNEL_OPTIONS "loglevel=5"
 
+/*
+ * Init is to choose when the kernel has enough entropy. Each new slab draws
+ * from the same generator as programs do, so large ones make that rare.
+ */
+#define STEADY_KERNEL_OPTIONS \
+    "random.trust_cpu=off random.trust_bootloader=off " \
+    "slab_min_objects=256 slab_max_order=5"
+
 /* QEMU needs none of these, and a guest that broke into it would. */
 #define SANDBOX \
     "on,obsolete=deny,elevateprivileges=deny,spawn=deny,resourcecontrol=deny"
@@ -120,6 +128,9 @@ static void add_kernel(GStrvBuilder *words, const VmConfig *config,
     g_string_printf(line, "console=%s " KERNEL_OPTIONS, config->arch->console);
     if (!config->verbose) {
         g_string_append(line, " " QUIET_KERNEL_OPTIONS);
+    }
+    if (config->is_steady) {
+        g_string_append(line, " " STEADY_KERNEL_OPTIONS);
     }
     if (config->arch->kernel_options) {
         g_string_append_printf(line, " %s", config->arch->kernel_options);

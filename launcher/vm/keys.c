@@ -86,7 +86,6 @@ char *key_of_snapshot(const VmConfig *config, const Parts *parts,
     hash_words(sum, (const char **)command);
     hash_words(sum, (const char **)config->arch->modules);
     hash_words(sum, (const char **)config->modules);
-    g_checksum_update(sum, (const guchar *)&config->is_steady, sizeof(bool));
     for (size_t i = 0; i < G_N_ELEMENTS(files); i++) {
         hash_file(sum, files[i], parts);
     }

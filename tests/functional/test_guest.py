@@ -4,6 +4,8 @@
 import hashlib
 import time
 
+import pytest
+
 from harness import Guest, perfvm, provision
 from harness.machines import TRACERS, X86, on, on_each_arch
 from harness.processes import wait_until
@@ -108,14 +110,9 @@ def test_second_launcher_takes_over_a_migrated_guest(tmp_path):
         assert target.run('cat /tmp/note').stdout == 'kept\n'
 
 
-def test_a_tracer_sees_perf_event_open_or_the_user_is_told():
-    def trace(options, strace_options):
-        output = perfvm('run', *TRACERS, *options, '--', 'strace', '-f',
-                        *strace_options, '-e', 'perf_event_open', 'perf',
-                        'stat', '-e', 'cycles', 'true', check=True).stderr
-        return 'perf_event_open(' in output, 'has missed calls' in output
-
-    assert trace([], []) == (True, False)
-    assert trace([], ['--seccomp-bpf']) == (False, True)
-    assert trace(['--append', 'perfvm_limit_frequency=0'],
-                 ['--seccomp-bpf']) == (True, False)
+@pytest.mark.parametrize('options', [[], ['--seccomp-bpf']])
+def test_a_tracer_sees_perf_event_open(options):
+    assert 'perf_event_open(' in perfvm(
+        'run', *TRACERS, '--', 'strace', '-f', *options, '-e',
+        'perf_event_open', 'perf', 'stat', '-e', 'cycles', 'true',
+        check=True).stderr

@@ -98,12 +98,13 @@ def test_annotate_names_the_hot_field(guest):
 
 
 @on(X86)
-def test_the_greatest_precision_stays_on_the_cores_counters(guest):
+def test_the_greatest_precision_is_that_of_ibs(guest):
     program = known_program(guest, 'calls', 1_000_000)
-    for options in '', '-e cycles:P', "-e '{cycles:P,instructions}'":
+    for options in '', '-e cycles:P', '-e cycles':
         record(guest, f'{options} -c 100003', program)
-        assert 'precise_ip' not in analyse(guest, 'evlist -v')
-        assert set(analyse(guest, 'script -F period').split()) == {'100003'}
+        assert ('precise_ip: 2' in analyse(guest, 'evlist -v')) == (
+            options != '-e cycles')
+        assert len(sample_addresses(guest)) > 20
 
 
 @on(X86)
@@ -112,11 +113,12 @@ def test_precise_cycles_go_to_ibs(guest):
     cycles, = stat(guest, 'cycles:u', program)
     has_filter = not guest.run('test -e /sys/bus/event_source/devices/ibs_op/'
                                'format/swfilt', check=False).returncode
-    for event in 'cycles:pp', 'ibs_fetch//', *['cycles:upp'] * has_filter:
+    filtered = 'ibs_op/swfilt=1/u'
+    for event in 'cycles:pp', 'ibs_fetch//', *[filtered] * has_filter:
         record(guest, f'-e {event} -c 65536', program)
         in_program = [address < 1 << 32 for address in sample_addresses(guest)]
         assert sum(in_program) == pytest.approx(cycles / 65536, rel=0.1), event
-        assert all(in_program) == (event == 'cycles:upp')
+        assert all(in_program) == (event == filtered)
     assert kernel_complaints(guest) == []
 
 

@@ -147,8 +147,9 @@ def test_no_mode_changes_the_count_of_one_thread(name, tmp_path):
     command = write_programs(tmp_path, 20_000, 3000, 10_000)[name]
     counts = []
     for options in [], ['--model=off'], ['--repeatable=off']:
-        perfvm('stat', '-o', 'result', *PACKAGES, *options, '--', *command,
-               cwd=tmp_path, text=False, check=True)
+        perfvm('stat', '-o', 'result', *PACKAGES, *options,
+               '--env=PYTHONHASHSEED=0', '--', *command, cwd=tmp_path,
+               text=False, check=True)
         counts.append(json.loads((tmp_path / 'result').read_text())
                       ['events']['instructions:u'])
         (tmp_path / 'result').unlink()

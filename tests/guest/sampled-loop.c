@@ -2,7 +2,8 @@
  * sampled-loop LAPS SPEC...: run a loop while it is sampled
  *
  * A SPEC is TYPE:CONFIG:RATE, where the rate is 4000Hz or a period, and ends in
- * u to leave the kernel out. For each, it prints the count and the samples.
+ * u to leave the kernel out. For each, it prints the count, the samples and the
+ * nanoseconds for which it ran.
  *
  * SPDX-License-Identifier: GPL-2.0-or-later
  */
@@ -28,6 +29,7 @@ int main(int argc, char **argv)
         struct perf_event_attr attr = {
             .size = sizeof(attr),
             .disabled = 1,
+            .read_format = PERF_FORMAT_TOTAL_TIME_RUNNING,
             .freq = !!strstr(argv[i], "Hz"),
             .exclude_kernel = !!strchr(argv[i], 'u'),
         };
@@ -48,14 +50,15 @@ int main(int argc, char **argv)
     }
     prctl(PR_TASK_PERF_EVENTS_DISABLE);
     for (int i = 2; i < argc; i++) {
-        unsigned long count;
+        unsigned long count[2];
 
-        if (read(fds[i], &count, sizeof(count)) != sizeof(count)) {
+        if (read(fds[i], count, sizeof(count)) != sizeof(count)) {
             return 1;
         }
         /* A sample with no fields is its header. */
-        printf("%lu %llu\n", count,
-               rings[i]->data_head / sizeof(struct perf_event_header));
+        printf("%lu %llu %lu\n", count[0],
+               rings[i]->data_head / sizeof(struct perf_event_header),
+               count[1]);
     }
     return 0;
 }

@@ -15,8 +15,6 @@ def test_a_recording_and_files_as_streams(arch, tmp_path):
     kernel = Guest.default_kernel.format(arch=arch)
     (tmp_path / 'input').write_text('passed\n')
     with open(tmp_path / 'input') as stdin, open(tmp_path / 'log', 'w') as log:
-        result = perfvm('run', '--arch', arch, '--kernel', kernel, 'sh',
-                        '-c', SCRIPT, cwd=tmp_path, stdin=stdin, stdout=log,
-                        check=True)
+        perfvm('run', '--arch', arch, '--kernel', kernel, 'sh', '-c', SCRIPT,
+               cwd=tmp_path, stdin=stdin, stdout=log, check=True)
     assert (tmp_path / 'log').read_text().startswith('passed\nbin\n')
-    assert 'sampling was slowed to 4000 Hz' in result.stderr

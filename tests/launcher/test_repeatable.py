@@ -3,6 +3,7 @@
 
 import json
 import os
+import platform
 import random
 import re
 import signal
@@ -17,9 +18,7 @@ from harness import compile_program, perfvm
 YEAR_2037 = 2114380800
 FINGERPRINT = re.compile(r'perfvm: seed (\d+), fingerprint ([0-9a-f]{16})\n')
 
-# This is stat's machine, so the two share a snapshot.
-RUN = ('run', '--repeatable', '--cpu-option=rdrand=off',
-       '--cpu-option=rdseed=off')
+RUN = 'run', '--repeatable'
 
 
 def run(script, *options, **keywords):
@@ -51,6 +50,33 @@ def test_a_sleep_takes_the_guests_time_alone():
     before, after = map(int, run('date +%s; sleep 1000; date +%s',
                                  check=True).stdout.split())
     assert 0 <= before - YEAR_2037 < 60 and after - before in (1000, 1001)
+
+
+def test_another_date_can_be_chosen():
+    assert run('touch new; date -r new +%FT%R; date +%FT%R', '--date',
+               '2001-02-03T04:05:00', check=True
+               ).stdout == '2001-02-03T04:05\n' * 2
+    assert os.stat('new').st_mtime == pytest.approx(time.time(), abs=600)
+
+
+def test_no_date_of_the_guests_is_left_on_the_host():
+    run('''touch /tmp/a; cp -p /tmp/a copied; touch -d @$(date +%s) now
+           touch -d @$(($(date +%s) + 3600)) soon
+           touch -d @$(($(date +%s) - 3600)) lately''', check=True)
+    ahead = {name: os.stat(name).st_mtime - time.time()
+             for name in os.listdir()}
+    assert ahead == pytest.approx(
+        {'copied': 0, 'now': 0, 'soon': 3600, 'lately': -3600}, abs=600)
+
+
+@pytest.mark.skipif(platform.machine() != 'x86_64',
+                    reason="the host's Python is needed")
+def test_no_run_takes_its_source_for_that_of_an_earlier_one():
+    for number in '123':
+        assert run(f'echo "print({number})" >module.py; '
+                   '/usr/bin/python3 -Sc "import module"', '--root=host',
+                   '--model=off', check=True).stdout == f'{number}\n'
+    assert os.listdir('__pycache__')
 
 
 def test_files_keep_their_times_and_their_order():
@@ -100,6 +126,15 @@ def test_a_pipe_repeats_however_it_is_written_and_read(spawn):
 def test_input_that_never_comes_is_not_waited_for(spawn):
     process = spawn(*RUN, '--', 'true')
     assert FINGERPRINT.fullmatch(process.stderr.read().decode())
+
+
+def test_a_wait_for_input_lasts_as_long_as_on_the_host(spawn):
+    process = spawn(*RUN, '--', 'bash', '-c',
+                    'echo; read -t 100 line; echo $line', bufsize=0)
+    assert process.stdout.read(1) == b'\n'
+    time.sleep(3)
+    output, messages = process.communicate(b'late\n')
+    assert output == b'late\n' and b'its input began late' in messages
 
 
 @pytest.mark.parametrize('early, cause', [(b'', b'began late'),
@@ -162,6 +197,9 @@ def test_each_of_several_seeds_gets_the_whole_input():
 @pytest.mark.parametrize('words, cause', [
     ('run --repeatable ls', 'put -- before a command'),
     ('run --seed -1 ls', 'from 0 to 4294967295'),
+    ('run --date 1.6.2030 ls', 'such as 2030-06-01'),
+    ('run --date 2100-01-01 ls', 'from 1971 to 2099'),
+    ('stat --repeatable=off --date 2030-06-01 ls', 'needs a repeatable run'),
     ('run --seeds 2 ls', 'Unknown option --seeds'),
     ('stat --seeds 101 ls', 'from 1 to 100'),
     ('stat --seeds 2 --schedule-log log ls', 'takes one run'),
@@ -169,6 +207,5 @@ def test_each_of_several_seeds_gets_the_whole_input():
     ('run --schedule-log absent/log ls', 'cannot write absent/log'),
     ('run --schedule-log /dev/full true', 'No space left')])
 def test_errors(words, cause):
-    first, *rest = words.split()
-    result = perfvm(first, *RUN[2:], *rest)
+    result = perfvm(*words.split())
     assert result.returncode == 125 and cause in result.stderr

@@ -21,7 +21,7 @@ def test_arguments_environment_and_directory(tmp_path):
     directory.mkdir()
     script = '''printf "%s\\0" "$@"; pwd >where; env >variables
                 nproc >cpus; cat /proc/meminfo >memory
-                cat /proc/cmdline >cmdline; sleep 1000 & exit 42'''
+                cat /proc/cmdline >cmdline; exit 42'''
     result = perfvm(
         'run', '--env', 'SET=a=b, c', '--env', 'PASSED', '--env', 'ABSENT',
         '--smp', '2', '--memory', '512M', '--append', 'marker=a,b',

@@ -31,23 +31,20 @@ def test_counts_follow_from_the_source(arch):
     assert functions(result)
 
 
-@pytest.mark.parametrize('arch, mode', [
-    ('x86_64', 'off'), ('aarch64', 'on'), ('loongarch64', 'on')])
-def test_what_would_differ_is_pinned(arch, mode, tmp_path):
+@pytest.mark.parametrize('arch', ['x86_64', 'aarch64', 'loongarch64'])
+def test_what_would_differ_is_pinned(arch, tmp_path):
     runs = []
     for name in 'a', 'a much, much longer name':
         (tmp_path / name).mkdir()
         compile_program(arch, 'unsteady.c', f'{name}/program')
         (tmp_path / 'input').write_bytes(bytes(3 << 20))
         with open('input') as file:
-            run, result = stat('--arch', arch, '--model', 'off',
-                               f'--repeatable={mode}', './program',
+            run, result = stat('--arch', arch, '--model', 'off', './program',
                                cwd=name, stdin=file, check=True,
                                env={**os.environ, 'TERM': name})
-        counts = result['events']['instructions:u'], result['functions']
-        runs.append((run.stdout, result if mode == 'on' else counts))
+        runs.append((run.stdout, result))
     assert runs[0] == runs[1]
-    assert b'reads 3\n' in runs[0][0] and b'vdso 0\n' in runs[0][0]
+    assert b'reads 3\n' in runs[0][0] and b'vdso 0\n' not in runs[0][0]
     assert 'l1d-misses:u' not in result['events']
 
 
