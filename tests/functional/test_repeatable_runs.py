@@ -130,10 +130,8 @@ def test_go_with_its_collector(tmp_path, tmp_path_factory):
 
 def test_python_with_threads_and_timers(tmp_path):
     shutil.copy(GUEST_SOURCES / 'timers.py', tmp_path)
-    # That of the host has its library compiled already.
     assert "'c': " in assert_five_runs_agree(
-        tmp_path, '--root=host', '--model=off', '/usr/bin/python3', '-S',
-        'timers.py')
+        tmp_path, *PACKAGES, '--model=off', 'python3', '-S', 'timers.py')
 
 
 def test_a_pipeline(tmp_path):
@@ -145,18 +143,20 @@ def test_a_pipeline(tmp_path):
 def test_no_mode_changes_the_count_of_one_thread(name, tmp_path):
     set_up()
     command = write_programs(tmp_path, 20_000, 3000, 10_000)[name]
-    counts = []
+    results = []
     for options in [], ['--model=off'], ['--repeatable=off']:
         perfvm('stat', '-o', 'result', *PACKAGES, *options,
                '--env=PYTHONHASHSEED=0', '--', *command, cwd=tmp_path,
                text=False, check=True)
-        counts.append(json.loads((tmp_path / 'result').read_text())
-                      ['events']['instructions:u'])
+        results.append(json.loads((tmp_path / 'result').read_text()))
         (tmp_path / 'result').unlink()
-    # Python works out the year as it starts, and a repeatable one is 2037.
-    assert counts[0] == counts[1] == pytest.approx(
-        counts[2], abs=500 * (name == 'python'))
-    assert min(counts) > 10_000_000
+    counts = [result['events']['instructions:u'] for result in results]
+    assert counts[0] == counts[1] > 10_000_000
+    # An ordinary machine has the host's entropy and date, on which gzip's own
+    # code doesn't depend.
+    assert counts[2] == pytest.approx(counts[0], rel=0.001)
+    assert len({sum(row['instructions'] for row in result['functions']
+                    if row['file'] == 'gzip') for result in results}) == 1
 
 
 @pytest.mark.parametrize('arch', ARCHES)

@@ -97,8 +97,11 @@ def test_random_calls_of_two_writers_end_as_on_the_host(arch, mode, tmp_path):
         pairs = [[stack.enter_context(running(inside(*words))) for words in (
             (local, native), (shared, *other))]
             for other in ([native], in_guest)]
-        for _ in range(CALLS):
-            writer, line = rng.randrange(2), random_call(rng)
+        # Chance seldom has both lock one file, so they start that way.
+        clash = [(writer, line) for writer in range(2) for line in (
+            'open 0 a a 2 1 0', f'flock 0 a a 0 0 {fcntl.LOCK_EX}')]
+        for writer, line in *clash, *((rng.randrange(2), random_call(rng))
+                                      for _ in range(CALLS)):
             expected, got = (ask(process, line) for process in pairs[writer])
             history.append(f'{writer}: {line} = {expected}')
             assert got == expected, ''.join(history[-40:])

@@ -20,7 +20,7 @@ from harness.processes import wait_until
 from provision import sanitized
 from provision.architectures import ARCHITECTURES
 
-REQUESTS = 6000
+REQUESTS = 8000
 SECRET = b'what lies outside the share'
 
 # Where we put the device's registers, its queue and the buffers.

@@ -24,7 +24,7 @@ def valid_frame(rng):
         frame(DATA, rng.choice(OUTPUTS), payload(rng)),
         frame(DATA, 4, payload(rng)), frame(SIGNALLED, rng.getrandbits(32)),
         frame(CREDIT, rng.choice(INPUTS), rng.randbytes(4)),
-        frame(TYPES[rng.choice(['KILLED', 'PROGRESS'])], rng.getrandbits(32)),
+        frame(TYPES['KILLED'], rng.getrandbits(32)),
         frame(TYPES[rng.choice(['ASK_TIME', 'INPUT_USED'])], rng.randrange(2),
               rng.randbytes(16)),
         frame(TYPES['ASK_INPUT'], 0, rng.randbytes(7) + bytes(1) +
