@@ -20,9 +20,12 @@ inputs:
     default: --root host
   target:
     description: The branch or commit that the change builds on
-    default: ${{ github.base_ref || github.event.before }}
+    default: ${{ github.base_ref || github.event.merge_group.base_sha || github.event.before }}
+  allow-missing:
+    description: Whether a benchmark of the base may be missing
+    default: 'false'
   archive:
-    description: A release archive on the runner, to use instead of building one
+    description: A release archive on the runner, to use instead of the tag's
     default: ''
   artifact:
     description: The name under which the page and the results are attached
@@ -35,19 +38,34 @@ runs:
       shell: bash
       env:
         ARCH: ${{ inputs.arch }}
+        ARCHIVE: ${{ inputs.archive }}
+        RELEASES: ${{ github.server_url }}/${{ github.action_repository }}/releases
+        TAG: ${{ github.action_ref }}
       run: |
         name=perfvm-$ARCH-$(uname -m)-$("$GITHUB_ACTION_PATH/scripts/source-hash")
-        echo "key=$name" >>"$GITHUB_OUTPUT"
-        echo "archive=$RUNNER_TEMP/$name.tar.zst" >>"$GITHUB_OUTPUT"
+        path=$RUNNER_TEMP/$name.tar.zst
+        # A tag's archive stays the same, while Debian's mirrors move on.
+        if [ -z "$ARCHIVE" ] && [ -n "$TAG" ] && curl --fail --silent --location \
+            --retry 3 --output "$path.partial" \
+            "$RELEASES/download/$TAG/perfvm-$TAG-$ARCH-on-$(uname -m).tar.zst"; then
+            mv "$path.partial" "$path"
+            ARCHIVE=$path
+        fi
+        {
+            echo "key=$name"
+            echo "found=$ARCHIVE"
+            echo "archive=${ARCHIVE:-$path}"
+            echo "results=$RUNNER_TEMP/perfvm-results"
+        } >>"$GITHUB_OUTPUT"
 
     - id: restore
-      if: inputs.archive == ''
-      uses: actions/cache/restore@v4
+      if: steps.name.outputs.found == ''
+      uses: actions/cache/restore@v6
       with:
         key: ${{ steps.name.outputs.key }}
         path: ${{ steps.name.outputs.archive }}
 
-    - if: inputs.archive == '' && steps.restore.outputs.cache-hit != 'true'
+    - if: steps.name.outputs.found == '' && steps.restore.outputs.cache-hit != 'true'
       shell: bash
       env:
         ARCH: ${{ inputs.arch }}
@@ -55,30 +73,33 @@ runs:
       run: '"$GITHUB_ACTION_PATH/scripts/build-in-container" "$ARCH" "$ARCHIVE"'
 
     # At once, and not at the end of a job that a regression may fail.
-    - if: inputs.archive == '' && steps.restore.outputs.cache-hit != 'true'
-      uses: actions/cache/save@v4
+    - if: steps.name.outputs.found == '' && steps.restore.outputs.cache-hit != 'true'
+      uses: actions/cache/save@v6
       with:
         key: ${{ steps.name.outputs.key }}
         path: ${{ steps.name.outputs.archive }}
 
     - shell: bash
       env:
-        ARCHIVE: ${{ inputs.archive || steps.name.outputs.archive }}
+        ARCHIVE: ${{ steps.name.outputs.archive }}
+        RESULTS: ${{ steps.name.outputs.results }}
         SUITE: ${{ inputs.suite }}
         TARGET: ${{ inputs.target }}
+        PERFVM_ALLOW_MISSING: ${{ inputs.allow-missing }}
         PERFVM_BUILD: ${{ inputs.build }}
         PERFVM_OPTIONS: --arch ${{ inputs.arch }} ${{ inputs.options }}
         PERFVM_THRESHOLD: ${{ inputs.threshold }}
       run: |
         tar -xf "$ARCHIVE" -C "$RUNNER_TEMP"
-        results=$RUNNER_TEMP/perfvm-results
-        trap '[ ! -e "$results/summary.md" ] ||
-            cat "$results/summary.md" >>"$GITHUB_STEP_SUMMARY"' EXIT
+        # In a container, the checkout belongs to another user.
+        export GIT_CONFIG_COUNT=1 GIT_CONFIG_KEY_0=safe.directory GIT_CONFIG_VALUE_0='*'
+        trap '[ ! -e "$RESULTS/summary.md" ] ||
+            cat "$RESULTS/summary.md" >>"$GITHUB_STEP_SUMMARY"' EXIT
         PERFVM=$RUNNER_TEMP/perfvm/perfvm \
-            "$GITHUB_ACTION_PATH/scripts/compare-change" "$TARGET" "$SUITE" "$results"
+            "$GITHUB_ACTION_PATH/scripts/compare-change" "$TARGET" "$SUITE" "$RESULTS"
 
     - if: always()
-      uses: actions/upload-artifact@v4
+      uses: actions/upload-artifact@v7
       with:
         name: ${{ inputs.artifact }}
-        path: ${{ runner.temp }}/perfvm-results
+        path: ${{ steps.name.outputs.results }}

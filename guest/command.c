@@ -151,7 +151,7 @@ static void __attribute__((noreturn)) execute(Command *command, const int *fds,
         /* No exec will close init's ends of the pipes. */
         closefrom(STANDARD_STREAMS);
         measure_start(kind_of(command, STDIN_FILENO) == STREAM_SPOOLED,
-                      command->measure_flags & MEASURE_CONTROLLED);
+                      command->measure_flags);
     }
     become_user(command);
     sigemptyset(&none);

@@ -18,6 +18,8 @@
 #define BUILD_ID_SECTION ".note.gnu.build-id"
 #define BUILD_ID_OFFSET (sizeof(Elf64_Nhdr) + sizeof(ELF_NOTE_GNU))
 #define MAX_BUILD_ID 64
+#define MAX_SECTIONS 1024
+#define MAX_NAME_BYTES 16384
 
 /* The start of a section, with a NUL after it */
 typedef struct Section {
@@ -25,40 +27,81 @@ typedef struct Section {
     char bytes[PATH_MAX + 1];
 } Section;
 
-static bool read_header(int fd, const Elf64_Ehdr *file, int index,
-                        Elf64_Shdr *header)
+/* Each read of a shared file waits for the host, so take these at once. */
+typedef struct Tables {
+    int fd;
+    bool is_wide;
+    size_t count;
+    union {
+        Elf64_Shdr wide[MAX_SECTIONS];
+        Elf32_Shdr narrow[MAX_SECTIONS];
+    };
+    char names[MAX_NAME_BYTES + 1];
+} Tables;
+
+static Elf64_Shdr header_at(const Tables *tables, size_t index)
 {
-    return pread(fd, header, sizeof(*header), file->e_shoff +
-                 index * sizeof(*header)) == sizeof(*header);
+    const Elf32_Shdr *narrow = &tables->narrow[index];
+
+    return tables->is_wide ? tables->wide[index] : (Elf64_Shdr) {
+        narrow->sh_name, .sh_offset = narrow->sh_offset,
+        .sh_size = narrow->sh_size
+    };
 }
 
-static bool read_section(int fd, const char *name, Section *section)
+/* They last until the next call. */
+static const Tables *read_tables(int fd)
 {
-    Elf64_Ehdr file = { 0 };
-    Elf64_Shdr names, header;
+    static Tables tables;
+    union {
+        Elf64_Ehdr wide;
+        Elf32_Ehdr narrow;
+    } file = { 0 };
+    bool is_wide;
+    size_t size, count, index;
+    Elf64_Shdr names;
+    ssize_t length;
 
-    *section = (Section) { 0 };
     (void)!pread(fd, &file, sizeof(file), 0);
-    if (file.e_ident[EI_CLASS] != ELFCLASS64 ||
-        !read_header(fd, &file, file.e_shstrndx, &names)) {
-        return false;
-    }
-    for (int i = 0; i < file.e_shnum && read_header(fd, &file, i, &header);
-         i++) {
-        char found[sizeof(BUILD_ID_SECTION) + 1] = "";
+    is_wide = file.wide.e_ident[EI_CLASS] == ELFCLASS64;
+    size = is_wide ? sizeof(Elf64_Shdr) : sizeof(Elf32_Shdr);
+    count = is_wide ? file.wide.e_shnum : file.narrow.e_shnum;
+    index = is_wide ? file.wide.e_shstrndx : file.narrow.e_shstrndx;
+    length = pread(fd, tables.wide, MIN(count, MAX_SECTIONS) * size,
+                   is_wide ? file.wide.e_shoff : file.narrow.e_shoff);
+    tables.fd = fd;
+    tables.is_wide = is_wide;
+    tables.count = MAX(length, 0) / size;
+    names = index < tables.count ? header_at(&tables, index)
+                                 : (Elf64_Shdr) { 0 };
+    length = pread(fd, tables.names, MIN(names.sh_size, MAX_NAME_BYTES),
+                   names.sh_offset);
+    memset(tables.names + MAX(length, 0), 0, MAX_NAME_BYTES - MAX(length, 0));
+    return &tables;
+}
 
-        (void)!pread(fd, found, sizeof(found) - 1,
-                     names.sh_offset + header.sh_name);
-        if (!strcmp(found, name)) {
-            ssize_t size = pread(fd, section->bytes,
-                                 MIN(header.sh_size, PATH_MAX),
-                                 header.sh_offset);
+/* With no @section, only tells whether there is one. */
+static bool read_section(const Tables *tables, const char *name,
+                         Section *section)
+{
+    ssize_t size = 0;
+    bool is_found = false;
 
-            section->size = MAX(size, 0);
-            return true;
+    for (size_t i = 0; i < tables->count && !is_found; i++) {
+        Elf64_Shdr header = header_at(tables, i);
+
+        is_found = !strcmp(tables->names + MIN(header.sh_name, MAX_NAME_BYTES),
+                           name);
+        if (is_found && section) {
+            size = pread(tables->fd, section->bytes,
+                         MIN(header.sh_size, PATH_MAX), header.sh_offset);
         }
     }
-    return false;
+    if (section) {
+        section->size = MAX(size, 0);
+        section->bytes[section->size] = '\0';
+    }
+    return is_found;
 }
 
 static size_t id_size(const Section *note)
@@ -72,7 +115,7 @@ static int open_matching(const char *path, const char *id, size_t size)
     int fd = open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
     Section note;
 
-    read_section(fd, BUILD_ID_SECTION, &note);
+    read_section(read_tables(fd), BUILD_ID_SECTION, &note);
     if (id_size(&note) == size &&
         !memcmp(note.bytes + BUILD_ID_OFFSET, id, size)) {
         return fd;
@@ -98,17 +141,19 @@ int debug_file_open(int program, const char *name)
     static const char *const places[][2] = {
         { "", "/.debug" }, { DEBUG_DIRECTORY, "" }, { "", "" },
     };
+    const Tables *tables = read_tables(program);
     Section note, link;
     const char *id = note.bytes + BUILD_ID_OFFSET;
     char path[3 * PATH_MAX];
     int fd;
 
-    if (read_section(program, ".debug_info", &link)) {
+    if (read_section(tables, ".debug_info", NULL)) {
         return -1;
     }
-    read_section(program, BUILD_ID_SECTION, &note);
+    read_section(tables, BUILD_ID_SECTION, &note);
+    read_section(tables, ".gnu_debuglink", &link);
     fd = open_by_id(id, id_size(&note));
-    if (fd >= 0 || !read_section(program, ".gnu_debuglink", &link)) {
+    if (fd >= 0 || !link.size) {
         return fd;
     }
     for (size_t i = 0; i < ARRAY_SIZE(places) && fd < 0; i++) {
@@ -120,18 +165,35 @@ int debug_file_open(int program, const char *name)
     return fd;
 }
 
+/* A relative link starts at the folder of the file that has it. */
+static void resolve_link(int fd, const char *link, char path[2 * PATH_MAX])
+{
+    char own[32], name[PATH_MAX] = "";
+    const char *slash;
+
+    snprintf(own, sizeof(own), "/proc/self/fd/%d", fd);
+    (void)!readlink(own, name, sizeof(name) - 1);
+    slash = *link == '/' ? NULL : strrchr(name, '/');
+    snprintf(path, 2 * PATH_MAX, "%.*s%s", slash ? (int)(slash + 1 - name) : 0,
+             name, link);
+}
+
 int debug_file_open_shared(int debug)
 {
+    char path[2 * PATH_MAX];
     Section link;
     size_t start;
     int fd;
 
-    read_section(debug, ".gnu_debugaltlink", &link);
+    read_section(read_tables(debug), ".gnu_debugaltlink", &link);
     start = strlen(link.bytes) + 1;
     if (start >= link.size) {
         return -1;
     }
     fd = open_by_id(link.bytes + start, link.size - start);
-    return fd >= 0 ? fd : open_matching(link.bytes, link.bytes + start,
-                                        link.size - start);
+    if (fd >= 0) {
+        return fd;
+    }
+    resolve_link(debug, link.bytes, path);
+    return open_matching(path, link.bytes + start, link.size - start);
 }

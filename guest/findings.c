@@ -29,6 +29,7 @@ typedef struct SentFile {
 typedef struct Jit {
     struct Jit *next;
     uint32_t pid;
+    off_t sent;     /* of its map */
 } Jit;
 
 static SentFile *sent;
@@ -52,25 +53,29 @@ static bool is_same(const struct stat *a, const struct stat *b)
            !memcmp(&a->st_mtim, &b->st_mtim, sizeof(a->st_mtim));
 }
 
-/* Returns false unless all of it went, and it didn't change meanwhile. */
-static bool send_content(int fd, int kind, uint64_t first, uint64_t second)
+/* Returns how far it has got. */
+static off_t send_range(int fd, off_t start, off_t end, int kind,
+                        uint64_t first, uint64_t second)
 {
     static char piece[JOURNAL_MAX_DATA];
-    struct stat before, after;
-    off_t done = 0;
     ssize_t length;
 
-    if (fstat(fd, &before) || !S_ISREG(before.st_mode) ||
-        before.st_size > MAX_FILE_SIZE) {
-        return false;
-    }
-    while (done < before.st_size &&
-           (length = pread(fd, piece, sizeof(piece), done)) > 0) {
+    while (start < end && end <= MAX_FILE_SIZE &&
+           (length = pread(fd, piece, sizeof(piece), start)) > 0) {
         send_finding(kind, first, second, piece, length);
-        done += length;
+        start += length;
     }
-    return done == before.st_size && !fstat(fd, &after) &&
-           is_same(&before, &after);
+    return start;
+}
+
+/* Returns false unless all of it went, and it didn't change meanwhile. */
+static bool send_content(int fd, uint32_t number, FileRole role)
+{
+    struct stat before, after;
+
+    return !fstat(fd, &before) && S_ISREG(before.st_mode) &&
+           send_range(fd, 0, before.st_size, FINDING_PIECE, number, role) ==
+           before.st_size && !fstat(fd, &after) && is_same(&before, &after);
 }
 
 static bool is_elf(int fd)
@@ -85,14 +90,19 @@ static uint32_t send_new_file(int fd, const char *name)
 {
     uint32_t number = ++numbers_used;
     int debug, shared;
+    bool is_sent;
 
-    if (!is_elf(fd) || !send_content(fd, FINDING_PIECE, number, FILE_CODE)) {
+    /* Whoever would write over the file meanwhile has to wait. */
+    fcntl(fd, F_SETLEASE, F_RDLCK);
+    is_sent = is_elf(fd) && send_content(fd, number, FILE_CODE);
+    fcntl(fd, F_SETLEASE, F_UNLCK);
+    if (!is_sent) {
         return NO_FILE;
     }
     debug = debug_file_open(fd, name);
     shared = debug_file_open_shared(debug < 0 ? fd : debug);
-    send_content(debug, FINDING_PIECE, number, FILE_DEBUG);
-    send_content(shared, FINDING_PIECE, number, FILE_SHARED_DEBUG);
+    send_content(debug, number, FILE_DEBUG);
+    send_content(shared, number, FILE_SHARED_DEBUG);
     close(debug);
     close(shared);
     return number;
@@ -207,33 +217,36 @@ void findings_note_loss(void)
 }
 
 /* With --root, /tmp also shows the maps of the host's own programs. */
-static bool is_of_this_run(int fd)
+static bool is_of_this_run(const struct stat *file)
 {
     struct sysinfo system;
-    struct stat file;
 
     sysinfo(&system);
-    return !fstat(fd, &file) && file.st_mtime >= time(NULL) - system.uptime - 1;
+    return file->st_mtime >= time(NULL) - system.uptime - 1;
 }
 
 /* A listing of /tmp would make all else in it an input of the run. */
-static void send_jit_map(uint32_t pid)
+bool findings_send_jit_maps(void)
 {
-    char map[32];
-    int fd;
+    for (Jit *jit = jits; jit; jit = jit->next) {
+        struct stat file;
+        char map[32];
+        int fd;
 
-    snprintf(map, sizeof(map), "/tmp/perf-%u.map", pid);
-    fd = open(map, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
-    if (is_of_this_run(fd)) {
-        send_content(fd, FINDING_JIT_MAP, pid, 0);
+        snprintf(map, sizeof(map), "/tmp/perf-%u.map", jit->pid);
+        fd = open(map, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+        if (!fstat(fd, &file) && S_ISREG(file.st_mode) &&
+            is_of_this_run(&file)) {
+            jit->sent = send_range(fd, jit->sent, file.st_size, FINDING_JIT_MAP,
+                                   jit->pid, 0);
+        }
+        close(fd);
     }
-    close(fd);
+    return jits;
 }
 
 void findings_finish(void)
 {
-    for (Jit *jit = jits; jit; jit = jit->next) {
-        send_jit_map(jit->pid);
-    }
+    findings_send_jit_maps();
     send_finding(FINDING_DONE, 0, 0, NULL, 0);
 }

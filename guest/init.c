@@ -222,7 +222,7 @@ int main(int argc, char **argv)
     system_mount_root();
     link_send(FRAME_HELLO, 0, NULL, 0);
     wait_status = see_through(&command, signals);
-    jit_maps_save();
+    companions_save();
     sync();
     host_file_report_offset();
     link_send(FRAME_EXIT, causes_report(&command, wait_status), NULL, 0);

@@ -95,12 +95,12 @@ void clock_start(bool run_repeats);
 void clock_take_answer(const Frame *frame);
 int clock_ask_if_due(void);
 
-/* jit-maps.c */
-void jit_maps_save(void);
-bool jit_maps_restore(const char *directory);
+/* companions.c */
+void companions_save(void);
+bool companions_restore(const char *recording);
 
 /* reader.c. Standard input has the recording's mappings, if it has stacks. */
-__attribute__((noreturn)) void reader_prepare(const char *jit_maps);
+__attribute__((noreturn)) void reader_prepare(const char *recording);
 
 /* leftovers.c. They get this long to finish. */
 #define LEFTOVER_SECONDS 3
@@ -130,8 +130,8 @@ void root_mount_share(uint32_t value, char *path);
 extern StringList root_writable_shares;
 /* Whether the host keeps what is written to @path. */
 bool root_is_shared(const char *path);
-/* Has what this run has written to /tmp, and nothing of the host's. */
-extern char root_new_tmp[];
+/* Leads to what this run has written to its root, and nothing of the host's. */
+extern char root_written[];
 void root_link(const char *path, const char *target);
 void root_bind(const char *source, const char *target);
 /* In a root of the user's, this program is perf on the path. */
@@ -153,7 +153,7 @@ int program_check(const Command *command);
 const char *program_explain_failure(const Command *command);
 
 /* measure.c. It returns in a child, which is counted from its exec. */
-void measure_start(bool spools_input, bool is_controlled);
+void measure_start(bool spools_input, uint32_t flags);
 
 /* findings.c. A Mapping is the body of a PERF_RECORD_MMAP2. */
 typedef struct Mapping {
@@ -166,6 +166,8 @@ typedef struct Mapping {
 } Mapping;
 void findings_note_mapping(const Mapping *mapping);
 void findings_note_loss(void);
+/* Sends what is new in them. Returns whether any process may write one. */
+bool findings_send_jit_maps(void);
 void findings_finish(void);
 
 /* debug-file.c. Each returns a descriptor, or -1. */

@@ -33,6 +33,7 @@
 
 #define RING_BYTES JOURNAL_MAX_DATA
 #define LAST_PID "999"
+#define JIT_POLL_MS 4
 
 enum { POLL_CHILDREN, POLL_CONTROL, POLL_RINGS };
 
@@ -171,7 +172,8 @@ static void __attribute__((noreturn)) end_alike(int wait_status)
 }
 
 static void __attribute__((noreturn))
-supervise(pid_t pid, struct pollfd *fds, Ring **rings, int cpus)
+supervise(pid_t pid, struct pollfd *fds, Ring **rings, int cpus,
+          bool sends_names_early)
 {
     int status = -1;
 
@@ -180,7 +182,9 @@ supervise(pid_t pid, struct pollfd *fds, Ring **rings, int cpus)
     /* The command alone is to hold its input open. */
     dup2(STDERR_FILENO, STDIN_FILENO);
     while (status < 0) {
-        poll(fds, POLL_RINGS + cpus, -1);
+        bool has_jit = sends_names_early && findings_send_jit_maps();
+
+        poll(fds, POLL_RINGS + cpus, has_jit ? JIT_POLL_MS : -1);
         if (fds[POLL_CONTROL].revents) {
             obey_control(fds[POLL_CONTROL].fd);
         }
@@ -210,8 +214,9 @@ static void spool_input(void)
     dup2(file, STDIN_FILENO);
 }
 
-void measure_start(bool spools_input, bool is_controlled)
+void measure_start(bool spools_input, uint32_t flags)
 {
+    bool is_controlled = flags & MEASURE_CONTROLLED;
     int cpus = sysconf(_SC_NPROCESSORS_ONLN);
     Ring *rings[cpus];
     struct pollfd fds[POLL_RINGS + cpus];
@@ -249,6 +254,6 @@ void measure_start(bool spools_input, bool is_controlled)
         fail_to_measure("start the command");
     }
     if (pid) {
-        supervise(pid, fds, rings, cpus);
+        supervise(pid, fds, rings, cpus, flags & MEASURE_JIT_NAMES_EARLY);
     }
 }

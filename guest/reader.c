@@ -4,9 +4,11 @@
  * SPDX-License-Identifier: GPL-2.0-or-later
  */
 
+#include <dirent.h>
 #include <elf.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -96,13 +98,28 @@ static void __attribute__((noreturn)) give_up(const char *what,
     exit(STATUS_CANNOT_MEASURE);
 }
 
-void reader_prepare(const char *jit_maps)
+/* perf would take a recorded process for a thread of init's with its id. */
+static void hide_inits_threads(void)
+{
+    DIR *threads = opendir("/proc/1/task");
+    char path[PATH_MAX];
+
+    for (struct dirent *each; threads && (each = readdir(threads));) {
+        if (atoi(each->d_name) > 1) {
+            snprintf(path, sizeof(path), "/proc/%s", each->d_name);
+            mount("tmpfs", path, "tmpfs", MS_RDONLY, NULL);
+        }
+    }
+}
+
+void reader_prepare(const char *recording)
 {
     char *line = NULL;
     size_t room = 0;
 
-    if (!jit_maps_restore(jit_maps)) {
-        give_up("give perf the JIT's names in", jit_maps);
+    hide_inits_threads();
+    if (!companions_restore(recording)) {
+        give_up("give perf the names that go with", recording);
     }
     while (getline(&line, &room, stdin) > 0) {
         const char *path = path_of_code(line);

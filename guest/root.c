@@ -31,7 +31,7 @@
     "trans=virtio,version=9p2000.L,msize=512000,cache=loose,negtimeout=0"
 
 StringList root_writable_shares;
-char root_new_tmp[32] = "/tmp";
+char root_written[32];
 
 static void make_directories(const char *path)
 {
@@ -142,7 +142,7 @@ static bool mount_overlay(const char *top, const char *bottom)
     make_directories(LAYERS "/upper");
     make_directories(LAYERS "/work");
     make_directories(NEW_ROOT);
-    snprintf(root_new_tmp, sizeof(root_new_tmp), "/proc/self/fd/%d/tmp",
+    snprintf(root_written, sizeof(root_written), "/proc/self/fd/%d",
              open(LAYERS "/upper", O_PATH | O_CLOEXEC));
     snprintf(options, sizeof(options), "lowerdir=%s%s,upperdir=" LAYERS
              "/upper,workdir=" LAYERS "/work", top, bottom);

@@ -31,7 +31,7 @@ static void print_usage(FILE *stream)
         g_autofree char *synopsis = g_strjoin(" ", commands[i].name,
                                               commands[i].arguments, NULL);
 
-        fprintf(stream, "  perfvm %-30s  %s\n", synopsis, commands[i].summary);
+        fprintf(stream, "  perfvm %-31s  %s\n", synopsis, commands[i].summary);
     }
     fputs("  perfvm --version\n"
           "\n"

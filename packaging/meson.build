@@ -9,6 +9,8 @@ foreach name : ['accel', 'data', 'guest', 'guest-kernel-patches', 'hw',
 endforeach
 install_subdir('../launcher/python', install_dir: data_directory / 'launcher',
                exclude_directories: '__pycache__')
+install_data('../scripts/compare-change',
+             install_dir: data_directory / 'scripts')
 
 documents = get_option('datadir') / 'doc/perfvm'
 install_subdir('../docs', install_dir: documents)

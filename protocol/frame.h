@@ -28,14 +28,16 @@
 /* Paths as the command sees them. */
 #define FIXED_SHARE_PATH "/mnt/share"
 
-/* What follows a recording's name in that of the directory of its JIT maps */
-#define JIT_MAPS_SUFFIX ".jit"
-/* With this and that directory, init's program readies perf to read it. */
+/* With this and a recording, init's program readies perf to read it. */
 #define PREPARE_READER_OPTION "--prepare-reader"
 
-/* The command stays in its directory. Init takes perf's control commands. */
+/*
+ * The command stays in its directory. Init takes perf's control commands. It
+ * sends a JIT's names while that runs.
+ */
 #define MEASURE_IN_PLACE 1
 #define MEASURE_CONTROLLED 2
+#define MEASURE_JIT_NAMES_EARLY 4
 #define OWN_DIRECTORY "/.perfvm"
 #define OWN_BIN_PATH OWN_DIRECTORY "/bin"
 #define CONTROL_PATH OWN_DIRECTORY "/ctl"

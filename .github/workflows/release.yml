@@ -15,9 +15,9 @@ jobs:
         arch: [x86_64, aarch64, ppc64le, loongarch64]
     runs-on: ubuntu-latest
     steps:
-      - uses: actions/checkout@v4
-      - run: scripts/build-in-container ${{ matrix.arch }} "perfvm-$GITHUB_REF_NAME-${{ matrix.arch }}.tar.zst"
-      - uses: actions/upload-artifact@v4
+      - uses: actions/checkout@v7
+      - run: scripts/build-in-container ${{ matrix.arch }} "perfvm-$GITHUB_REF_NAME-${{ matrix.arch }}-on-$(uname -m).tar.zst"
+      - uses: actions/upload-artifact@v7
         with:
           name: ${{ matrix.arch }}
           path: '*.tar.zst'
@@ -28,7 +28,7 @@ jobs:
     permissions:
       contents: write
     steps:
-      - uses: actions/download-artifact@v4
+      - uses: actions/download-artifact@v8
         with:
           merge-multiple: true
       - run: gh release create "$GITHUB_REF_NAME" --draft --verify-tag ./*.tar.zst

@@ -21,5 +21,7 @@ jobs:
       # Tests end processes and make empty roots.
       options: --init --privileged
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v7
       - run: ./run-tests --arch ${{ matrix.arch }}
+        env:
+          PYTEST_ADDOPTS: --timeout=1500

@@ -186,6 +186,8 @@ void journal_gen_block_end(DisasContextBase *db)
     block.insns = db->num_insns;
     described = g_realloc(described, size_of(&block));
     *described = block;
+    translator_st(db, described->bytes, db->pc_first,
+                  MIN(translator_st_len(db), JOURNAL_BLOCK_BYTES));
     starts[db->num_insns] = db->pc_next;
     for (int i = 0; i < db->num_insns; i++) {
         described->lengths[i] = starts[i + 1] - starts[i];

@@ -40,12 +40,15 @@ enum {
     JOURNAL_END,        /* 64 bits: a mask of the events that the machine has */
 };
 
+#define JOURNAL_BLOCK_BYTES 16
+
 typedef struct JournalBlock {
     uint64_t address;
     uint32_t number;
     uint8_t is_counted;     /* the PMU ran as it was translated */
     uint8_t has_branch;
     uint16_t insns;
+    uint8_t bytes[JOURNAL_BLOCK_BYTES];     /* its first, and then zeros */
     uint8_t lengths[];      /* of each instruction */
 } JournalBlock;
 

@@ -9,6 +9,8 @@ COMMAND(run, "shell", "[OPTION...]", "Open a shell in a guest")
 COMMAND(stat, "stat", "[OPTION...] -- COMMAND...",
         "Count a command, repeatably")
 COMMAND(compare, "compare", "BASE NEW", "Compare two results of stat")
+COMMAND(compare_change, "compare-change", "TARGET SUITE DIR",
+        "Measure and compare a git checkout")
 COMMAND(export, "export", "RESULT", "Convert a result for other viewers")
 COMMAND(report, "report", "", "Show perf.data as text")
 COMMAND(flamegraph, "flamegraph", "", "Draw perf.data or a result")

@@ -38,7 +38,7 @@ static Criteria parse_criteria(char **thresholds, char **events, int functions)
     char *usual[] = { DEFAULT_EVENT, NULL };
     Criteria criteria = {
         g_array_new(false, false, sizeof(Threshold)), g_ptr_array_new(),
-        MAX(functions, 0)
+        { MAX(functions, 0) }
     };
     GError *error = NULL;
 
@@ -89,6 +89,7 @@ int compare_command(int argc, char **argv)
     };
     static char **thresholds, **events, *format = "text", *output = "-";
     static int functions = DEFAULT_FUNCTIONS;
+    static gboolean allows_missing, is_flat;
     static Comparison comparison;
     const GOptionEntry entries[] = {
         { "threshold", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &thresholds,
@@ -97,6 +98,10 @@ int compare_command(int argc, char **argv)
         { "event", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &events,
           "What to judge (default: " DEFAULT_EVENT "); may be repeated",
           "EVENT" },
+        { "allow-missing", 0, 0, G_OPTION_ARG_NONE, &allows_missing,
+          "Let a benchmark of the base be missing" },
+        { "flat", 0, 0, G_OPTION_ARG_NONE, &is_flat,
+          "List each function's own count, whoever's code it is" },
         { "format", 0, 0, G_OPTION_ARG_FILENAME, &format,
           "text (default), markdown, json or html", "FORMAT" },
         { "output", 'o', 0, G_OPTION_ARG_FILENAME, &output,
@@ -120,6 +125,8 @@ int compare_command(int argc, char **argv)
         arguments_refuse("--format takes text, markdown, json or html, not %s",
                          text_quoted(format));
     }
+    criteria.allows_missing = allows_missing;
+    criteria.functions.is_flat = is_flat;
     read_sides(&base, &new);
     if (!comparison_make(&comparison, base.result, new.result, &criteria,
                          &error)) {

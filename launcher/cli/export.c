@@ -11,10 +11,37 @@
 #include "cli/stored.h"
 #include "results/export.h"
 #include "results/output.h"
+#include "util/report.h"
+
+/* Each line repeats its callers, so deep stacks would take gigabytes. */
+#define MAX_TIMES_THE_RESULT 10
+
+static char *fold(const Result *result, const char *event, bool is_whole)
+{
+    g_autoptr(Stacks) stacks = stacks_new();
+    g_autofree char *limit = NULL;
+    size_t size = 0;
+    Total smallest;
+    char *text;
+
+    for (size_t i = 0; i < result->len; i++) {
+        size += ((Benchmark *)result->pdata[i])->stored_size;
+    }
+    text = export_folded(stored_graph(stacks, result, event),
+                         is_whole ? SIZE_MAX : MAX_TIMES_THE_RESULT * size,
+                         &smallest);
+    if (smallest) {
+        limit = text_of_total(smallest);
+        report("calls that cost less than %s are added up as " OTHER_CALLS
+               "; --all-chains keeps them apart", limit);
+    }
+    return text;
+}
 
 int export_command(int argc, char **argv)
 {
     static char *format = "callgrind", *output = "-", *event, *pattern;
+    static gboolean is_whole;
     const GOptionEntry entries[] = {
         { "format", 0, 0, G_OPTION_ARG_FILENAME, &format,
           "callgrind (default) or folded", "FORMAT" },
@@ -22,6 +49,8 @@ int export_command(int argc, char **argv)
           "Write to this file, and not to standard output", "FILE" },
         { "event", 0, 0, G_OPTION_ARG_FILENAME, &event,
           "What folded stacks count (default: " DEFAULT_EVENT ")", "EVENT" },
+        { "all-chains", 0, 0, G_OPTION_ARG_NONE, &is_whole,
+          "Fold even the smallest chains of calls, at any size" },
         STORED_BENCHMARK_OPTION(&pattern),
         { NULL }
     };
@@ -30,7 +59,6 @@ int export_command(int argc, char **argv)
         "Convert a result of 'perfvm stat -o' for KCachegrind and other "
         "viewers.");
     bool is_folded = g_str_equal(format, "folded");
-    g_autoptr(Stacks) stacks = stacks_new();
     g_autofree char *text = NULL;
     GError *error = NULL;
     Result *result;
@@ -44,7 +72,7 @@ int export_command(int argc, char **argv)
         arguments_refuse("--event is for --format folded; the other has all");
     }
     result = stored_read(paths[0], pattern);
-    text = is_folded ? export_folded(stored_graph(stacks, result, event))
+    text = is_folded ? fold(result, event, is_whole)
                      : export_callgrind(result);
     if (!output_write(output, text, &error)) {
         die_of(error);

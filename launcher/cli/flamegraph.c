@@ -22,6 +22,8 @@
 #include "util/report.h"
 
 #define TRACE_PERIOD "100"
+/* Each as an instruction, and as each of the events that it has met */
+#define EVERY_SPE_SAMPLE "--itrace=i1ifmtbaM"
 
 static void end_with_parent(void *unused)
 {
@@ -33,7 +35,8 @@ static Stacks *read_stacks(const Recording *recording, char **run_options)
 {
     const char *options[] = {
         "--no-inline", "--fields", STACKS_FIELDS,
-        recording->has_trace ? "--itrace=i" TRACE_PERIOD "ig" : NULL, NULL
+        recording->has_trace ? "--itrace=i" TRACE_PERIOD "ig" :
+        recording->has_spe ? EVERY_SPE_SAMPLE : NULL, NULL
     };
     g_auto(GStrv) command = reader_command(recording, run_options, "script",
                                            options);
@@ -100,7 +103,8 @@ static void tell_what_is_left_out(const Recording *recording,
         const Call *event = stacks->events->pdata[i];
         g_autofree char *name = text_quoted(event->name);
 
-        if (event != shown) {
+        /* SPE's other events are among its instructions. */
+        if (event != shown && !recording->has_spe) {
             report("the samples of %s are left out; --event draws them", name);
         }
     }
@@ -201,7 +205,8 @@ int flamegraph_command(int argc, char **argv)
             arguments_refuse("--benchmark is for a result, not a recording");
         }
         stacks = read_stacks(recording, run_options);
-        event = choose_event(stacks, name, input);
+        event = choose_event(stacks, name ?: recording->has_spe ? "instructions"
+                                                                : NULL, input);
         draw(event, title, format, &graph);
         tell_what_is_left_out(recording, stacks, event);
     }

@@ -10,8 +10,10 @@
 #include "cli/measure.h"
 #include "cli/setup-record.h"
 #include "profiler/profiler.h"
+#include "results/text.h"
 #include "session/signals.h"
 #include "util/report.h"
+#include "vm/cmdline.h"
 
 static Result *measure_once(Run *run)
 {
@@ -21,11 +23,13 @@ static Result *measure_once(Run *run)
     Profiler profiler;
     Result *result;
 
-    if (!profiler_start(&profiler, &run->options.region, &error)) {
+    if (!profiler_start(&profiler, &run->options.region, &run->checkout,
+                        &error)) {
         die_of(error);
     }
     config->vm.journal = profiler.journal_path;
     config->vm.journals_calls = region_needs_calls(&run->options.region);
+    config->needs_names_early = *run->options.region.only;
     run_guest(run);
     signals_release();
     result = profiler_finish(&profiler, &error);
@@ -60,9 +64,11 @@ static void rewind_input(off_t start, const Outcome *outcome)
 
 static void add_runs(Result *all, const Result *more)
 {
+    g_autoptr(GHashTable) index = result_index(all);
+
     for (size_t i = 0; i < more->len; i++) {
         Benchmark *benchmark = more->pdata[i];
-        Benchmark *same = result_find(all, benchmark->name);
+        Benchmark *same = g_hash_table_lookup(index, benchmark->name);
 
         if (!same) {
             g_ptr_array_insert(all, all->len - 1, benchmark);
@@ -75,9 +81,64 @@ static void add_runs(Result *all, const Result *more)
     }
 }
 
-static bool has_succeeded(const Outcome *outcome)
+static bool has_succeeded(const Run *run)
 {
-    return !outcome->status && outcome_is_whole(outcome);
+    return run->outcome.status == run->options.expected_status &&
+           outcome_is_whole(&run->outcome);
+}
+
+/* Returns how many words the option takes if a repetition leaves it out. */
+static int length_of_dropped(const char *word)
+{
+    static const char *const dropped[] = {
+        "--seed", "--seeds", "--output", "-o", NULL
+    };
+    g_autofree char *name = g_strndup(word, strcspn(word, "="));
+
+    return g_strv_contains(dropped, name) ? 1 + !strchr(word, '=') : 0;
+}
+
+static void name_failed_seed(const Run *run)
+{
+    const Options *options = &run->options;
+    const char *alone[] = { options->benchmark, NULL };
+    g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
+    g_autofree char *seed = g_strdup_printf("%u", options->session.seed);
+    g_autofree char *line = NULL;
+    g_auto(GStrv) words = NULL;
+
+    g_strv_builder_add(builder, "perfvm");
+    for (char **word = run->arguments; *word;) {
+        int dropped = length_of_dropped(*word);
+
+        if (!dropped && !g_str_equal(*word, "--")) {
+            g_strv_builder_add(builder, *word);
+        }
+        word += dropped == 2 && word[1] ? 2 : 1;
+    }
+    g_strv_builder_add_many(builder, "--seed", seed, "--", NULL);
+    g_strv_builder_addv(builder, options->benchmark ? alone :
+                        (const char **)options->session.command);
+    words = g_strv_builder_end(builder);
+    line = cmdline_quote(words);
+    report("seed %s failed, and this repeats it: %s", seed, line);
+}
+
+/* A run's dumps share all that is said of the run. */
+static void describe(Result *all, const Run *run, int status)
+{
+    Benchmark *rest = all->pdata[all->len - 1];
+
+    setup_record(rest, run);
+    for (size_t i = 0; i < all->len; i++) {
+        Benchmark *benchmark = all->pdata[i];
+
+        benchmark->status = status;
+        benchmark->expected_status = run->options.expected_status;
+        benchmark->command = rest->command;
+        benchmark->setup = rest->setup;
+        benchmark->libraries = rest->libraries;
+    }
 }
 
 Result *measure_command(Run *run, int *status)
@@ -89,29 +150,48 @@ Result *measure_command(Run *run, int *status)
     Result *all = measure_once(run);
 
     for (unsigned int i = 1; i < run->options.seeds && all &&
-                             has_succeeded(outcome); i++) {
+                             has_succeeded(run); i++) {
         Result *more;
 
         rewind_input(start, outcome);
         config->seed++;
         more = measure_once(run);
-        if (more && has_succeeded(outcome)) {
+        if (more && has_succeeded(run)) {
             add_runs(all, more);
         } else {
             /* The counts of a failure don't belong with the others. */
             all = more;
         }
     }
+    if (run->options.seeds > 1 && !outcome->outside_signal &&
+        !(all && has_succeeded(run))) {
+        name_failed_seed(run);
+    }
     config->seed = first_seed;
     *status = outcome->status ?:
               outcome->outside_signal ?
-              STATUS_SIGNAL_BASE + outcome->outside_signal :
-              all ? 0 : STATUS_USAGE;
-    for (size_t i = 0; all && i < all->len; i++) {
-        Benchmark *benchmark = all->pdata[i];
-
-        benchmark->status = *status;
-        setup_record(benchmark, run);
+              STATUS_SIGNAL_BASE + outcome->outside_signal : 0;
+    if (!all) {
+        *status = has_succeeded(run) ? STATUS_USAGE : *status ?: STATUS_USAGE;
+        return NULL;
+    }
+    describe(all, run, *status);
+    if (outcome_is_whole(outcome)) {
+        *status = benchmark_exit_status(all->pdata[0]);
     }
     return all;
+}
+
+void measure_tell_gaps(const Benchmark *benchmark, const char *name)
+{
+    for (size_t i = 0; i < benchmark->notes->len; i++) {
+        report("%s%s%s", name ?: "", name ? ": " : "",
+               (char *)benchmark->notes->pdata[i]);
+    }
+    FOR_EACH(Setting, file, benchmark->unread) {
+        g_autofree char *shown = text_printable(file->key);
+
+        report("%s%scannot read all the debug data of %s: %s", name ?: "",
+               name ? ": " : "", shown, file->value);
+    }
 }

@@ -16,4 +16,7 @@
  */
 Result *measure_command(Run *run, int *status);
 
+/* Reports what its profile lacks. @name is NULL outside a suite. */
+void measure_tell_gaps(const Benchmark *benchmark, const char *name);
+
 #endif

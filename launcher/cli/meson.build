@@ -5,6 +5,7 @@ cli_library = static_library(
   'cli',
   files(
     'arguments.c',
+    'compare-change.c',
     'compare.c',
     'control-option.c',
     'ctl.c',

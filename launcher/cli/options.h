@@ -15,6 +15,8 @@ typedef struct Options {
     char *output;
     unsigned int seeds;     /* how many runs perfvm stat makes */
     Region region;
+    int expected_status;
+    const char *benchmark;  /* the one of a suite that is being measured */
     char *suite;            /* with one, the command's words are patterns */
     unsigned int jobs;
     gboolean dry_run;

@@ -15,8 +15,8 @@
 
 #define BUNDLED_SUFFIX "-perfvm"
 #define GUEST_DIRECTORY "/mnt/recording"
-/* As many calls as fit into the largest copy of a stack. perf stops at 127. */
-#define MAX_STACK "--max-stack=4096"
+/* As many calls as fit into the largest sample. perf stops at 127. */
+#define MAX_STACK "--max-stack=8192"
 
 /* With no address randomization, a kernel has the same symbols at each boot. */
 static const char script[] =
@@ -25,8 +25,7 @@ static const char script[] =
     "--kernel names that one\" >&2\n"
     "{ [ -z \"$3\" ] || perf script --force --input \"$2\" --no-itrace "
     "--show-mmap-events --fields comm; } 2>/dev/null </dev/null |\n"
-    "    /proc/1/exe " PREPARE_READER_OPTION " \"$2" JIT_MAPS_SUFFIX "\" ||\n"
-    "    exit\n"
+    "    /proc/1/exe " PREPARE_READER_OPTION " \"$2\" || exit\n"
     "shift 3\n"
     "exec perf \"$@\"";
 
@@ -79,10 +78,7 @@ GStrv reader_command(const Recording *recording, char **run_options,
     g_strv_builder_add_many(words, "--user=0:0", "--", "sh", "-c", script, "sh",
                             release, guest_path,
                             recording->has_stacks ? "stacks" : "", tool,
-                            "--force", "--input", guest_path, NULL);
-    if (recording->has_stacks) {
-        g_strv_builder_add(words, MAX_STACK);
-    }
+                            "--force", "--input", guest_path, MAX_STACK, NULL);
     g_strv_builder_addv(words, tool_options);
     return g_strv_builder_end(words);
 }

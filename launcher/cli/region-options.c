@@ -11,7 +11,7 @@
 #define MAX_JOBS 1024
 
 static struct {
-    char **only, *collect, *instrument, *calls, *suite, *jobs;
+    char **only, *collect, *instrument, *calls, *status, *suite, *jobs;
 } given;
 
 void region_add_options(GOptionContext *context)
@@ -26,6 +26,8 @@ void region_add_options(GOptionContext *context)
           "Whether to count before a start request or an enable", "yes|no" },
         { "calls", 0, 0, G_OPTION_ARG_FILENAME, &given.calls,
           "Find callers and inclusive costs (default: on)", "on|off" },
+        { "expect-status", 0, 0, G_OPTION_ARG_FILENAME, &given.status,
+          "The exit status that is the right one (default: 0)", "N" },
         { "suite", 0, 0, G_OPTION_ARG_FILENAME, &given.suite,
           "Measure this file's benchmarks, or those that follow as patterns",
           "FILE" },
@@ -47,6 +49,16 @@ bool region_parse_switch(const char *what, const char *text)
             text_quoted(text));
     }
     return g_strv_contains(yes, text);
+}
+
+int region_parse_status(const char *what, const char *text)
+{
+    guint64 status;
+
+    if (!g_ascii_string_to_unsigned(text, 10, 0, UINT8_MAX, &status, NULL)) {
+        die("%s takes a number from 0 to 255, not %s", what, text_quoted(text));
+    }
+    return status;
 }
 
 void region_apply_options(Options *options)
@@ -73,6 +85,8 @@ void region_apply_options(Options *options)
     if (given.jobs && !given.suite) {
         die("--jobs needs --suite");
     }
+    options->expected_status = region_parse_status("--expect-status",
+                                                   given.status ?: "0");
     options->suite = given.suite;
     options->jobs = jobs;
 }

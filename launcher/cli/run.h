@@ -8,6 +8,7 @@
 #define PERFVM_RUN_H
 
 #include "cli/options.h"
+#include "results/checkout.h"
 #include "session/outcome.h"
 #include "vm/parts.h"
 
@@ -15,6 +16,9 @@ typedef struct Run {
     Options options;
     Parts parts;
     Outcome outcome;
+    /* These two are for stat. */
+    char **arguments;
+    Checkout checkout;
 } Run;
 
 /* Parses the options and finds the parts. Exits on an error. */

@@ -53,9 +53,7 @@ static void describe_runs(const Benchmark *benchmark)
     const Measurement *first = benchmark_first_run(benchmark);
     const Measurement *last = benchmark->runs->pdata[benchmark->runs->len - 1];
 
-    for (size_t i = 0; i < benchmark->notes->len; i++) {
-        report("%s", (char *)benchmark->notes->pdata[i]);
-    }
+    measure_tell_gaps(benchmark, NULL);
     if (!*benchmark->why_unrepeatable && first == last) {
         report("seed %u, fingerprint %s", first->seed, first->fingerprint);
     } else if (!*benchmark->why_unrepeatable) {
@@ -64,17 +62,37 @@ static void describe_runs(const Benchmark *benchmark)
     } else if (strcmp(benchmark->why_unrepeatable, REPEATING_TURNED_OFF)) {
         report("this run is not repeatable: %s", benchmark->why_unrepeatable);
     }
-    if (benchmark->status) {
+    if (benchmark_has_failed(benchmark) && benchmark->expected_status) {
+        report("these are the counts of a command that ended with status %d, "
+               "and not %d", benchmark->status, benchmark->expected_status);
+    } else if (benchmark_has_failed(benchmark)) {
         report("these are the counts of a command that failed with status %d",
                benchmark->status);
     }
 }
 
-static void store(const Result *result, Output *output)
+static void find_checkout(Run *run)
 {
-    g_autofree char *text = result_to_json(result);
+    const VmConfig *vm = &run->options.session.vm;
+
+    run->checkout = checkout_find();
+    for (int i = 0; i < vm->share_count; i++) {
+        g_ptr_array_add(run->checkout.visible, vm->shares[i].host);
+    }
+    if (vm->root_directory) {
+        g_ptr_array_add(run->checkout.visible, vm->root_directory);
+    }
+}
+
+static void store(const Run *run, Result *result, const char *commit,
+                  Output *output)
+{
+    g_autofree char *text = NULL;
     GError *error = NULL;
 
+    ((Benchmark *)result->pdata[0])->commit = commit;
+    checkout_identify_sources(&run->checkout, result);
+    text = result_to_json(result);
     if (!output_store(output, text, &error)) {
         die_of(error);
     }
@@ -86,12 +104,18 @@ int stat_command(int argc, char **argv)
     const Options *options = &run.options;
     g_autofree char *tables = NULL;
     GError *error = NULL;
+    const char *commit;
     Output output;
     bool has_file;
     Result *result;
     int status;
 
     run_prepare(&run, argv);
+    run.arguments = g_strdupv(argv);
+    run.arguments[argc - MIN(g_strv_length(options->session.command),
+                             argc - 1)] = NULL;
+    find_checkout(&run);
+    commit = options->output ? checkout_commit(&run.checkout) : NULL;
     has_file = options->output && !g_str_equal(options->output, "-");
     if (options->output && !output_find(&output, options->output, &error)) {
         die_of(error);
@@ -101,6 +125,11 @@ int stat_command(int argc, char **argv)
     }
     result = options->suite ? suite_measure(&run, &status)
                             : measure_command(&run, &status);
+    if (!result && options->suite) {
+        report("no benchmark could be measured%s%s%s", has_file ? ", so " : "",
+               has_file ? options->output : "",
+               has_file ? " is left as it was" : "");
+    }
     if (!result) {
         return status;
     }
@@ -118,7 +147,7 @@ int stat_command(int argc, char **argv)
         describe_runs(result->pdata[result->len - 1]);
     }
     if (options->output) {
-        store(result, &output);
+        store(&run, result, commit, &output);
     }
     return status;
 }

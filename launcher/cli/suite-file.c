@@ -15,7 +15,7 @@
 
 static const char *const known_keys[] = {
     "command", "input", "only", "collect-atstart", "instr-atstart", "threshold",
-    NULL
+    "status", NULL
 };
 
 /* GKeyFile would merge two groups of one name, or keys, and so lose one. */
@@ -77,15 +77,16 @@ static void get_switch(GKeyFile *file, const char *group, const char *key,
 }
 
 static SuiteEntry read_entry(GKeyFile *file, const char *path, const char *name,
-                             const Region *defaults)
+                             const Options *defaults)
 {
     g_autofree char *shown = text_printable(name);
     g_autofree char *where = g_strdup_printf("%s: [%s]", path, shown);
     g_autofree char *command = get_value(file, name, "command");
+    g_autofree char *status = get_value(file, name, "status");
     g_auto(GStrv) keys = g_key_file_get_keys(file, name, NULL, NULL);
     SuiteEntry entry = {
-        g_strdup(name), NULL, get_value(file, name, "input"), *defaults,
-        get_list(file, name, "threshold")
+        g_strdup(name), NULL, get_value(file, name, "input"), defaults->region,
+        get_list(file, name, "threshold"), defaults->expected_status
     };
     GStrv only = get_list(file, name, "only");
     GError *error = NULL;
@@ -108,6 +109,11 @@ static SuiteEntry read_entry(GKeyFile *file, const char *path, const char *name,
             die("%s: threshold %s", where, error->message);
         }
     }
+    if (status) {
+        g_autofree char *what = g_strconcat(where, ": status", NULL);
+
+        entry.expected_status = region_parse_status(what, status);
+    }
     if (*only) {
         entry.region.only = only;
         entry.region.collects_at_start = false;
@@ -120,7 +126,7 @@ static SuiteEntry read_entry(GKeyFile *file, const char *path, const char *name,
 }
 
 GArray *suite_file_read(const char *path, char **patterns,
-                        const Region *defaults)
+                        const Options *defaults)
 {
     GArray *entries = g_array_new(false, false, sizeof(SuiteEntry));
     g_autoptr(GKeyFile) file = g_key_file_new();

@@ -7,7 +7,7 @@
 #ifndef PERFVM_SUITE_FILE_H
 #define PERFVM_SUITE_FILE_H
 
-#include "profiler/region.h"
+#include "cli/options.h"
 
 typedef struct SuiteEntry {
     char *name;
@@ -15,6 +15,7 @@ typedef struct SuiteEntry {
     char *input;        /* or NULL */
     Region region;
     GStrv thresholds;
+    int expected_status;
 } SuiteEntry;
 
 /*
@@ -22,6 +23,6 @@ typedef struct SuiteEntry {
  * there is none. Exits on an error.
  */
 GArray *suite_file_read(const char *path, char **patterns,
-                        const Region *defaults);
+                        const Options *defaults);
 
 #endif

@@ -44,6 +44,8 @@ static void adopt(Run *run, const SuiteEntry *entry)
 {
     run->options.session.command = entry->command;
     run->options.region = entry->region;
+    run->options.expected_status = entry->expected_status;
+    run->options.benchmark = entry->name;
 }
 
 static G_NORETURN void work(Run *run, const Job *job)
@@ -140,14 +142,12 @@ static void finish(const Run *run, Job *job, int wait_status)
         job->status = job->status ?: STATUS_USAGE;
         job->result = stand_in(*run, job);
     }
+    rest = job->result->pdata[job->result->len - 1];
     if (job->status) {
-        report("%s failed with status %d", name, job->status);
+        report("%s failed with status %d", name, rest->status);
         show_log(job);
     }
-    rest = job->result->pdata[job->result->len - 1];
-    for (size_t i = 0; i < rest->notes->len; i++) {
-        report("%s: %s", name, (char *)rest->notes->pdata[i]);
-    }
+    measure_tell_gaps(rest, name);
     if (*rest->why_unrepeatable &&
         strcmp(rest->why_unrepeatable, REPEATING_TURNED_OFF)) {
         report("%s is not repeatable: %s", name, rest->why_unrepeatable);
@@ -185,7 +185,7 @@ static void run_jobs(Run *run, Job *jobs, size_t count)
 }
 
 /* A dump is named NAME/DUMP, and judged by the thresholds of NAME. */
-static void add_benchmarks(Result *all, const Job *job)
+static void add_benchmarks(Result *all, GHashTable *names, const Job *job)
 {
     for (size_t i = 0; i < job->result->len; i++) {
         Benchmark *benchmark = job->result->pdata[i];
@@ -194,7 +194,7 @@ static void add_benchmarks(Result *all, const Job *job)
         if (*benchmark->name) {
             g_string_append_printf(name, "/%s", benchmark->name);
         }
-        while (result_find(all, result_text(name->str))) {
+        while (!g_hash_table_add(names, (char *)result_text(name->str))) {
             g_string_append_c(name, '\'');
         }
         benchmark->name = result_text(name->str);
@@ -205,14 +205,22 @@ static void add_benchmarks(Result *all, const Job *job)
     }
 }
 
+/* A crash or a timeout is the program's, and a result for compare to judge. */
+static bool has_run(const Job *job)
+{
+    return benchmark_first_run(job->result->pdata[0])->counts->len ||
+           job->status == STATUS_TIMEOUT || job->status > STATUS_SIGNAL_BASE;
+}
+
 Result *suite_measure(Run *run, int *status)
 {
     const Options *options = &run->options;
     const SessionConfig *config = &options->session;
-    GArray *entries = suite_file_read(options->suite, config->command,
-                                      &options->region);
+    GArray *entries = suite_file_read(options->suite, config->command, options);
     g_autofree Job *jobs = g_new0(Job, entries->len);
+    g_autoptr(GHashTable) names = g_hash_table_new(NULL, NULL);
     Result *all = g_ptr_array_new();
+    bool has_any_run = false;
 
     if (config->name || config->control_fd >= 0 || config->vm.qmp ||
         config->vm.gdb || config->schedule_log || options->dry_run) {
@@ -232,8 +240,9 @@ Result *suite_measure(Run *run, int *status)
     run_jobs(run, jobs, entries->len);
     *status = 0;
     for (size_t i = 0; i < entries->len; i++) {
-        add_benchmarks(all, &jobs[i]);
+        add_benchmarks(all, names, &jobs[i]);
+        has_any_run |= has_run(&jobs[i]);
         *status = *status ?: jobs[i].status;
     }
-    return all;
+    return has_any_run ? all : NULL;
 }

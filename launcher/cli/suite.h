@@ -10,7 +10,10 @@
 #include "cli/run.h"
 #include "results/result.h"
 
-/* Has every benchmark, measured or not. @status is the first failure. */
+/*
+ * Has every benchmark, measured or not, or is NULL if none could run. @status
+ * is the first failure.
+ */
 Result *suite_measure(Run *run, int *status);
 
 #endif

@@ -9,6 +9,7 @@
 #include <zlib.h>
 
 #include "profiler/binary.h"
+#include "profiler/go-table.h"
 #include "profiler/positions.h"
 
 #define GLIBC_BANNER "GNU C Library ("
@@ -19,8 +20,10 @@ struct Binary {
     GArray *segments;
     Ranges *symbols;
     Positions *positions;
-    bool has_sought_positions;
-    bool is_go;
+    const char *gap;
+    const uint8_t *bytes;
+    size_t size;
+    bool is_go, is_x86;
 };
 
 static Elf *map_file(int fd)
@@ -62,27 +65,48 @@ static GArray *read_segments(Elf *elf)
     return segments;
 }
 
-Binary *binary_open(const int fds[FILE_ROLES])
+static void read_files(Binary *binary, const Checkout *checkout,
+                       const int fds[FILE_ROLES])
 {
-    Binary binary = { { 0 } };
-    Elf *code, **debug = &binary.files[FILE_DEBUG];
+    Elf *code = binary->files[FILE_CODE], *debug = binary->files[FILE_DEBUG];
+    GElf_Ehdr header = { 0 };
+
+    if (debug && !belong_together(code, debug)) {
+        binary->gap = "its debug file is of another build";
+        debug = NULL;
+    }
+    gelf_getehdr(code, &header);
+    binary->is_x86 = header.e_machine == EM_X86_64 ||
+                     header.e_machine == EM_386;
+    binary->bytes = (uint8_t *)elf_rawfile(code, &binary->size);
+    binary->segments = read_segments(code);
+    binary->symbols = symbols_read(code, fds[FILE_CODE],
+                                   debug ? fds[FILE_DEBUG] : -1);
+    binary->is_go = elf_find_section(code, ".note.go.buildid") ||
+                    elf_find_section(code, ".gopclntab");
+    if (binary->is_go && !elf_find_section(debug ?: code, ".symtab")) {
+        go_table_read(code, binary->symbols);
+    }
+    binary->positions = positions_open(checkout, debug ?: code,
+                                       binary->files[FILE_SHARED_DEBUG],
+                                       binary->is_go, &binary->gap);
+}
+
+Binary *binary_open(const Checkout *checkout, const int fds[FILE_ROLES])
+{
+    g_autofree Binary *binary = g_new0(Binary, 1);
 
     elf_version(EV_CURRENT);
     for (int role = 0; role < FILE_ROLES; role++) {
-        binary.files[role] = map_file(fds[role]);
+        binary->files[role] = map_file(fds[role]);
     }
-    code = binary.files[FILE_CODE];
-    if (code) {
-        *debug = *debug && belong_together(code, *debug) ? *debug : NULL;
-        binary.segments = read_segments(code);
-        binary.symbols = symbols_read(code, fds[FILE_CODE],
-                                      *debug ? fds[FILE_DEBUG] : -1);
-        binary.is_go = elf_find_section(code, ".note.go.buildid");
+    if (binary->files[FILE_CODE]) {
+        read_files(binary, checkout, fds);
     }
     for (int role = 0; role < FILE_ROLES; role++) {
         close(fds[role]);
     }
-    return code ? g_memdup2(&binary, sizeof(binary)) : NULL;
+    return binary->files[FILE_CODE] ? g_steal_pointer(&binary) : NULL;
 }
 
 uint64_t binary_address(const Binary *binary, uint64_t offset)
@@ -100,21 +124,81 @@ const Symbol *binary_symbol(const Binary *binary, uint64_t address)
     return ranges_find(binary->symbols, address);
 }
 
-const char *binary_demangle(const Binary *binary, const Symbol *symbol)
+const char *binary_demangle(const Binary *binary, const Symbol *symbol,
+                            bool with_parameters)
 {
-    return symbols_demangle(symbol->name, binary->is_go);
+    return symbols_demangle(symbol->name, binary->is_go, with_parameters);
 }
 
-Position binary_position(Binary *binary, uint64_t address)
+Position binary_position(const Binary *binary, uint64_t address, bool *is_own)
 {
-    if (!binary->has_sought_positions) {
-        binary->has_sought_positions = true;
-        binary->positions = positions_open(
-            binary->files[FILE_DEBUG] ?: binary->files[FILE_CODE],
-            binary->files[FILE_SHARED_DEBUG], binary->is_go);
+    *is_own |= !binary->positions;
+    return binary->positions
+           ? positions_find(binary->positions, address, is_own)
+           : (Position) { 0 };
+}
+
+const char *binary_gap(const Binary *binary)
+{
+    return binary->gap;
+}
+
+static bool is_inside(const Binary *binary, uint64_t offset, uint64_t size)
+{
+    return offset <= binary->size && size <= binary->size - offset;
+}
+
+bool binary_has_bytes(const Binary *binary, uint64_t offset, const void *bytes,
+                      size_t size)
+{
+    return is_inside(binary, offset, size) &&
+           !memcmp(binary->bytes + offset, bytes, size);
+}
+
+uint64_t binary_search(const Binary *binary, const void *bytes, size_t size,
+                       size_t *searched)
+{
+    FOR_EACH(GElf_Phdr, segment, binary->segments) {
+        const uint8_t *start, *end, *found;
+
+        if (!(segment->p_flags & PF_X) ||
+            !is_inside(binary, segment->p_offset, segment->p_filesz)) {
+            continue;
+        }
+        start = binary->bytes + segment->p_offset;
+        end = start + segment->p_filesz;
+        found = memmem(start, end - start, bytes, size);
+        *searched += segment->p_filesz;
+        if (found && !memmem(found + 1, end - found - 1, bytes, size)) {
+            return found - binary->bytes;
+        }
     }
-    return binary->positions ? positions_find(binary->positions, address)
-                             : (Position) { 0 };
+    return 0;
+}
+
+/* An address ends a long x86 instruction, and spares the others' top bits. */
+uint32_t binary_opcode(const Binary *binary, uint64_t address, size_t length)
+{
+    size_t kept = length > 4 ? MIN(length - 4, 3) : length;
+
+    FOR_EACH(GElf_Phdr, segment, binary->segments) {
+        uint64_t offset = address - segment->p_vaddr + segment->p_offset;
+        uint32_t hash = length;
+
+        if (address - segment->p_vaddr >= segment->p_filesz || !length ||
+            !is_inside(binary, offset, length)) {
+            continue;
+        }
+        if (!binary->is_x86) {
+            hash = binary->bytes[offset + length - 1] & 0x9c;
+        }
+        for (size_t i = 0; binary->is_x86 && i < kept; i++) {
+            hash = hash * 257 + binary->bytes[offset + i];
+        }
+        hash = (hash + 1) * 0x9e3779b1;
+        return hash ^ hash >> 15;
+    }
+    return 0;
 }
 
 static void add_glibc_version(GString *text, Elf *elf)

@@ -41,7 +41,8 @@ static inline void add_since(Costs *restrict sum, const Costs *restrict start,
 static inline void move_to(CallStack *stack, Routine *routine, Node *node)
 {
     if (stack->node) {
-        add_since(&stack->node->costs, &stack->node_start, &stack->clock);
+        add_since(&tally_use_node(stack->node)->costs, &stack->node_start,
+                  &stack->clock);
     }
     stack->node_start = stack->clock;
     stack->routine = routine;
@@ -110,7 +111,8 @@ Link *call_stack_push(CallStack *stack, Block *site, Routine *callee,
         stack->outermost = stack->depth;
         callee->is_running = true;
     }
-    stack->regions += callee->is_region;
+    frame->is_region = callee->is_region;
+    stack->regions += frame->is_region;
     move_to(stack, callee, frame->node);
     return frame->link;
 }
@@ -145,11 +147,12 @@ void call_stack_pop_to(CallStack *stack, uint32_t depth)
     while (stack->depth > depth) {
         frame = &stack->frames[--stack->depth];
         if (frame->is_outermost) {
-            add_since(&frame->link->costs, &frame->start, &stack->clock);
+            add_since(&tally_use_link(frame->link)->costs, &frame->start,
+                      &stack->clock);
             frame->link->callee->is_running = false;
             stack->outermost = frame->outer;
         }
-        stack->regions -= frame->link->callee->is_region;
+        stack->regions -= frame->is_region;
     }
     if (frame) {
         move_to(stack, frame->link->caller, frame->callers_node);
@@ -166,7 +169,8 @@ void call_stack_settle_all(void)
              depth = stack->frames[depth - 1].outer) {
             Frame *frame = &stack->frames[depth - 1];
 
-            add_since(&frame->link->costs, &frame->start, &stack->clock);
+            add_since(&tally_use_link(frame->link)->costs, &frame->start,
+                      &stack->clock);
             frame->start = stack->clock;
         }
     }

@@ -16,6 +16,7 @@ typedef struct Frame {
     Place return_place;
     uint32_t outer;         /* if outermost: the depth of the last such frame */
     bool is_outermost;      /* its function has no other frame below */
+    bool is_region;         /* its function was, as it started */
     bool is_tail;           /* it was jumped to, and returns with its caller */
     Costs start;
 } Frame;

@@ -35,7 +35,7 @@ static void charge_cost(const Charge *charge, unsigned event, int64_t amount)
         charge->meter->seen.of[event] += amount;
         amount *= is_counting(charge);
         now->stack->clock.of[event] += amount;
-        now->last->extra.of[event] += amount;
+        tally_use_block(now->last)->extra.of[event] += amount;
     }
 }
 
@@ -152,7 +152,7 @@ static inline bool run_block(const Charge *charge, Block *block, bool counts)
     if (G_UNLIKELY(block->routine->role == ROLE_STUB) && now->last) {
         thread->stub = block;
         if (counts) {
-            add_run(&now->last->extra, block);
+            add_run(&tally_use_block(now->last)->extra, block);
         }
     } else {
         if (charge->follows_calls &&
@@ -161,11 +161,11 @@ static inline bool run_block(const Charge *charge, Block *block, bool counts)
 
             counts = is_counting(charge);
             if (link) {
-                link->count += counts;
+                tally_use_link(link)->count += counts;
             }
         }
         now->last = block;
-        block->runs += counts;
+        tally_use_block(block)->runs += counts;
     }
     if (counts && charge->follows_calls) {
         add_run(&now->stack->clock, block);

@@ -17,6 +17,14 @@ typedef enum Role {
     ROLE_NAMELESS,      /* one block of a JIT's, named when the run is over */
 } Role;
 
+typedef struct Mapping {
+    const char *name;
+    Binary *binary;     /* or NULL */
+    uint64_t bias;      /* from an address to its offset */
+    uint64_t origin;    /* the Place of offset 0, once any of it has run */
+    bool is_own;        /* the file may be the user's */
+} Mapping;
+
 /* A function, as far as it is known during the run */
 typedef struct Routine {
     const char *file, *name;
@@ -26,6 +34,9 @@ typedef struct Routine {
     uint32_t index;
     bool is_region;         /* --only names it */
     bool is_running;        /* on the stack that was last used */
+    /* For ROLE_NAMELESS, once the run is over */
+    Function named;
+    Position position;
 } Routine;
 
 /* The same wherever a file is mapped */
@@ -39,36 +50,39 @@ typedef struct Block {
     uint16_t insns;
     bool has_branch;
     bool is_entry;
+    bool is_listed;         /* in the tally */
     Costs extra;            /* beyond what its runs imply */
     uint64_t *exits;        /* runs that stopped short of each instruction */
-    Binary *binary;         /* or NULL */
+    const Mapping *file;    /* or NULL */
     uint64_t address;       /* in that */
+    uint8_t bytes[JOURNAL_BLOCK_BYTES];
     uint8_t lengths[];
 } Block;
 
-typedef struct Mapping Mapping;
-
-/* Of Block and of Routine. They only grow. */
-extern GPtrArray *code_blocks, *code_routines;
-/* Of Setting: the libraries that ran */
-extern GArray *code_libraries;
+/* Of Block, of Routine, and a Mapping of each file that ran. They only grow. */
+extern GPtrArray *code_blocks, *code_routines, *code_files;
 extern Routine *code_not_placed, *code_other_calls;
 
-/* @regions are the patterns of --only. */
-void code_init(char **regions);
-/* One that no function which ran has matched, or NULL. */
-const char *code_unmatched_region(void);
-bool code_has_regions(void);
+void code_init(const Checkout *checkout);
 
 /* @offset of the file is at @start. */
 Mapping *code_map(const char *path, Binary *binary, uint64_t start,
                   uint64_t offset);
 
-/* @mapping is NULL if it isn't known. */
-Block *code_add_block(const JournalBlock *translated, Mapping *mapping,
-                      uint32_t pid);
+/*
+ * For a process, which is 0 if it isn't known, @mapping is what it has there
+ * and @file the last file that it had there. Either may be NULL. Returns NULL
+ * if it @may_wait, and should: a JIT has yet to send the name.
+ */
+Block *code_add_block(const JournalBlock *translated, uint32_t pid,
+                      Mapping *mapping, Mapping *file, bool may_wait);
 
-/* For the end of the run */
-Function code_name_routine(const Routine *routine);
+/* Whether @file has the block's first bytes at @offset */
+bool code_is_at(const Block *block, const Mapping *file, uint64_t offset);
+
+/* These two are for the end of the run. @function may be NULL. */
+void code_name_copy(Block *block, const Mapping *original, uint64_t offset);
+Position code_describe_routine(Routine *routine, Function *function,
+                               bool *is_own);
 
 #endif

@@ -49,11 +49,6 @@ void dumps_add(const char *name, bool with_calls)
     }
 }
 
-static int by_key(const void *a, const void *b)
-{
-    return strcmp(((const Setting *)a)->key, ((const Setting *)b)->key);
-}
-
 Result *dumps_finish(bool with_calls, uint64_t events, GError **error)
 {
     Result *result;
@@ -63,12 +58,10 @@ Result *dumps_finish(bool with_calls, uint64_t events, GError **error)
         return NULL;
     }
     take_tally("", with_calls);
-    g_array_sort(code_libraries, by_key);
     result = g_ptr_array_new();
     for (size_t i = 0; i < count; i++) {
         Benchmark *benchmark = benchmark_new(dumps[i].name);
 
-        benchmark->libraries = code_libraries;
         g_ptr_array_add(benchmark->runs,
                         gather_measurement(&dumps[i].tally, events));
         g_ptr_array_add(result, benchmark);

@@ -5,6 +5,7 @@
  */
 
 #include "profiler/gather.h"
+#include "profiler/rows.h"
 
 typedef struct Gathered {
     Function function;
@@ -12,26 +13,28 @@ typedef struct Gathered {
 } Gathered;
 
 typedef struct Gathering {
-    GHashTable *by_name;
-    Gathered **by_routine;
+    GHashTable *by_name, *by_routine;
     GPtrArray *all;
 } Gathering;
 
-static Gathered *gather(Gathering *g, uint32_t routine)
+static Gathered *gather(Gathering *g, uint32_t index)
 {
-    Gathered **slot = &g->by_routine[routine];
+    Routine *routine = code_routines->pdata[index];
+    Gathered *found = g_hash_table_lookup(g->by_routine, routine);
+    Gathered key = { 0 };
 
-    if (!*slot) {
-        Gathered key = { code_name_routine(code_routines->pdata[routine]) };
-
-        *slot = g_hash_table_lookup(g->by_name, &key);
-        if (!*slot) {
-            *slot = g_memdup2(&key, sizeof(key));
-            g_hash_table_add(g->by_name, *slot);
-            g_ptr_array_add(g->all, *slot);
-        }
+    if (found) {
+        return found;
     }
-    return *slot;
+    code_describe_routine(routine, &key.function, &(bool) { false });
+    found = g_hash_table_lookup(g->by_name, &key);
+    if (!found) {
+        found = g_memdup2(&key, sizeof(key));
+        g_hash_table_add(g->by_name, found);
+        g_ptr_array_add(g->all, found);
+    }
+    g_hash_table_insert(g->by_routine, routine, found);
+    return found;
 }
 
 static int busiest_first(const void *first, const void *second)
@@ -42,18 +45,27 @@ static int busiest_first(const void *first, const void *second)
            strcmp(a->file, b->file) ?: strcmp(a->name, b->name);
 }
 
-static void list_functions(Gathering *g, const Tally *tally, Measurement *run)
+static void list_functions(Gathering *g, const Rows *rows, Measurement *run)
 {
-    FOR_EACH(Line, line, tally->lines) {
+    FOR_EACH(Line, line, rows->lines) {
         gather(g, line->function)->function.instructions +=
             line->costs.of[JOURNAL_INSNS];
     }
-    FOR_EACH(Arc, arc, tally->arcs) {
+    FOR_EACH(Arc, arc, rows->arcs) {
         gather(g, arc->callee);
         gather(g, arc->caller == NO_INDEX ? arc->callee : arc->caller);
     }
-    FOR_EACH(Context, context, tally->contexts) {
+    FOR_EACH(Context, context, rows->contexts) {
         gather(g, context->function);
+    }
+    FOR_EACH(Trait, trait, rows->traits) {
+        Gathered *listed = g_hash_table_lookup(
+            g->by_routine, code_routines->pdata[trait->routine]);
+
+        if (listed) {
+            listed->function.shape += trait->shape;
+            listed->function.is_own |= trait->is_own;
+        }
     }
     g_ptr_array_sort(g->all, busiest_first);
     for (size_t i = 0; i < g->all->len; i++) {
@@ -166,17 +178,18 @@ static void merge_contexts(Gathering *g, GArray *contexts)
     g_array_set_size(contexts, count);
 }
 
-static void add_counts(Measurement *run, const Tally *tally, uint64_t events)
+static void add_counts(Measurement *run, const Rows *rows, const Costs *kernel,
+                       uint64_t events)
 {
     Costs user = { { 0 } };
 
-    FOR_EACH(Line, line, tally->lines) {
+    FOR_EACH(Line, line, rows->lines) {
         costs_add(&user, &line->costs);
     }
     for (int i = 0; i < JOURNAL_EVENTS; i++) {
         Count both[] = {
             { event_name(i, 'u'), user.of[i] },
-            { event_name(i, 'k'), tally->kernel.of[i] },
+            { event_name(i, 'k'), kernel->of[i] },
         };
 
         if (events >> i & 1) {
@@ -190,15 +203,17 @@ Measurement *gather_measurement(const Tally *tally, uint64_t events)
 {
     g_autoptr(GHashTable) by_name = g_hash_table_new(function_hash,
                                                      function_equal);
-    g_autofree Gathered **by_routine = g_new0(Gathered *, code_routines->len);
+    g_autoptr(GHashTable) by_routine = g_hash_table_new(NULL, NULL);
     g_autoptr(GPtrArray) all = g_ptr_array_new_with_free_func(g_free);
-    g_autoptr(GArray) lines = tally->lines, arcs = tally->arcs;
-    g_autoptr(GArray) contexts = tally->contexts;
+    Rows rows = rows_make(tally);
+    g_autoptr(GArray) lines = rows.lines, arcs = rows.arcs;
+    g_autoptr(GArray) contexts = rows.contexts;
     Gathering g = { by_name, by_routine, all };
     Measurement *run = measurement_new();
 
-    add_counts(run, tally, events);
-    list_functions(&g, tally, run);
+    add_counts(run, &rows, &tally->kernel, events);
+    list_functions(&g, &rows, run);
+    g_array_unref(rows.traits);
     merge_lines(&g, lines);
     merge_arcs(&g, arcs);
     merge_contexts(&g, contexts);
@@ -210,6 +225,9 @@ Measurement *gather_measurement(const Tally *tally, uint64_t events)
     }
     FOR_EACH(Context, context, contexts) {
         profile_add_context(run->profile, context);
+    }
+    FOR_EACH(Function, function, run->functions) {
+        profile_add_code(run->profile, function);
     }
     return run;
 }

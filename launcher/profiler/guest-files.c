@@ -23,8 +23,8 @@ typedef struct Answers {
 } Answers;
 
 typedef struct JitMap {
-    GString *text;
-    Ranges *names;      /* NULL until they are needed */
+    GString *text;      /* that is yet to be read */
+    Ranges *names;
 } JitMap;
 
 /* They come one by one. */
@@ -33,10 +33,16 @@ static struct {
     int fds[FILE_ROLES];
 } arriving = { NO_FILE, { -1, -1, -1 } };
 
+static const Checkout *checkout;
 static Binary *binaries[MAX_FILES];
 static GHashTable *answers, *jit_maps;
 static uint64_t file_bytes, jit_bytes, unclaimed;
 static bool is_done, has_gaps;
+
+void guest_files_init(const Checkout *users)
+{
+    checkout = users;
+}
 
 static guint hash_answers(const void *key)
 {
@@ -67,11 +73,7 @@ static Answers *find_answers(uint64_t pid, uint64_t start)
 static void end_file(uint64_t next)
 {
     if (arriving.number != NO_FILE) {
-        binaries[arriving.number] = binary_open(arriving.fds);
-    }
-    if (binaries[arriving.number]) {
-        /* Unpack its debug data now, while the guest runs on. */
-        binary_position(binaries[arriving.number], 0);
+        binaries[arriving.number] = binary_open(checkout, arriving.fds);
     }
     arriving = (typeof(arriving)) { next, { -1, -1, -1 } };
 }
@@ -120,7 +122,8 @@ static bool take_jit_map(uint32_t pid, const char *data, size_t size,
     jit_maps = jit_maps ?: g_hash_table_new(NULL, NULL);
     map = g_hash_table_lookup(jit_maps, GUINT_TO_POINTER(pid));
     if (!map) {
-        map = g_memdup2(&(JitMap) { g_string_new(NULL) }, sizeof(*map));
+        map = g_memdup2(&(JitMap) { g_string_new(NULL), ranges_new() },
+                        sizeof(*map));
         g_hash_table_insert(jit_maps, GUINT_TO_POINTER(pid), map);
     }
     g_string_append_len(map->text, data, size);
@@ -185,19 +188,22 @@ bool guest_files_have_gaps(void)
 }
 
 /* Each line is START SIZE NAME. A later one replaces an earlier. */
-static Ranges *read_jit_map(char *text)
+static void read_jit_map(JitMap *map)
 {
-    Ranges *names = ranges_new();
+    const char *last = memrchr(map->text->str, '\n', map->text->len);
+    size_t whole = is_done ? map->text->len :
+                   last ? last + 1 - map->text->str : 0;
+    char *text = whole ? g_strndup(map->text->str, whole) : NULL;
 
+    g_string_erase(map->text, 0, whole);
     for (char *line; (line = strsep(&text, "\n"));) {
         uint64_t start = g_ascii_strtoull(line, &line, 16);
         uint64_t size = g_ascii_strtoull(line, &line, 16);
 
         if (*g_strstrip(line)) {
-            ranges_set(names, start, start + size, line);
+            ranges_set(map->names, start, start + size, line);
         }
     }
-    return names;
 }
 
 const char *guest_files_name_jit_code(uint32_t pid, uint64_t address)
@@ -208,6 +214,6 @@ const char *guest_files_name_jit_code(uint32_t pid, uint64_t address)
     if (!map) {
         return NULL;
     }
-    map->names = map->names ?: read_jit_map(map->text->str);
+    read_jit_map(map);
     return ranges_find(map->names, address);
 }

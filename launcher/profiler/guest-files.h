@@ -9,6 +9,8 @@
 
 #include "profiler/binary.h"
 
+void guest_files_init(const Checkout *checkout);
+
 /* Takes a REQUEST_SEND with @size bytes of data. Any program can forge one. */
 bool guest_files_take(const JournalRequest *request, size_t size,
                       GError **error);
@@ -25,7 +27,7 @@ void guest_files_give_up(void);
 bool guest_files_are_done(void);
 bool guest_files_have_gaps(void);
 
-/* What a JIT's map calls this address, or NULL. For the end of the run. */
+/* What a JIT's map calls this address so far, or NULL */
 const char *guest_files_name_jit_code(uint32_t pid, uint64_t address);
 
 #endif

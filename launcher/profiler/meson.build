@@ -1,7 +1,8 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 
 profiler_needs = [results, dependency('libdw', version: '>=0.188'),
-                  dependency('zlib'), cc.find_library('iberty')]
+                  dependency('zlib'), dependency('libzstd'),
+                  cc.find_library('iberty')]
 profiler_library = static_library(
   'profiler',
   files(
@@ -9,14 +10,19 @@ profiler_library = static_library(
     'call-stack.c',
     'charge.c',
     'code.c',
+    'copies.c',
     'dumps.c',
+    'dwarf-file.c',
     'flow.c',
     'gather.c',
+    'go-table.c',
     'guest-files.c',
+    'only.c',
     'positions.c',
     'profiler.c',
     'ranges.c',
     'replay.c',
+    'rows.c',
     'symbols.c',
     'tally.c',
     'tasks.c',

@@ -5,24 +5,23 @@
  */
 
 #include <dwarf.h>
-#include <elfutils/libdw.h>
 
+#include "profiler/dwarf-file.h"
 #include "profiler/positions.h"
 #include "profiler/ranges.h"
 #include "profiler/symbols.h"
 
 #define MAX_NESTING 500
-#define LIBRARY_SOURCES \
-    "^/usr/(include|lib|share|src/rustc|local/go/)|/include/c\\+\\+/|" \
-    "^/rustc/|/library/(core|alloc|std)/src/"
 
 struct Positions {
     Ranges *units;
     bool is_go;
+    const char **gap;
 };
 
 typedef struct Unit {
     Dwarf_Die die;
+    const Checkout *checkout;
     Ranges *inlinings;      /* NULL until they are needed */
     GHashTable *sources;    /* of Source, by libdw's pointer to the name */
 } Unit;
@@ -51,27 +50,34 @@ static void cover(Ranges *ranges, Dwarf_Die *die, void *value)
     }
 }
 
-Positions *positions_open(Elf *elf, Elf *shared, bool is_go)
+Positions *positions_open(const Checkout *checkout, Elf *elf, Elf *shared,
+                          bool is_go, const char **gap)
 {
-    Dwarf *dwarf = dwarf_begin_elf(elf, DWARF_C_READ, NULL);
-    Dwarf *more = shared ? dwarf_begin_elf(shared, DWARF_C_READ, NULL) : NULL;
+    Dwarf *dwarf = dwarf_file_open(elf);
+    Dwarf *more = shared ? dwarf_file_open_shared(shared) : NULL;
     Positions *positions;
     Dwarf_CU *next = NULL;
-    Unit unit = { 0 };
+    Unit unit = { .checkout = checkout };
+    int status = -1;
 
     /* Or libdw would look for that file on the host. */
-    if (!dwarf || (!more && elf_find_section(elf, ".gnu_debugaltlink"))) {
+    if (!more && elf_find_section(elf, ".gnu_debugaltlink")) {
+        *gap = "the file that dwz has made for it is missing";
         return NULL;
     }
     if (more) {
         dwarf_setalt(dwarf, more);
     }
     positions = g_new(Positions, 1);
-    *positions = (Positions) { ranges_new(), is_go };
-    while (!dwarf_get_units(dwarf, next, &next, NULL, NULL, &unit.die, NULL)) {
+    *positions = (Positions) { ranges_new(), is_go, gap };
+    while (dwarf && !(status = dwarf_get_units(dwarf, next, &next, NULL, NULL,
+                                               &unit.die, NULL))) {
         cover(positions->units, &unit.die, g_memdup2(&unit, sizeof(unit)));
     }
-    return positions;
+    if (elf_find_section(elf, ".debug_info") && (status < 0 || !unit.die.cu)) {
+        *gap = "it is damaged, or in a form that libdw doesn't know";
+    }
+    return g_tree_nnodes(positions->units) ? positions : NULL;
 }
 
 /* An inner one comes later, and so covers the outer. */
@@ -112,7 +118,6 @@ static Dwarf_Word number_of(Dwarf_Die *die, int name)
 
 static const Source *find_source(Unit *unit, const char *name)
 {
-    static GRegex *library;
     Source *source = g_hash_table_lookup(unit->sources, name);
 
     if (name && !source) {
@@ -121,11 +126,9 @@ static const Source *find_source(Unit *unit, const char *name)
             *name == '/' || g_str_has_prefix(name, folder) ? "" : folder, name,
             NULL);
 
-        library = library ?: g_regex_new(LIBRARY_SOURCES, G_REGEX_RAW, 0, NULL);
         source = g_new(Source, 1);
-        *source = (Source) {
-            result_text(path), g_regex_match(library, path, 0, NULL)
-        };
+        source->path = checkout_name(unit->checkout, path);
+        source->is_library = !checkout_owns_source(source->path);
         g_hash_table_insert(unit->sources, (char *)name, source);
     }
     return source;
@@ -146,12 +149,36 @@ static Position describe(const Positions *positions, const Source *source,
     if (inlining && !inlining->name) {
         inlining->name = symbols_demangle(
             text_of(&inlining->die, DW_AT_linkage_name) ?:
-            text_of(&inlining->die, DW_AT_name) ?: "?", positions->is_go);
+            text_of(&inlining->die, DW_AT_name) ?: "?", positions->is_go, true);
     }
     return (Position) { source->path, inlining ? inlining->name : NULL, line };
 }
 
-Position positions_find(Positions *positions, uint64_t address)
+/* With split DWARF, inlined functions are in a file that libdw opens itself. */
+static Dwarf_Die find_whole_unit(const Positions *positions, Unit *unit)
+{
+    const char *name = text_of(&unit->die, DW_AT_dwo_name) ?:
+                       text_of(&unit->die, DW_AT_GNU_dwo_name);
+    g_autofree char *path = NULL;
+    Dwarf_Die split = { 0 };
+
+    if (!name) {
+        return unit->die;
+    }
+    path = g_build_filename(*name == '/' ? "" :
+                            text_of(&unit->die, DW_AT_comp_dir) ?: "", name,
+                            NULL);
+    if (*path == '/' && checkout_shows(unit->checkout, path)) {
+        dwarf_cu_info(unit->die.cu, NULL, NULL, NULL, &split, NULL, NULL, NULL);
+    }
+    if (!split.cu) {
+        *positions->gap = "a .dwo file is not where the compiler put it, so "
+                          "inlined functions have no names";
+    }
+    return split.cu ? split : unit->die;
+}
+
+Position positions_find(Positions *positions, uint64_t address, bool *is_own)
 {
     Unit *unit = ranges_find(positions->units, address);
     Dwarf_Line *row = unit ? dwarf_getsrc_die(&unit->die, address) : NULL;
@@ -163,9 +190,11 @@ Position positions_find(Positions *positions, uint64_t address)
         return (Position) { 0 };
     }
     if (!unit->inlinings) {
+        Dwarf_Die whole = find_whole_unit(positions, unit);
+
         unit->inlinings = ranges_new();
         unit->sources = g_hash_table_new(NULL, NULL);
-        add_inlinings(unit, &unit->die, NULL, 0);
+        add_inlinings(unit, &whole, NULL, 0);
     }
     source = find_source(unit, dwarf_linesrc(row, NULL, NULL));
     if (!source) {
@@ -176,9 +205,11 @@ Position positions_find(Positions *positions, uint64_t address)
         const Source *user = find_calling_source(unit, i);
 
         if (user && !user->is_library) {
+            *is_own = true;
             return describe(positions, user,
                             number_of(&i->die, DW_AT_call_line), i->outer);
         }
     }
+    *is_own |= !source->is_library;
     return describe(positions, source, line, innermost);
 }

@@ -22,6 +22,8 @@
 #define MAX_PAYLOAD (16 << 20)
 /* Of chunks that wait for a file */
 #define MAX_BACKLOG (1 << 30)
+/* Far more than a guest runs between two looks at a JIT's map */
+#define MAX_BACKLOG_FOR_NAME (128 << 20)
 
 /* Its exit statuses */
 enum { ANSWER_IS_RESULT, ANSWER_IS_MESSAGE, NO_ANSWER };
@@ -41,7 +43,8 @@ static void work_off(Backlog *backlog)
     Chunk *chunk;
 
     while ((chunk = g_queue_peek_head(&backlog->chunks)) &&
-           replay_chunk(&chunk->header, chunk->payload)) {
+           replay_chunk(&chunk->header, chunk->payload,
+                        backlog->bytes < MAX_BACKLOG_FOR_NAME)) {
         backlog->bytes -= chunk->header.size;
         g_free(g_queue_pop_head(&backlog->chunks));
     }
@@ -58,7 +61,7 @@ static bool take_chunk(Backlog *backlog, const Chunk *chunk, GError **error)
             return false;
         }
     } else if (backlog->chunks.length ||
-               !replay_chunk(&chunk->header, chunk->payload)) {
+               !replay_chunk(&chunk->header, chunk->payload, true)) {
         g_queue_push_tail(&backlog->chunks,
                           g_memdup2(chunk, sizeof(*chunk) + size));
         backlog->bytes += size;
@@ -91,7 +94,7 @@ static Result *read_journal(int fd, GError **error)
 }
 
 static G_NORETURN void serve(int journal, int answer, const Region *region,
-                             pid_t parent)
+                             const Checkout *checkout, pid_t parent)
 {
     GError *error = NULL;
     const char *text;
@@ -104,14 +107,15 @@ static G_NORETURN void serve(int journal, int answer, const Region *region,
     if (getppid() != parent) {
         _exit(NO_ANSWER);
     }
-    replay_init(region);
+    replay_init(region, checkout);
     result = read_journal(journal, &error);
     text = result ? result_to_json(result) : error->message;
     _exit(output_write_all(answer, text, strlen(text)) ? NO_ANSWER :
           result ? ANSWER_IS_RESULT : ANSWER_IS_MESSAGE);
 }
 
-bool profiler_start(Profiler *profiler, const Region *region, GError **error)
+bool profiler_start(Profiler *profiler, const Region *region,
+                    const Checkout *checkout, GError **error)
 {
     int journal[2], answer[2];
     pid_t parent = getpid();
@@ -129,7 +133,7 @@ bool profiler_start(Profiler *profiler, const Region *region, GError **error)
     }
     if (!profiler->pid) {
         close(journal[1]);
-        serve(journal[0], answer[1], region, parent);
+        serve(journal[0], answer[1], region, checkout, parent);
     }
     close(journal[0]);
     close(answer[1]);

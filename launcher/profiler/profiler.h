@@ -8,7 +8,7 @@
 #define PERFVM_PROFILER_H
 
 #include "profiler/region.h"
-#include "results/result.h"
+#include "results/checkout.h"
 
 /*
  * As a process of its own it keeps pace on another core, its state ends with
@@ -20,7 +20,8 @@ typedef struct Profiler {
     char *journal_path;     /* for QEMU */
 } Profiler;
 
-bool profiler_start(Profiler *profiler, const Region *region, GError **error);
+bool profiler_start(Profiler *profiler, const Region *region,
+                    const Checkout *checkout, GError **error);
 
 /* For when QEMU has ended. The result is as replay_finish() has it. */
 Result *profiler_finish(Profiler *profiler, GError **error);

@@ -5,8 +5,10 @@
  */
 
 #include "profiler/charge.h"
+#include "profiler/copies.h"
 #include "profiler/dumps.h"
 #include "profiler/guest-files.h"
+#include "profiler/only.h"
 #include "profiler/replay.h"
 #include "profiler/tasks.h"
 #include "protocol/perfvm.h"
@@ -57,18 +59,21 @@ static void charge_kernel(uint16_t index)
     cpu->kernel = (Costs) { { 0 } };
 }
 
-void replay_init(const Region *wanted)
+void replay_init(const Region *wanted, const Checkout *checkout)
 {
     region = wanted;
     is_instrumenting = region->instruments_at_start;
     cpus = g_array_new(false, true, sizeof(Cpu));
     blocks = g_ptr_array_new();
-    code_init(region->only);
+    guest_files_init(checkout);
+    only_init(region->only);
+    code_init(checkout);
     tally_init();
     tasks_init(region->collects_at_start, charge_kernel);
 }
 
-static void take_block(const JournalBlock *block, const Thread *thread)
+static bool take_block(const JournalBlock *block, const Thread *thread,
+                       bool may_wait)
 {
     Process *process = thread && block->is_counted && !tasks_have_gaps()
                        ? thread->process : NULL;
@@ -77,8 +82,11 @@ static void take_block(const JournalBlock *block, const Thread *thread)
         g_ptr_array_set_size(blocks, block->number + 1);
     }
     blocks->pdata[block->number] = code_add_block(
-        block, process ? ranges_find(process->mappings, block->address) : NULL,
-        process ? process->pid : 0);
+        block, process ? process->pid : 0,
+        process ? ranges_find(process->mappings, block->address) : NULL,
+        process ? ranges_find(process->files, block->address) : NULL,
+        may_wait && !guest_files_are_done());
+    return blocks->pdata[block->number];
 }
 
 static Costs since(const uint64_t *before, const uint64_t *after)
@@ -146,7 +154,8 @@ static void take_end(uint64_t events)
     available_events = events;
 }
 
-bool replay_chunk(const JournalChunk *chunk, const void *payload)
+bool replay_chunk(const JournalChunk *chunk, const void *payload,
+                  bool may_wait)
 {
     const JournalBlock *block = payload;
     const uint64_t *words = payload;
@@ -176,7 +185,7 @@ bool replay_chunk(const JournalChunk *chunk, const void *payload)
     } else if (chunk->type == JOURNAL_BLOCK && size >= sizeof(*block) &&
                size >= sizeof(*block) + block->insns &&
                block->number < JOURNAL_MAX_BLOCKS) {
-        take_block(block, thread);
+        return take_block(block, thread, may_wait);
     } else if (chunk->type == JOURNAL_RESUME && size && thread) {
         if (region_needs_calls(region)) {
             flow_resume(&thread->flow, *words & ENTRY_VALUE_MASK);
@@ -197,8 +206,8 @@ bool replay_chunk(const JournalChunk *chunk, const void *payload)
 static char *describe_unmatched(void)
 {
     return g_strdup_printf("no function that ran matches --only %s; one that "
-                           "is inlined, stripped or a JIT's never does",
-                           text_quoted(code_unmatched_region()));
+                           "is inlined or stripped never does",
+                           text_quoted(only_unmatched()));
 }
 
 static void add_notes(GPtrArray *notes)
@@ -215,28 +224,82 @@ static void add_notes(GPtrArray *notes)
         g_ptr_array_add(notes, "the guest could not send all of the command's "
                         "files in time, so some have no symbols");
     }
-    if (code_unmatched_region()) {
+    if (only_unmatched()) {
         g_ptr_array_add(notes, describe_unmatched());
     }
 }
 
+static int by_key(const void *a, const void *b)
+{
+    return strcmp(((const Setting *)a)->key, ((const Setting *)b)->key);
+}
+
+static void describe_files(Benchmark *benchmark)
+{
+    for (size_t i = 0; i < code_files->len; i++) {
+        const Mapping *file = code_files->pdata[i];
+
+        if (strstr(file->name, ".so") &&
+            !settings_find(benchmark->libraries, file->name)) {
+            g_autofree char *identity = binary_identity(file->binary,
+                                                        file->name);
+
+            settings_add(benchmark->libraries, file->name, identity);
+        }
+        if (binary_gap(file->binary) &&
+            !settings_find(benchmark->unread, file->name)) {
+            settings_add(benchmark->unread, file->name,
+                         binary_gap(file->binary));
+        }
+    }
+    g_array_sort(benchmark->libraries, by_key);
+}
+
+static bool has_counted(const Result *result)
+{
+    for (size_t i = 0; i < result->len; i++) {
+        if (!benchmark_counts_nothing(result->pdata[i])) {
+            return true;
+        }
+    }
+    return false;
+}
+
+static const char *why_nothing_counted(void)
+{
+    return !region->instruments_at_start ?
+           "with --instr-atstart=no, no start request or enable ever came" :
+           !region->collects_at_start && !only_is_given() ?
+           "with --collect-atstart=no, no thread ever turned counting on" :
+           "the command's requests left no instruction to count";
+}
+
 Result *replay_finish(GError **error)
 {
+    Benchmark *rest;
     Result *result;
 
     if (!has_run || !has_ended || !guest_files_are_done()) {
         error_set(error, "the command was not measured");
         return NULL;
     }
-    /* A count of 0 would pass every threshold. */
-    if (code_unmatched_region() && !code_has_regions()) {
+    if (only_unmatched() && !only_has_matched()) {
         error_set(error, "%s", describe_unmatched());
         return NULL;
     }
     call_stack_settle_all();
+    copies_name();
     result = dumps_finish(region->keeps_calls, available_events, error);
-    if (result) {
-        add_notes(result_find(result, g_intern_string(""))->notes);
+    if (!result) {
+        return NULL;
     }
+    /* A count of 0 would pass every threshold. */
+    if (!has_counted(result)) {
+        error_set(error, "nothing was counted: %s", why_nothing_counted());
+        return NULL;
+    }
+    rest = result->pdata[result->len - 1];
+    add_notes(rest->notes);
+    describe_files(rest);
     return result;
 }

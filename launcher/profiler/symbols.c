@@ -17,10 +17,11 @@
 typedef struct Candidate {
     Symbol symbol;
     uint64_t size, section_end;
-    bool is_local;
+    bool is_local, is_data;
 } Candidate;
 
-const char *symbols_demangle(const char *name, bool is_go)
+const char *symbols_demangle(const char *name, bool is_go,
+                             bool with_parameters)
 {
     static GRegex *suffixes;
     g_autofree char *bare = NULL, *plain = NULL;
@@ -33,7 +34,8 @@ const char *symbols_demangle(const char *name, bool is_go)
         bare = g_regex_replace_literal(suffixes, name, -1, 0, "", 0, NULL);
         name = bare && *bare ? bare : name;
     }
-    plain = cplus_demangle(name, DMGL_PARAMS | DMGL_ANSI | DMGL_AUTO);
+    plain = cplus_demangle(name, DMGL_ANSI | DMGL_AUTO |
+                                 (with_parameters ? DMGL_PARAMS : 0));
     return result_text(plain ?: name);
 }
 
@@ -66,8 +68,9 @@ static bool names_code(const char *name, const GElf_Sym *symbol)
 {
     int type = GELF_ST_TYPE(symbol->st_info);
 
-    return name && *name && (type == STT_FUNC || type == STT_GNU_IFUNC ||
-           (type == STT_NOTYPE && *name != '$' && *name != '.'));
+    return name && *name &&
+           (type == STT_FUNC || type == STT_GNU_IFUNC || type == STT_OBJECT ||
+            (type == STT_NOTYPE && *name != '$' && *name != '.'));
 }
 
 /* POWER's stubs are among the functions. */
@@ -98,11 +101,14 @@ static void add_candidates(GArray *candidates, GStringChunk *names, int fd,
 
         if (names_code(name, &symbol) &&
             gelf_getshdr(elf_getscn(elf, index), &section) &&
-            (section.sh_flags & SHF_EXECINSTR)) {
+            (section.sh_flags & (symbol.st_size ? SHF_ALLOC : SHF_EXECINSTR)) &&
+            (section.sh_type != SHT_NOBITS ||
+             (section.sh_flags & SHF_EXECINSTR))) {
             Candidate candidate = {
                 { g_string_chunk_insert(names, name), start & address_mask },
                 symbol.st_size, section.sh_addr + section.sh_size,
-                GELF_ST_BIND(symbol.st_info) == STB_LOCAL
+                GELF_ST_BIND(symbol.st_info) == STB_LOCAL,
+                GELF_ST_TYPE(symbol.st_info) == STT_OBJECT
             };
 
             g_array_append_val(candidates, candidate);
@@ -118,6 +124,7 @@ static int by_start(const void *first, const void *second)
     const char *x = a->symbol.name, *y = b->symbol.name;
 
     return ORDER(a->symbol.start, b->symbol.start) ?:
+           ORDER(a->is_data, b->is_data) ?:
            ORDER(!a->size, !b->size) ?: ORDER(strspn(x, "_"), strspn(y, "_")) ?:
            ORDER(a->is_local, b->is_local) ?:
            ORDER(strcspn(x, "@"), strcspn(y, "@")) ?: strcmp(x, y);
@@ -179,8 +186,8 @@ Ranges *symbols_read(Elf *elf, int code, int debug)
          c != last; c = next) {
         uint64_t start = c->symbol.start, end = start + c->size;
 
-        while (next != last && next->symbol.start == start) {
-            next++;
+        while (++next != last && next->symbol.start == start) {
+            next[-1].symbol.alias = &next->symbol;
         }
         /* A label with no size reaches to the next, unless in a function. */
         if (c->size) {

@@ -15,6 +15,7 @@
 typedef struct Symbol {
     const char *name;   /* as the file has it; NULL for a linker's stub */
     uint64_t start;
+    const struct Symbol *alias;     /* the next at that address, or NULL */
 } Symbol;
 
 /*
@@ -24,7 +25,8 @@ typedef struct Symbol {
 Ranges *symbols_read(Elf *elf, int code, int debug);
 
 /* As a programmer knows it. A compiler's clones go by their original. */
-const char *symbols_demangle(const char *name, bool is_go);
+const char *symbols_demangle(const char *name, bool is_go,
+                             bool with_parameters);
 
 /* Or NULL */
 Elf_Scn *elf_find_section(Elf *elf, const char *name);

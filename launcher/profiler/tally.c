@@ -14,7 +14,8 @@ Costs tally_not_placed, tally_kernel;
 bool tally_has_excess;
 
 static GHashTable *link_set, *node_set;
-static GPtrArray *links, *nodes;
+/* Those that may have counted anything. A node comes after its parent. */
+static GPtrArray *blocks, *links, *nodes;
 
 static guint mix(const void *a, const void *b)
 {
@@ -50,6 +51,7 @@ void tally_init(void)
 {
     link_set = g_hash_table_new(hash_link, are_same_link);
     node_set = g_hash_table_new(hash_node, are_same_node);
+    blocks = g_ptr_array_new();
     links = g_ptr_array_new();
     nodes = g_ptr_array_new();
 }
@@ -66,7 +68,6 @@ Link *tally_link(Block *site, Routine *caller, Routine *callee)
     if (!link) {
         link = g_memdup2(&key, sizeof(key));
         g_hash_table_add(link_set, link);
-        g_ptr_array_add(links, link);
     }
     if (site) {
         site->link = link;
@@ -89,16 +90,14 @@ static Node *find_node(Node *parent, Routine *routine)
     if (node) {
         return node;
     }
-    key = (Node) {
-        parent, routine, nodes->len, parent ? parent->depth + 1 : 0
-    };
+    key = (Node) { parent, routine, 0, parent ? parent->depth + 1 : 0 };
     if (routine != code_other_calls &&
-        (nodes->len >= MAX_NODES || key.depth >= MAX_CONTEXT_DEPTH)) {
+        (g_hash_table_size(node_set) >= MAX_NODES ||
+         key.depth >= MAX_CONTEXT_DEPTH)) {
         return find_node(parent, code_other_calls);
     }
     node = g_memdup2(&key, sizeof(key));
     g_hash_table_add(node_set, node);
-    g_ptr_array_add(nodes, node);
     return node;
 }
 
@@ -111,68 +110,35 @@ Node *tally_node(Node *parent, Link *link)
     return link->last_child;
 }
 
+void tally_list_block(Block *block)
+{
+    block->is_listed = true;
+    g_ptr_array_add(blocks, block);
+}
+
+void tally_list_link(Link *link)
+{
+    link->is_listed = true;
+    g_ptr_array_add(links, link);
+}
+
+void tally_list_node(Node *node)
+{
+    if (node->parent) {
+        tally_use_node(node->parent);
+    }
+    g_ptr_array_add(nodes, node);
+    node->index = nodes->len;
+}
+
 /* A block can be charged before a region's end, and refunded after it. */
-static Costs settled(Costs costs)
+Costs tally_settled(Costs costs)
 {
     costs.of[JOURNAL_CYCLES] += costs.of[JOURNAL_INSNS];
     for (int i = 0; i < JOURNAL_EVENTS; i++) {
         costs.of[i] = MAX((int64_t)costs.of[i], 0);
     }
     return costs;
-}
-
-static Position position_in(const Block *block, uint64_t offset)
-{
-    return block->binary ? binary_position(block->binary,
-                                           block->address + offset)
-                         : (Position) { 0 };
-}
-
-static void add_line(GArray *lines, Line *line)
-{
-    line->costs = settled(line->costs);
-    if (!costs_are_zero(&line->costs)) {
-        g_array_append_val(lines, *line);
-    }
-    line->costs = (Costs) { { 0 } };
-}
-
-/* The journal gives other events to a block, which has them at its end. */
-static void add_block(GArray *lines, const Block *block)
-{
-    Line line = { block->routine->index, position_in(block, 0) };
-    uint64_t runs = block->runs, offset = 0;
-
-    for (int i = 0; i < block->insns; offset += block->lengths[i++]) {
-        Position here = position_in(block, offset);
-
-        if (here.source != line.position.source ||
-            here.line != line.position.line ||
-            here.inlined != line.position.inlined) {
-            add_line(lines, &line);
-            line.position = here;
-        }
-        runs -= block->exits ? block->exits[i] : 0;
-        line.costs.of[JOURNAL_INSNS] += runs;
-    }
-    line.costs.of[JOURNAL_BRANCHES] += block->has_branch ? runs : 0;
-    costs_add(&line.costs, &block->extra);
-    add_line(lines, &line);
-}
-
-static void add_link(GArray *arcs, const Link *link)
-{
-    const Block *site = link->site;
-    Arc arc = {
-        link->caller ? link->caller->index : NO_INDEX, link->callee->index,
-        .count = link->count, .costs = settled(link->costs)
-    };
-
-    if (site && site->insns) {
-        arc.position = position_in(site, site->end - site->place -
-                                         site->lengths[site->insns - 1]);
-    }
-    g_array_append_val(arcs, arc);
 }
 
 static void add_nodes(GArray *contexts)
@@ -187,14 +153,14 @@ static void add_nodes(GArray *contexts)
         total += node->costs.of[JOURNAL_INSNS];
         costs_add(&inclusive[i], &node->costs);
         if (node->parent) {
-            costs_add(&inclusive[node->parent->index], &inclusive[i]);
+            costs_add(&inclusive[node->parent->index - 1], &inclusive[i]);
         }
     }
     for (size_t i = 0; i < nodes->len; i++) {
         const Node *node = nodes->pdata[i];
         Context context = {
-            node->parent ? kept_as[node->parent->index] : NO_INDEX,
-            node->routine->index, settled(node->costs)
+            node->parent ? kept_as[node->parent->index - 1] : NO_INDEX,
+            node->routine->index, tally_settled(node->costs)
         };
 
         kept_as[i] = NO_INDEX;
@@ -204,7 +170,7 @@ static void add_nodes(GArray *contexts)
         }
         if (inclusive[i].of[JOURNAL_INSNS] < total / SMALLEST_SHARE) {
             context.function = code_other_calls->index;
-            context.costs = settled(inclusive[i]);
+            context.costs = tally_settled(inclusive[i]);
         } else {
             kept_as[i] = contexts->len;
         }
@@ -212,60 +178,50 @@ static void add_nodes(GArray *contexts)
     }
 }
 
-static void add_not_placed(Tally *tally, bool with_calls)
-{
-    uint32_t index = code_not_placed->index;
-    Costs costs = settled(tally_not_placed);
-    Arc arc = { NO_INDEX, index, .costs = costs };
-    Context context = { NO_INDEX, index, costs };
-
-    for (int i = 0; i < JOURNAL_EVENTS; i++) {
-        tally_has_excess |= (int64_t)tally_not_placed.of[i] < 0;
-    }
-    add_line(tally->lines, &(Line) { index, .costs = tally_not_placed });
-    if (with_calls && !costs_are_zero(&costs)) {
-        g_array_append_val(tally->arcs, arc);
-        g_array_append_val(tally->contexts, context);
-    }
-}
-
 Tally tally_take(bool with_calls)
 {
-    Tally *tally = &(Tally) {
-        g_array_new(false, false, sizeof(Line)),
-        g_array_new(false, false, sizeof(Arc)),
-        g_array_new(false, false, sizeof(Context)), settled(tally_kernel)
+    Tally tally = {
+        g_array_new(false, false, sizeof(BlockCount)),
+        g_array_new(false, false, sizeof(LinkCount)),
+        g_array_new(false, false, sizeof(Context)),
+        tally_not_placed, tally_settled(tally_kernel), with_calls
     };
 
-    for (size_t i = 0; i < code_blocks->len; i++) {
-        const Block *block = code_blocks->pdata[i];
+    for (size_t i = 0; i < blocks->len; i++) {
+        Block *block = blocks->pdata[i];
+        BlockCount count = { block, block->runs, block->exits, block->extra };
 
         if (block->runs || !costs_are_zero(&block->extra)) {
-            add_block(tally->lines, block);
+            g_array_append_val(tally.blocks, count);
+            block->exits = NULL;
         }
     }
     for (size_t i = 0; with_calls && i < links->len; i++) {
         const Link *link = links->pdata[i];
+        LinkCount count = { link, link->count, link->costs };
 
         if (link->count || !costs_are_zero(&link->costs)) {
-            add_link(tally->arcs, link);
+            g_array_append_val(tally.links, count);
         }
     }
     if (with_calls) {
-        add_nodes(tally->contexts);
+        add_nodes(tally.contexts);
     }
-    add_not_placed(tally, with_calls);
+    for (int i = 0; i < JOURNAL_EVENTS; i++) {
+        tally_has_excess |= (int64_t)tally_not_placed.of[i] < 0;
+    }
     tally_zero();
-    return *tally;
+    return tally;
 }
 
 void tally_zero(void)
 {
     static const Costs zero;
 
-    for (size_t i = 0; i < code_blocks->len; i++) {
-        Block *block = code_blocks->pdata[i];
+    for (size_t i = 0; i < blocks->len; i++) {
+        Block *block = blocks->pdata[i];
 
+        block->is_listed = false;
         block->runs = 0;
         block->extra = zero;
         g_clear_pointer(&block->exits, g_free);
@@ -273,11 +229,16 @@ void tally_zero(void)
     for (size_t i = 0; i < links->len; i++) {
         Link *link = links->pdata[i];
 
+        link->is_listed = false;
         link->count = 0;
         link->costs = zero;
     }
     for (size_t i = 0; i < nodes->len; i++) {
-        ((Node *)nodes->pdata[i])->costs = zero;
+        Node *node = nodes->pdata[i];
+
+        node->index = 0;
+        node->costs = zero;
     }
+    blocks->len = links->len = nodes->len = 0;
     tally_not_placed = tally_kernel = zero;
 }

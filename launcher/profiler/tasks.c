@@ -45,6 +45,7 @@ static void clear_process(void *opaque)
     }
     suspended_end(&process->suspended);
     g_tree_unref(process->mappings);
+    g_tree_unref(process->files);
 }
 
 static void free_thread(void *opaque)
@@ -91,6 +92,7 @@ static Process *add_process(uint32_t pid, const Process *parent)
 
     process->pid = pid;
     process->mappings = parent ? ranges_copy(parent->mappings) : ranges_new();
+    process->files = parent ? ranges_copy(parent->files) : ranges_new();
     g_hash_table_insert(processes, GUINT_TO_POINTER(pid), process);
     return process;
 }
@@ -130,9 +132,12 @@ static bool apply_mapping(const Record *record)
         return false;
     }
     if (process) {
-        ranges_set(process->mappings, start, start + record->mmap.length,
-                   code_map(record->mmap.path, binary, start,
-                            record->mmap.offset));
+        Mapping *mapping = code_map(record->mmap.path, binary, start,
+                                    record->mmap.offset);
+        uint64_t end = start + record->mmap.length;
+
+        ranges_set(process->mappings, start, end, mapping);
+        ranges_set(process->files, start, binary ? end : start, mapping);
     }
     return true;
 }

@@ -11,6 +11,7 @@
 
 typedef struct Process {
     uint32_t pid;
+    Ranges *files;      /* as the next, but no other mapping covers one */
     Ranges *mappings;
     Suspended suspended;
 } Process;

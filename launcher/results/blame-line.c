@@ -4,8 +4,15 @@
  * SPDX-License-Identifier: GPL-2.0-or-later
  */
 
+#include <math.h>
+#include <stdlib.h>
+
 #include "results/blame-line.h"
-#include "results/counts.h"
+
+/* Pairing lines takes the product of their numbers. */
+#define MAX_PAIRED_LINES 1500
+/* A tie goes to lines that lie alike in their groups. */
+#define COST_OF_DISTANCE 1e-4
 
 /* The lines of one source file and inlined function */
 typedef struct Group {
@@ -67,41 +74,75 @@ static Group take_group(GArray *lines, size_t *next, const Position *like)
     return group;
 }
 
+static int costliest_first(const void *a, const void *b)
+{
+    return ORDER(((const LineCost *)b)->cost, ((const LineCost *)a)->cost) ?:
+           by_position(a, b);
+}
+
+static void keep_costliest(Group *group)
+{
+    if (group->count > MAX_PAIRED_LINES) {
+        qsort(group->lines, group->count, sizeof(LineCost), costliest_first);
+        group->count = MAX_PAIRED_LINES;
+        qsort(group->lines, group->count, sizeof(LineCost), by_position);
+    }
+}
+
+/* What speaks against line @i of @from having become line @j of @to */
+static double mismatch(Group from, size_t i, Group to, size_t j)
+{
+    double shift = (double)to.lines[j].position.line -
+                   from.lines[i].position.line;
+    double at_start = (double)to.lines->position.line -
+                      from.lines->position.line;
+    double at_end = (double)to.lines[to.count - 1].position.line -
+                    from.lines[from.count - 1].position.line;
+    double distance = MIN(fabs(shift - at_start), fabs(shift - at_end));
+
+    return fabs((double)to.lines[j].cost - from.lines[i].cost) +
+           COST_OF_DISTANCE * MIN(distance, 10) *
+           ((double)to.lines[j].cost + from.lines[i].cost);
+}
+
+/*
+ * An edit moves the lines after it. So pair the lines, in their order, such
+ * that the least cost has to have come or gone. Then take the largest growth.
+ */
 static Position find_line(Group from, Group to)
 {
-    g_autoptr(GHashTable) by_cost = g_hash_table_new(NULL, NULL);
-    g_autoptr(GHashTable) by_line = g_hash_table_new(NULL, NULL);
-    uint32_t shift = from.count ? to.lines->position.line -
-                                  from.lines->position.line : 0;
+    size_t width = to.count + 1;
+    g_autofree double *least = g_new0(double, (from.count + 1) * width);
     Position best = to.lines->position;
-    int64_t most = INT64_MIN;
+    double most = -INFINITY;
 
-    for (LineCost *line = from.lines; line != from.lines + from.count; line++) {
-        add_to_count(by_cost, (void *)line->cost, 1);
-        g_hash_table_insert(by_line,
-                            GUINT_TO_POINTER(line->position.line + shift),
-                            (void *)line->cost);
-    }
-    for (LineCost *line = to.lines; line != to.lines + to.count; line++) {
-        void *before = g_hash_table_lookup(
-            by_line, GUINT_TO_POINTER(line->position.line));
+#define LEAST(i, j) least[(i) * width + (j)]
+#define IF_GONE(i, j) \
+    ((i) ? LEAST(i - 1, j) + from.lines[i - 1].cost : INFINITY)
+#define IF_NEW(i, j) ((j) ? LEAST(i, j - 1) + to.lines[j - 1].cost : INFINITY)
+#define IF_PAIRED(i, j) ((i) && (j) ? \
+    LEAST(i - 1, j - 1) + mismatch(from, i - 1, to, j - 1) : INFINITY)
 
-        /* These have stayed as they were, in their places. */
-        if (before == (void *)line->cost) {
-            add_to_count(by_cost, before, -1);
-            line->cost = 0;
+    for (size_t i = 0; i <= from.count; i++) {
+        for (size_t j = !i; j <= to.count; j++) {
+            LEAST(i, j) = fmin(IF_PAIRED(i, j), fmin(IF_GONE(i, j),
+                                                     IF_NEW(i, j)));
         }
     }
-    for (LineCost *line = to.lines; line != to.lines + to.count; line++) {
-        void *cost = (void *)line->cost;
-        int64_t growth = line->cost - (int64_t)g_hash_table_lookup(
-            by_line, GUINT_TO_POINTER(line->position.line));
+    for (size_t i = from.count, j = to.count; j;) {
+        bool is_paired = i && IF_PAIRED(i, j) <= fmin(IF_GONE(i, j),
+                                                      IF_NEW(i, j));
+        double growth;
 
-        if (g_hash_table_lookup(by_cost, cost)) {
-            add_to_count(by_cost, cost, -1);
-        } else if (cost && line->position.line && growth > most) {
+        if (!is_paired && IF_GONE(i, j) < IF_NEW(i, j)) {
+            i--;
+            continue;
+        }
+        growth = (double)to.lines[--j].cost -
+                 (is_paired ? from.lines[--i].cost : 0);
+        if (to.lines[j].position.line && growth >= most) {
             most = growth;
-            best = line->position;
+            best = to.lines[j].position;
         }
     }
     return best;
@@ -129,5 +170,7 @@ Position blame_line(GArray *from, GArray *to, MovedFn *moved, void *opaque)
             best_to = after;
         }
     }
+    keep_costliest(&best_from);
+    keep_costliest(&best_to);
     return best_to.count ? find_line(best_from, best_to) : (Position) { 0 };
 }

@@ -1,326 +1,123 @@
 /*
- * Find the functions, lines and callers through which a count has changed
+ * Find the lines of the user's code through which a count has changed
  *
  * SPDX-License-Identifier: GPL-2.0-or-later
  */
 
-#include "results/blame-line.h"
-#include "results/blame.h"
 #include "results/counts.h"
-#include "results/text.h"
+#include "results/inquiry.h"
 
-/* Opposite changes that are this close, in percent, are one that has moved. */
-#define MOVE_TOLERANCE 1
-#define MAX_INLINING_DEPTH 16
-
-enum { BASE, NEW, SIDES };
-
-typedef struct Entry {
-    Function function;
-    uint64_t costs[SIDES];
-    int64_t change;
-    struct Entry *main_caller[SIDES];
-    uint64_t main_callers_cost[SIDES];
-    bool has_run[SIDES];
-    struct Shown *shown;
-} Entry;
-
-typedef struct Calls {
-    Entry *caller, *callee;
-    uint64_t costs[SIDES];
-    bool were_made[SIDES];
-} Calls;
-
+/* What is collected for a part that is listed. Costs are scaled. */
 typedef struct Shown {
-    GArray *lines[SIDES];
-    int64_t callers_growth;
-    Entry *caller;
+    Part *part;
+    Entry *function;            /* whose lines the part has */
+    int to;                     /* the side that has more */
+    GHashTable *callers, *leaves, *makers;  /* by Entry: the growth */
+    GArray *lines[SIDES];       /* that the part has */
+    GArray *counts[SIDES];      /* of its calls, by line */
+    GArray *all_lines[SIDES];
 } Shown;
 
-typedef struct Inquiry {
-    const Benchmark *sides[SIDES];
-    int event;
-    GHashTable *by_function;
-    GPtrArray *entries;
-    GPtrArray *indices[SIDES];  /* for each run, its functions' entries */
-    GHashTable *call_set;
-    GPtrArray *calls;
-    GHashTable *moved_out;      /* by a function's name: how much */
-    uint64_t moved;
-} Inquiry;
-
-#define FOR_EACH_RUN(q, side, r) \
-    for (int side = 0; side < SIDES; side++) \
-        for (size_t r = 0; r < (q)->sides[side]->runs->len; r++)
-
-static Measurement *run_of(const Inquiry *q, int side, size_t r)
+/* By the other side's number of runs, so that the two can be compared */
+static uint64_t scaled(const Inquiry *q, int side, uint64_t amount)
 {
-    return q->sides[side]->runs->pdata[r];
+    return amount * q->sides[!side]->runs->len;
 }
 
-static Entry *entry_of(const Inquiry *q, int side, size_t r, uint32_t function)
+static void add_growth(const Inquiry *q, const Shown *shown, GHashTable *table,
+                       Entry *entry, int side, uint64_t cost)
 {
-    return ((Entry **)q->indices[side]->pdata[r])[function];
+    if (entry) {
+        cost = scaled(q, side, cost);
+        add_to_count(table, entry, side == shown->to ? cost : -cost);
+    }
 }
 
-static uint64_t mean(const Inquiry *q, int side, uint64_t sum)
+static Entry *find_most_grown(GHashTable *table)
 {
-    size_t runs = q->sides[side]->runs->len;
+    Entry *best = NULL, *entry;
+    GHashTableIter each;
+    int64_t most = 0;
+    void *growth;
 
-    return (sum + runs / 2) / runs;
-}
-
-static const char *program_of(const Benchmark *benchmark)
-{
-    return g_intern_string(benchmark->command->len
-                           ? basename(benchmark->command->pdata[0]) : "");
-}
-
-static bool has_file(const Benchmark *benchmark, const char *file)
-{
-    FOR_EACH(Function, function, benchmark_first_run(benchmark)->functions) {
-        if (function->file == file) {
-            return true;
+    for (g_hash_table_iter_init(&each, table);
+         g_hash_table_iter_next(&each, (void **)&entry, &growth);) {
+        if ((int64_t)growth > most ||
+            (best && (int64_t)growth == most &&
+             strcmp(entry->function.name, best->function.name) < 0)) {
+            most = (int64_t)growth;
+            best = entry;
         }
     }
-    return false;
+    return best;
 }
 
-/* The first release could name few functions of the C library. */
-static void lump_c_library(Function *function)
+static void note_step(const Step *step, int side, void *q)
 {
-    if (g_str_has_prefix(function->file, "libc.so") ||
-        g_str_has_prefix(function->file, "libm.so") ||
-        g_str_has_prefix(function->file, "ld-linux") ||
-        g_str_has_prefix(function->file, "ld64.so")) {
-        function->name = g_intern_static_string("[all functions]");
-    }
-}
+    Shown *shown = step->part->shown;
 
-static bool add_functions(Inquiry *q, const char *event)
-{
-    const char *old = program_of(q->sides[BASE]);
-    const char *new = program_of(q->sides[NEW]);
-    /* ./old and ./new are one program, so their functions belong together. */
-    bool is_renamed = !has_file(q->sides[NEW], old) &&
-                      !has_file(q->sides[BASE], new);
-    bool spans_releases = profile_has(run_of(q, BASE, 0), LINES) !=
-                          profile_has(run_of(q, NEW, 0), LINES);
-
-    FOR_EACH_RUN(q, side, r) {
-        const GArray *functions = run_of(q, side, r)->functions;
-        g_autofree uint64_t *costs = profile_self_costs(run_of(q, side, r),
-                                                        event);
-        Entry **index = g_new(Entry *, functions->len);
-
-        g_ptr_array_add(q->indices[side], index);
-        if (!costs) {
-            return false;
-        }
-        for (size_t i = 0; i < functions->len; i++) {
-            Function key = g_array_index(functions, Function, i);
-
-            key.file = is_renamed && key.file == old ? new : key.file;
-            if (spans_releases) {
-                lump_c_library(&key);
-            }
-            index[i] = g_hash_table_lookup(q->by_function, &key);
-            if (!index[i]) {
-                index[i] = g_memdup2(&(Entry) { key }, sizeof(Entry));
-                g_hash_table_add(q->by_function, index[i]);
-                g_ptr_array_add(q->entries, index[i]);
-            }
-            index[i]->costs[side] += costs[i];
-            index[i]->has_run[side] = true;
-        }
-    }
-    for (size_t i = 0; i < q->entries->len; i++) {
-        Entry *entry = q->entries->pdata[i];
-
-        entry->costs[BASE] = mean(q, BASE, entry->costs[BASE]);
-        entry->costs[NEW] = mean(q, NEW, entry->costs[NEW]);
-        entry->change = entry->costs[NEW] - entry->costs[BASE];
-    }
-    return true;
-}
-
-static guint hash_calls(const void *key)
-{
-    const Calls *calls = key;
-
-    return (uintptr_t)calls->caller * 65599 + (uintptr_t)calls->callee;
-}
-
-static gboolean are_same_calls(const void *a, const void *b)
-{
-    return !memcmp(a, b, offsetof(Calls, costs));
-}
-
-static void add_arc(Inquiry *q, int side, Entry *caller, Entry *callee,
-                    uint64_t cost)
-{
-    Calls key = { caller, callee }, *calls;
-
-    if (cost > callee->main_callers_cost[side]) {
-        callee->main_callers_cost[side] = cost;
-        callee->main_caller[side] = caller;
-    }
-    if (!callee->change) {
-        return;
-    }
-    calls = g_hash_table_lookup(q->call_set, &key);
-    if (!calls) {
-        calls = g_memdup2(&key, sizeof(key));
-        g_hash_table_add(q->call_set, calls);
-        g_ptr_array_add(q->calls, calls);
-    }
-    calls->costs[side] += cost;
-    calls->were_made[side] = true;
-}
-
-static void add_arcs(Inquiry *q)
-{
-    if (!profile_has(run_of(q, BASE, 0), ARCS) ||
-        !profile_has(run_of(q, NEW, 0), ARCS)) {
-        return;
-    }
-    FOR_EACH_RUN(q, side, r) {
-        FOR_EACH_ARC(arc, run_of(q, side, r)) {
-            if (arc->caller != NO_INDEX) {
-                add_arc(q, side, entry_of(q, side, r, arc->caller),
-                        entry_of(q, side, r, arc->callee),
-                        arc->costs.of[q->event]);
-            }
+    if (shown) {
+        add_growth(q, shown, shown->callers, step->caller, side, step->cost);
+        add_growth(q, shown, shown->leaves, step->entry, side, step->cost);
+        if (step->part->callee && side == shown->to) {
+            add_growth(q, shown, shown->makers, step->maker, side, step->cost);
         }
     }
 }
 
-static uint64_t size_of(const Entry *entry)
-{
-    return entry->change < 0 ? -(uint64_t)entry->change : entry->change;
-}
-
-static void cancel(Inquiry *q, Entry *a, Entry *b, uint64_t most)
-{
-    Entry *pair[] = { a, b };
-    uint64_t amount = MIN(most, MIN(size_of(a), size_of(b)));
-
-    if ((a->change < 0) == (b->change < 0)) {
-        return;
-    }
-    q->moved += amount;
-    for (size_t i = 0; i < G_N_ELEMENTS(pair); i++) {
-        char *name = (char *)pair[i]->function.name;
-        int64_t step = pair[i]->change < 0 ? amount : -amount;
-
-        pair[i]->change += step;
-        add_to_count(q->moved_out, name, step);
-    }
-}
-
-/* Where a call is made on one side only, the other may have it inlined. */
-static void cancel_inlining(Inquiry *q)
+/* With no chains of calls, a function that is re-entered can mislead this. */
+static void note_callers(const Inquiry *q)
 {
     for (size_t i = 0; i < q->calls->len; i++) {
         const Calls *calls = q->calls->pdata[i];
-        int side = calls->were_made[NEW];
-        Entry *host = calls->caller;
+        Shown *shown = calls->callee->own.shown;
 
-        if (calls->were_made[!side] ||
-            (calls->callee->change > 0) != (side == NEW) ||
-            host->function.file != calls->callee->function.file) {
-            continue;
-        }
-        for (int n = 0; n < MAX_INLINING_DEPTH && host && !host->has_run[!side];
-             n++) {
-            host = host->main_caller[side];
-        }
-        if (host) {
-            cancel(q, calls->callee, host, mean(q, side, calls->costs[side]));
+        for (int side = 0; shown && side < SIDES; side++) {
+            add_growth(q, shown, shown->callers, calls->caller, side,
+                       calls->costs[side]);
         }
     }
 }
 
-static int largest_first(const void *first, const void *second)
+static void add_line(GArray *lines, Position position, uint64_t cost)
 {
-    const Entry *a = *(Entry **)first, *b = *(Entry **)second;
-
-    return ORDER(size_of(b), size_of(a)) ?:
-           strcmp(a->function.file, b->function.file) ?:
-           strcmp(a->function.name, b->function.name);
+    g_array_append_vals(lines, &(LineCost) { position, cost }, cost != 0);
 }
 
-static GPtrArray *list_changed(const GPtrArray *entries)
+/* @by_function has a GSList of Shown for each. */
+static void collect_lines(const Inquiry *q, GHashTable *by_function, int side,
+                          size_t r)
 {
-    GPtrArray *changed = g_ptr_array_new();
+    FOR_EACH_LINE(line, run_of(q, side, r)) {
+        uint64_t cost = line->costs.of[q->event];
 
-    for (size_t i = 0; i < entries->len; i++) {
-        if (size_of(entries->pdata[i])) {
-            g_ptr_array_add(changed, entries->pdata[i]);
+        for (GSList *each = g_hash_table_lookup(
+                 by_function, entry_of(q, side, r, line->function));
+             each; each = each->next) {
+            Shown *shown = each->data;
+
+            add_line(shown->all_lines[side], line->position, r ? 0 : cost);
+            if (!shown->part->callee || shown->function->is_script) {
+                add_line(shown->lines[side], line->position,
+                         scaled(q, side, cost));
+            }
         }
     }
-    g_ptr_array_sort(changed, largest_first);
-    return changed;
-}
+    FOR_EACH_ARC(arc, run_of(q, side, r)) {
+        uint64_t cost = arc->costs.of[q->event];
+        Entry *caller = arc->caller == NO_INDEX ? NULL :
+                        entry_of(q, side, r, arc->caller);
 
-/* As when a function is renamed, or a loop goes to another */
-static void cancel_opposites(Inquiry *q)
-{
-    g_autoptr(GPtrArray) changed = list_changed(q->entries);
-    Entry **all = (Entry **)changed->pdata;
+        for (GSList *each = g_hash_table_lookup(by_function, caller); each;
+             each = each->next) {
+            Shown *shown = each->data;
 
-    for (size_t up = 0, down = 0;;) {
-        uint64_t gain, loss;
-
-        while (up < changed->len && all[up]->change <= 0) {
-            up++;
-        }
-        while (down < changed->len && all[down]->change >= 0) {
-            down++;
-        }
-        if (up == changed->len || down == changed->len) {
-            return;
-        }
-        gain = size_of(all[up]);
-        loss = size_of(all[down]);
-        if (MAX(gain, loss) - MIN(gain, loss) <= gain / 100 * MOVE_TOLERANCE) {
-            cancel(q, all[up++], all[down++], UINT64_MAX);
-        } else {
-            up += gain > loss;
-            down += gain < loss;
-        }
-    }
-}
-
-static void find_callers(const Inquiry *q)
-{
-    for (size_t i = 0; i < q->calls->len; i++) {
-        const Calls *calls = q->calls->pdata[i];
-        Shown *shown = calls->callee->shown;
-        int to = calls->callee->change > 0;
-        int64_t growth = mean(q, to, calls->costs[to]) -
-                         mean(q, !to, calls->costs[!to]);
-
-        if (shown && growth > shown->callers_growth) {
-            shown->callers_growth = growth;
-            shown->caller = calls->caller;
-        }
-    }
-}
-
-/* Each side is scaled by the other's number of runs. */
-static void collect_lines(const Inquiry *q)
-{
-    FOR_EACH_RUN(q, side, r) {
-        FOR_EACH_LINE(line, run_of(q, side, r)) {
-            Shown *shown = entry_of(q, side, r, line->function)->shown;
-            LineCost cost = {
-                line->position,
-                line->costs.of[q->event] * q->sides[!side]->runs->len
-            };
-
-            if (shown && cost.cost) {
-                g_array_append_val(shown->lines[side], cost);
+            add_line(shown->all_lines[side], arc->position, r ? 0 : cost);
+            if (shown->part->callee == entry_of(q, side, r, arc->callee)) {
+                add_line(shown->lines[side], arc->position,
+                         scaled(q, side, cost));
+                add_line(shown->counts[side], arc->position,
+                         scaled(q, side, arc->count));
             }
         }
     }
@@ -328,7 +125,7 @@ static void collect_lines(const Inquiry *q)
 
 typedef struct Direction {
     const Inquiry *inquiry;
-    int64_t scale;
+    uint64_t scale;
 } Direction;
 
 static int64_t moved_into(const char *inlined, void *opaque)
@@ -339,55 +136,152 @@ static int64_t moved_into(const char *inlined, void *opaque)
         direction->inquiry->moved_out, inlined);
 }
 
-static Change describe(const Inquiry *q, const Entry *entry)
+static int64_t change_in_calls(Inquiry *q, const Shown *shown)
 {
-    Shown *shown = entry->shown;
-    int to = entry->change > 0;
-    Direction direction = {
-        q, (to ? 1 : -1) * (int64_t)q->sides[BASE]->runs->len *
-           q->sides[NEW]->runs->len
-    };
-    /* A result of the first release has no lines to hold these against. */
-    bool is_known = shown->lines[!to]->len || !entry->costs[!to];
-    Change change = {
-        entry->function.file, entry->function.name, entry->costs[BASE],
-        entry->costs[NEW], entry->change,
-        .caller = shown->caller ? shown->caller->function.name : NULL
-    };
+    Entry *callee = shown->part->callee;
+    const Calls *calls = pairing_find_calls(q, shown->function, callee, false);
+    const uint64_t *counts = calls ? calls->counts : NULL;
 
-    if (is_known) {
-        change.position = blame_line(shown->lines[!to], shown->lines[to],
-                                     moved_into, &direction);
+    /* Those through an interpreter are counted for the callee alone. */
+    if (shown->function->is_script) {
+        counts = callee->multiplied_ways == 1 ? callee->calls : NULL;
+    } else if (shown->function != shown->part->function) {
+        counts = NULL;
     }
-    g_array_unref(shown->lines[BASE]);
-    g_array_unref(shown->lines[NEW]);
+    return counts ? mean_of(q, NEW, counts[NEW]) -
+                    mean_of(q, BASE, counts[BASE]) : 0;
+}
+
+/* Code with no symbol goes by its file. */
+static const char *name_of(const Entry *entry)
+{
+    return !entry ? NULL : g_str_equal(entry->function.name, NO_SYMBOL)
+           ? entry->function.file : entry->function.name;
+}
+
+static Change describe(Inquiry *q, Shown *shown)
+{
+    const Part *part = shown->part;
+    int to = shown->to;
+    Direction direction = {
+        q, part->callee ? 0 : (to ? 1 : -1) *
+           scaled(q, BASE, q->sides[BASE]->runs->len)
+    };
+    const Entry *caller = find_most_grown(shown->callers);
+    const Entry *leaf = find_most_grown(shown->leaves);
+    Change change = {
+        shown->function->function.file, shown->function->function.name,
+        part->costs[BASE], part->costs[NEW], change_of(part),
+        .caller = name_of(caller),
+        .callee = name_of(part->callee),
+        .calls = part->callee ? change_in_calls(q, shown) : 0,
+        .leaf = name_of(leaf == shown->function || leaf == part->callee ?
+                        NULL : leaf),
+        .lines = { shown->all_lines[BASE], shown->all_lines[NEW] },
+    };
+    /* A callee that is already running adds no cost to its calls. */
+    GArray **lines = shown->lines[to]->len ? shown->lines : shown->counts;
+
+    /* A result of the first release has no lines to hold these against. */
+    if (profile_has(run_of(q, !to, 0), LINES) || !part->costs[!to]) {
+        change.position = blame_line(lines[!to], lines[to], moved_into,
+                                     &direction);
+    }
     return change;
 }
 
-static void list_changes(const Inquiry *q, Blame *blame, size_t limit)
+static Shown start_showing(Part *part)
 {
-    g_autoptr(GPtrArray) changed = list_changed(q->entries);
-    Entry **all = (Entry **)changed->pdata;
-    size_t count = MIN(limit, changed->len);
-    g_autofree Shown *shown = g_new0(Shown, count);
-    __int128 total = 0;
+    Shown shown = {
+        part, part->function, change_of(part) > 0,
+        g_hash_table_new(NULL, NULL), g_hash_table_new(NULL, NULL),
+        g_hash_table_new(NULL, NULL)
+    };
 
-    for (size_t i = 0; i < changed->len; i++) {
-        total += all[i]->change;
+    for (int side = 0; side < SIDES; side++) {
+        shown.lines[side] = g_array_new(false, false, sizeof(LineCost));
+        shown.counts[side] = g_array_new(false, false, sizeof(LineCost));
+        shown.all_lines[side] = g_array_new(false, false, sizeof(LineCost));
+    }
+    return shown;
+}
+
+static void end_showing(Shown *shown)
+{
+    g_hash_table_unref(shown->callers);
+    g_hash_table_unref(shown->leaves);
+    g_hash_table_unref(shown->makers);
+    for (int side = 0; side < SIDES; side++) {
+        g_array_unref(shown->lines[side]);
+        g_array_unref(shown->counts[side]);
+    }
+}
+
+static void collect(Inquiry *q, Shown *shown, size_t count)
+{
+    g_autoptr(GHashTable) by_function = g_hash_table_new(NULL, NULL);
+    g_autofree GSList *links = g_new0(GSList, count);
+
+    if (q->has_chains) {
+        chains_walk(q, note_step, q);
+    } else {
+        note_callers(q);
     }
     for (size_t i = 0; i < count; i++) {
-        all[i]->shown = &shown[i];
-        shown[i].lines[BASE] = g_array_new(false, false, sizeof(LineCost));
-        shown[i].lines[NEW] = g_array_new(false, false, sizeof(LineCost));
+        shown[i].function = find_most_grown(shown[i].makers) ?:
+                            shown[i].function;
+        links[i] = (GSList) {
+            &shown[i], g_hash_table_lookup(by_function, shown[i].function)
+        };
+        g_hash_table_insert(by_function, shown[i].function, &links[i]);
     }
-    find_callers(q);
-    collect_lines(q);
+    FOR_EACH_RUN(q, side, r) {
+        collect_lines(q, by_function, side, r);
+    }
+}
+
+static int largest_first(const void *first, const void *second)
+{
+    const Part *a = *(Part **)first, *b = *(Part **)second;
+
+    return ORDER(size_of(b), size_of(a)) ?:
+           strcmp(a->function->function.file, b->function->function.file) ?:
+           strcmp(a->function->function.name, b->function->function.name) ?:
+           strcmp(a->callee ? a->callee->function.name : "",
+                  b->callee ? b->callee->function.name : "");
+}
+
+static void list_changes(Inquiry *q, const GPtrArray *parts, Blame *blame,
+                         size_t limit)
+{
+    g_autoptr(GPtrArray) changed = g_ptr_array_new();
+    g_autofree Shown *shown = NULL;
+    __int128 total = 0;
+    size_t count;
+
+    for (size_t i = 0; i < parts->len; i++) {
+        total += change_of(parts->pdata[i]);
+        if (size_of(parts->pdata[i])) {
+            g_ptr_array_add(changed, parts->pdata[i]);
+        }
+    }
+    g_ptr_array_sort(changed, largest_first);
+    count = MIN(limit, changed->len);
+    shown = g_new(Shown, count);
+    for (size_t i = 0; i < count; i++) {
+        shown[i] = start_showing(changed->pdata[i]);
+        shown[i].part->shown = &shown[i];
+    }
+    if (count) {
+        collect(q, shown, count);
+    }
     for (int is_against = 0; is_against < 2; is_against++) {
         for (size_t i = 0; i < count; i++) {
-            if (((all[i]->change < 0) != (total < 0)) == is_against) {
-                Change change = describe(q, all[i]);
+            if ((!shown[i].to != (total < 0)) == is_against) {
+                Change change = describe(q, &shown[i]);
 
                 g_array_append_val(blame->changes, change);
+                end_showing(&shown[i]);
             }
         }
     }
@@ -395,30 +289,62 @@ static void list_changes(const Inquiry *q, Blame *blame, size_t limit)
     blame->moved = q->moved;
 }
 
-bool blame_functions(Blame *blame, const Benchmark *base, const Benchmark *new,
-                     const char *event, size_t limit)
+/* Every part, with the mean of each side's runs */
+static GPtrArray *take_means(const Inquiry *q)
 {
-    g_autoptr(GHashTable) by_function = g_hash_table_new(function_hash,
-                                                         function_equal);
-    g_autoptr(GHashTable) call_set = g_hash_table_new(hash_calls,
-                                                      are_same_calls);
+    GPtrArray *parts = g_ptr_array_copy(q->call_parts, NULL, NULL);
+
+    g_ptr_array_set_free_func(parts, NULL);
+    for (size_t i = 0; i < q->entries->len; i++) {
+        g_ptr_array_add(parts, &((Entry *)q->entries->pdata[i])->own);
+    }
+    for (size_t i = 0; i < parts->len; i++) {
+        Part *part = parts->pdata[i];
+
+        part->costs[BASE] = mean_of(q, BASE, part->costs[BASE]);
+        part->costs[NEW] = mean_of(q, NEW, part->costs[NEW]);
+    }
+    return parts;
+}
+
+static bool both_have(const Inquiry *q, ProfileTable table)
+{
+    return profile_has(run_of(q, BASE, 0), table) &&
+           profile_has(run_of(q, NEW, 0), table);
+}
+
+bool blame_functions(Blame *blame, const Benchmark *base, const Benchmark *new,
+                     const char *event, const BlameOptions *options)
+{
     g_autoptr(GHashTable) moved_out = g_hash_table_new(NULL, NULL);
     g_autoptr(GPtrArray) entries = g_ptr_array_new_with_free_func(g_free);
     g_autoptr(GPtrArray) calls = g_ptr_array_new_with_free_func(g_free);
+    g_autoptr(GPtrArray) call_parts = g_ptr_array_new_with_free_func(g_free);
     g_autoptr(GPtrArray) old_indices = g_ptr_array_new_with_free_func(g_free);
     g_autoptr(GPtrArray) new_indices = g_ptr_array_new_with_free_func(g_free);
+    g_autoptr(GPtrArray) parts = NULL;
     Inquiry q = {
-        { base, new }, event_index(event), by_function, entries,
-        { old_indices, new_indices }, call_set, calls, moved_out
+        { base, new }, event_index(event), .entries = entries,
+        .indices = { old_indices, new_indices }, .calls = calls,
+        .call_parts = call_parts, .moved_out = moved_out
     };
 
-    if (!add_functions(&q, event)) {
+    if (!pairing_add_functions(&q, event)) {
         return false;
     }
     *blame = (Blame) { event, g_array_new(false, false, sizeof(Change)) };
-    add_arcs(&q);
-    cancel_inlining(&q);
-    cancel_opposites(&q);
-    list_changes(&q, blame, limit);
+    if (both_have(&q, ARCS)) {
+        pairing_add_calls(&q);
+        inlining_find(&q);
+    }
+    q.has_chains = both_have(&q, CONTEXTS);
+    q.leads_with_own = q.has_chains && !options->is_flat;
+    if (q.leads_with_own) {
+        chains_charge(&q);
+    }
+    parts = take_means(&q);
+    inlining_cancel(&q);
+    list_changes(&q, parts, blame, options->limit);
+    g_clear_pointer(&q.call_set, g_hash_table_unref);
     return true;
 }

@@ -4,10 +4,14 @@
  * SPDX-License-Identifier: GPL-2.0-or-later
  */
 
+#include <math.h>
+
 #include "results/comparison.h"
 #include "results/text.h"
 #include "util/error.h"
 #include "util/report.h"
+
+#define FAR_BELOW 10
 
 const char *verdict_name(Verdict verdict)
 {
@@ -16,6 +20,7 @@ const char *verdict_name(Verdict verdict)
         [VERDICT_ADDED] = "added",
         [VERDICT_REMOVED] = "removed",
         [VERDICT_WITHIN] = "within",
+        [VERDICT_MISSING] = "removed",
         [VERDICT_BOTH_FAILED] = "both failed",
         [VERDICT_REGRESSED] = "regressed",
         [VERDICT_FAILED] = "failed",
@@ -53,9 +58,9 @@ static bool require_event(const Pair *pair, const char *event, GError **error)
 }
 
 static bool require_events(const Pair *pair, const Criteria *criteria,
-                           const GArray *stored, GError **error)
+                           GArray *const stored[SIDES], GError **error)
 {
-    const GArray *lists[] = { criteria->thresholds, stored };
+    const GArray *lists[] = { criteria->thresholds, stored[NEW] };
 
     for (size_t i = 0; i < criteria->events->len; i++) {
         if (!require_event(pair, criteria->events->pdata[i], error)) {
@@ -74,15 +79,21 @@ static bool require_events(const Pair *pair, const Criteria *criteria,
 }
 
 static void add_event(Pair *pair, const char *name, const Criteria *criteria,
-                      const GArray *stored)
+                      GArray *const stored[SIDES])
 {
     bool is_default = g_ptr_array_find(criteria->events, name, NULL);
     EventChange event = {
         name, spread_of(pair->base, name), spread_of(pair->new, name),
-        .threshold = threshold_choose(criteria->thresholds, stored, pair->name,
-                                      name, is_default)
+        .threshold = threshold_choose(criteria->thresholds, stored[NEW],
+                                      pair->name, name, is_default)
     };
+    const Threshold *earlier = threshold_choose(
+        criteria->thresholds, stored[BASE], pair->name, name, is_default);
 
+    /* Or a change could raise the very threshold that it goes past. */
+    event.is_loosened = earlier && (!event.threshold ||
+                                    earlier->limit < event.threshold->limit);
+    event.threshold = event.is_loosened ? earlier : event.threshold;
     event.noise = spread_noise(event.base, event.new);
     event.is_shown = is_default || event.threshold;
     if (event.threshold) {
@@ -97,13 +108,13 @@ static void add_event(Pair *pair, const char *name, const Criteria *criteria,
 }
 
 /* For an event that regressed, or else one that is shown, or else any. */
-static void blame(Pair *pair, size_t limit)
+static void blame(Pair *pair, const BlameOptions *options)
 {
     for (int interest = 2; interest >= 0; interest--) {
         FOR_EACH(EventChange, event, pair->events) {
             if (event->has_regressed + event->is_shown == interest &&
                 blame_functions(&pair->blame, pair->base, pair->new,
-                                event->name, limit)) {
+                                event->name, options)) {
                 pair->whole = event->base.mean;
                 return;
             }
@@ -111,21 +122,31 @@ static void blame(Pair *pair, size_t limit)
     }
 }
 
+/* All may lie in a run's dumps, so that nothing is left for its end. */
+static bool has_counted(const Pair *pair)
+{
+    return !benchmark_counts_nothing(pair->new) ||
+           (pair->new->follows_dumps &&
+            (!pair->base || benchmark_counts_nothing(pair->base)));
+}
+
 /* A program that gave up early has few instructions, and hasn't improved. */
-static Verdict judge_statuses(const Pair *pair)
+static Verdict judge_statuses(const Pair *pair, const Criteria *criteria)
 {
     const Benchmark *base = pair->base, *new = pair->new;
 
     if (!new) {
-        return VERDICT_REMOVED;
+        return criteria->allows_missing ? VERDICT_REMOVED : VERDICT_MISSING;
     }
-    if (!was_measured(new) || new->status >= STATUS_KERNEL_WARNED ||
-        new->status != (base ? base->status : 0) ||
-        (base && !was_measured(base))) {
+    if (!was_measured(new) || !has_counted(pair) ||
+        (base && (!was_measured(base) || new->status != base->status))) {
         return VERDICT_FAILED;
     }
-    return !base ? VERDICT_ADDED : new->status ? VERDICT_BOTH_FAILED
-                                               : VERDICT_NOT_JUDGED;
+    if (benchmark_has_failed(new)) {
+        return base && new->status < STATUS_KERNEL_WARNED ? VERDICT_BOTH_FAILED
+                                                          : VERDICT_FAILED;
+    }
+    return base ? VERDICT_NOT_JUDGED : VERDICT_ADDED;
 }
 
 static GArray *stored_thresholds(const Benchmark *benchmark, GError **error)
@@ -137,7 +158,7 @@ static GArray *stored_thresholds(const Benchmark *benchmark, GError **error)
 
         if (!threshold_parse(benchmark->thresholds->pdata[i], &threshold,
                              error)) {
-            g_prefix_error(error, "the new result is damaged: thresholds ");
+            g_prefix_error(error, "a result is damaged: thresholds ");
             return NULL;
         }
         g_array_append_val(stored, threshold);
@@ -149,16 +170,17 @@ static bool add_pair(Comparison *comparison, const Benchmark *base,
                      const Benchmark *new, const Criteria *criteria,
                      GError **error)
 {
-    GArray *stored = stored_thresholds(new, error);
+    GArray *stored[SIDES] = { stored_thresholds(base, error) };
     Pair pair = {
         (new ?: base)->name, base, new,
         .events = g_array_new(false, false, sizeof(EventChange))
     };
 
-    if (!stored) {
+    stored[NEW] = stored[BASE] ? stored_thresholds(new, error) : NULL;
+    if (!stored[NEW]) {
         return false;
     }
-    pair.verdict = judge_statuses(&pair);
+    pair.verdict = judge_statuses(&pair, criteria);
     if (was_measured(base) && was_measured(new)) {
         if (!require_events(&pair, criteria, stored, error)) {
             return false;
@@ -168,9 +190,9 @@ static bool add_pair(Comparison *comparison, const Benchmark *base,
                 add_event(&pair, count->event, criteria, stored);
             }
         }
-        blame(&pair, criteria->functions);
+        blame(&pair, &criteria->functions);
     }
-    comparison->has_thresholds |= stored->len > 0;
+    comparison->has_thresholds |= stored[BASE]->len || stored[NEW]->len;
     comparison->verdict = MAX(comparison->verdict, pair.verdict);
     g_array_append_val(comparison->pairs, pair);
     return true;
@@ -198,6 +220,8 @@ bool comparison_make(Comparison *comparison, const Result *base,
                      const Result *new, const Criteria *criteria,
                      GError **error)
 {
+    g_autoptr(GHashTable) old_names = result_index(base);
+    g_autoptr(GHashTable) new_names = result_index(new);
     bool share_any = false;
 
     *comparison = (Comparison) {
@@ -206,7 +230,7 @@ bool comparison_make(Comparison *comparison, const Result *base,
     };
     for (size_t i = 0; i < new->len; i++) {
         const Benchmark *after = new->pdata[i];
-        const Benchmark *before = result_find(base, after->name);
+        const Benchmark *before = g_hash_table_lookup(old_names, after->name);
 
         share_any |= before != NULL;
         if (!add_pair(comparison, before, after, criteria, error)) {
@@ -216,12 +240,92 @@ bool comparison_make(Comparison *comparison, const Result *base,
     for (size_t i = 0; i < base->len; i++) {
         const Benchmark *before = base->pdata[i];
 
-        if (!result_find(new, before->name)) {
-            add_pair(comparison, before, NULL, criteria, NULL);
+        if (!g_hash_table_contains(new_names, before->name) &&
+            !add_pair(comparison, before, NULL, criteria, error)) {
+            return false;
         }
     }
     if (!share_any) {
         return error_set(error, "the two results have no benchmark in common");
     }
     return check_patterns(comparison, criteria->thresholds, error);
+}
+
+const EventChange *pair_main_event(const Pair *pair)
+{
+    const EventChange *best = NULL;
+
+    FOR_EACH(EventChange, event, pair->events) {
+        if (!best || event->has_regressed + event->is_shown >
+                     best->has_regressed + best->is_shown) {
+            best = event;
+        }
+    }
+    return best;
+}
+
+static double share_changed(const EventChange *event)
+{
+    return !event ? 0 : fabs((double)event->new.mean - event->base.mean) /
+                        MAX(event->base.mean, 1);
+}
+
+static int worst_first(const void *first, const void *second)
+{
+    const Pair *a = *(Pair **)first, *b = *(Pair **)second;
+
+    return ORDER(b->verdict, a->verdict) ?:
+           ORDER(share_changed(pair_main_event(b)),
+                 share_changed(pair_main_event(a)));
+}
+
+GPtrArray *comparison_worst_first(const Comparison *comparison)
+{
+    GPtrArray *pairs = g_ptr_array_new();
+
+    FOR_EACH(Pair, pair, comparison->pairs) {
+        g_ptr_array_add(pairs, pair);
+    }
+    g_ptr_array_sort(pairs, worst_first);
+    return pairs;
+}
+
+/* The share of the total below which a change is of no interest */
+static double slight_share(const EventChange *event)
+{
+    return event->threshold
+           ? threshold_percent(event->threshold) / 100 / FAR_BELOW : 0;
+}
+
+bool pair_shows_change(const Pair *pair, const Change *change)
+{
+    const Change *first = (Change *)pair->blame.changes->data;
+    double size = fabs((double)change->change);
+
+    FOR_EACH(EventChange, event, pair->events) {
+        /* A regression may be spread over many small changes. */
+        if (event->name == pair->blame.event) {
+            return size >= slight_share(event) * pair->whole ||
+                   (event->is_past &&
+                    size * FAR_BELOW >= fabs((double)first->change));
+        }
+    }
+    return true;
+}
+
+bool pair_has_moved(const Pair *pair)
+{
+    FOR_EACH(EventChange, event, pair->events) {
+        if (event->is_shown && share_changed(event) > slight_share(event)) {
+            return true;
+        }
+    }
+    if (pair->blame.event) {
+        FOR_EACH(Change, change, pair->blame.changes) {
+            if (pair_shows_change(pair, change)) {
+                return true;
+            }
+        }
+    }
+    return false;
 }

@@ -14,7 +14,8 @@
 typedef struct Criteria {
     GArray *thresholds;
     GPtrArray *events;      /* for the thresholds that name none */
-    size_t functions;       /* how many to list */
+    BlameOptions functions;
+    bool allows_missing;
 } Criteria;
 
 /* The worse, the later */
@@ -23,7 +24,8 @@ typedef enum Verdict {
     VERDICT_ADDED,
     VERDICT_REMOVED,
     VERDICT_WITHIN,
-    VERDICT_BOTH_FAILED,    /* alike, as grep does that finds nothing */
+    VERDICT_MISSING,        /* removed, where that isn't allowed */
+    VERDICT_BOTH_FAILED,
     VERDICT_REGRESSED,
     VERDICT_FAILED,
 } Verdict;
@@ -33,6 +35,7 @@ typedef struct EventChange {
     Spread base, new;
     uint64_t noise;
     const Threshold *threshold;     /* or NULL */
+    bool is_loosened;               /* on the new side, to no avail */
     bool is_shown;                  /* it is judged, or --event names it */
     bool is_past;                   /* the threshold */
     bool has_regressed;             /* and clear of the noise */
@@ -61,9 +64,24 @@ bool comparison_make(Comparison *comparison, const Result *base,
 static inline bool comparison_fails(const Comparison *comparison)
 {
     return comparison->has_thresholds &&
-           comparison->verdict >= VERDICT_REGRESSED;
+           comparison->verdict >= VERDICT_MISSING;
 }
 
 const char *verdict_name(Verdict verdict);
+
+/* Of Pair: by verdict, and then by how much they have changed */
+GPtrArray *comparison_worst_first(const Comparison *comparison);
+
+static inline bool event_has_several_runs(const EventChange *event)
+{
+    return event->base.runs + event->new.runs > 2;
+}
+
+/* The one that its verdict rests on, or NULL if it has none */
+const EventChange *pair_main_event(const Pair *pair);
+
+/* These two are false for a change that is far below the threshold. */
+bool pair_has_moved(const Pair *pair);
+bool pair_shows_change(const Pair *pair, const Change *change);
 
 #endif

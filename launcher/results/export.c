@@ -13,9 +13,13 @@
 
 /* Callgrind's names where it has the event, so that viewers know them */
 static const char *const short_names[JOURNAL_EVENTS] = {
-    "Ir", "Cycles", "Branches", "BranchMisses", "L1iMisses", "L1dMisses",
-    "LlcMisses", "ItlbMisses", "DtlbMisses", "ContendedMisses",
+    "Ir", "Cycles", "Branches", "Bm", "I1mr", "D1m", "LLm", "ItlbMisses",
+    "DtlbMisses", "ContendedMisses",
 };
+
+/* KCachegrind would derive these from events that we don't tell apart. */
+#define ESTIMATES "event: L1m = I1mr + D1m\n" \
+                  "event: CEst = Ir + 10 Bm + 10 I1mr + 10 D1m + 100 LLm\n"
 
 enum { OBJECTS, SOURCES, FUNCTIONS, NAME_KINDS };
 
@@ -173,7 +177,10 @@ static void add_heading(Writer *w, const Result *result)
             g_string_append_printf(events, " %s", short_names[i]);
         }
     }
-    g_string_append_printf(w->out, "%s\n", events->str);
+    g_string_append_printf(w->out, "%s%s\n",
+                           strstr(events->str, " Bm I1mr D1m LLm") ? ESTIMATES
+                                                                   : "",
+                           events->str);
 }
 
 char *export_callgrind(const Result *result)
@@ -196,34 +203,70 @@ char *export_callgrind(const Result *result)
     return g_string_free(w.out, false);
 }
 
-/* It recurses no deeper than a result's chains of calls go. */
-static void add_folded(GString *out, GString *chain, const Call *call)
+typedef struct Folder {
+    Total smallest;     /* of the calls that get a line */
+    GString *out;       /* or NULL, to measure it */
+    GString *chain;
+    size_t size;
+} Folder;
+
+static void add_chain(Folder *folder, const char *last, Total weight)
 {
-    size_t length = chain->len;
-    Total own = call->weight;
+    const GString *chain = folder->chain;
+    const char *separator = chain->len && *last ? ";" : "";
+    char number[24];
+
+    if (weight) {
+        folder->size += chain->len + strlen(separator) + strlen(last) +
+                        sprintf(number, " %" PRIu64 "\n", (uint64_t)weight);
+    }
+    if (weight && folder->out) {
+        g_string_append_printf(folder->out, "%s%s%s%s", chain->str, separator,
+                               last, number);
+    }
+}
+
+/* It recurses no deeper than a result's chains of calls go. */
+static void add_folded(Folder *folder, const Call *call)
+{
+    size_t length = folder->chain->len;
+    Total own = call->weight, others = 0;
 
     for (GTreeNode *node = g_tree_node_first(call->callees); node;
          node = g_tree_node_next(node)) {
         const Call *callee = g_tree_node_value(node);
-        g_autofree char *name = text_printable(callee->name);
+        g_autofree char *name = NULL;
 
-        g_string_append_printf(chain, "%s%s", length ? ";" : "",
-                               g_strdelimit(name, ";", ','));
-        add_folded(out, chain, callee);
-        g_string_truncate(chain, length);
         own -= callee->weight;
+        if (callee->weight < folder->smallest ||
+            g_str_equal(callee->name, OTHER_CALLS)) {
+            others += callee->weight;
+            continue;
+        }
+        name = folder->out ? text_printable(callee->name) : NULL;
+        g_string_append(folder->chain, length ? ";" : "");
+        g_string_append(folder->chain,
+                        name ? g_strdelimit(name, ";", ',') : callee->name);
+        add_folded(folder, callee);
+        g_string_truncate(folder->chain, length);
     }
-    if (own) {
-        g_string_append_printf(out, "%s %" PRIu64 "\n", chain->str,
-                               (uint64_t)own);
-    }
+    add_chain(folder, OTHER_CALLS, others);
+    add_chain(folder, "", own);
 }
 
-char *export_folded(const Call *root)
+char *export_folded(const Call *root, size_t max_size, Total *smallest)
 {
     g_autoptr(GString) chain = g_string_new(NULL);
-    GString *out = g_string_new(NULL);
+    Folder folder = { .chain = chain };
 
-    add_folded(out, chain, root);
-    return g_string_free(out, false);
+    for (add_folded(&folder, root);
+         folder.size > max_size && folder.smallest <= root->weight;
+         add_folded(&folder, root)) {
+        folder.size = 0;
+        folder.smallest = MAX(2 * folder.smallest, root->weight >> 20 ?: 1);
+    }
+    *smallest = folder.smallest;
+    folder.out = g_string_sized_new(folder.size);
+    add_folded(&folder, root);
+    return g_string_free(folder.out, false);
 }

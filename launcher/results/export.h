@@ -13,7 +13,10 @@
 /* Callgrind's, with the sum of each benchmark's first run */
 char *export_callgrind(const Result *result);
 
-/* A line for each chain of calls under @root, and its own weight */
-char *export_folded(const Call *root);
+/*
+ * A line for each chain of calls under @root, and its own weight. To fit
+ * @max_size, calls that weigh less than *@smallest become [other calls].
+ */
+char *export_folded(const Call *root, size_t max_size, Total *smallest);
 
 #endif

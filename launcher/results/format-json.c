@@ -4,12 +4,17 @@
  * SPDX-License-Identifier: GPL-2.0-or-later
  */
 
+#include "results/excerpts.h"
 #include "results/formats.h"
 #include "results/graph.h"
 #include "results/json.h"
 #include "results/page.h"
 #include "results/text.h"
 #include "results/wording.h"
+
+/* For each benchmark */
+#define MAX_EXCERPTS 5
+#define WHEREABOUTS_WIDTH 130
 
 static void set_plain(JsonObject *object, const char *key, char *marked)
 {
@@ -44,6 +49,7 @@ static void add_event(JsonObject *row, const Pair *pair,
         json_object_set_double_member(row, "threshold",
                                       threshold_percent(event->threshold));
     }
+    json_object_set_boolean_member(row, "loosened", event->is_loosened);
     json_object_set_boolean_member(row, "regressed", event->has_regressed);
     set_plain(row, "judgement", wording_judgement(pair, event));
 }
@@ -60,6 +66,9 @@ static void add_change(JsonObject *row, const Change *change)
     json_object_set_int_member(row, "line", change->position.line);
     json_object_set_string_member(row, "inlined", change->position.inlined);
     json_object_set_string_member(row, "caller", change->caller);
+    json_object_set_string_member(row, "callee", change->callee);
+    json_object_set_int_member(row, "calls", change->calls);
+    json_object_set_string_member(row, "leaf", change->leaf);
 }
 
 static void add_graph(JsonObject *object, const Pair *pair)
@@ -72,7 +81,24 @@ static void add_graph(JsonObject *object, const Pair *pair)
     page_add_graph(object, root);
 }
 
-static void add_pair(JsonObject *object, const Pair *pair, bool with_graph)
+static bool is_worth_an_excerpt(const Pair *pair, const Change *change)
+{
+    const Change *first = (Change *)pair->blame.changes->data;
+
+    if (change - first >= MAX_EXCERPTS) {
+        return false;
+    }
+    for (const Change *earlier = first; earlier != change; earlier++) {
+        if (earlier->name == change->name &&
+            !position_order(&earlier->position, &change->position)) {
+            return false;
+        }
+    }
+    return pair_shows_change(pair, change);
+}
+
+/* @excerpts is NULL but for the page. */
+static void add_pair(JsonObject *object, const Pair *pair, Excerpts *excerpts)
 {
     JsonArray *events, *functions;
 
@@ -95,41 +121,60 @@ static void add_pair(JsonObject *object, const Pair *pair, bool with_graph)
         return;
     }
     FOR_EACH(Change, change, pair->blame.changes) {
-        add_change(json_append_object(functions), change);
+        JsonObject *row = json_append_object(functions);
+
+        add_change(row, change);
+        if (excerpts) {
+            set_plain(row, "where",
+                      wording_whereabouts(change, WHEREABOUTS_WIDTH));
+        }
+        if (excerpts && is_worth_an_excerpt(pair, change)) {
+            excerpts_add(excerpts, row, pair, change);
+        }
     }
     json_object_set_string_member(object, "functions_event", pair->blame.event);
     json_object_set_int_member(object, "functions_left_out",
                                pair->blame.left_out);
     json_object_set_int_member(object, "moved", pair->blame.moved);
-    if (with_graph) {
+    if (excerpts) {
         add_graph(object, pair);
     }
 }
 
-static JsonObject *describe(const Comparison *comparison, bool with_graphs)
+static JsonObject *describe(const Comparison *comparison, Excerpts *excerpts)
 {
+    const Pair *first = (Pair *)comparison->pairs->data;
     JsonObject *top = json_object_new();
     JsonArray *benchmarks;
 
+    /* The two sides have some benchmark in common. */
+    while (!first->base || !first->new) {
+        first++;
+    }
     json_object_set_string_member(top, "format", "perfvm-compare");
     json_object_set_int_member(top, "version", 1);
     json_object_set_string_member(top, "verdict",
                                   verdict_name(comparison->verdict));
+    json_object_set_boolean_member(top, "fails", comparison_fails(comparison));
+    json_object_set_string_member(top, "base_commit", first->base->commit);
+    json_object_set_string_member(top, "new_commit", first->new->commit);
     add_sentences(json_add_list(top, "summary"), wording_verdict(comparison));
     add_sentences(json_add_list(top, "caveats"), wording_caveats(comparison));
     benchmarks = json_add_list(top, "benchmarks");
     FOR_EACH(Pair, pair, comparison->pairs) {
-        add_pair(json_append_object(benchmarks), pair, with_graphs);
+        add_pair(json_append_object(benchmarks), pair, excerpts);
     }
     return top;
 }
 
 char *comparison_as_json(const Comparison *comparison)
 {
-    return json_format_object(describe(comparison, false), true);
+    return json_format_object(describe(comparison, NULL), true);
 }
 
 char *comparison_as_html(const Comparison *comparison, GError **error)
 {
-    return page_make(describe(comparison, true), error);
+    Excerpts excerpts = excerpts_start();
+
+    return page_make(describe(comparison, &excerpts), error);
 }

@@ -12,7 +12,6 @@
 
 #define NARROWEST_NAME 20
 #define NOTE_INDENT 4
-#define MARKDOWN_NAME_WIDTH 80
 
 static void add_numbers(Table *table, uint64_t base, uint64_t new,
                         int64_t change, uint64_t whole)
@@ -23,27 +22,22 @@ static void add_numbers(Table *table, uint64_t base, uint64_t new,
     table_add_cell(table, text_of_share(change, whole));
 }
 
-static void add_event_numbers(Table *table, const EventChange *event)
+void format_add_change(Table *table, const Pair *pair, const Change *change)
+{
+    add_numbers(table, change->base, change->new, change->change, pair->whole);
+}
+
+void format_add_event(Table *table, const EventChange *event)
 {
     add_numbers(table, event->base.mean, event->new.mean,
                 event->new.mean - event->base.mean, event->base.mean);
 }
 
-static bool has_several_runs(const EventChange *event)
-{
-    return event->base.runs + event->new.runs > 2;
-}
-
-static void add_sentences(GString *out, GPtrArray *sentences, bool is_markdown)
+static void add_sentences(GString *out, GPtrArray *sentences)
 {
     for (size_t i = 0; i < sentences->len; i++) {
-        if (is_markdown) {
-            text_add_markdown(out, sentences->pdata[i], false);
-        } else {
-            text_add_plain(out, sentences->pdata[i]);
-        }
-        g_string_append(out, is_markdown || i + 1 == sentences->len ? "\n\n"
-                                                                    : "\n");
+        text_add_plain(out, sentences->pdata[i]);
+        g_string_append(out, i + 1 == sentences->len ? "\n\n" : "\n");
     }
     g_ptr_array_unref(sentences);
 }
@@ -73,14 +67,14 @@ static void add_all_events(GString *out, const Pair *pair)
 {
     g_autoptr(GPtrArray) table = table_new();
     bool several = pair->events->len &&
-                   has_several_runs((EventChange *)pair->events->data);
+                   event_has_several_runs((EventChange *)pair->events->data);
 
     table_add_row(table, "Event", "Base", "New", "Change", "Percent",
                   several ? "Base spread" : NULL, "New spread", NULL);
     FOR_EACH(EventChange, event, pair->events) {
         table_add_row(table, NULL);
         table_add_cell(table, text_marked(event->name));
-        add_event_numbers(table, event);
+        format_add_event(table, event);
         table_add_cell(table, spread_as_text(event->base));
         table_add_cell(table, spread_as_text(event->new));
     }
@@ -101,7 +95,7 @@ static void add_benchmarks(GString *out, const Comparison *comparison,
         FOR_EACH(EventChange, event, pair->events) {
             if (event->name == name && event->is_shown) {
                 table_add_row(table, title, NULL);
-                add_event_numbers(table, event);
+                format_add_event(table, event);
                 table_add_cell(table, wording_judgement(pair, event));
             }
         }
@@ -138,22 +132,27 @@ static void add_functions(GString *out, const Pair *pair, bool is_alone,
 {
     static const char sides[] = "llrrrrn";
     g_autoptr(GPtrArray) table = table_new();
-    g_autofree char *omissions = wording_omissions(&pair->blame);
+    g_autofree char *omissions = wording_omissions(pair);
     g_autofree char *name = wording_name(pair);
 
-    table_add_row(table, "Function", "File", "Base", "New", "Change",
+    table_add_row(table, pair->blame.event, "File", "Base", "New", "Change",
                   "Of total", NULL);
     FOR_EACH(Change, change, pair->blame.changes) {
+        if (!pair_shows_change(pair, change)) {
+            continue;
+        }
         table_add_row(table, change->name, NULL);
         table_add_cell(table, name_cut(change->file, width / 5));
-        add_numbers(table, change->base, change->new, change->change,
-                    pair->whole);
+        format_add_change(table, pair, change);
         table_add_cell(table, wording_whereabouts(change, width - NOTE_INDENT));
     }
-    if ((table->len > 1 || omissions) &&
-        (!is_alone || !g_str_equal(pair->blame.event, DEFAULT_EVENT))) {
+    if ((table->len > 1 || omissions) && !is_alone) {
         text_add_plain(out, name);
-        g_string_append_printf(out, ", by %s:\n", pair->blame.event);
+        g_string_append(out, ":\n");
+    }
+    if (table->len > 1 && pair_main_event(pair)->name != pair->blame.event) {
+        g_string_append_printf(out, "Functions have counts of user mode alone, "
+                               "so these are of %s.\n", pair->blame.event);
     }
     fit_first_column(table, sides, width);
     add_table(out, table, sides);
@@ -162,102 +161,26 @@ static void add_functions(GString *out, const Pair *pair, bool is_alone,
     }
 }
 
-static char *end_text(GString *out)
-{
-    return g_string_free(g_string_truncate(out, out->len - 1), false);
-}
-
 char *comparison_as_text(const Comparison *comparison, size_t width)
 {
+    g_autoptr(GPtrArray) pairs = comparison_worst_first(comparison);
     GString *out = g_string_new(NULL);
-    bool is_alone = comparison->pairs->len == 1;
+    bool is_alone = pairs->len == 1;
 
-    add_sentences(out, wording_verdict(comparison), false);
+    add_sentences(out, wording_verdict(comparison));
     if (!is_alone) {
         add_summary(out, comparison, width);
     }
-    /* The worst first */
-    for (int verdict = VERDICT_FAILED; verdict >= 0; verdict--) {
-        FOR_EACH(Pair, pair, comparison->pairs) {
-            if (pair->verdict == verdict && pair->blame.event) {
-                add_functions(out, pair, is_alone, width);
-            }
+    for (size_t i = 0; i < pairs->len; i++) {
+        const Pair *pair = pairs->pdata[i];
+
+        if (pair->blame.event && (is_alone || pair_has_moved(pair))) {
+            add_functions(out, pair, is_alone, width);
         }
     }
     if (is_alone) {
-        add_all_events(out, (Pair *)comparison->pairs->data);
+        add_all_events(out, pairs->pdata[0]);
     }
-    add_sentences(out, wording_caveats(comparison), false);
-    return end_text(out);
-}
-
-static void add_markdown_functions(Table *table, const Pair *pair)
-{
-    char *omissions = wording_omissions(&pair->blame);
-
-    FOR_EACH(Change, change, pair->blame.changes) {
-        g_autofree char *name = name_shorten(change->name, MARKDOWN_NAME_WIDTH);
-        g_autofree char *marked = text_marked(name);
-
-        table_add_row(table, NULL);
-        table_add_cell(table, g_strconcat("↳ ", marked, NULL));
-        table_add_cell(table, text_marked(change->file));
-        add_numbers(table, change->base, change->new, change->change,
-                    pair->whole);
-        table_add_cell(table, wording_whereabouts(change,
-                                                  2 * MARKDOWN_NAME_WIDTH));
-    }
-    if (omissions) {
-        table_add_row(table, "↳", "", "", "", "", "", NULL);
-        table_add_cell(table, omissions);
-    }
-}
-
-static void add_markdown_event(Table *table, const Pair *pair,
-                               const EventChange *event)
-{
-    g_autofree char *judgement = wording_judgement(pair, event);
-    g_autofree char *base = spread_as_text(event->base);
-    g_autofree char *new = spread_as_text(event->new);
-
-    table_add_row(table, NULL);
-    table_add_cell(table, text_marked(event->name));
-    table_add_cell(table, wording_name(pair));
-    add_event_numbers(table, event);
-    table_add_cell(table, !has_several_runs(event) ? g_strdup(judgement) :
-                   g_strdup_printf("%s%sspread %s and %s", judgement,
-                                   *judgement ? "; " : "", *base ? base : "-",
-                                   *new ? new : "-"));
-}
-
-char *comparison_as_markdown(const Comparison *comparison)
-{
-    GString *out = g_string_new(NULL);
-    g_autoptr(GPtrArray) table = table_new();
-
-    add_sentences(out, wording_verdict(comparison), true);
-    table_add_row(table, "Event or function", "In", "Base", "New", "Change",
-                  "Of total", "Notes", NULL);
-    FOR_EACH(Pair, pair, comparison->pairs) {
-        FOR_EACH(EventChange, event, pair->events) {
-            bool is_blamed = event->name == pair->blame.event;
-
-            if (event->is_shown || is_blamed || comparison->pairs->len == 1) {
-                add_markdown_event(table, pair, event);
-            }
-            if (is_blamed) {
-                add_markdown_functions(table, pair);
-            }
-        }
-        if (!pair->events->len) {
-            g_autofree char *name = wording_name(pair);
-
-            table_add_row(table, "", name, "", "", "", "", NULL);
-            table_add_cell(table, wording_judgement(pair, NULL));
-        }
-    }
-    table_write_markdown(out, table, "llrrrrl");
-    g_string_append_c(out, '\n');
-    add_sentences(out, wording_caveats(comparison), true);
-    return end_text(out);
+    add_sentences(out, wording_caveats(comparison));
+    return g_string_free(g_string_truncate(out, out->len - 1), false);
 }

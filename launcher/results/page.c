@@ -18,21 +18,37 @@ typedef struct Pending {
     int parent;
 } Pending;
 
+/* A name is given once, and then by the place of its first frame. */
+static void add_name(JsonArray *frame, GHashTable *places, char *name,
+                     size_t place)
+{
+    g_autofree char *shown = NULL;
+    void *first;
+
+    if (g_hash_table_lookup_extended(places, name, NULL, &first)) {
+        json_array_add_int_element(frame, GPOINTER_TO_SIZE(first));
+    } else {
+        shown = text_printable(name);
+        json_array_add_string_element(frame, shown);
+        g_hash_table_insert(places, name, GSIZE_TO_POINTER(place));
+    }
+}
+
 /* Each frame is [parent, name, weight, base weight, is in the kernel]. */
 void page_add_graph(JsonObject *object, const Call *root)
 {
     JsonArray *frames = json_add_list(object, "graph");
     g_autoptr(GArray) queue = g_array_new(false, false, sizeof(Pending));
+    g_autoptr(GHashTable) places = g_hash_table_new(g_str_hash, g_str_equal);
     Pending next = { root, -1 };
 
     g_array_append_val(queue, next);
     for (size_t i = 0; i < queue->len; i++) {
         Pending each = g_array_index(queue, Pending, i);
-        g_autofree char *name = text_printable(each.call->name);
         JsonArray *frame = json_array_new();
 
         json_array_add_int_element(frame, each.parent);
-        json_array_add_string_element(frame, name);
+        add_name(frame, places, each.call->name, i);
         json_array_add_double_element(frame, each.call->weight);
         json_array_add_double_element(frame, each.call->base_weight);
         json_array_add_int_element(frame, each.call->kind == CALL_KERNEL);

@@ -9,7 +9,9 @@
 
 #include "results/profile.h"
 
-const char *const profile_keys[TABLES] = { "lines", "calls", "stacks" };
+const char *const profile_keys[TABLES] = {
+    "lines", "calls", "stacks", "code"
+};
 
 static int text_order(const char *a, const char *b)
 {
@@ -26,10 +28,12 @@ Profile *profile_new(void)
 {
     Profile profile = {
         g_ptr_array_new(), g_array_new(false, false, sizeof(int)),
-        { g_string_new(NULL), g_string_new(NULL), g_string_new(NULL) },
-        g_hash_table_new(NULL, NULL)
+        .numbers = g_hash_table_new(NULL, NULL)
     };
 
+    for (int table = 0; table < TABLES; table++) {
+        profile.tables[table] = g_string_new(NULL);
+    }
     return g_memdup2(&profile, sizeof(profile));
 }
 
@@ -109,6 +113,15 @@ void profile_add_context(Profile *profile, const Context *context)
     end_row(profile, rows, &context->costs);
 }
 
+void profile_add_code(Profile *profile, const Function *function)
+{
+    GString *rows = profile->tables[CODE];
+
+    add_number(rows, function->is_own);
+    add_number(rows, function->shape);
+    end_row(profile, rows, &(Costs) { { 0 } });
+}
+
 static uint64_t take_number(Row *row, uint64_t max)
 {
     const char *c = row->next;
@@ -162,6 +175,17 @@ static void take_costs(Row *row, Costs *costs)
     row->is_damaged |= *row->next++ != ';';
 }
 
+static void take_code(Row *row)
+{
+    GArray *functions = row->run->functions;
+    Function *function = row->count < functions->len ?
+        &g_array_index(functions, Function, row->count) : &(Function) { 0 };
+
+    function->is_own = take_number(row, 1);
+    function->shape = take_number(row, UINT32_MAX);
+    row->is_damaged |= row->count >= functions->len || *row->next++ != ';';
+}
+
 void *profile_next(void *opaque)
 {
     Row *row = opaque;
@@ -180,6 +204,8 @@ void *profile_next(void *opaque)
         take_position(row, &row->arc.position);
         row->arc.count = take_number(row, INT64_MAX);
         take_costs(row, &row->arc.costs);
+    } else if (row->table == CODE) {
+        take_code(row);
     } else {
         row->context.parent = take_number(row, row->count) - 1;
         row->context.function = take_function(row);

@@ -49,7 +49,7 @@ typedef struct Context {
     Costs costs;
 } Context;
 
-typedef enum ProfileTable { LINES, ARCS, CONTEXTS, TABLES } ProfileTable;
+typedef enum ProfileTable { LINES, ARCS, CONTEXTS, CODE, TABLES } ProfileTable;
 
 /* The tables stay as they are stored: text, a fifth the size of the rows. */
 struct Profile {
@@ -82,6 +82,8 @@ Profile *profile_new(void);
 void profile_add_line(Profile *profile, const Line *line);
 void profile_add_arc(Profile *profile, const Arc *arc);
 void profile_add_context(Profile *profile, const Context *context);
+/* For each function in turn: its shape, and whether it is the user's */
+void profile_add_code(Profile *profile, const Function *function);
 
 /* The first release stored none, and --calls off stores only lines. */
 static inline bool profile_has(const Measurement *run, ProfileTable table)
@@ -89,6 +91,7 @@ static inline bool profile_has(const Measurement *run, ProfileTable table)
     return run->profile->tables[table]->len;
 }
 
+/* For CODE, this also fills in the functions. */
 bool profile_is_sound(const Measurement *run, ProfileTable table);
 
 typedef struct Row {

@@ -22,9 +22,11 @@
 #define MAGIC "PERFILE2"
 #define MAX_STRING 128
 #define PIPE_HEADER_SIZE 16
+#define MAX_LEADING_RECORDS 64
 
 enum { FEATURE_RELEASE = 4, FEATURE_MACHINE = 6, FEATURE_TRACE = 18 };
-enum { RECORD_ATTRIBUTES = 64, RECORD_FEATURE = 80 };
+enum { RECORD_ATTRIBUTES = 64, RECORD_TRACE_KIND = 70, RECORD_FEATURE = 80 };
+enum { TRACE_KIND_SPE = 4 };
 
 typedef struct Section {
     uint64_t offset, size;
@@ -89,6 +91,25 @@ static bool read_feature(FILE *file, const Header *header, int feature,
            read_string(file, GUINT64_FROM_LE(section.offset), string);
 }
 
+/* One of the first records says which hardware has filled perf's buffer. */
+static void find_trace_kind(FILE *file, uint64_t start, Recording *recording)
+{
+    struct {
+        struct perf_event_header header;
+        uint32_t kind;
+    } record;
+
+    for (int i = 0; i < MAX_LEADING_RECORDS && seek_past(file, start, 0) &&
+                    fread(&record, sizeof(record), 1, file); i++) {
+        if (GUINT32_FROM_LE(record.header.type) == RECORD_TRACE_KIND) {
+            recording->has_spe = GUINT32_FROM_LE(record.kind) == TRACE_KIND_SPE;
+            recording->has_trace = !recording->has_spe;
+            return;
+        }
+        start += GUINT16_FROM_LE(record.header.size);
+    }
+}
+
 static bool read_file(FILE *file, const Header *header, Recording *recording)
 {
     uint64_t start = GUINT64_FROM_LE(header->attributes.offset);
@@ -102,6 +123,9 @@ static bool read_file(FILE *file, const Header *header, Recording *recording)
     }
     recording->has_trace =
         GUINT64_FROM_LE(header->features[0]) >> FEATURE_TRACE & 1;
+    if (recording->has_trace) {
+        find_trace_kind(file, GUINT64_FROM_LE(header->data.offset), recording);
+    }
     return read_feature(file, header, FEATURE_RELEASE, &recording->release) &&
            read_feature(file, header, FEATURE_MACHINE, &recording->machine);
 }
@@ -142,6 +166,7 @@ static bool read_piped(FILE *file, Recording *recording)
             ok = read_piped_feature(file, payload, recording);
             break;
         default:
+            find_trace_kind(file, start, recording);
             return true;
         }
         start += GUINT16_FROM_LE(record.size);

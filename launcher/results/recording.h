@@ -17,6 +17,7 @@ typedef struct Recording {
     char *release;  /* as from uname -r, likewise */
     bool has_stacks;    /* copies of them, as from --call-graph dwarf */
     bool has_trace;     /* the hardware's, as from CoreSight */
+    bool has_spe;
 } Recording;
 
 /* @path is a file of "perf record", or a directory of "perf record --kcore". */

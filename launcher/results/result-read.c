@@ -156,6 +156,9 @@ static void read_profile(Value value, Measurement *run)
     for (int table = 0; table < TABLES; table++) {
         const char *key = profile_keys[table];
 
+        if (table == CODE && !HAS(key)) {
+            continue;
+        }
         g_string_assign(profile->tables[table],
                         as_text(MEMBER(object, path, key)));
         require(r, profile_is_sound(run, table), KEY(path, key),
@@ -168,7 +171,7 @@ static Function read_function(Value value)
     Reader *r = value.r;
     const Path *path = value.path;
     JsonObject *row = as_object(value);
-    Function function;
+    Function function = { 0 };
 
     function.file = result_text(as_text(MEMBER(row, path, "file")));
     function.name = result_text(as_text(MEMBER(row, path, "name")));
@@ -298,6 +301,14 @@ static Benchmark *read_benchmark(Reader *r, JsonObject *object,
     if (HAS("libraries")) {
         read_settings(MEMBER(object, path, "libraries"), benchmark->libraries);
     }
+    if (HAS("expected_status")) {
+        benchmark->expected_status =
+            as_number(MEMBER(object, path, "expected_status"), INT_MAX);
+    }
+    if (HAS("unread_debug_data")) {
+        read_settings(MEMBER(object, path, "unread_debug_data"),
+                      benchmark->unread);
+    }
     if (HAS("thresholds")) {
         read_texts(MEMBER(object, path, "thresholds"), benchmark->thresholds);
     }
@@ -307,7 +318,24 @@ static Benchmark *read_benchmark(Reader *r, JsonObject *object,
     return benchmark;
 }
 
-static Result *read_top(Reader *r, JsonObject *object)
+/* In a suite, the dumps of NAME are NAME/DUMP, and come just before it. */
+static bool is_dump_of(const Benchmark *dump, const Benchmark *rest)
+{
+    return !*rest->name || (g_str_has_prefix(dump->name, rest->name) &&
+                            dump->name[strlen(rest->name)] == '/');
+}
+
+static void read_checkout(Reader *r, JsonObject *object, Benchmark *top)
+{
+    if (HAS("commit")) {
+        top->commit = result_text(as_text(MEMBER(object, NULL, "commit")));
+    }
+    if (HAS("sources")) {
+        read_settings(MEMBER(object, NULL, "sources"), top->sources);
+    }
+}
+
+static Result *read_top(Reader *r, JsonObject *object, size_t size)
 {
     Result *result = g_ptr_array_new();
     Benchmark *top = read_benchmark(r, object, NULL, "");
@@ -328,6 +356,15 @@ static Result *read_top(Reader *r, JsonObject *object)
     }
     if (!result->len || benchmark_first_run(top)->counts->len) {
         g_ptr_array_add(result, top);
+    }
+    read_checkout(r, object, top);
+    for (size_t i = 0; i < result->len; i++) {
+        Benchmark *each = result->pdata[i];
+
+        each->follows_dumps = i && is_dump_of(result->pdata[i - 1], each);
+        each->commit = top->commit;
+        each->sources = top->sources;
+        each->stored_size = size / result->len;
     }
     return result;
 }
@@ -366,7 +403,7 @@ Result *result_parse(char *text, size_t length, const char *name,
                   name, (int)version);
         return NULL;
     }
-    result = read_top(r, top);
+    result = read_top(r, top, length);
     if (damage->len) {
         error_set(error, "%s is damaged: %s", name,
                   text_printable(damage->str));
@@ -385,8 +422,8 @@ Result *result_read(const char *path, GError **error)
 }
 
 /* A benchmark with no name goes by its file's. */
-static bool add_file(Result *all, const char *path, const char *relative,
-                     GError **error)
+static bool add_file(Result *all, GHashTable *names, const char *path,
+                     const char *relative, GError **error)
 {
     Result *result = result_read(path, error);
 
@@ -396,7 +433,7 @@ static bool add_file(Result *all, const char *path, const char *relative,
         if (!*benchmark->name) {
             benchmark->name = result_text(relative);
         }
-        if (result_find(all, benchmark->name)) {
+        if (!g_hash_table_add(names, (char *)benchmark->name)) {
             return error_set(error, "%s has the benchmark %s, as has another "
                              "file there", path, text_quoted(benchmark->name));
         }
@@ -413,6 +450,7 @@ static int by_name(const FTSENT **a, const FTSENT **b)
 Result *result_read_all(const char *path, GError **error)
 {
     g_autofree char *folder = g_build_filename(path, ".", NULL);
+    g_autoptr(GHashTable) names = g_hash_table_new(NULL, NULL);
     char *folders[] = { folder, NULL };
     Result *all;
     FTS *walk;
@@ -437,7 +475,7 @@ Result *result_read_all(const char *path, GError **error)
             const char *relative = file->fts_path + strlen(folder) + 1;
             g_autofree char *whole = g_build_filename(path, relative, NULL);
 
-            ok = add_file(all, whole, relative, error);
+            ok = add_file(all, names, whole, relative, error);
         }
     }
     fts_close(walk);

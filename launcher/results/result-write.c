@@ -58,21 +58,39 @@ static void add_run(JsonObject *object, const Measurement *run)
     }
 }
 
-static void add_settings(JsonObject *object, const GArray *settings)
+/* The dumps of a run share their settings, and so the objects for them. */
+static void add_settings(JsonObject *object, const char *key,
+                         const GArray *settings, GHashTable *made)
 {
+    JsonObject *members = g_hash_table_lookup(made, settings);
+
+    if (members) {
+        json_object_set_object_member(object, key, json_object_ref(members));
+        return;
+    }
+    members = json_add_object(object, key);
+    g_hash_table_insert(made, (void *)settings, members);
     FOR_EACH(Setting, setting, settings) {
-        json_object_set_string_member(object, setting->key, setting->value);
+        json_object_set_string_member(members, setting->key, setting->value);
     }
 }
 
-static void add_benchmark(JsonObject *object, const Benchmark *benchmark)
+static void add_benchmark(JsonObject *object, const Benchmark *benchmark,
+                          GHashTable *made)
 {
     JsonArray *others;
 
     add_texts(json_add_list(object, "command"), benchmark->command);
     json_object_set_int_member(object, "status", benchmark->status);
-    add_settings(json_add_object(object, "setup"), benchmark->setup);
-    add_settings(json_add_object(object, "libraries"), benchmark->libraries);
+    if (benchmark->expected_status) {
+        json_object_set_int_member(object, "expected_status",
+                                   benchmark->expected_status);
+    }
+    add_settings(object, "setup", benchmark->setup, made);
+    add_settings(object, "libraries", benchmark->libraries, made);
+    if (benchmark->unread->len) {
+        add_settings(object, "unread_debug_data", benchmark->unread, made);
+    }
     add_texts(json_add_list(object, "thresholds"), benchmark->thresholds);
     add_texts(json_add_list(object, "notes"), benchmark->notes);
     json_object_set_boolean_member(object, "repeatable",
@@ -95,7 +113,7 @@ static Benchmark *no_command(const Result *result)
     for (size_t i = 0; i < result->len; i++) {
         const Benchmark *benchmark = result->pdata[i];
 
-        top->status = top->status ?: benchmark->status;
+        top->status = top->status ?: benchmark_exit_status(benchmark);
         if (!*top->why_unrepeatable) {
             top->why_unrepeatable = benchmark->why_unrepeatable;
         }
@@ -105,13 +123,18 @@ static Benchmark *no_command(const Result *result)
 
 char *result_to_json(const Result *result)
 {
+    g_autoptr(GHashTable) made = g_hash_table_new(NULL, NULL);
+    const Benchmark *first = result->pdata[0];
     JsonObject *top = json_object_new();
     JsonArray *named;
 
     json_object_set_string_member(top, "format", RESULT_FORMAT);
     json_object_set_int_member(top, "version", RESULT_VERSION);
-    add_benchmark(top, result_find(result, g_intern_string("")) ?:
-                       no_command(result));
+    if (first->commit) {
+        json_object_set_string_member(top, "commit", first->commit);
+    }
+    add_settings(top, "sources", first->sources, made);
+    add_benchmark(top, result_unnamed(result) ?: no_command(result), made);
     named = json_add_list(top, "benchmarks");
     for (size_t i = 0; i < result->len; i++) {
         const Benchmark *benchmark = result->pdata[i];
@@ -120,8 +143,9 @@ char *result_to_json(const Result *result)
             JsonObject *object = json_append_object(named);
 
             json_object_set_string_member(object, "name", benchmark->name);
-            add_benchmark(object, benchmark);
+            add_benchmark(object, benchmark, made);
         }
     }
-    return json_format_object(top, true);
+    /* Every caller is about to exit, and freeing would take a third longer. */
+    return json_format_object(json_object_ref(top), true);
 }

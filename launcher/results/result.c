@@ -19,9 +19,16 @@ const char *result_text(const char *bytes)
 
 const char *event_name(int event, char mode)
 {
-    g_autofree char *name = g_strdup_printf("%s:%c", event_names[event], mode);
+    static const char *names[JOURNAL_EVENTS][2];
+    const char **known = &names[event][mode == 'k'];
 
-    return g_intern_string(name);
+    if (g_once_init_enter(known)) {
+        g_autofree char *name = g_strdup_printf("%s:%c", event_names[event],
+                                                mode);
+
+        g_once_init_leave(known, g_intern_string(name));
+    }
+    return *known;
 }
 
 int event_index(const char *name)
@@ -78,6 +85,8 @@ Benchmark *benchmark_new(const char *name)
         .notes = g_ptr_array_new(),
         .setup = g_array_new(false, false, sizeof(Setting)),
         .libraries = g_array_new(false, false, sizeof(Setting)),
+        .unread = g_array_new(false, false, sizeof(Setting)),
+        .sources = g_array_new(false, false, sizeof(Setting)),
         .runs = g_ptr_array_new(),
     };
 
@@ -88,6 +97,14 @@ const char *benchmark_title(const Benchmark *benchmark)
 {
     return *benchmark->name || !benchmark->command->len
            ? benchmark->name : benchmark->command->pdata[0];
+}
+
+bool benchmark_counts_nothing(const Benchmark *benchmark)
+{
+    const Count *count = measurement_find(benchmark_first_run(benchmark),
+                                          DEFAULT_EVENT);
+
+    return count && !count->value;
 }
 
 char *benchmark_command_line(const Benchmark *benchmark)
@@ -132,14 +149,21 @@ const char *settings_digest(const char *value)
     return result_text(*value ? digest : "");
 }
 
-Benchmark *result_find(const Result *result, const char *name)
+GHashTable *result_index(const Result *result)
 {
+    GHashTable *index = g_hash_table_new(NULL, NULL);
+
     for (size_t i = 0; i < result->len; i++) {
         Benchmark *benchmark = result->pdata[i];
 
-        if (benchmark->name == name) {
-            return benchmark;
-        }
+        g_hash_table_insert(index, (char *)benchmark->name, benchmark);
     }
-    return NULL;
+    return index;
+}
+
+Benchmark *result_unnamed(const Result *result)
+{
+    Benchmark *last = result->pdata[result->len - 1];
+
+    return *last->name ? NULL : last;
 }

@@ -20,11 +20,14 @@
 
 #define DEFAULT_EVENT "instructions:u"
 #define NO_SYMBOL "[no symbol]"
+#define OTHER_CALLS "[other calls]"
 #define REPEATING_TURNED_OFF "it was made with --repeatable=off"
 
 typedef struct Function {
     const char *file, *name;
     uint64_t instructions;
+    uint32_t shape;     /* a hash of the instructions that ran, or 0 */
+    bool is_own;        /* the user's */
 } Function;
 
 typedef struct Profile Profile;
@@ -49,10 +52,13 @@ typedef struct Setting {
 
 typedef struct Benchmark {
     const char *name;           /* empty for a command that has none */
-    int status;
+    int status, expected_status;
+    bool follows_dumps;         /* it is what a run did after its last one */
+    const char *commit;         /* or NULL */
     const char *why_unrepeatable;
     GPtrArray *command, *thresholds, *notes;    /* of texts */
-    GArray *setup, *libraries;                  /* of Setting */
+    GArray *setup, *libraries, *unread, *sources;   /* of Setting */
+    size_t stored_size;         /* its share of the file that it came from */
     GPtrArray *runs;            /* of Measurement, at least one */
 } Benchmark;
 
@@ -88,6 +94,19 @@ const Count *measurement_find(const Measurement *run, const char *event);
 Benchmark *benchmark_new(const char *name);
 /* Its name, or else its program's. */
 const char *benchmark_title(const Benchmark *benchmark);
+bool benchmark_counts_nothing(const Benchmark *benchmark);
+
+static inline bool benchmark_has_failed(const Benchmark *benchmark)
+{
+    return benchmark->status != benchmark->expected_status;
+}
+
+/* That of perfvm stat: 0 for the status that was expected, and only then */
+static inline int benchmark_exit_status(const Benchmark *benchmark)
+{
+    return benchmark_has_failed(benchmark) ? benchmark->status ?: 1 : 0;
+}
+
 char *benchmark_command_line(const Benchmark *benchmark);
 
 void settings_add(GArray *settings, const char *key, const char *value);
@@ -97,7 +116,10 @@ const char *settings_find(const GArray *settings, const char *key);
 #define DIGEST_PREFIX "digest "
 const char *settings_digest(const char *value);
 
-Benchmark *result_find(const Result *result, const char *name);
+/* Its benchmarks, by name */
+GHashTable *result_index(const Result *result);
+/* The one with no name, or NULL */
+Benchmark *result_unnamed(const Result *result);
 
 /* result-read.c. The first takes @text, which its errors call @name. */
 Result *result_parse(char *text, size_t length, const char *name,

@@ -49,7 +49,7 @@ static void add_events(GString *out, const Benchmark *benchmark,
 
 char *summary_as_text(const Result *result)
 {
-    const Benchmark *rest = result_find(result, g_intern_string(""));
+    const Benchmark *rest = result_unnamed(result);
     g_autoptr(GPtrArray) table = table_new();
     GString *out = g_string_new(NULL);
     bool several = false;
@@ -61,14 +61,16 @@ char *summary_as_text(const Result *result)
                   NULL);
     for (size_t i = 0; i < result->len; i++) {
         const Benchmark *benchmark = result->pdata[i];
+        bool is_empty = benchmark_counts_nothing(benchmark) &&
+                        !benchmark->follows_dumps;
 
         if (benchmark != rest) {
             table_add_row(table, NULL);
             table_add_cell(table, name_cut(benchmark->name, NAME_WIDTH));
             add_count(table, benchmark, DEFAULT_EVENT, several);
-            table_add_cell(table, benchmark->status ?
+            table_add_cell(table, benchmark_has_failed(benchmark) ?
                 g_strdup_printf("failed with status %d", benchmark->status) :
-                g_strdup(""));
+                g_strdup(is_empty ? "nothing was counted" : ""));
         }
     }
     if (table->len > 1) {

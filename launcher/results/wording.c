@@ -8,9 +8,11 @@
 #include "results/text.h"
 #include "results/wording.h"
 
+#define IF_RIGHT "If that status is the right one, say so with " \
+                 "--expect-status or a suite's status."
 #define MAX_NAMED 5
 #define MAX_VALUE_WIDTH 200
-#define WHEREABOUTS_WORDS (sizeof("at , in inlined , called from ") - 1)
+#define NARROWEST_NAME 12
 
 static void add_marked(GString *text, const char *before, const char *name,
                        size_t width)
@@ -29,22 +31,35 @@ char *wording_name(const Pair *pair)
 static char *describe_failure(const Pair *pair)
 {
     const Benchmark *new = pair->new, *base = pair->base;
-    const Benchmark *failed = new->status || !base ? new : base;
+    const Benchmark *failed = benchmark_has_failed(new) || !base ? new : base;
 
-    if (base && new->status == base->status && new->status) {
+    if (failed->expected_status && benchmark_has_failed(failed)) {
+        return g_strdup_printf(
+            "The %s command ended with status %d, and not %d",
+            failed == new ? "new" : "base", failed->status,
+            failed->expected_status);
+    }
+    if (base && new->status == base->status && benchmark_has_failed(new)) {
         return g_strdup_printf("Both commands failed with status %d",
                                new->status);
     }
-    return failed->status
-        ? g_strdup_printf("The %s command failed with status %d",
-                          failed == new ? "new" : "base", failed->status)
-        : g_strdup("A command was not measured");
+    if (benchmark_has_failed(failed) && (failed == new ||
+                                         new->status != base->status)) {
+        return g_strdup_printf("The %s command failed with status %d",
+                               failed == new ? "new" : "base", failed->status);
+    }
+    if (base && new->status != base->status) {
+        return g_strdup_printf("The status was %d, and is %d", base->status,
+                               new->status);
+    }
+    return g_strdup(benchmark_counts_nothing(new) ? "Nothing was counted" :
+                    "A command was not measured");
 }
 
 static bool has_failed(const Pair *pair)
 {
     return pair->verdict == VERDICT_FAILED ||
-           (pair->new && pair->new->status);
+           (pair->new && benchmark_has_failed(pair->new));
 }
 
 static char *judge_event(const Pair *pair, const EventChange *event)
@@ -75,8 +90,8 @@ static void judge_one(GPtrArray *sentences, const Pair *pair)
         g_autofree char *failure = describe_failure(pair);
 
         g_ptr_array_add(sentences, g_strconcat(
-            failure, pair->verdict == VERDICT_FAILED ?
-            ", so the counts can't be judged." : ".", NULL));
+            failure, ", so the counts can't be judged.",
+            pair->verdict == VERDICT_BOTH_FAILED ? " " IF_RIGHT : "", NULL));
     }
     FOR_EACH(EventChange, event, pair->events) {
         if (event->is_shown) {
@@ -95,28 +110,71 @@ static bool has_changed(const Pair *pair)
     return false;
 }
 
+static bool is_loosened(const Pair *pair)
+{
+    FOR_EACH(EventChange, event, pair->events) {
+        if (event->is_loosened) {
+            return true;
+        }
+    }
+    return false;
+}
+
+/* Adds a colon and the first few names. */
+static void add_names(GString *text, const GPtrArray *pairs)
+{
+    for (size_t i = 0; i < MIN(pairs->len, MAX_NAMED); i++) {
+        const Pair *pair = pairs->pdata[i];
+
+        add_marked(text, i ? ", " : ": ",
+                   benchmark_title(pair->new ?: pair->base), MAX_VALUE_WIDTH);
+    }
+    g_string_append(text, pairs->len > MAX_NAMED ? " and others" : "");
+}
+
 static void judge_group(GPtrArray *sentences, const Comparison *comparison,
                         Verdict verdict, const char *outcome)
 {
-    g_autoptr(GString) names = g_string_new(NULL);
-    size_t count = 0;
+    g_autoptr(GPtrArray) pairs = g_ptr_array_new();
+    GString *text;
 
     FOR_EACH(Pair, pair, comparison->pairs) {
-        if (pair->verdict != verdict ||
-            (verdict == VERDICT_NOT_JUDGED && !has_changed(pair))) {
-            continue;
-        }
-        if (++count <= MAX_NAMED && verdict != VERDICT_WITHIN) {
-            add_marked(names, count > 1 ? ", " : ": ",
-                       benchmark_title(pair->new ?: pair->base),
-                       MAX_VALUE_WIDTH);
+        if (pair->verdict == verdict &&
+            (verdict != VERDICT_NOT_JUDGED || has_changed(pair))) {
+            g_ptr_array_add(pairs, pair);
         }
     }
-    if (count || (verdict == VERDICT_NOT_JUDGED && !sentences->len)) {
-        g_ptr_array_add(sentences, g_strdup_printf(
-            "%zu of %u benchmarks %s%s%s.", count, comparison->pairs->len,
-            outcome, names->str,
-            count > MAX_NAMED && names->len ? " and others" : ""));
+    if (!pairs->len && (verdict != VERDICT_NOT_JUDGED || sentences->len)) {
+        return;
+    }
+    text = g_string_new(NULL);
+    g_string_printf(text, "%u of %u benchmarks %s", pairs->len,
+                    comparison->pairs->len, outcome);
+    if (verdict != VERDICT_WITHIN) {
+        add_names(text, pairs);
+    }
+    g_string_append(text, verdict == VERDICT_BOTH_FAILED ? ". " IF_RIGHT :
+                    verdict == VERDICT_MISSING && comparison->has_thresholds ?
+                    ". --allow-missing accepts that." : ".");
+    g_ptr_array_add(sentences, g_string_free(text, false));
+}
+
+static void judge_loosening(GPtrArray *sentences, const Comparison *comparison)
+{
+    g_autoptr(GPtrArray) pairs = g_ptr_array_new();
+    GString *text;
+
+    FOR_EACH(Pair, pair, comparison->pairs) {
+        if (is_loosened(pair)) {
+            g_ptr_array_add(pairs, pair);
+        }
+    }
+    if (pairs->len) {
+        text = g_string_new("The new side loosens a threshold, so the base's "
+                            "stricter one counts");
+        add_names(text, pairs);
+        g_ptr_array_add(sentences,
+                        g_string_free(g_string_append_c(text, '.'), false));
     }
 }
 
@@ -127,6 +185,7 @@ GPtrArray *wording_verdict(const Comparison *comparison)
         [VERDICT_ADDED] = "ran only on the new side",
         [VERDICT_REMOVED] = "ran only on the base",
         [VERDICT_WITHIN] = "passed",
+        [VERDICT_MISSING] = "ran only on the base, and are missing now",
         [VERDICT_BOTH_FAILED] = "failed alike on both sides",
         [VERDICT_REGRESSED] = "went past the threshold",
         [VERDICT_FAILED] = "failed, and can't be judged",
@@ -135,11 +194,12 @@ GPtrArray *wording_verdict(const Comparison *comparison)
 
     if (comparison->pairs->len == 1) {
         judge_one(sentences, (Pair *)comparison->pairs->data);
-        return sentences;
     }
-    for (int verdict = G_N_ELEMENTS(outcomes); verdict--;) {
+    for (int verdict = G_N_ELEMENTS(outcomes);
+         comparison->pairs->len > 1 && verdict--;) {
         judge_group(sentences, comparison, verdict, outcomes[verdict]);
     }
+    judge_loosening(sentences, comparison);
     return sentences;
 }
 
@@ -151,7 +211,8 @@ char *wording_judgement(const Pair *pair, const EventChange *event)
         return g_ascii_strdown(failure, -1);
     }
     if (!event || !event->threshold) {
-        return g_strdup(event ? "" : verdict_name(pair->verdict));
+        return g_strdup(event ? "" : pair->verdict == VERDICT_MISSING ?
+                        "missing" : verdict_name(pair->verdict));
     }
     return g_strdup_printf("%s %g%%%s", event->is_past ? "past" : "within",
                            threshold_percent(event->threshold),
@@ -159,48 +220,83 @@ char *wording_judgement(const Pair *pair, const EventChange *event)
                            ? ", but within the spread" : "");
 }
 
-char *wording_whereabouts(const Change *change, size_t width)
+static void add_clause(GString *text, const char *words, const char *name,
+                       size_t width)
+{
+    g_autofree char *brief = name ? name_shorten(name, width) : NULL;
+
+    if (name) {
+        g_string_append(text, text->len ? ", " : "");
+        add_marked(text, words, brief, width);
+    }
+}
+
+static void add_number_of_calls(GString *text, int64_t calls)
+{
+    g_autofree char *number = text_of_total(calls < 0 ? -(uint64_t)calls
+                                                      : calls);
+
+    g_string_append_printf(text, " %s time%s %s", number,
+                           calls == 1 || calls == -1 ? "" : "s",
+                           calls > 0 ? "more" : "fewer");
+}
+
+/* With each name in @width columns */
+static char *describe_change(const Change *change, size_t width,
+                             bool with_leaf_and_caller)
 {
     const Position *position = &change->position;
-    int names = !!position->inlined + !!change->caller;
-    size_t room = width ? MAX(width, 60) - WHEREABOUTS_WORDS : G_MAXINT;
     GString *text = g_string_new(NULL);
 
     if (position->source) {
         g_autofree char *line = g_strdup_printf(
-            "%s:%u", basename(position->source), position->line);
+            position->line ? "%s:%u" : "%s", basename(position->source),
+            position->line);
 
-        add_marked(text, "at ", line, room / 2);
-        room -= MIN(text_width(line), room / 2);
+        add_marked(text, position->line ? "at " : "in ", line, 2 * width);
     }
-    if (position->inlined) {
-        g_autofree char *name = name_shorten(position->inlined, room / names);
-
-        add_marked(text, text->len ? ", in inlined " : "in inlined ", name,
-                   room);
-        room -= text_width(name);
+    add_clause(text, "in inlined ", position->inlined, width);
+    add_clause(text, change->calls ? "calls " : "in its calls of ",
+               change->callee, width);
+    if (change->calls) {
+        add_number_of_calls(text, change->calls);
     }
-    if (change->caller) {
-        g_autofree char *name = name_shorten(change->caller, room);
-
-        add_marked(text, text->len ? ", called from " : "called from ", name,
-                   room);
+    if (with_leaf_and_caller) {
+        add_clause(text, "most of all in ", change->leaf, width);
+        add_clause(text, "called from ", change->caller, width);
     }
     return g_string_free(text, false);
 }
 
-char *wording_omissions(const Blame *blame)
+char *wording_whereabouts(const Change *change, size_t width)
 {
+    for (size_t each = width; each >= NARROWEST_NAME; each = each * 7 / 8) {
+        g_autofree char *text = describe_change(change, each, true);
+
+        if (text_width(text) <= width) {
+            return g_steal_pointer(&text);
+        }
+    }
+    return describe_change(change, NARROWEST_NAME, false);
+}
+
+char *wording_omissions(const Pair *pair)
+{
+    const Blame *blame = &pair->blame;
     g_autofree char *moved = text_of_total(blame->moved);
     GString *text = g_string_new(NULL);
+    size_t left_out = blame->left_out;
 
+    FOR_EACH(Change, change, blame->changes) {
+        left_out += !pair_shows_change(pair, change);
+    }
     if (blame->moved) {
         g_string_append_printf(text, "Not shown as a change: %s that only "
                                "moved between functions.", moved);
     }
-    if (blame->left_out) {
-        g_string_append_printf(text, "%sFunctions that changed less: %zu.",
-                               text->len ? " " : "", blame->left_out);
+    if (left_out) {
+        g_string_append_printf(text, "%sSmaller changes: %zu.",
+                               text->len ? " " : "", left_out);
     }
     return g_string_free(text, !text->len);
 }
@@ -297,6 +393,16 @@ static void add_remarks(Caveats *caveats, const char *side,
         add_marked(text, ", ", benchmark->notes->pdata[i], MAX_VALUE_WIDTH);
         add_caveat(caveats, text);
     }
+    for (size_t i = 0; benchmark && i < benchmark->unread->len; i++) {
+        const Setting *file = &g_array_index(benchmark->unread, Setting, i);
+
+        text = g_string_new(NULL);
+        g_string_printf(text, "The %s run could not read all the debug data",
+                        side);
+        add_marked(text, " of ", file->key, MAX_VALUE_WIDTH);
+        add_marked(text, ": ", file->value, MAX_VALUE_WIDTH);
+        add_caveat(caveats, text);
+    }
 }
 
 GPtrArray *wording_caveats(const Comparison *comparison)
@@ -319,13 +425,9 @@ GPtrArray *wording_caveats(const Comparison *comparison)
         GString *text = g_string_new(caveats.sentences->pdata[i]);
         GPtrArray *which = g_hash_table_lookup(pairs, text->str);
 
-        for (size_t j = 0; which->len < whole_pairs && j < which->len; j++) {
-            const Pair *pair = which->pdata[j];
-
-            add_marked(text, j ? ", " : " That is for ",
-                       benchmark_title(pair->new ?: pair->base),
-                       MAX_VALUE_WIDTH);
-            g_string_append(text, j + 1 == which->len ? "." : "");
+        if (which->len < whole_pairs) {
+            add_names(g_string_append(text, " That is for"), which);
+            g_string_append_c(text, '.');
         }
         caveats.sentences->pdata[i] = g_string_free(text, false);
     }

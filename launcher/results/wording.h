@@ -20,11 +20,11 @@ GPtrArray *wording_caveats(const Comparison *comparison);
 /* For a table's cell. @event is NULL if the pair has none. */
 char *wording_judgement(const Pair *pair, const EventChange *event);
 
-/* The line, inlined function and caller, in at most @width columns if not 0 */
+/* Its line, its calls and its caller. Names are shortened to fit @width. */
 char *wording_whereabouts(const Change *change, size_t width);
 
 /* What a list of functions leaves out, or NULL */
-char *wording_omissions(const Blame *blame);
+char *wording_omissions(const Pair *pair);
 
 char *wording_name(const Pair *pair);
 

@@ -30,6 +30,7 @@ typedef struct SessionConfig {
     const char *why_unrepeatable;   /* NULL unless it was meant to repeat */
     bool is_shell;
     bool is_stat;
+    bool needs_names_early; /* a JIT's, as the command runs */
     bool stays_in_place;    /* the directory keeps its path, even for stat */
     gboolean fail_on_warning;
 } SessionConfig;

@@ -4,12 +4,14 @@
  * SPDX-License-Identifier: GPL-2.0-or-later
  */
 
+#include <errno.h>
 #include <fcntl.h>
 #include <sys/stat.h>
 #include <unistd.h>
 #include <xxhash.h>
 
 #include "util/cache.h"
+#include "util/report.h"
 #include "vm/keys.h"
 #include "vm/snapshot.h"
 
@@ -59,6 +61,9 @@ void snapshot_find(Snapshot *snapshot, const VmConfig *config,
     snapshot->fd = open(parts->snapshots, O_TMPFILE | O_RDWR | O_CLOEXEC, 0600);
     if (snapshot->fd >= 0) {
         snapshot->state = SNAPSHOT_MISSING;
+    } else if (errno == EOPNOTSUPP) {
+        report("every run boots, as the file system of %s has no O_TMPFILE; "
+               "PERFVM_CACHE_DIR can name a local one", parts->snapshots);
     }
 }
 

@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 """A count belongs to the file that was mapped, and has its name from it."""
 
+import collections
 import lzma
 import os
 import platform
@@ -50,6 +51,16 @@ def test_files_that_share_an_address_or_a_name(options):
     assert second == {'second.so': 2 * unit, 'x.so': 4 * unit}
 
 
+def test_a_large_program_that_is_overwritten_at_once_keeps_its_names():
+    for name in 'first', 'second':
+        compile_program('x86_64', 'regression.c', name, '-DEXTRA=0',
+                        f'-Dby_value={name}')
+        os.truncate(name, 20 << 20)
+    _, result = stat('--smp=2', '--model=off', 'sh', '-c',
+                     'cp first p; ./p; cp second p; ./p; : >p', check=True)
+    assert by_file(result, 'first') == by_file(result, 'second') != {}
+
+
 @on_x86
 def test_patched_and_generated_code():
     compile_program('x86_64', 'reused-code.c', 'host')
@@ -95,6 +106,55 @@ def test_wherever_the_debug_data_is():
     assert {result['functions'][int(row[0]) - 1]['file'] for row in rows
             if row[2] != '0'} == counts.keys() - {'mini'}
     assert by_file(result, 'msort_with_tmp').keys() == {'libc.so.6'}
+
+
+def lines_by_file(result):
+    """With the name of what is inlined there."""
+    found = collections.defaultdict(set)
+    names = ['', *result['profile']['names']]
+    for row in result['profile']['lines'].split(';')[:-1]:
+        function, source, line, inlined, cost = map(int, row.split()[:5])
+        if names[source] == './p.c':
+            found[result['functions'][function - 1]['file']].add(
+                (line, names[inlined], cost))
+    return found
+
+
+@on_x86
+def test_each_form_of_debug_data_gives_the_same_lines():
+    shutil.copy(CHECKOUT / 'tests/guest/blamed.c', 'p.c')
+    sh('''mkdir bin; gcc -O2 -g p.c -o bin/plain; cd bin
+        objcopy --compress-debug-sections=zstd plain zstd
+        cp plain dwz; cp plain twin; dwz -r -m common dwz twin
+        cp plain lost; cp plain twin; dwz -r -m gone lost twin; rm gone; cd ..
+        gcc -O2 -g -gsplit-dwarf p.c -o bin/split''')
+    run, result = stat('--model=off', 'sh', '-c', 'for name in plain zstd dwz '
+                       'split lost; do bin/$name; done', check=True)
+    found = lines_by_file(result)
+    assert any(inlined == 'mix' for _, inlined, _ in found['plain'])
+    assert found == dict.fromkeys(['plain', 'zstd', 'dwz', 'split'],
+                                  found['plain'])
+    assert result['unread_debug_data'].keys() == {'lost'}
+    assert b'debug data of lost: the file that dwz' in run.stderr
+
+
+@on_x86
+def test_a_32_bit_programs_debug_link():
+    compile_program('x86_64', 'calls-32.c', 'program', '-DON_x86_64',
+                    '--target=i386-linux-gnu', '-nostdlib', '-static')
+    sh('''objcopy --only-keep-debug program names
+        objcopy -S --add-gnu-debuglink=names program''')
+    assert functions(stat('./program', check=True)[1]).keys() == {'_start',
+                                                                  'burn'}
+
+
+@on_x86
+def test_code_keeps_its_name_wherever_it_is_put():
+    compile_program('x86_64', 'moved-code.c', 'program')
+    counts = functions(stat('./program', check=True)[1])
+    once = 2 * 1000 + 3
+    assert [counts[name] for name in ('wanderer', 'in shared memory')] == [
+        4 * once, once]
 
 
 def test_damaged_files_only_lose_names():

@@ -73,6 +73,24 @@ def test_goroutines_keep_their_callers():
                      ('main.clerk', 'main.descend'): third}
 
 
+def test_a_stripped_go_program_has_its_names():
+    build('go', 'program', False)
+    _, whole = stat('./program', check=True)
+    run('strip', 'program')
+    _, stripped = stat('./program', check=True)
+    assert functions(stripped)['main.price'] == pytest.approx(
+        functions(whole)['main.price'], rel=0.001)
+
+
+@pytest.mark.parametrize('name', [
+    'takes_callback', 'returns_text', 'generic', 'generic<long>', 'hidden',
+    'takes_callback(void (*)(int))', 'an_alias', '_Z11an_originalv'])
+def test_only_finds_a_function_by_any_of_its_names(name):
+    run('g++', '-O1', '-o', 'program', GUEST_SOURCES / 'names.cc')
+    _, result = stat('--model=off', '--only', name, './program', check=True)
+    assert 10_000 < result['events']['instructions:u'] < 70_000
+
+
 def annotate(path, inclusive):
     """By Valgrind's own reader. It names each clone and depth of recursion."""
     counts = collections.Counter()

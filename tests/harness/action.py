@@ -31,9 +31,10 @@ class Repository:
             self.commit(name, '100000')
 
     def git(self, *words):
-        subprocess.run(['git', '-c', 'user.name=test', '-c',
-                        'user.email=test@invalid', *words], cwd=self.path,
-                       check=True, capture_output=True)
+        return subprocess.run(
+            ['git', '-c', 'user.name=test', '-c', 'user.email=test@invalid',
+             '-c', 'protocol.file.allow=always', *words], cwd=self.path,
+            check=True, capture_output=True, text=True).stdout.strip()
 
     def commit(self, name, text):
         (self.path / name).write_text(text)
@@ -70,7 +71,7 @@ def expand(text, context):
                   lambda match: evaluate(match[1].strip(), context), text)
 
 
-def run_action(checkout, archive, cache, **inputs):
+def run_action(checkout, archive, cache, github=None, **inputs):
     """`archive` is what a container would build. `cache` outlives the job."""
     temp = checkout.parent
     (temp / 'docker').write_text('#!/bin/sh\necho >>"$RUNNER_TEMP/builds"\n'
@@ -79,7 +80,7 @@ def run_action(checkout, archive, cache, **inputs):
     for name in 'builds', 'summary':
         (temp / name).touch()
     action = yaml.safe_load((CHECKOUT / 'action.yml').read_text())
-    context = {'github.base_ref': 'main', 'runner.temp': str(temp)}
+    context = github or {'github.base_ref': 'main'}
     for name, fields in action['inputs'].items():
         context[f'inputs.{name}'] = inputs.get(name) or expand(
             fields['default'], context)
@@ -105,9 +106,9 @@ def run_action(checkout, archive, cache, **inputs):
         return {'cache-hit': str(key in cache).lower()}
 
     others = {
-        'actions/cache/restore@v4': restore,
-        'actions/cache/save@v4': lambda key, path: cache.update({key: path}),
-        'actions/upload-artifact@v4':
+        'actions/cache/restore@v6': restore,
+        'actions/cache/save@v6': lambda key, path: cache.update({key: path}),
+        'actions/upload-artifact@v7':
             lambda name, path: job.attached.update(os.listdir(path))}
     for step in action['runs']['steps']:
         condition = step.get('if', "'yes'")

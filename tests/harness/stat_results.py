@@ -26,7 +26,8 @@ def functions(result, key='instructions'):
 
 def chains(path='result.json', *options):
     """Each chain of calls, as a tuple, and the cost of its last function."""
-    folded = perfvm('export', '--format=folded', *options, path, check=True)
+    folded = perfvm('export', '--format=folded', '--all-chains', *options,
+                    path, check=True)
     return {tuple(chain.split(';')): int(cost) for chain, cost in
             (line.rsplit(' ', 1) for line in folded.stdout.splitlines())}
 

@@ -100,7 +100,7 @@ def test_a_change_must_stand_clear_of_the_spread(more, status, verdict):
 
 
 @pytest.mark.parametrize('base, new, status', [
-    (139, 0, 1), (0, 101, 1), (139, 139, 1), (1, 1, 0)])
+    (139, 0, 1), (0, 101, 1), (139, 139, 1), (1, 1, 1)])
 def test_a_failure_is_never_within_the_threshold(base, new, status):
     for name, each in ('base', base), ('new', new):
         Path(name).write_text(json.dumps({**json.loads(BASE.read_text()),
@@ -110,6 +110,68 @@ def test_a_failure_is_never_within_the_threshold(base, new, status):
                         form)
         assert result.returncode == status and 'within' not in result.stdout
         assert f'failed with status {new or base}' in result.stdout
+
+
+@pytest.mark.parametrize('base, new, status', [(1, 1, 0), (0, 0, 1)])
+def test_an_expected_status_is_the_right_one(base, new, status):
+    save('base', benchmark({'main': 1}, status=base))
+    save('new', benchmark({'main': 1}, status=new, expected_status=1))
+    result = perfvm('compare', 'base', 'new', '--threshold=1')
+    assert result.returncode == status
+    assert ('status 0, and not 1' in result.stdout) == bool(status)
+
+
+def save_suite(path, *benchmarks):
+    save(path, {**json.loads(BASE.read_text()), 'events': {},
+                'benchmarks': benchmarks})
+
+
+def test_a_count_of_nothing_passes_only_after_a_runs_dumps():
+    def status(*counts):
+        save_suite('side', *(benchmark({'main': count}, name=name)
+                             for name, count in counts))
+        result = perfvm('compare', 'side', 'side', '--threshold=1')
+        assert ('nothing was counted' in result.stdout) == result.returncode
+        return result.returncode
+
+    assert status(('a', 5), ('b', 0)) == status(('a/b', 0), ('a', 5)) == 1
+    assert status(('a/b', 5), ('a', 0)) == 0
+
+
+def test_a_benchmark_may_not_go_missing():
+    kept, dropped = (benchmark({'main': 1}, name=name) for name in 'ab')
+    save_suite('base', kept, dropped)
+    save_suite('new', kept)
+    result = perfvm('compare', 'base', 'new', '--threshold=1')
+    assert result.returncode == 1 and 'missing now: b.' in result.stdout
+    perfvm('compare', 'base', 'new', '--threshold=1', '--allow-missing',
+           check=True)
+
+
+@pytest.mark.parametrize('base, new, options, status', [
+    (['1'], ['50'], [], 1), (['1'], [], [], 1), (['5'], ['50'], [], 0),
+    ([], ['50'], ['--threshold=1'], 1)])
+def test_a_change_cannot_loosen_its_threshold(base, new, options, status):
+    save('base', benchmark({'main': 100}, thresholds=base))
+    save('new', benchmark({'main': 102}, thresholds=new))
+    result = perfvm('compare', 'base', 'new', *options)
+    assert result.returncode == status and 'loosens' in result.stdout
+
+
+@pytest.mark.parametrize('count', [3, 3000])
+def test_markdown_opens_with_the_benchmarks_and_fits_a_comment(count):
+    for side, more in ('base', 0), ('new', 1):
+        save_suite(side, *(benchmark(
+            {f'function {k}': 10_000 + more * 900 * (n % 3 == 2)
+             for k in range(20)}, name=f'case {n}') for n in range(count)))
+    text = perfvm('compare', 'base', 'new', '--threshold=5',
+                  '--format=markdown').stdout
+    summary, *details = text[text.index('|'):].split('\n\n')
+    assert len(text) <= 65536
+    assert summary.splitlines()[2].startswith('| `case 2` |')
+    assert len(summary.splitlines()) == 5 or 'Benchmarks left out' in text
+    assert details[-2 if count > 3 else 0].count('↳') == 20
+    assert all('`case 0`' not in table for table in details)
 
 
 @pytest.mark.parametrize('encoding', ['utf-8-sig', 'utf-16'])
@@ -169,6 +231,35 @@ def test_cost_that_only_moved_is_no_change():
                     [('main', 'renamed', 70_000), ('main', 'hot', 140)])
     assert changes(base, new) == [('hot', 40, 'main')]
     assert changes(new, base) == [('hot', -40, 'main')]
+
+
+def test_opposite_changes_of_one_size_are_both_shown():
+    base, new = (benchmark({'main': 1, 'parse': a, 'render': b},
+                           [('main', 'parse', a), ('main', 'render', b)])
+                 for a, b in ((100, 900), (900, 100)))
+    assert changes(base, new) == [('parse', 800, 'main'),
+                                  ('render', -800, 'main')]
+
+
+def test_functions_pair_across_a_librarys_versions():
+    base, new = benchmark({'parse': 100}), benchmark({'parse': 150})
+    base['functions'][0]['file'] = 'libdemo.so.1.9.0'
+    new['functions'][0]['file'] = 'libdemo.so.1.10.0'
+    assert changes(base, new) == [('parse', 50, None)]
+
+
+def test_folded_stacks_stay_near_the_results_size():
+    names = {f'function_with_a_long_name_{n}': 1 for n in range(900)}
+    stored = benchmark(names)
+    stored['profile']['stacks'] = ''.join(f'{n} {n + 1} 1;'
+                                          for n in range(900))
+    save('deep', stored)
+    few, every = (perfvm('export', '--format=folded', *options, 'deep')
+                  for options in ([], ['--all-chains']))
+    assert len(few.stdout) <= 10 * os.path.getsize('deep') < len(every.stdout)
+    assert sum(int(line.split()[-1]) for line in few.stdout.splitlines()
+               ) == every.stdout.count('\n') == 900
+    assert '--all-chains' in few.stderr
 
 
 def test_the_caller_is_the_one_that_grew_and_not_the_busiest():

@@ -6,6 +6,7 @@ import os
 import platform
 import random
 import re
+import shlex
 import signal
 import subprocess
 import time
@@ -192,6 +193,15 @@ def test_each_of_several_seeds_gets_the_whole_input():
                                      'functions', 'profile')}]
     refused = perfvm('stat', '--seeds=2', 'cat', input='line\n')
     assert refused.returncode == 125 and 'must be a file' in refused.stderr
+
+
+def test_a_failed_seed_is_named_with_the_command_that_repeats_it():
+    result = perfvm('stat', '--seed', '41', '--seeds=3', '-o', 'result',
+                    '--env=A=b c', 'sh', '-c', 'kill -ABRT $$')
+    command = re.search('seed 41 failed, and this repeats it: (.*)',
+                        result.stderr)[1]
+    assert shlex.split(command) == ['perfvm', 'stat', '--env=A=b c', '--seed',
+                                    '41', '--', 'sh', '-c', 'kill -ABRT $$']
 
 
 @pytest.mark.parametrize('words, cause', [

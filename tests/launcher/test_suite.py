@@ -62,6 +62,24 @@ def test_each_counts_as_it_does_alone_and_a_failure_loses_no_other():
     assert gate.stdout.startswith("2 of 7 benchmarks failed, and can't be")
 
 
+def test_a_status_can_be_the_right_one():
+    Path('suite').write_text('[none]\ncommand = false\nstatus = 1\n')
+    stat('--suite=suite', check=True)
+    assert compare('result.json', 'result.json',
+                   '--threshold=0')['verdict'] == 'within'
+    run = perfvm('stat', '--expect-status=1', 'true')
+    assert run.returncode == 1 and 'status 0, and not 1' in run.stderr
+
+
+def test_a_suite_that_could_not_run_keeps_the_earlier_result():
+    Path('suite').write_text('[a]\ncommand = ./absent\n'
+                             '[b]\ncommand = true\ninstr-atstart = no\n')
+    Path('result.json').write_text('"earlier"')
+    run, result = stat('--suite=suite')
+    assert (run.returncode, result) == (127, 'earlier')
+    assert b'./absent' in run.stderr and b'no start request' in run.stderr
+
+
 @pytest.mark.parametrize('text, cause', [
     ('', 'has no benchmark'), ('[a]\n', 'suite: [a] has no command'),
     ('[a]\ncommand=x\n[a]\ncommand=y', "suite:3: '[a]' is there twice"),
@@ -70,6 +88,7 @@ def test_each_counts_as_it_does_alone_and_a_failure_loses_no_other():
     ('[a]\ncommand="x', 'matching quote'),
     ('[a]\ncommand=x\nthreshold=1,5', 'takes a percentage'),
     ('[a]\ncommand=x\ninstr-atstart=maybe', 'takes yes or no'),
+    ('[a]\ncommand=x\nstatus=256', 'from 0 to 255'),
     ('command=x', 'does not start with a group'), ('[\xe9]', 'not text in')])
 def test_a_bad_file_is_refused(text, cause):
     Path('suite').write_text(text, 'latin-1')

@@ -9,9 +9,10 @@ from pathlib import Path
 
 import pytest
 
-from harness import CHECKOUT, perfvm
+from harness import CHECKOUT, compile_program, perfvm
 from harness.launcher import TIMEOUT
 from harness.launcher_fixtures import in_empty_directory  # noqa: F401
+from harness.stat_results import stat
 
 HOSTILE = '</script><img src=x onerror="document.title=1"><!--'
 
@@ -34,7 +35,8 @@ def browse(page, script):
         ['chromium', '--headless', '--no-sandbox', '--user-data-dir=browser',
          '--disable-background-networking', '--disable-component-update',
          '--host-resolver-rules=MAP * ~NOTFOUND', '--no-proxy-server',
-         '--dump-dom', Path('probed.html').absolute().as_uri()],
+         '--window-size=1366,768', '--dump-dom',
+         Path('probed.html').absolute().as_uri()],
         capture_output=True, text=True, timeout=TIMEOUT, check=True).stdout
     return json.loads(html.unescape(re.search('<body>ANSWER(.*)END', dom)[1]))
 
@@ -86,6 +88,31 @@ def test_a_comparison():
         'sorted': ['shrinks', 'grows', HOSTILE], 'images': 0,
         'matches': ['shrinks', 'Matches have 20.00% of the total.'],
         'widths': ['60%', '100%', False, '60%']}
+
+
+def test_each_side_has_its_own_source_and_the_page_fits_a_laptop():
+    lines = ['int main(void)', '{',
+             '    for (volatile int i = 0; i < 9; i++);',
+             f'    /* {HOSTILE * 9} */', '}']
+    subprocess.run(['git', 'init', '-q'], check=True)
+    for side in 'base', 'new':
+        Path('prog.c').write_text('\n'.join(lines))
+        compile_program('x86_64', Path('prog.c').absolute(), 'prog', '-w')
+        stat('./prog', output=side, check=True)
+        subprocess.run(['git', 'add', 'prog.c'], check=True)
+        lines.insert(2, '    for (volatile int k = 0; k < 5000; k++);')
+    perfvm('compare', 'base', 'new', '--format=html', '-o', 'page.html')
+    answer = browse('page.html', '''
+        answer.rows = all('.source tr').map(row =>
+            [...row.children].map(cell => cell.textContent.trim()));
+        answer.blamed = all('.source tr').indexOf(all('.blamed')[0]);
+        answer.fits = document.body.scrollWidth <= innerWidth &&
+            all('.blamed')[0].getBoundingClientRect().bottom < innerHeight;''')
+    added, kept = answer['rows'][answer['blamed']:][:2]
+    assert added[:4] == ['', '', '', '3'] and '5000' in added[5]
+    assert int(added[4].replace(',', '')) > 5000
+    assert (kept[0], kept[3]) == ('3', '4') and kept[2] == kept[5]
+    assert answer['fits'] and not answer['images']
 
 
 def test_a_flame_graph():

@@ -90,6 +90,28 @@ def test_a_new_recording_drops_old_names_and_other_events_are_named(tmp_path):
     assert "'branches' are left out; --event" in draw()[1]
 
 
+def test_a_recording_outlives_its_program_and_keeps_a_deep_stack():
+    compile_program('x86_64', 'awkward.c', 'program', '-O0', '-Wl,--build-id')
+    perfvm('run', 'sh', '-c', 'sysctl -w kernel.perf_event_max_stack=1000; '
+           'perf record -go perf.data --no-bpf-event -e instructions:u '
+           '-c 200003 ./program one', check=True)
+    compile_program('x86_64', 'profile.c', 'program', '-Wl,--build-id')
+    assert [name for name, share in draw()[0]
+            if share > 15].count('descend') == 201
+
+
+def test_every_sample_of_spe_is_drawn():
+    compile_program('aarch64', 'profile.c', 'program', '-static')
+    perfvm('run', '--arch', 'aarch64', '--', 'perf', 'record', '-NBo',
+           'perf.data', '--no-bpf-event', '-e', 'arm_spe//u', '-c', '1024',
+           './program', '20000', check=True)
+    samples = re.search(r"Samples: (\d+) +of event 'instructions'",
+                        perfvm('report', check=True).stdout)[1]
+    draw()
+    assert f'instructions ({samples},' in Path('flamegraph.svg').read_text()
+    assert 'l1d-access' in dict(draw('--event=l1d-access')[0])
+
+
 def test_a_trace_is_drawn_by_instructions(tmp_path):
     compile_program('aarch64', 'profile.c', 'program', '-static')
     perfvm('run', '--arch', 'aarch64', '--', 'perf', 'record', '-NBo',

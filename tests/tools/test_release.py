@@ -183,3 +183,20 @@ def test_the_action(archives, tmp_path):
 
     harmless = run(repository.pull_request('harmless'))
     assert (harmless.status, harmless.builds) == (0, 0)
+
+
+def test_the_action_in_a_merge_queue_with_a_tags_archive(archives, tmp_path):
+    repository = Repository(tmp_path)
+    release = tmp_path / 'o/perfvm/releases/download/v1'
+    release.mkdir(parents=True)
+    (release / f'perfvm-v1-x86_64-on-{os.uname().machine}.tar.zst').symlink_to(
+        archives('x86_64'))
+    github = {'github.server_url': tmp_path.as_uri(),
+              'github.action_repository': 'o/perfvm',
+              'github.action_ref': 'v1',
+              'github.event.merge_group.base_sha': repository.git('rev-parse',
+                                                                  'main')}
+    job = run_action(repository.pull_request('slower'), None, {}, github,
+                     suite='suite.ini',
+                     build='cc -O2 -g -o prog -DEXTRA=$(cat extra) *.c')
+    assert (job.status, job.builds) == (1, 0) and 'checksum' in job.summary

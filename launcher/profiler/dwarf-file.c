@@ -1,0 +1,69 @@
+/*
+ * Open debug data in the forms that libdw can't
+ *
+ * SPDX-License-Identifier: GPL-2.0-or-later
+ */
+
+#include <gelf.h>
+#include <zstd.h>
+
+#include "profiler/dwarf-file.h"
+#include "profiler/symbols.h"
+#include "protocol/findings.h"
+
+#define COMPRESSED_BY_ZSTD 2
+
+/* Debian 12's libelf knows zlib alone. */
+static void unpack_zstd(Elf *elf, Elf_Scn *section)
+{
+    size_t skipped = gelf_fsize(elf, ELF_T_CHDR, 1, EV_CURRENT);
+    Elf_Data *views[] = {
+        elf_rawdata(section, NULL), elf_getdata(section, NULL)
+    };
+    GElf_Chdr packing;
+    GElf_Shdr header;
+    void *bytes;
+
+    if (!views[0] || !views[1] || !gelf_getchdr(section, &packing) ||
+        packing.ch_type != COMPRESSED_BY_ZSTD ||
+        packing.ch_size > MAX_FILE_SIZE || !gelf_getshdr(section, &header)) {
+        return;
+    }
+    bytes = g_try_malloc(packing.ch_size);
+    if (!bytes || ZSTD_decompress(bytes, packing.ch_size,
+                                  (char *)views[0]->d_buf + skipped,
+                                  views[0]->d_size - skipped) !=
+                  packing.ch_size) {
+        g_free(bytes);
+        return;
+    }
+    for (size_t i = 0; i < G_N_ELEMENTS(views); i++) {
+        views[i]->d_buf = bytes;
+        views[i]->d_size = packing.ch_size;
+        views[i]->d_type = ELF_T_BYTE;
+    }
+    header.sh_flags &= ~SHF_COMPRESSED;
+    gelf_update_shdr(section, &header);
+}
+
+Dwarf *dwarf_file_open(Elf *elf)
+{
+    for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));) {
+        unpack_zstd(elf, section);
+    }
+    return dwarf_begin_elf(elf, DWARF_C_READ, NULL);
+}
+
+/* libdw refuses a file of strings alone, but not with frames beside them. */
+Dwarf *dwarf_file_open_shared(Elf *elf)
+{
+    GElf_Shdr note;
+    size_t names;
+
+    if (!elf_find_section(elf, ".debug_info") &&
+        gelf_getshdr(elf_find_section(elf, ".note.gnu.build-id"), &note) &&
+        !elf_getshdrstrndx(elf, &names)) {
+        strcpy(elf_strptr(elf, names, note.sh_name), ".debug_frame");
+    }
+    return dwarf_file_open(elf);
+}

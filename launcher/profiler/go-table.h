@@ -1,0 +1,15 @@
+/*
+ * The table of functions that even a stripped Go program has
+ *
+ * SPDX-License-Identifier: GPL-2.0-or-later
+ */
+
+#ifndef PERFVM_GO_TABLE_H
+#define PERFVM_GO_TABLE_H
+
+#include "profiler/symbols.h"
+
+/* Adds a Symbol for each. Their names lie in @elf. */
+void go_table_read(Elf *elf, Ranges *symbols);
+
+#endif

@@ -1,0 +1,108 @@
+/*
+ * Place a tally's counts at their lines, once the run is over
+ *
+ * SPDX-License-Identifier: GPL-2.0-or-later
+ */
+
+#include "profiler/rows.h"
+
+static Position position_in(const Block *block, uint64_t offset, bool *is_own)
+{
+    if (!block->file) {
+        return code_describe_routine(block->routine, NULL, is_own);
+    }
+    return binary_position(block->file->binary, block->address + offset,
+                           is_own);
+}
+
+static void add_line(GArray *lines, Line *line)
+{
+    line->costs = tally_settled(line->costs);
+    if (!costs_are_zero(&line->costs)) {
+        g_array_append_val(lines, *line);
+    }
+    line->costs = (Costs) { { 0 } };
+}
+
+/* The journal gives other events to a block, which has them at its end. */
+static void add_block(Rows *rows, const BlockCount *count)
+{
+    const Block *block = count->block;
+    Trait trait = { block->routine->index };
+    Line line = { trait.routine, position_in(block, 0, &trait.is_own) };
+    uint64_t runs = count->runs, offset = 0;
+
+    for (int i = 0; i < block->insns; offset += block->lengths[i++]) {
+        Position here = position_in(block, offset, &trait.is_own);
+
+        if (here.source != line.position.source ||
+            here.line != line.position.line ||
+            here.inlined != line.position.inlined) {
+            add_line(rows->lines, &line);
+            line.position = here;
+        }
+        runs -= count->exits ? count->exits[i] : 0;
+        line.costs.of[JOURNAL_INSNS] += runs;
+        if (block->file) {
+            trait.shape += runs * binary_opcode(block->file->binary,
+                                                block->address + offset,
+                                                block->lengths[i]);
+        }
+    }
+    line.costs.of[JOURNAL_BRANCHES] += block->has_branch ? runs : 0;
+    costs_add(&line.costs, &count->extra);
+    add_line(rows->lines, &line);
+    trait.is_own &= !block->file || block->file->is_own;
+    g_array_append_val(rows->traits, trait);
+    g_free(count->exits);
+}
+
+static void add_link(GArray *arcs, const LinkCount *count)
+{
+    const Link *link = count->link;
+    const Block *site = link->site;
+    Arc arc = {
+        link->caller ? link->caller->index : NO_INDEX, link->callee->index,
+        .count = count->count, .costs = tally_settled(count->costs)
+    };
+
+    if (site && site->insns) {
+        arc.position = position_in(site, site->end - site->place -
+                                         site->lengths[site->insns - 1],
+                                   &(bool) { false });
+    }
+    g_array_append_val(arcs, arc);
+}
+
+static void add_not_placed(Rows *rows, const Tally *tally)
+{
+    uint32_t index = code_not_placed->index;
+    Costs costs = tally_settled(tally->not_placed);
+    Arc arc = { NO_INDEX, index, .costs = costs };
+    Context context = { NO_INDEX, index, costs };
+
+    add_line(rows->lines, &(Line) { index, .costs = tally->not_placed });
+    if (tally->has_calls && !costs_are_zero(&costs)) {
+        g_array_append_val(rows->arcs, arc);
+        g_array_append_val(rows->contexts, context);
+    }
+}
+
+Rows rows_make(const Tally *tally)
+{
+    g_autoptr(GArray) blocks = tally->blocks, links = tally->links;
+    Rows rows = {
+        g_array_new(false, false, sizeof(Line)),
+        g_array_new(false, false, sizeof(Arc)), tally->contexts,
+        g_array_new(false, false, sizeof(Trait))
+    };
+
+    FOR_EACH(BlockCount, count, blocks) {
+        add_block(&rows, count);
+    }
+    FOR_EACH(LinkCount, count, links) {
+        add_link(rows.arcs, count);
+    }
+    add_not_placed(&rows, tally);
+    return rows;
+}

@@ -1,0 +1,34 @@
+/*
+ * The names that Python and Node give to a script's functions
+ *
+ * SPDX-License-Identifier: GPL-2.0-or-later
+ */
+
+#include "results/script.h"
+
+/* Node marks each tier of its compilers, and has had several prefixes. */
+#define FORMS \
+    "^(?|py::([^:]*):(.*)()|" \
+    "(?:JS|LazyCompile|Function|InterpretedFunction|Script|Eval):[~*^+]?'?" \
+    "(.*?) (?:file://)?((?:/|node:).*?):([0-9]+)(?::[0-9]+)?)$"
+
+const char *script_function(const char *name, Position *position)
+{
+    static GRegex *forms;
+    const char *colon = strchr(name, ':');
+    g_auto(GStrv) parts = NULL;
+
+    /* Most names are of C++, and a pattern is slow. */
+    if (!colon || (colon[1] == ':' && !g_str_has_prefix(name, "py::"))) {
+        return NULL;
+    }
+    forms = forms ?: g_regex_new(FORMS, G_REGEX_RAW, 0, NULL);
+    parts = g_regex_split(forms, name, 0);
+    if (g_strv_length(parts) < 4) {
+        return NULL;
+    }
+    *position = (Position) {
+        result_text(parts[2]), NULL, g_ascii_strtoull(parts[3], NULL, 10)
+    };
+    return result_text(*parts[1] ? parts[1] : "(anonymous)");
+}
