@@ -11,7 +11,6 @@
  */
 
 #include <errno.h>
-#include <fnmatch.h>
 #include <glob.h>
 #include <limits.h>
 #include <stdio.h>
@@ -102,8 +101,8 @@ static bool save_program(const char *elf, const char *directory)
     snprintf(link, sizeof(link), "%.*s", (int)(basename(elf) - 1 - elf), elf);
     (void)!readlink(link, target, sizeof(target) - 1);
     /* The system's own files will be there again. */
-    return !fnmatch("../../usr/*", target, 0) ||
-           !fnmatch("../../lib/*", target, 0) ||
+    return strstr(target, "../../usr/") == target ||
+           strstr(target, "../../lib/") == target ||
            save_as(elf, directory, basename(target));
 }
 

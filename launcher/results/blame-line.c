@@ -12,7 +12,7 @@
 /* Pairing lines takes the product of their numbers. */
 #define MAX_PAIRED_LINES 1500
 /* A tie goes to lines that lie alike in their groups. */
-#define COST_OF_DISTANCE 1e-4
+#define COST_OF_DISTANCE 0.0001
 
 /* The lines of one source file and inlined function */
 typedef struct Group {

@@ -85,6 +85,10 @@ STATES = {
                         'lockstep-port,chardev=null'),
         f'{SPIN}rdtime.d $s0, $zero\ncheckpoint\nrdtime.d $t0, $zero\n'
         'sltu $t0, $s0, $t0; report $t0\n', [1]),
+    'loongarch-virtio-fs-1': State(
+        'loongarch64', ('-device', 'virtio-fs-pci,addr=2,tag=a,path=/usr,'
+                        'readonly=on'),
+        'set_laps 1234; checkpoint; report LAPS\n', [1234]),
     'arm-etm-1': arm_state(
         'etm', coresight.OPEN_LINKS + coresight.start_etr() +
         coresight.start_tmc(coresight.ETF),

@@ -17,7 +17,7 @@
 
 typedef void Function(void);
 
-extern char wanderer[];
+Function wanderer;
 __asm__(".text; .balign 4096; .type wanderer, @object\n"
         "wanderer: movabs $0x1234567812345678, %rdx; mov $1000, %ecx\n"
         "1: dec %ecx; jnz 1b; ret\n"
