@@ -5,6 +5,7 @@
  */
 
 #include "results/names.h"
+#include "results/script.h"
 #include "results/text.h"
 #include "results/wording.h"
 
@@ -405,6 +406,22 @@ static void add_remarks(Caveats *caveats, const char *side,
     }
 }
 
+static bool blames_an_interpreter(const Pair *pair)
+{
+    if (!pair->blame.event || !pair->blame.changes->len ||
+        !g_regex_match_simple("^(lib)?(python|node\\b)",
+                              ((Change *)pair->blame.changes->data)->file,
+                              G_REGEX_RAW, 0)) {
+        return false;
+    }
+    FOR_EACH(Function, function, benchmark_first_run(pair->new)->functions) {
+        if (script_function(function->name, &(Position) { 0 })) {
+            return false;
+        }
+    }
+    return true;
+}
+
 GPtrArray *wording_caveats(const Comparison *comparison)
 {
     g_autoptr(GHashTable) pairs = g_hash_table_new_full(
@@ -419,6 +436,11 @@ GPtrArray *wording_caveats(const Comparison *comparison)
         if (pair->base && pair->new) {
             add_differences(&caveats, pair->base, pair->new);
             whole_pairs++;
+        }
+        if (blames_an_interpreter(pair)) {
+            add_caveat(&caveats, g_string_new(
+                "A script's own functions are named only with python3 -X perf, "
+                "or node --perf-basic-prof --interpreted-frames-native-stack"));
         }
     }
     for (size_t i = 0; i < caveats.sentences->len; i++) {

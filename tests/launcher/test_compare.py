@@ -248,6 +248,14 @@ def test_functions_pair_across_a_librarys_versions():
     assert changes(base, new) == [('parse', 50, None)]
 
 
+def test_a_bare_interpreter_is_told_how_to_name_its_script():
+    for name, cost in ('base', 1), ('new', 2):
+        stored = benchmark({'_PyEval_EvalFrameDefault': cost})
+        stored['functions'][0]['file'] = 'python3.14'
+        save(name, stored)
+    assert 'python3 -X perf' in perfvm('compare', 'base', 'new').stdout
+
+
 def test_folded_stacks_stay_near_the_results_size():
     names = {f'function_with_a_long_name_{n}': 1 for n in range(900)}
     stored = benchmark(names)
