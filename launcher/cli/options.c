@@ -374,6 +374,7 @@ void options_parse(Options *options, char **arguments)
         config->boot_limit = DEFAULT_BOOT_LIMIT *
             (vm->model == MODEL_TIMING ? TIMING_SLOWDOWN : 1);
     }
+    vm->is_steady = config->is_stat;
     vm->is_controlled = config->name;
     check(config);
     set_files(vm, root, shares, user);

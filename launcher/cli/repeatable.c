@@ -181,7 +181,6 @@ void repeatable_settle(SessionConfig *config, const Parts *parts)
     config->why_unrepeatable = vm->is_repeatable ? obstacle(config, parts)
                                                  : NULL;
     vm->is_repeatable &= !config->why_unrepeatable;
-    vm->is_steady = vm->is_repeatable && config->is_stat;
     if ((given.log || given.date) && !vm->is_repeatable) {
         die("%s needs a repeatable run, and %s",
             given.log ? "--schedule-log" : "--date",

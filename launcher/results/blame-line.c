@@ -12,7 +12,7 @@
 /* Pairing lines takes the product of their numbers. */
 #define MAX_PAIRED_LINES 1500
 /* A tie goes to lines that lie alike in their groups, and then in the file. */
-#define COST_OF_DISTANCE 0.0001
+#define COST_OF_DISTANCE 0.001
 
 /* The lines of one source file and inlined function */
 typedef struct Group {
@@ -99,10 +99,10 @@ static double mismatch(Group from, size_t i, Group to, size_t j)
     double at_end = (double)to.lines[to.count - 1].position.line -
                     from.lines[from.count - 1].position.line;
     double distance = MIN(fabs(shift - at_start), fabs(shift - at_end)) +
-                      MIN(fabs(shift), 100) / 1000;
+                      MIN(fabs(shift), 100) / 20;
 
     return fabs((double)to.lines[j].cost - from.lines[i].cost) +
-           COST_OF_DISTANCE * MIN(distance, 10) *
+           COST_OF_DISTANCE * MIN(distance, 20) *
            ((double)to.lines[j].cost + from.lines[i].cost);
 }
 

@@ -72,7 +72,7 @@ void request_send_modules(Channel *channel, const SessionConfig *config,
     if (config->vm.net) {
         channel_send_text(channel, FRAME_MODULE, "virtio_net");
     }
-    if (config->vm.is_steady) {
+    if (config->vm.is_steady && config->vm.is_repeatable) {
         channel_send(channel, FRAME_CALM_ENTROPY, 0);
     }
 }

@@ -129,7 +129,7 @@ static void add_kernel(GStrvBuilder *words, const VmConfig *config,
     if (!config->verbose) {
         g_string_append(line, " " QUIET_KERNEL_OPTIONS);
     }
-    if (config->is_steady) {
+    if (config->is_steady && config->is_repeatable) {
         g_string_append(line, " " STEADY_KERNEL_OPTIONS);
     }
     if (config->arch->kernel_options) {

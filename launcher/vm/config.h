@@ -53,7 +53,7 @@ typedef struct VmConfig {
     GStrv packages;
     GStrv modules;
     GStrv qemu_arguments;
-    bool is_steady;         /* for a stat that repeats: no edit moves entropy */
+    bool is_steady;         /* for stat: no edit is to move entropy */
     bool is_repeatable;
     bool is_controlled;     /* totals can be read and faults set as it runs */
     gboolean acpi;

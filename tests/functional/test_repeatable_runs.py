@@ -143,20 +143,21 @@ def test_a_pipeline(tmp_path):
 def test_no_mode_changes_the_count_of_one_thread(name, tmp_path):
     set_up()
     command = write_programs(tmp_path, 20_000, 3000, 10_000)[name]
-    results = []
+    # An ordinary machine has the host's entropy.
+    query = tmp_path / 'query.sql'
+    query.write_text(f'.testctrl prng_seed 1\n{query.read_text()}')
+    counts = []
     for options in [], ['--model=off'], ['--repeatable=off']:
         perfvm('stat', '-o', 'result', *PACKAGES, *options,
                '--env=PYTHONHASHSEED=0', '--', *command, cwd=tmp_path,
                text=False, check=True)
-        results.append(json.loads((tmp_path / 'result').read_text()))
+        counts.append(json.loads((tmp_path / 'result').read_text())
+                      ['events']['instructions:u'])
         (tmp_path / 'result').unlink()
-    counts = [result['events']['instructions:u'] for result in results]
-    assert counts[0] == counts[1] > 10_000_000
-    # An ordinary machine has the host's entropy and date, on which gzip's own
-    # code doesn't depend.
-    assert counts[2] == pytest.approx(counts[0], rel=0.001)
-    assert len({sum(row['instructions'] for row in result['functions']
-                    if row['file'] == 'gzip') for result in results}) == 1
+    # Python works out the year as it starts, and a repeatable one is 2037.
+    assert counts[0] == counts[1] == pytest.approx(
+        counts[2], abs=500 * (name == 'python'))
+    assert min(counts) > 10_000_000
 
 
 @pytest.mark.parametrize('arch', ARCHES)

@@ -72,7 +72,8 @@ def test_the_package_works_and_has_names_of_its_own(installed):
 
 
 @pytest.mark.parametrize('line, expected', [
-    ('c', 'clean compare ctl'), ('stat --out', '--output'),
+    ('c', 'clean compare compare-change ctl'),
+    ('stat --out', '--output'),
     ('run --arch a', 'aarch64'), ('compare --th', '--threshold'),
     ('run -- ls --', '')])
 def test_completion(installed, line, expected):
@@ -86,9 +87,10 @@ def test_completion(installed, line, expected):
 
 def test_the_man_page_has_every_command():
     page = (CHECKOUT / 'packaging/perfvm.1').read_text()
-    commands = re.findall(r'^  perfvm (\w+)', perfvm('--help').stdout, re.M)
-    assert len(commands) == 11
-    assert set(commands) <= set(re.findall(r'\w+', page))
+    commands = re.findall(r'^  perfvm (\w\S*)', perfvm('--help').stdout, re.M)
+    assert len(commands) == 12
+    assert set(commands) <= set(re.findall(r'[\w-]+',
+                                           page.replace('\\-', '-')))
 
 
 def test_doctor(tmp_path):

@@ -108,8 +108,8 @@ def test_every_sample_of_spe_is_drawn():
     samples = re.search(r"Samples: (\d+) +of event 'instructions'",
                         perfvm('report', check=True).stdout)[1]
     draw()
-    assert f'instructions ({samples},' in Path('flamegraph.svg').read_text()
-    assert 'l1d-access' in dict(draw('--event=l1d-access')[0])
+    assert f'program ({samples},' in Path('flamegraph.svg').read_text()
+    assert dict(draw('--event=l1d-access')[0])['program'] == 100
 
 
 def test_a_trace_is_drawn_by_instructions(tmp_path):
