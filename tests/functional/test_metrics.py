@@ -69,13 +69,13 @@ def test_powers_cpi_stack(guest):
     """Its events take turns, so the workload is long and even."""
     if 'powernv10' in guest.process.args:
         stack = metrics(guest, '-M CPI_STALL_RATIO,RUN_CPI',
-                        'sweep 40000 256 400')
+                        'sweep 40000 256 1200')
         whole, parts = stack.pop('run_cpi'), [1, *stack.values()]
         assert len(stack) == 4
     else:
         stack = metrics(guest, '-M run_cpi,completion_cpi,stall_cpi,'
                         'nothing_dispatched_cpi,thread_block_stall_cpi',
-                        'sweep 40000 256 400')
+                        'sweep 40000 256 1200')
         whole, parts = stack.pop('run_cpi'), [*stack.values()]
     assert min(parts) >= 0
     assert sum(parts) == pytest.approx(whole, rel=0.1)
