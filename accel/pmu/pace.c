@@ -206,7 +206,7 @@ void pmu_pace_note_overflow(PMUEngine *e)
 void pmu_pace_leave(PMUEngine *e)
 {
     PMUPace *pace = &e->pace;
-    uint64_t cycles = pmu_run_cycles(e) - pace->cycle_of_overflow;
+    uint64_t cycles;
     int64_t now;
 
     if (e->cpu->halted) {
@@ -215,6 +215,7 @@ void pmu_pace_leave(PMUEngine *e)
     if (!qatomic_read(&pace->link.le_prev)) {
         return;
     }
+    cycles = pmu_run_cycles(e) - pace->cycle_of_overflow;
     QEMU_LOCK_GUARD(&machine.lock);
     now = get_clock();
     if (e->cpu->halted) {

@@ -15,8 +15,7 @@
 #include "qemu/xxhash.h"
 #include "virtio-fs.h"
 
-#define BLOCK_BYTES 4096
-#define REPEATABLE_DISK_BLOCKS (TiB / BLOCK_BYTES)
+#define REPEATABLE_DISK_BLOCKS (TiB / FS_BLOCK_BYTES)
 
 /* The guest rounds it up to its next tick. */
 #define ONE_TICK_NS 1
@@ -24,16 +23,15 @@
 /* The files of other devices are told from the root's by these bits. */
 #define DEVICE_SHIFT 44
 
-uint64_t fs_inode_number(VirtIOFS *fs, const struct statx *status)
+uint64_t fs_inode_number(VirtIOFS *fs, const struct statx *disguised)
 {
-    uint64_t device = fs_file_id(status).device;
-    struct statx shown = *status;
+    uint64_t device = fs_file_id(disguised).device;
+    uint64_t number = disguised->stx_ino;
 
-    fs_disguise(&shown);
     if (pmu_repeatable || device == fs_node_find(fs, FUSE_ROOT_ID)->id.device) {
-        return shown.stx_ino;
+        return number;
     }
-    return shown.stx_ino ^ (uint64_t)(qemu_xxhash2(device) | 1) << DEVICE_SHIFT;
+    return number ^ (uint64_t)(qemu_xxhash2(device) | 1) << DEVICE_SHIFT;
 }
 
 /* Most hosts date a change by their last tick, and this one hasn't ended. */
@@ -62,7 +60,7 @@ struct fuse_entry_out fs_describe(VirtIOFS *fs, FSNode *node,
     fs_disguise(&shown);
     node->is_racy = is_of_this_tick(shown.stx_mtime);
     out.attr = (struct fuse_attr) {
-        .ino = fs_inode_number(fs, status),
+        .ino = fs_inode_number(fs, &shown),
         .size = shown.stx_size,
         .blocks = shown.stx_blocks,
         .atime = shown.stx_atime.tv_sec, .atimensec = shown.stx_atime.tv_nsec,
@@ -245,7 +243,8 @@ ssize_t fs_statfs(FSRequest *request)
     struct fuse_statfs_out out;
     /* The host's free space must not reach a repeatable machine. */
     struct statfs disk = {
-        .f_bsize = BLOCK_BYTES, .f_frsize = BLOCK_BYTES, .f_namelen = NAME_MAX,
+        .f_bsize = FS_BLOCK_BYTES, .f_frsize = FS_BLOCK_BYTES,
+        .f_namelen = NAME_MAX,
         .f_blocks = REPEATABLE_DISK_BLOCKS, .f_bfree = REPEATABLE_DISK_BLOCKS,
         .f_bavail = REPEATABLE_DISK_BLOCKS,
         .f_files = REPEATABLE_DISK_BLOCKS, .f_ffree = REPEATABLE_DISK_BLOCKS,

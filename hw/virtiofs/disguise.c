@@ -18,7 +18,6 @@
 #include "qemu/xxhash.h"
 #include "virtio-fs.h"
 
-#define BLOCK_BYTES 4096
 #define YEAR_SECONDS (366 * 24 * 3600)
 
 typedef struct File {
@@ -138,11 +137,11 @@ void fs_disguise(struct statx *status)
     status->stx_ino = file->number;
     status->stx_atime = status->stx_ctime = status->stx_mtime;
     if (S_ISDIR(status->stx_mode)) {
-        status->stx_size = BLOCK_BYTES;
+        status->stx_size = FS_BLOCK_BYTES;
         status->stx_nlink = 1;
     }
-    status->stx_blocks = DIV_ROUND_UP(status->stx_size, BLOCK_BYTES) *
-                         (BLOCK_BYTES / 512);
+    status->stx_blocks = DIV_ROUND_UP(status->stx_size, FS_BLOCK_BYTES) *
+                         (FS_BLOCK_BYTES / 512);
 }
 
 int64_t fs_disguise_date(int fd)

@@ -84,6 +84,7 @@ static bool describe_name(FSRequest *request, const char *name,
         entry->type = DT_UNKNOWN;
         return result != -ENOENT;
     }
+    fs_disguise(&status);
     entry->ino = fs_inode_number(request->fs, &status);
     entry->type = IFTODT(status.stx_mode);
     return true;

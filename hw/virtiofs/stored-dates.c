@@ -20,9 +20,13 @@
 
 void fs_note_source(VirtIOFS *fs, int fd)
 {
-    int64_t second = fs_disguise_date(fd) / NANOSECONDS_PER_SECOND;
+    int64_t second;
 
-    if (pmu_repeatable && second) {
+    if (!pmu_repeatable) {
+        return;
+    }
+    second = fs_disguise_date(fd) / NANOSECONDS_PER_SECOND;
+    if (second) {
         fs->first_source_second = MIN(fs->first_source_second ?: second,
                                       second);
         fs->last_source_second = MAX(fs->last_source_second, second);

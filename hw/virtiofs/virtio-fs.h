@@ -31,6 +31,9 @@ OBJECT_DECLARE_SIMPLE_TYPE(VirtIOFS, VIRTIO_FS)
  */
 #define FS_PREFERRED_TRANSFER (128 * KiB)
 
+/* A repeatable machine sees blocks of this size, whatever the host has. */
+#define FS_BLOCK_BYTES 4096
+
 /* How long the guest may rely on what it has seen of an immutable share */
 #define FS_FOR_EVER_SECONDS INT32_MAX
 
@@ -190,7 +193,7 @@ void fs_drop_lock_waits(VirtIOFS *fs);
 FSOperation fs_getattr, fs_setattr, fs_statfs;
 struct fuse_entry_out fs_describe(VirtIOFS *fs, FSNode *node,
                                   const struct statx *status);
-uint64_t fs_inode_number(VirtIOFS *fs, const struct statx *status);
+uint64_t fs_inode_number(VirtIOFS *fs, const struct statx *disguised);
 /* Call it after each change of a file's contents. */
 void fs_date_change(int fd);
 /* Gives a new file the mode and the owner that the request asks for. */

@@ -7,7 +7,7 @@
 #include "profiler/only.h"
 #include "results/script.h"
 
-/* What a C++ name may leave out. Each is dropped in turn, from the end on. */
+/* What a C++ name may leave out. Each is dropped in turn. */
 static const char *const optional_parts[] = {
     "\\[abi:[^]]*\\]",
     "\\(anonymous namespace\\)::",

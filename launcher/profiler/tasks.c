@@ -137,7 +137,9 @@ static bool apply_mapping(const Record *record)
         uint64_t end = start + record->mmap.length;
 
         ranges_set(process->mappings, start, end, mapping);
-        ranges_set(process->files, start, binary ? end : start, mapping);
+        if (binary) {
+            ranges_set(process->files, start, end, mapping);
+        }
     }
     return true;
 }

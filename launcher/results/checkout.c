@@ -10,7 +10,6 @@
 #include "protocol/frame.h"
 #include "results/checkout.h"
 #include "results/profile.h"
-#include "results/text.h"
 #include "util/paths.h"
 #include "util/place.h"
 
@@ -186,12 +185,13 @@ GStrv checkout_read_source(const Checkout *checkout, const Benchmark *benchmark,
 {
     const char *id = settings_find(benchmark->sources, name);
     g_autofree char *path = g_build_filename(checkout->top, name, NULL);
-    g_autofree char *text = id ? read_text(path) : NULL;
-    g_autofree char *found = text ? blob_id(text) : NULL;
+    g_autofree char *text = NULL, *found = NULL;
 
     if (!id || !g_regex_match_simple("^[0-9a-f]{40}$", id, 0, 0)) {
         return NULL;
     }
+    text = read_text(path);
+    found = text ? blob_id(text) : NULL;
     if (g_strcmp0(found, id)) {
         g_free(text);
         text = ask_git(checkout, "cat-file", "blob", id);

@@ -107,12 +107,17 @@ static void add_event(Pair *pair, const char *name, const Criteria *criteria,
     g_array_append_val(pair->events, event);
 }
 
-/* For an event that regressed, or else one that is shown, or else any. */
+/* Most for an event that regressed, and least for one that isn't shown. */
+static int interest_in(const EventChange *event)
+{
+    return event->has_regressed + event->is_shown;
+}
+
 static void blame(Pair *pair, const BlameOptions *options)
 {
     for (int interest = 2; interest >= 0; interest--) {
         FOR_EACH(EventChange, event, pair->events) {
-            if (event->has_regressed + event->is_shown == interest &&
+            if (interest_in(event) == interest &&
                 blame_functions(&pair->blame, pair->base, pair->new,
                                 event->name, options)) {
                 pair->whole = event->base.mean;
@@ -256,8 +261,7 @@ const EventChange *pair_main_event(const Pair *pair)
     const EventChange *best = NULL;
 
     FOR_EACH(EventChange, event, pair->events) {
-        if (!best || event->has_regressed + event->is_shown >
-                     best->has_regressed + best->is_shown) {
+        if (!best || interest_in(event) > interest_in(best)) {
             best = event;
         }
     }

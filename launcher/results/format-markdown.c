@@ -84,11 +84,12 @@ static void add_judgement(Table *table, const Pair *pair,
 
 static void add_counts(Table *table, const Pair *pair, const EventChange *event)
 {
-    for (int i = 0; !event && i < 4; i++) {
-        table_add_cell(table, g_strdup(""));
-    }
     if (event) {
         format_add_event(table, event);
+    } else {
+        for (int i = 0; i < 4; i++) {
+            table_add_cell(table, g_strdup(""));
+        }
     }
     add_judgement(table, pair, event);
 }

@@ -149,12 +149,17 @@ static bool refuse(const char *action, const char *name, const Walk *walk,
                      shown, is_link ? "link" : "FIFO");
 }
 
+static bool may_read(const char *name, const Walk *walk, GError **error)
+{
+    return !walk->planted || stays_in_share(walk) ||
+           refuse("read", name, walk, error);
+}
+
 bool place_check(const char *name, GError **error)
 {
     g_auto(Walk) walk = walk_along(name);
 
-    return !walk.planted || stays_in_share(&walk) ||
-           refuse("read", name, &walk, error);
+    return may_read(name, &walk, error);
 }
 
 static bool is_stream(const char *path)
@@ -180,7 +185,7 @@ bool place_find_input(Place *place, const char *name, GError **error)
 {
     g_auto(Walk) walk = walk_along(name);
 
-    if (!place_check(name, error)) {
+    if (!may_read(name, &walk, error)) {
         return false;
     }
     *place = settle(name, &walk);
