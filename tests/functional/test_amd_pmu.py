@@ -11,7 +11,8 @@ from harness import Guest, GuestError
 from harness.known_counts import LAPS, check_laps
 from harness.machines import FOUR_CPUS, X86, on
 from harness.perf import (analyse, instruction_addresses, kernel_complaints,
-                          known_program, record, sample_addresses, stat)
+                          known_program, perf_record, record, sample_addresses,
+                          stat)
 from harness.pmus import PMUS, X86_32_BIT
 from harness.processes import wait_until
 
@@ -126,8 +127,8 @@ def test_hotplugged_cpus_count():
 
         def bring_up_and_sample():
             guest.run(f'echo 1 >{online}')
-            guest.run(f'taskset 2 perf record -o /tmp/perf.data -N -B '
-                      f'--per-thread -e branches:u -c 99 {program}')
+            guest.run('taskset 2 ' + perf_record(
+                '--per-thread -e branches:u -c 99', program))
             assert len(sample_addresses(guest)) == 1000 // 99
 
         guest.run(f'echo 0 >{online}')

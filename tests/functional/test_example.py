@@ -9,7 +9,7 @@ class LostInterrupts(PerfvmTest):
     ARCH = 'loongarch64'
 
     def samples(self):
-        self.command('perf record -NB -e instructions:u -c 100000 ./straight')
+        self.perf_record('-e instructions:u -c 100000', './straight')
         return int(self.command('perf script -F ip 2>/dev/null | wc -l'))
 
     def test_each_period_has_a_sample_until_interrupts_get_lost(self):

@@ -4,7 +4,7 @@
 import re
 
 from harness import compile_program
-from harness.perf import FREESTANDING
+from harness.perf import DRAIN_LATE, FREESTANDING
 from harness.pmus import PMUS
 from harness.processes import wait_until
 from harness.qemu_functional import PerfvmTest
@@ -56,7 +56,7 @@ class Moves:
             perf stat -x, -o counts -e instructions:u,branches:u \
                 --pre 'cat ready' ./straight &
             perf record -NBq --no-bpf-event --per-thread -e instructions:u \
-                -c {PERIOD} ./straight &
+                -c {PERIOD} {DRAIN_LATE} ./straight &
             until pidof straight; do sleep 0.01; done; : >ready;
             }} &>/dev/null'''.replace('\n', ' '))
         wait_until(lambda: self.progress(first) > 0.1)

@@ -8,6 +8,11 @@ from provision import toolchain
 
 FREESTANDING = '-nostdlib', '-static'
 
+# perf_mmap__push() reads the head of a ring twice, and later writes once more
+# whatever arrived in between. With this option perf leaves a ring alone until
+# it is a quarter full, or the command has ended. It must follow any -m.
+DRAIN_LATE = '--mmap-flush 1G'
+
 
 def known_program(guest, name, laps, *flags, source='known-counts.S'):
     return guest.compile(source, *FREESTANDING, f'-Wl,-e,{name}',
@@ -35,7 +40,7 @@ def stat_runs(guest, events, command, runs, options=''):
 def perf_record(options, command):
     """The command line. Build ids take long, and no test needs them."""
     return (f'perf record -o /tmp/perf.data -N -B --no-bpf-event {options} '
-            f'-- {command}')
+            f'{DRAIN_LATE} -- {command}')
 
 
 def with_short_kallsyms(command):

@@ -125,9 +125,13 @@ class PerfvmTest(QemuSystemTest):
         return [int(line.split(',')[0]) for line in output.splitlines()]
 
     def perf_record(self, options, command):
-        """Leave perf.data. Build ids and BPF events would only take time."""
+        """Leave perf.data. Build ids and BPF events would only take time.
+
+        perf may write a record twice if it reads a ring that is being filled,
+        so --mmap-flush makes it wait.
+        """
         self.check_output(f'perf record -NB --no-bpf-event {options} '
-                          f'-- {command}')
+                          f'--mmap-flush 1G -- {command}')
 
     def perf_script(self, options=''):
         """Map each event of perf.data to the addresses of its samples."""

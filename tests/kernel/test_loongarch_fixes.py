@@ -9,8 +9,8 @@ import pytest
 from harness import Guest
 from harness.event_script import (BUS_CYCLES, CYCLES, HARDWARE, TASK,
                                   run_steps)
-from harness.perf import (analyse, kernel_complaints, known_program, record,
-                          sample_addresses, stat)
+from harness.perf import (DRAIN_LATE, analyse, kernel_complaints,
+                          known_program, record, sample_addresses, stat)
 
 pytestmark = pytest.mark.parametrize('arch', ['loongarch64'])
 
@@ -44,7 +44,7 @@ def test_every_cpu_samples_after_the_last_event_was_closed(fresh):
     fresh.run(f'''taskset -c 1 {script} open 0 0 -1 close 0
         taskset -c 0 {script} open 0 0 -1 run 'taskset -c 1 perf record \\
             -o /tmp/perf.data --per-thread -e instructions:u -c 10007 \\
-            {program}' ''')
+            {DRAIN_LATE} {program}' ''')
     assert len(sample_addresses(fresh)) == 1_300_006 // 10007
 
 
