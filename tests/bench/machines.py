@@ -40,12 +40,12 @@ class Worker:
         return self
 
     def __exit__(self, *exception):
-        # QEMU dies with the launcher.
+        # Killing the launcher is enough, since QEMU dies with it.
         with self.process:
             self.process.kill()
 
     def pin(self):
-        """Each of the host's CPUs has noise of its own, so all use one."""
+        """Each host CPU has noise of its own, so all guests use one."""
         for thread in os.listdir(f'/proc/{qemu_of(self.process)}/task'):
             with contextlib.suppress(ProcessLookupError):
                 os.sched_setaffinity(int(thread),
