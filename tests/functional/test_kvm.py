@@ -1,8 +1,8 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 """KVM inside the guest: a nested guest's work is counted exactly.
 
-The nested guest is the assembly in tests/guest/kvm-loop.c. Its loop has three
-instructions, of which one is a branch.
+The nested guest is the assembly in tests/guest/kvm-loop-ARCH.c. Its loop has
+three instructions, of which one is a branch.
 """
 
 from collections import Counter
@@ -32,9 +32,13 @@ LOOP_ADDRESSES = {'x86_64': (0x1f, 0x20, 0x22), 'aarch64': (0x24, 0x28, 0x2c)}
 short_and_long = pytest.mark.parametrize('iterations', [1, 50_000_000])
 
 
+def nested_guest(guest):
+    return guest.compile(f'kvm-loop-{guest.arch}.c')
+
+
 @short_and_long
 def test_the_virtual_pmu_counts_exactly(guest, iterations):
-    output = guest.run([guest.compile('kvm-loop.c'), iterations]).stdout
+    output = guest.run([nested_guest(guest), iterations]).stdout
     instructions, branches = map(int, output.split())
     assert instructions == (3 * iterations +
                             OUTSIDE_LOOP_ON_VIRTUAL_PMU[guest.arch])
@@ -43,7 +47,7 @@ def test_the_virtual_pmu_counts_exactly(guest, iterations):
 
 @short_and_long
 def test_perf_counts_the_nested_guest_alone(guest, iterations):
-    program = guest.compile('kvm-loop.c')
+    program = nested_guest(guest)
     assert stat(guest, 'instructions:G,branches:G',
                 f'{program} {iterations}') == [
         3 * iterations + OUTSIDE_LOOP_ON_HOST_PMU[guest.arch], iterations]
@@ -51,7 +55,7 @@ def test_perf_counts_the_nested_guest_alone(guest, iterations):
 
 def test_perf_samples_the_nested_guest(guest):
     """The period is 1 modulo 3, so the samples go round the loop."""
-    program = guest.compile('kvm-loop.c')
+    program = nested_guest(guest)
     guest.run('perf record -o /tmp/perf.data -e instructions:G -c 100003 '
               f'{program} 1000100')
     dump = guest.run('perf report -D -i /tmp/perf.data').stdout
