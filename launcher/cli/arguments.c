@@ -13,6 +13,7 @@
 
 #include "cli/arguments.h"
 #include "cli/die.h"
+#include "results/text.h"
 
 void arguments_refuse(const char *format, ...)
 {
@@ -23,6 +24,18 @@ void arguments_refuse(const char *format, ...)
     message = g_strdup_vprintf(format, list);
     va_end(list);
     die("%s; see '%s --help'", message, g_get_prgname());
+}
+
+uint32_t arguments_parse_number(const char *what, const char *text,
+                                uint32_t min, uint32_t max)
+{
+    guint64 number;
+
+    if (!g_ascii_string_to_unsigned(text, 10, min, max, &number, NULL)) {
+        die("%s takes a number from %u to %u, not %s", what, min, max,
+            text_quoted(text));
+    }
+    return number;
 }
 
 /* Returns what follows the option's name, or NULL if @word is another. */

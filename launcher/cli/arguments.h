@@ -8,6 +8,7 @@
 #define PERFVM_ARGUMENTS_H
 
 #include <glib.h>
+#include <stdint.h>
 
 /*
  * Parses the options in @entries, and --help, or exits. Returns the other
@@ -21,6 +22,10 @@ GStrv arguments_parse(char **argv, const GOptionEntry *entries,
 /* For a command whose other words are just those that @usage names */
 GStrv arguments_parse_operands(char **argv, const GOptionEntry *entries,
                                const char *usage, const char *summary);
+
+/* Exits unless @text is a number in the range. @what names it in the error. */
+uint32_t arguments_parse_number(const char *what, const char *text,
+                                uint32_t min, uint32_t max);
 
 /* Exits with a usage error that points to the help. */
 G_NORETURN void arguments_refuse(const char *format, ...) G_GNUC_PRINTF(1, 2);

@@ -12,7 +12,7 @@
 #include "cli/die.h"
 #include "cli/interrupt.h"
 #include "results/formats.h"
-#include "results/output.h"
+#include "util/output.h"
 #include "results/text.h"
 
 #define STATUS_REGRESSED 1

@@ -10,7 +10,7 @@
 #include "cli/interrupt.h"
 #include "cli/stored.h"
 #include "results/export.h"
-#include "results/output.h"
+#include "util/output.h"
 #include "util/report.h"
 
 /* Each line repeats its callers, so deep stacks would take gigabytes. */

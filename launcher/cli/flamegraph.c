@@ -17,7 +17,7 @@
 #include "cli/reader.h"
 #include "cli/stored.h"
 #include "results/flames.h"
-#include "results/output.h"
+#include "util/output.h"
 #include "results/page.h"
 #include "util/report.h"
 
@@ -64,8 +64,7 @@ static Stacks *read_stacks(const Recording *recording, char **run_options)
         die("cannot wait for perf script: %s", g_strerror(errno));
     }
     if (status) {
-        exit(WIFEXITED(status) ? WEXITSTATUS(status)
-                               : STATUS_SIGNAL_BASE + WTERMSIG(status));
+        exit(status_from_wait(status));
     }
     return stacks;
 }

@@ -141,43 +141,60 @@ static void describe(Result *all, const Run *run, int status)
     }
 }
 
-Result *measure_command(Run *run, int *status)
+/* Stops at the first seed that fails, and returns only that seed's counts. */
+static Result *measure_seeds(Run *run)
 {
-    const Outcome *outcome = &run->outcome;
     SessionConfig *config = &run->options.session;
     off_t start = lseek(STDIN_FILENO, 0, SEEK_CUR);
-    uint32_t first_seed = config->seed;
-    Result *all = measure_once(run);
+    Result *all = NULL;
 
-    for (unsigned int i = 1; i < run->options.seeds && all &&
-                             has_succeeded(run); i++) {
-        Result *more;
+    for (unsigned int i = 0; i < run->options.seeds; i++) {
+        Result *result;
 
-        rewind_input(start, outcome);
-        config->seed++;
-        more = measure_once(run);
-        if (more && has_succeeded(run)) {
-            add_runs(all, more);
+        if (all) {
+            rewind_input(start, &run->outcome);
+            config->seed++;
+        }
+        result = measure_once(run);
+        if (!result || !has_succeeded(run)) {
+            if (run->options.seeds > 1 && !run->outcome.outside_signal) {
+                name_failed_seed(run);
+            }
+            return result;
+        }
+        if (all) {
+            add_runs(all, result);
         } else {
-            /* The counts of a failure don't belong with the others. */
-            all = more;
+            all = result;
         }
     }
-    if (run->options.seeds > 1 && !outcome->outside_signal &&
-        !(all && has_succeeded(run))) {
-        name_failed_seed(run);
+    return all;
+}
+
+/* A command that catches our signal and exits with 0 was still interrupted. */
+static int command_status(const Outcome *outcome)
+{
+    if (!outcome->status && outcome->outside_signal) {
+        return STATUS_SIGNAL_BASE + outcome->outside_signal;
     }
-    config->seed = first_seed;
-    *status = outcome->status ?:
-              outcome->outside_signal ?
-              STATUS_SIGNAL_BASE + outcome->outside_signal : 0;
-    if (!all) {
-        *status = has_succeeded(run) ? STATUS_USAGE : *status ?: STATUS_USAGE;
-        return NULL;
-    }
-    describe(all, run, *status);
-    if (outcome_is_whole(outcome)) {
-        *status = benchmark_exit_status(all->pdata[0]);
+    return outcome->status;
+}
+
+Result *measure_command(Run *run, int *status)
+{
+    uint32_t first_seed = run->options.session.seed;
+    Result *all = measure_seeds(run);
+
+    run->options.session.seed = first_seed;
+    *status = command_status(&run->outcome);
+    if (all) {
+        describe(all, run, *status);
+        if (outcome_is_whole(&run->outcome)) {
+            *status = benchmark_exit_status(all->pdata[0]);
+        }
+    } else if (!*status || has_succeeded(run)) {
+        /* The command's status would hide that nothing was measured. */
+        *status = STATUS_USAGE;
     }
     return all;
 }

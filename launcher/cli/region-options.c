@@ -4,6 +4,7 @@
  * SPDX-License-Identifier: GPL-2.0-or-later
  */
 
+#include "cli/arguments.h"
 #include "cli/die.h"
 #include "cli/region-options.h"
 #include "results/text.h"
@@ -51,20 +52,8 @@ bool region_parse_switch(const char *what, const char *text)
     return g_strv_contains(yes, text);
 }
 
-int region_parse_status(const char *what, const char *text)
-{
-    guint64 status;
-
-    if (!g_ascii_string_to_unsigned(text, 10, 0, UINT8_MAX, &status, NULL)) {
-        die("%s takes a number from 0 to 255, not %s", what, text_quoted(text));
-    }
-    return status;
-}
-
 void region_apply_options(Options *options)
 {
-    guint64 jobs;
-
     options->region = (Region) {
         given.only ?: g_new0(char *, 1),
         given.collect ? region_parse_switch("--collect-atstart", given.collect)
@@ -77,16 +66,12 @@ void region_apply_options(Options *options)
             die("--only takes a name in UTF-8, not %s", text_quoted(*pattern));
         }
     }
-    if (!g_ascii_string_to_unsigned(given.jobs ?: "1", 10, 1, MAX_JOBS, &jobs,
-                                    NULL)) {
-        die("--jobs takes a number from 1 to %d, not %s", MAX_JOBS,
-            text_quoted(given.jobs));
-    }
+    options->jobs = arguments_parse_number("--jobs", given.jobs ?: "1", 1,
+                                           MAX_JOBS);
     if (given.jobs && !given.suite) {
         die("--jobs needs --suite");
     }
-    options->expected_status = region_parse_status("--expect-status",
-                                                   given.status ?: "0");
+    options->expected_status = arguments_parse_number(
+        "--expect-status", given.status ?: "0", 0, UINT8_MAX);
     options->suite = given.suite;
-    options->jobs = jobs;
 }

@@ -16,6 +16,5 @@ void region_apply_options(Options *options);
 
 /* Takes on and off too. @what starts the error, on which it exits. */
 bool region_parse_switch(const char *what, const char *text);
-int region_parse_status(const char *what, const char *text);
 
 #endif

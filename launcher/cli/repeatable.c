@@ -8,10 +8,11 @@
 #include <fcntl.h>
 #include <unistd.h>
 
+#include "cli/arguments.h"
 #include "cli/die.h"
 #include "cli/repeatable.h"
 #include "results/text.h"
-#include "session/dates.h"
+#include "session/stored-dates.h"
 #include "util/place.h"
 #include "util/report.h"
 #include "vm/faults.h"
@@ -57,18 +58,6 @@ void repeatable_add_options(GOptionContext *context, bool is_stat)
     }
 }
 
-static uint32_t parse_number(const char *option, const char *text, uint32_t min,
-                             uint32_t max)
-{
-    guint64 number;
-
-    if (!g_ascii_string_to_unsigned(text, 10, min, max, &number, NULL)) {
-        die("%s takes a number from %u to %u, not '%s'", option, min, max,
-            text);
-    }
-    return number;
-}
-
 static uint32_t parse_date(const char *text)
 {
     g_autofree char *whole = g_strconcat(
@@ -101,11 +90,13 @@ void repeatable_apply_options(Options *options)
     SessionConfig *config = &options->session;
 
     config->vm.is_repeatable = is_wanted(config->is_stat);
-    config->seed = parse_number("--seed", given.seed ?: "0", 0, UINT32_MAX);
+    config->seed = arguments_parse_number("--seed", given.seed ?: "0", 0,
+                                          UINT32_MAX);
     config->schedule_log = given.log;
     config->has_own_date = given.date;
     config->date = given.date ? parse_date(given.date) : 0;
-    options->seeds = parse_number("--seeds", given.seeds ?: "1", 1, MAX_SEEDS);
+    options->seeds = arguments_parse_number("--seeds", given.seeds ?: "1", 1,
+                                            MAX_SEEDS);
     if (given.log && options->seeds > 1) {
         die("--schedule-log takes one run, so it can't go with --seeds");
     }

@@ -188,7 +188,19 @@ static bool shows_surroundings(const VmConfig *config)
     return !g_strcmp0(config->root_directory, "/");
 }
 
-/* NULL if the guest's own PATH serves. Its perf is the one for its kernel. */
+/* A bare name is looked up on the host only if the guest has the host's root. */
+static bool may_use_users_path(const SessionConfig *config)
+{
+    const char *name = config->command[0];
+
+    return !g_strcmp0(config->vm.root_directory, "/") && !config->is_shell &&
+           !strchr(name, '/') && !g_environ_getenv(config->variables, "PATH");
+}
+
+/*
+ * Returns NULL if the guest should search its own PATH. It always does so for
+ * perf, since its own perf is the one that suits its kernel.
+ */
 static char *find_on_users_path(const SessionConfig *config)
 {
     const char *name = config->command[0];
@@ -196,9 +208,7 @@ static char *find_on_users_path(const SessionConfig *config)
     g_autofree char *folder = g_path_get_dirname(found ?: "");
     g_auto(GStrv) usual = g_strsplit(GUEST_PATH, ":", 0);
 
-    if (g_strcmp0(config->vm.root_directory, "/") || config->is_shell ||
-        strchr(name, '/') || g_str_equal(name, "perf") ||
-        g_environ_getenv(config->variables, "PATH") ||
+    if (!may_use_users_path(config) || g_str_equal(name, "perf") ||
         g_strv_contains((const char **)usual, folder)) {
         return NULL;
     }

@@ -12,7 +12,7 @@
 #include "cli/die.h"
 #include "cli/measure.h"
 #include "cli/suite.h"
-#include "results/output.h"
+#include "util/output.h"
 #include "results/spread.h"
 #include "results/summary.h"
 #include "results/text.h"

@@ -4,6 +4,7 @@
  * SPDX-License-Identifier: GPL-2.0-or-later
  */
 
+#include "cli/arguments.h"
 #include "cli/die.h"
 #include "cli/region-options.h"
 #include "cli/suite-file.h"
@@ -112,7 +113,8 @@ static SuiteEntry read_entry(GKeyFile *file, const char *path, const char *name,
     if (status) {
         g_autofree char *what = g_strconcat(where, ": status", NULL);
 
-        entry.expected_status = region_parse_status(what, status);
+        entry.expected_status = arguments_parse_number(what, status, 0,
+                                                       UINT8_MAX);
     }
     if (*only) {
         entry.region.only = only;
@@ -138,7 +140,8 @@ GArray *suite_file_read(const char *path, char **patterns,
     if (!text) {
         die_of(error);
     }
-    if (!g_utf8_validate_len(text->str, text->len, NULL)) {
+    /* UTF-16 without a byte order mark can look like UTF-8 with many NULs. */
+    if (strlen(text->str) != text->len) {
         die("%s is not text in UTF-8", path);
     }
     refuse_repeats(path, text->str);

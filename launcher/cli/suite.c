@@ -23,7 +23,7 @@
 #include "cli/suite-file.h"
 #include "cli/suite.h"
 #include "results/names.h"
-#include "results/output.h"
+#include "util/output.h"
 #include "results/text.h"
 #include "util/report.h"
 
@@ -105,7 +105,7 @@ static void show_log(const Job *job)
     off_t size = lseek(job->log, 0, SEEK_END);
     ssize_t length = pread(job->log, tail, sizeof(tail),
                            MAX(size - LOG_TAIL_BYTES, 0));
-    g_autofree char *text = text_decode(tail, MAX(length, 0));
+    g_autofree char *text = g_utf8_make_valid(tail, MAX(length, 0));
     g_auto(GStrv) lines = g_strsplit(g_strchomp(text), "\n", 0);
 
     for (char **line = lines; *line; line++) {
@@ -135,8 +135,7 @@ static void finish(const Run *run, Job *job, int wait_status)
     const Benchmark *rest;
 
     job->pid = 0;
-    job->status = WIFEXITED(wait_status) ? WEXITSTATUS(wait_status) :
-                  STATUS_SIGNAL_BASE + WTERMSIG(wait_status);
+    job->status = status_from_wait(wait_status);
     job->result = result_read(path, NULL);
     if (!job->result) {
         job->status = job->status ?: STATUS_USAGE;

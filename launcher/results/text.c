@@ -43,21 +43,28 @@ char *text_of_share(int64_t change, uint64_t whole)
                            : g_strdup(change ? "new" : "0%");
 }
 
-/* PowerShell saves whatever it redirects so. */
-static void convert_from_utf16(GString *text)
+/* Returns 0 or an errno, which is EFBIG if the file has over @limit bytes. */
+static int read_up_to(FILE *file, size_t limit, GString *text)
 {
-    g_autofree char *converted = g_convert(text->str, text->len, "UTF-8",
-                                           "UTF-16", NULL, NULL, NULL);
+    char piece[1 << 16];
+    struct stat status;
+    size_t length;
 
-    g_string_assign(text, converted ?: "\xff");
+    if (fstat(fileno(file), &status)) {
+        return errno;
+    }
+    while ((length = fread(piece, 1, sizeof(piece), file))) {
+        g_string_append_len(text, piece, length);
+        if (MAX(text->len, status.st_size) > limit) {
+            return EFBIG;
+        }
+    }
+    return ferror(file) ? errno : 0;
 }
 
 GString *text_read_file(const char *path, size_t max_mib, GError **error)
 {
     g_autoptr(GString) text = g_string_new(NULL);
-    size_t limit = max_mib << 20, length;
-    struct stat status = { 0 };
-    char piece[1 << 16];
     FILE *file;
     int failure;
 
@@ -65,59 +72,25 @@ GString *text_read_file(const char *path, size_t max_mib, GError **error)
         return NULL;
     }
     file = fopen(path, "re");
-    failure = !file || fstat(fileno(file), &status) ? errno : 0;
-    while (!failure && MAX(text->len, status.st_size) <= limit &&
-           (length = fread(piece, 1, sizeof(piece), file))) {
-        g_string_append_len(text, piece, length);
-    }
     if (file) {
-        failure = ferror(file) ? errno : failure;
+        failure = read_up_to(file, max_mib << 20, text);
         fclose(file);
+    } else {
+        failure = errno;
     }
-    if (failure) {
-        error_set(error, "cannot read %s: %s", path, g_strerror(failure));
-        return NULL;
-    }
-    if (MAX(text->len, status.st_size) > limit) {
+    if (failure == EFBIG) {
         error_set(error, "cannot read %s: it has over %zu MiB", path, max_mib);
-        return NULL;
-    }
-    if (g_str_has_prefix(text->str, UTF8_BOM)) {
-        g_string_erase(text, 0, strlen(UTF8_BOM));
-    } else if ((guchar)*text->str >= 0xfe) {
-        convert_from_utf16(text);
-    }
-    return g_steal_pointer(&text);
-}
-
-/* Linux cuts a thread's name at 15 bytes, even within a character. */
-static size_t unfinished_length(const char *bytes, size_t available)
-{
-    size_t whole = g_utf8_skip[(guchar)*bytes];
-
-    for (size_t length = MIN(whole - 1, available); length > 1; length--) {
-        char finished[] = "\x80\x80\x80\x80\x80\x80";
-
-        memcpy(finished, bytes, length);
-        if (g_utf8_validate_len(finished, whole, NULL)) {
-            return length;
+    } else if (failure) {
+        error_set(error, "cannot read %s: %s", path, g_strerror(failure));
+    } else if (!g_utf8_validate(text->str, -1, NULL)) {
+        error_set(error, "%s is not text in UTF-8", path);
+    } else {
+        if (g_str_has_prefix(text->str, UTF8_BOM)) {
+            g_string_erase(text, 0, strlen(UTF8_BOM));
         }
+        return g_steal_pointer(&text);
     }
-    return 1;
-}
-
-char *text_decode(const char *bytes, size_t length)
-{
-    GString *text = g_string_sized_new(length);
-    const char *end = bytes + length, *bad;
-
-    while (!g_utf8_validate_len(bytes, end - bytes, &bad)) {
-        g_string_append_len(text, bytes, bad - bytes);
-        g_string_append(text, "\uFFFD");
-        bytes = bad + unfinished_length(bad, end - bad);
-    }
-    g_string_append_len(text, bytes, end - bytes);
-    return g_string_free(text, false);
+    return NULL;
 }
 
 static bool is_printable(gunichar c)

@@ -24,9 +24,6 @@ char *text_of_share(int64_t change, uint64_t whole);
 /* In UTF-8, from that or from UTF-16, and without a byte order mark. */
 GString *text_read_file(const char *path, size_t max_mib, GError **error);
 
-/* Valid UTF-8, with U+FFFD for each NUL, stray byte or unfinished character. */
-char *text_decode(const char *bytes, size_t length);
-
 /* Names come from the guest: ? replaces whatever could drive a terminal. */
 char *text_printable(const char *text);
 

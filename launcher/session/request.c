@@ -7,7 +7,7 @@
 #include <unistd.h>
 
 #include "protocol/perf-command.h"
-#include "session/control.h"
+#include "session/perf-control.h"
 #include "session/request.h"
 #include "session/streams.h"
 #include "session/terminal.h"

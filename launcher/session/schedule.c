@@ -62,11 +62,13 @@ static bool input_may_come(void)
            isatty(STDIN_FILENO);
 }
 
-void schedule_start(Schedule *schedule)
+void schedule_start(Schedule *schedule, ScheduleFn *on_started, void *opaque)
 {
     const SessionConfig *config = schedule->config;
     GVariantDict arguments;
 
+    schedule->on_started = on_started;
+    schedule->opaque = opaque;
     seed_faults(schedule);
     g_variant_dict_init(&arguments, NULL);
     g_variant_dict_insert(&arguments, "seed", "u", config->seed);

@@ -22,7 +22,7 @@ typedef struct Schedule {
 } Schedule;
 
 /* The guest must be waiting for an answer, here and at the finish. */
-void schedule_start(Schedule *schedule);
+void schedule_start(Schedule *schedule, ScheduleFn *on_started, void *opaque);
 
 /* The run no longer repeats. The guest has to wait for the outside world. */
 void schedule_abandon(void *schedule, const char *cause);

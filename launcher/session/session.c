@@ -11,22 +11,16 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "session/control.h"
-#include "session/dates.h"
-#include "session/lockstep.h"
-#include "session/remote.h"
-#include "session/request.h"
-#include "session/schedule.h"
+#include "session/boot.h"
+#include "session/ctl-server.h"
 #include "session/session.h"
 #include "session/signals.h"
+#include "session/stored-dates.h"
 #include "session/streams.h"
 #include "session/terminal.h"
-#include "session/watchdog.h"
 #include "util/report.h"
-#include "vm/console.h"
 #include "vm/debugger.h"
 #include "vm/qemu.h"
-#include "vm/snapshot.h"
 
 /* For init to answer a signal, or to sync the share after a timeout. */
 #define ANSWER_GRACE_US (10 * G_USEC_PER_SEC)
@@ -48,7 +42,6 @@ enum {
 
 typedef struct Session {
     const SessionConfig *config;
-    const Parts *parts;
     Emulator qemu;
     Channel channel;
     Lockstep lockstep;  /* these two serve a repeatable machine */
@@ -57,23 +50,26 @@ typedef struct Session {
     Monitor monitor;
     Control control;
     Remote remote;
-    Snapshot snapshot;
-    Watchdog watchdog;
+    Boot boot;
     int signal_fd;
     guint channel_watch, console_watch, signal_watch;
-    Timer timeout, answer_timer, watchdog_timer;
-    Timer foreground_timer, kill_timer, end_timer;
+    Timer timeout, answer_timer, foreground_timer, kill_timer, end_timer;
     int unanswered_signal;
-    bool guest_has_greeted;
-    bool saves_when_idle;
-    bool requests_when_idle;
-    bool clock_lags;
-    bool resumes_anew;  /* from the snapshot that this QEMU has saved */
-    bool guest_is_up;
+    bool clock_lags;    /* QEMU is slowing the guest's clock for sampling */
     bool guest_is_done;
     bool interrupted;   /* don't wait for a reader of the last output */
     Outcome *outcome;
 } Session;
+
+static bool guest_is_up(const Session *s)
+{
+    return s->boot.state == BOOT_UP;
+}
+
+static bool command_is_running(const Session *s)
+{
+    return guest_is_up(s) && !s->guest_is_done;
+}
 
 static void end(Session *s, int status, const char *failure)
 {
@@ -115,83 +111,18 @@ static void follow_terminal(void *opaque)
     }
 }
 
-static void mark_guest_up(Session *s)
-{
-    s->guest_has_greeted = s->guest_is_up = true;
-    timer_stop(&s->watchdog_timer);
-    follow_terminal(s);
-}
-
-/* The request follows once the guest has answered, and so is known to run. */
-static void set_clock(void *opaque)
+static void on_boot_over(void *opaque)
 {
     Session *s = opaque;
 
-    s->guest_has_greeted = true;
-    channel_send(&s->channel, FRAME_SET_CLOCK, s->config->vm.is_repeatable);
-}
-
-static void send_time(Session *s, TimeReading reading)
-{
-    frame_push(&s->channel.outgoing, FRAME_TIME, 0, &reading, sizeof(reading));
-}
-
-static void send_request(Session *s)
-{
-    request_send(&s->channel, s->config, s->parts);
-    mark_guest_up(s);
-    if (s->config->is_shell && isatty(STDIN_FILENO)) {
-        lockstep_break(&s->lockstep, "it takes input from the terminal");
-    }
-}
-
-/*
- * The kernel mixes the time into its entropy. So the request, whose length
- * would move that, waits until the guest has answered.
- */
-static void on_schedule_started(void *opaque, int64_t date, const char *failure)
-{
-    Session *s = opaque;
-
-    if (failure) {
-        end(s, STATUS_QEMU_FAILED, failure);
-        return;
-    }
-    request_send_entropy(&s->channel, s->config);
-    send_time(s, (TimeReading) { .host = GINT64_TO_LE(date) });
-    channel_send(&s->channel, FRAME_SIGNAL, 0);
-    s->requests_when_idle = true;
-    s->lockstep.is_paused = false;
-}
-
-/*
- * A repeatable machine is saved while it waits for the time. The model's state
- * isn't, so even the first run resumes, unless that would cut off a monitor.
- */
-static void start_schedule(void *opaque)
-{
-    Session *s = opaque;
-
-    if (s->snapshot.state == SNAPSHOT_MISSING && !s->config->vm.qmp &&
-        !access(s->snapshot.path, F_OK)) {
-        s->guest_is_done = s->resumes_anew = true;
+    if (guest_is_up(s)) {
+        follow_terminal(s);
     } else {
-        s->guest_has_greeted = s->lockstep.owes_answer = true;
-        schedule_start(&s->schedule);
+        s->guest_is_done = true;
     }
 }
 
-/* A later run would miss a warning. */
-static void save_or(Session *s, LoopFn *go_on)
-{
-    if (s->snapshot.state == SNAPSHOT_MISSING && !*s->console.warning) {
-        snapshot_save(&s->snapshot, &s->monitor);
-    } else {
-        go_on(s);
-    }
-}
-
-static bool tell_time(Session *s, const Frame *frame)
+static bool handle_time_request(Session *s, const Frame *frame)
 {
     TimeReading reading;
     struct timespec now;
@@ -200,49 +131,20 @@ static bool tell_time(Session *s, const Frame *frame)
         return false;
     }
     if (s->config->vm.is_repeatable) {
-        if (s->lockstep.is_paused || s->requests_when_idle || s->guest_is_up) {
-            return false;
-        }
-        s->lockstep.is_paused = true;
-        save_or(s, start_schedule);
-        return true;
+        return boot_handle_repeatable_time_request(&s->boot);
     }
     clock_gettime(CLOCK_REALTIME, &now);
-    /* While sampling slows its clock, the guest's files go by that too. */
+    /*
+     * While sampling slows the guest's clock, the times of its files follow
+     * that clock too, so the guest is told that its own time is right.
+     */
     reading.host = s->clock_lags ? reading.asked :
                    GINT64_TO_LE(now.tv_sec * 1000000000LL + now.tv_nsec);
-    send_time(s, reading);
-    if (frame->value && !s->guest_is_up) {
-        request_send_entropy(&s->channel, s->config);
-        send_request(s);
+    frame_push(&s->channel.outgoing, FRAME_TIME, 0, &reading, sizeof(reading));
+    if (frame->value) {
+        boot_handle_clock_set(&s->boot);
     }
     return true;
-}
-
-static void handle_hello(Session *s)
-{
-    s->guest_has_greeted = true;
-    timer_stop(&s->watchdog_timer);
-    request_send_modules(&s->channel, s->config, s->parts);
-    if (s->snapshot.state == SNAPSHOT_MISSING && !s->config->vm.is_repeatable) {
-        /* The answer tells that the modules are loaded. */
-        channel_send(&s->channel, FRAME_SIGNAL, 0);
-        s->saves_when_idle = true;
-    } else {
-        set_clock(s);
-    }
-}
-
-static void handle_answer(Session *s)
-{
-    timer_stop(&s->answer_timer);
-    if (s->saves_when_idle) {
-        s->saves_when_idle = false;
-        save_or(s, set_clock);
-    } else if (s->requests_when_idle) {
-        s->requests_when_idle = false;
-        send_request(s);
-    }
 }
 
 static void miss_answer(void *opaque)
@@ -268,13 +170,10 @@ static bool handle_frame(Session *s, const Frame *frame)
 
     switch (frame->type) {
     case FRAME_HELLO:
-        if (s->guest_has_greeted) {
-            return false;
-        }
-        handle_hello(s);
-        return true;
+        return boot_handle_hello(&s->boot);
     case FRAME_SIGNALLED:
-        handle_answer(s);
+        timer_stop(&s->answer_timer);
+        boot_handle_answer(&s->boot);
         return true;
     case FRAME_HINT:
         outcome_add_hint(s->outcome, text);
@@ -283,7 +182,7 @@ static bool handle_frame(Session *s, const Frame *frame)
         s->outcome->fatal_signal = frame->value % NSIG;
         return true;
     case FRAME_ASK_TIME:
-        return tell_time(s, frame);
+        return handle_time_request(s, frame);
     case FRAME_ASK_INPUT:
     case FRAME_INPUT_USED:
         return streams_serve_input(&s->channel, s->config, frame);
@@ -322,12 +221,13 @@ static void handle_event(const char *name, JsonObject *data, void *opaque)
     Session *s = opaque;
 
     if (g_str_equal(name, "MIGRATION")) {
-        snapshot_follow(&s->snapshot,
-                        json_object_get_string_member(data, "status"));
+        snapshot_handle_status(&s->boot.snapshot,
+                               json_object_get_string_member(data, "status"));
     } else if (g_str_equal(name, "PMU_CLOCK_LAG")) {
         s->clock_lags = json_object_get_boolean_member(data, "growing");
-        if (!s->clock_lags && s->guest_is_up) {
-            set_clock(s);
+        if (!s->clock_lags && guest_is_up(s)) {
+            channel_send(&s->channel, FRAME_SET_CLOCK,
+                         s->config->vm.is_repeatable);
         }
     } else if (g_str_equal(name, "PMU_OVERFLOW_STORM")) {
         end(s, STATUS_GUEST_DIED, "the guest does nothing but take samples, "
@@ -391,7 +291,7 @@ static void handle_qemu_exit(Session *s)
 
     drain_qemu(s);
     if (!status) {
-        end(s, STATUS_GUEST_DIED, s->guest_is_up ?
+        end(s, STATUS_GUEST_DIED, guest_is_up(s) ?
             "the guest stopped before the command finished" :
             "the guest stopped before it reached init");
         return;
@@ -445,14 +345,13 @@ static gboolean on_signal(int fd, GIOCondition condition, void *opaque)
         qemu_has_ended(&s->qemu);
         break;
     case SIGWINCH:
-        if (s->guest_is_up && !s->guest_is_done &&
-            streams_have_terminal(s->config)) {
+        if (command_is_running(s) && streams_have_terminal(s->config)) {
             send_unasked(s, FRAME_WINDOW_SIZE, terminal_size(),
                          "the terminal changed its size");
         }
         break;
     case SIGCONT:
-        if (s->guest_is_up && !s->guest_is_done) {
+        if (command_is_running(s)) {
             terminal_restore();
             follow_terminal(s);
         }
@@ -461,7 +360,7 @@ static gboolean on_signal(int fd, GIOCondition condition, void *opaque)
     case SIGTERM:
     case SIGHUP:
     case SIGQUIT:
-        if (s->guest_is_up && !s->guest_is_done) {
+        if (command_is_running(s)) {
             pass_signal(s, info.ssi_signo);
             break;
         }
@@ -481,22 +380,11 @@ static void handle_timeout(void *opaque)
         g_strdup_printf("timed out after %g seconds", s->config->timeout);
 
     overrule(s, STATUS_TIMEOUT, failure);
-    if (s->guest_is_up && !s->guest_is_done) {
+    if (command_is_running(s)) {
         kill_command(s);
     } else {
         give_up(s);
     }
-}
-
-static void check_boot(void *opaque)
-{
-    Session *s = opaque;
-    const char *hang = watchdog_sample(&s->watchdog);
-
-    if (hang) {
-        end(s, STATUS_GUEST_DIED, hang);
-    }
-    timer_start(&s->watchdog_timer, WATCHDOG_INTERVAL_US, check_boot, s);
 }
 
 static void prepare_channel(void *opaque, struct pollfd *fds)
@@ -504,7 +392,7 @@ static void prepare_channel(void *opaque, struct pollfd *fds)
     Session *s = opaque;
 
     /* Any earlier, and commands would end up in the snapshot. */
-    if (s->guest_is_up) {
+    if (guest_is_up(s)) {
         control_prepare_poll(&s->control, &s->channel, fds + POLL_CONTROL);
     } else {
         fds[POLL_CONTROL] = fds[POLL_CONTROL + 1] = (struct pollfd) { -1 };
@@ -529,7 +417,7 @@ static void serve_channel(void *opaque, struct pollfd *fds)
     }
     s->channel.interrupt_key_sent = false;
     handle_frames(s);
-    if (s->guest_is_up) {
+    if (guest_is_up(s)) {
         control_transfer(&s->control, &s->channel, fds + POLL_CONTROL);
     }
 }
@@ -542,12 +430,9 @@ static void begin(Session *s)
                  config->vm.verbose);
     channel_init(&s->channel, s->qemu.sockets[SOCKET_CHANNEL], true);
     if (config->vm.is_repeatable) {
-        s->schedule = (Schedule) {
-            config, &s->monitor, s->outcome, on_schedule_started, s
-        };
+        s->schedule = (Schedule) { config, &s->monitor, s->outcome };
         lockstep_init(&s->lockstep, &s->channel, schedule_abandon,
                       &s->schedule);
-        s->lockstep.is_paused = s->snapshot.state == SNAPSHOT_PRESENT;
     }
     s->channel_watch = loop_add_poll(POLL_COUNT, prepare_channel, serve_channel,
                                      s);
@@ -561,20 +446,7 @@ static void begin(Session *s)
         timer_start(&s->timeout, config->timeout * G_USEC_PER_SEC,
                     handle_timeout, s);
     }
-    if (config->boot_limit) {
-        s->watchdog = (Watchdog) { s->qemu.pid, config->boot_limit };
-        timer_start(&s->watchdog_timer, WATCHDOG_INTERVAL_US, check_boot, s);
-    }
-    /* A migrated guest has said hello to another launcher. */
-    if (vm_has_qemu_option(&config->vm, "incoming")) {
-        mark_guest_up(s);
-    } else if (s->snapshot.state == SNAPSHOT_PRESENT) {
-        /* QEMU is busy starting meanwhile. */
-        s->guest_is_done = !snapshot_is_whole(&s->snapshot);
-        if (!s->guest_is_done) {
-            snapshot_load(&s->snapshot, &s->monitor);
-        }
-    }
+    boot_start(&s->boot, s->qemu.pid);
 }
 
 static void flush_output(Session *s)
@@ -583,7 +455,6 @@ static void flush_output(Session *s)
 
     streams[STDIN_FILENO].paused = true;
     timer_stop(&s->answer_timer);
-    timer_stop(&s->watchdog_timer);
     timer_stop(&s->foreground_timer);
     while (!s->interrupted && (streams[STDOUT_FILENO].pending.length ||
                                streams[STDERR_FILENO].pending.length)) {
@@ -593,24 +464,40 @@ static void flush_output(Session *s)
 
 static bool start_qemu(Session *s, GError **error)
 {
-    VmConfig vm = s->config->vm;
-    g_auto(GStrv) plain = cmdline_build(&vm, s->parts);
-    g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
-    g_auto(GStrv) command = NULL, words = NULL;
-    int debugger = vm.gdb ? debugger_listen(s->parts->symbols, error) : -1;
+    g_auto(GStrv) command = boot_prepare(&s->boot);
+    int debugger = -1;
 
-    snapshot_find(&s->snapshot, &vm, s->parts, plain,
-                  vm.is_repeatable ? start_schedule : set_clock, s);
-    vm.translations = s->snapshot.translations;
-    command = cmdline_build(&vm, s->parts);
-    g_strv_builder_addv(builder, (const char **)command);
-    if (s->snapshot.state == SNAPSHOT_PRESENT) {
-        g_strv_builder_add_many(builder, "-incoming", "defer", "-global",
-                                "migration.x-map-incoming-ram=on", NULL);
+    if (s->config->vm.gdb) {
+        debugger = debugger_listen(s->boot.parts->symbols, error);
+        if (debugger < 0) {
+            return false;
+        }
     }
-    words = g_strv_builder_end(builder);
-    return (!vm.gdb || debugger >= 0) &&
-           qemu_start(&s->qemu, words, debugger, error);
+    return qemu_start(&s->qemu, command, debugger, error);
+}
+
+static bool open_session(Session *s, const SessionConfig *config,
+                         const Parts *parts, Outcome *outcome, GError **error)
+{
+    *s = (Session) { .config = config, .outcome = outcome, .boot = {
+        .config = config, .parts = parts, .outcome = outcome,
+        .channel = &s->channel, .lockstep = &s->lockstep,
+        .schedule = &s->schedule, .monitor = &s->monitor,
+        .console = &s->console, .on_over = on_boot_over, .opaque = s,
+    } };
+    s->signal_fd = signals_open(error);
+    if (s->signal_fd < 0 ||
+        !remote_listen(&s->remote, config, &s->control, &s->monitor, error)) {
+        return false;
+    }
+    if (!start_qemu(s, error)) {
+        remote_close(&s->remote);
+        return false;
+    }
+    outcome_init(outcome);
+    outcome->why_unrepeatable = config->why_unrepeatable;
+    control_init(&s->control, config);
+    return true;
 }
 
 static void run(Session *s)
@@ -624,11 +511,12 @@ static void run(Session *s)
         }
     }
     s->lockstep.is_paused = true;
-    if (s->lockstep.channel && s->guest_is_up) {
+    if (s->lockstep.channel && guest_is_up(s)) {
         schedule_finish(&s->schedule);
     }
     qemu_stop(&s->qemu, &s->monitor);
     drain_qemu(s);
+    boot_stop(&s->boot);
     flush_output(s);
     terminal_restore();
 }
@@ -636,8 +524,8 @@ static void run(Session *s)
 static void free_session(Session *s)
 {
     Timer *timers[] = {
-        &s->timeout, &s->answer_timer, &s->watchdog_timer,
-        &s->foreground_timer, &s->kill_timer, &s->end_timer,
+        &s->timeout, &s->answer_timer, &s->foreground_timer, &s->kill_timer,
+        &s->end_timer,
     };
 
     for (size_t i = 0; i < G_N_ELEMENTS(timers); i++) {
@@ -646,7 +534,7 @@ static void free_session(Session *s)
     g_clear_handle_id(&s->console_watch, g_source_remove);
     g_source_remove(s->channel_watch);
     g_source_remove(s->signal_watch);
-    snapshot_free(&s->snapshot);
+    snapshot_free(&s->boot.snapshot);
     remote_close(&s->remote);
     control_free(&s->control);
     monitor_free(&s->monitor);
@@ -657,40 +545,36 @@ static void free_session(Session *s)
     close(s->signal_fd);
 }
 
+static bool must_restart(const Session *s)
+{
+    return s->boot.state == BOOT_RESTART && s->outcome->status < 0;
+}
+
+static bool resume_has_failed(const Session *s)
+{
+    return s->boot.snapshot.state == SNAPSHOT_PRESENT && !guest_is_up(s) &&
+           !s->interrupted;
+}
+
 bool session_run(const SessionConfig *config, const Parts *parts,
                  Outcome *outcome, GError **error)
 {
-    Session s = { .config = config, .parts = parts, .outcome = outcome };
-    SessionConfig booting = *config;
+    SessionConfig attempt = *config;
+    Session s;
 
-    s.signal_fd = signals_open(error);
-    if (s.signal_fd < 0 ||
-        !remote_listen(&s.remote, config, &s.control, &s.monitor, error)) {
-        return false;
-    }
-    if (!start_qemu(&s, error)) {
-        remote_close(&s.remote);
-        return false;
-    }
-    outcome_init(outcome);
-    outcome->why_unrepeatable = config->why_unrepeatable;
-    control_init(&s.control, config);
-    run(&s);
-    if (s.resumes_anew && outcome->status < 0) {
+    while (open_session(&s, &attempt, parts, outcome, error)) {
+        run(&s);
+        if (resume_has_failed(&s)) {
+            report("the snapshot could not be loaded, so the guest boots");
+            snapshot_discard(&s.boot.snapshot);
+            attempt.vm.no_snapshot = true;
+        } else if (!must_restart(&s)) {
+            outcome_report(outcome, config, &s.channel, &s.console);
+            free_session(&s);
+            return true;
+        }
         outcome_free(outcome);
         free_session(&s);
-        return session_run(config, parts, outcome, error);
     }
-    if (s.snapshot.state != SNAPSHOT_PRESENT || s.guest_is_up ||
-        s.interrupted) {
-        outcome_report(outcome, config, &s.channel, &s.console);
-        free_session(&s);
-        return true;
-    }
-    snapshot_discard(&s.snapshot);
-    outcome_free(outcome);
-    free_session(&s);
-    report("the snapshot could not be loaded, so the guest boots");
-    booting.vm.no_snapshot = true;
-    return session_run(&booting, parts, outcome, error);
+    return false;
 }

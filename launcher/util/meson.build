@@ -7,6 +7,7 @@ util_library = static_library(
     'cache.c',
     'error.c',
     'loop.c',
+    'output.c',
     'paths.c',
     'place.c',
     'report.c',

@@ -5,8 +5,15 @@
  */
 
 #include <stdio.h>
+#include <sys/wait.h>
 
 #include "util/report.h"
+
+int status_from_wait(int wait_status)
+{
+    return WIFEXITED(wait_status) ? WEXITSTATUS(wait_status)
+                                  : STATUS_SIGNAL_BASE + WTERMSIG(wait_status);
+}
 
 void report(const char *format, ...)
 {

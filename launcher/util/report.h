@@ -19,6 +19,10 @@ enum {
     STATUS_SIGNAL_BASE = 128,
 };
 
+/* The exit status that a shell would give for this result of wait(). */
+int status_from_wait(int wait_status);
+
+/* Prints one line on standard error, after "perfvm: ". */
 void report(const char *format, ...) G_GNUC_PRINTF(1, 2);
 
 #endif

@@ -113,6 +113,9 @@ static void add_machine(GStrvBuilder *words, const VmConfig *config,
     add(words, "-smp", "%s", config->smp);
     add(words, "-m", "%s", config->memory);
     add(words, "-L", "%s", parts->firmware);
+    if (config->is_repeatable) {
+        add(words, "-rtc", "base=" REPEATABLE_DATE ",clock=vm");
+    }
     if (config->acpi) {
         add(words, "-bios", "%s", arch->acpi_firmware);
     } else if (arch->firmware && !parts->kernel_is_elf) {
@@ -312,10 +315,11 @@ static void add_devices(GStrvBuilder *words, const VmConfig *config,
     }
 }
 
-static void add_accelerator(GStrvBuilder *words, const VmConfig *config)
+static void add_accelerator(GStrvBuilder *words, const VmConfig *config,
+                            const char *translations)
 {
     g_autofree char *journal = escape_commas(config->journal ?: "");
-    g_autofree char *store = escape_commas(config->translations ?: "");
+    g_autofree char *store = escape_commas(translations ?: "");
     g_autofree char *options = g_strconcat(
         config->is_repeatable ? ",repeatable=on" : "",
         config->is_controlled ? ",pmu-totals=on" : "",
@@ -323,9 +327,6 @@ static void add_accelerator(GStrvBuilder *words, const VmConfig *config)
         *journal ? ",x-pmu-journal=" : "", journal,
         *store ? ",x-tb-store=" : "", store, NULL);
 
-    if (config->is_repeatable) {
-        add(words, "-rtc", "base=" REPEATABLE_DATE ",clock=vm");
-    }
     if (*options && !vm_has_qemu_option(config, "accel")) {
         add(words, "-accel", "tcg%s", options);
     }
@@ -349,7 +350,7 @@ static void add_debugger(GStrvBuilder *words)
     g_strv_builder_add_many(words, "-gdb", "chardev:perfvm-gdb", "-S", NULL);
 }
 
-GStrv cmdline_build(const VmConfig *config, const Parts *parts)
+GStrv cmdline_describe_machine(const VmConfig *config, const Parts *parts)
 {
     g_autoptr(GStrvBuilder) words = g_strv_builder_new();
 
@@ -357,12 +358,25 @@ GStrv cmdline_build(const VmConfig *config, const Parts *parts)
     add_machine(words, config, parts);
     add_kernel(words, config, parts);
     add_devices(words, config, parts);
-    add_accelerator(words, config);
     if (parts->qemu_is_ours && !vm_has_qemu_option(config, "sandbox")) {
         add(words, "-sandbox", SANDBOX);
     }
     if (parts->model) {
         add_plugin(words, config, parts);
+    }
+    return g_strv_builder_end(words);
+}
+
+GStrv cmdline_complete(char **machine, const VmConfig *config,
+                       const char *translations, bool resumes)
+{
+    g_autoptr(GStrvBuilder) words = g_strv_builder_new();
+
+    g_strv_builder_addv(words, (const char **)machine);
+    add_accelerator(words, config, translations);
+    if (resumes) {
+        add(words, "-incoming", "defer");
+        add(words, "-global", "migration.x-map-incoming-ram=on");
     }
     if (config->qmp) {
         g_autofree char *path = escape_commas(config->qmp);
@@ -374,6 +388,13 @@ GStrv cmdline_build(const VmConfig *config, const Parts *parts)
     }
     g_strv_builder_addv(words, (const char **)config->qemu_arguments);
     return g_strv_builder_end(words);
+}
+
+GStrv cmdline_build(const VmConfig *config, const Parts *parts)
+{
+    g_auto(GStrv) machine = cmdline_describe_machine(config, parts);
+
+    return cmdline_complete(machine, config, NULL, false);
 }
 
 char *cmdline_quote(char **words)

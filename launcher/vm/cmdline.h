@@ -22,6 +22,18 @@ typedef enum Socket {
 /* With --gdb, the socket that listens for the debugger follows them. */
 #define DEBUGGER_FD (FIRST_SOCKET_FD + SOCKET_COUNT)
 
+/* The part of the command line that a snapshot of the guest depends on. */
+GStrv cmdline_describe_machine(const VmConfig *config, const Parts *parts);
+
+/*
+ * Returns @machine plus the options that belong to this run alone. QEMU keeps
+ * translated code in the file @translations, unless that is NULL. With
+ * @resumes, it waits for a snapshot to be loaded instead of booting.
+ */
+GStrv cmdline_complete(char **machine, const VmConfig *config,
+                       const char *translations, bool resumes);
+
+/* The whole command line of a run that uses nothing from the cache. */
 GStrv cmdline_build(const VmConfig *config, const Parts *parts);
 
 /* One line that a shell splits into the same words. */

@@ -42,7 +42,6 @@ typedef struct VmConfig {
     char *qmp;              /* the path of a socket for the user, or NULL */
     char *journal;          /* a file for QEMU's journal, or NULL */
     bool journals_calls;
-    char *translations;     /* a file in which QEMU keeps them, or NULL */
     char *links;            /* a tree to lay over the root, or NULL */
     Model model;
     GStrv faults;           /* properties of the pmu-faults device */

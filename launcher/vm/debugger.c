@@ -15,6 +15,18 @@
 #include "vm/cmdline.h"
 #include "vm/debugger.h"
 
+/* Returns an O_PATH descriptor for the socket's file, or -1 with errno set. */
+static int bind_and_open(int fd, const struct sockaddr_un *address)
+{
+    if (bind(fd, (const struct sockaddr *)address, sizeof(*address))) {
+        return -1;
+    }
+    if (listen(fd, 1)) {
+        return -1;
+    }
+    return open(address->sun_path, O_PATH | O_CLOEXEC);
+}
+
 /*
  * The socket loses its name at once, and is reached through our descriptor in
  * /proc. So no other user can connect, and nothing can be left behind.
@@ -33,8 +45,7 @@ static int listen_unnamed(int *handle, GError **error)
     parent = open(directory, O_PATH | O_CLOEXEC);
     g_snprintf(address.sun_path, sizeof(address.sun_path),
                "/proc/self/fd/%d/gdb", parent);
-    *handle = bind(fd, (struct sockaddr *)&address, sizeof(address)) ||
-              listen(fd, 1) ? -1 : open(address.sun_path, O_PATH | O_CLOEXEC);
+    *handle = bind_and_open(fd, &address);
     cause = errno;
     unlink(address.sun_path);
     close(parent);

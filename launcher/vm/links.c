@@ -47,9 +47,13 @@ static bool add_link(const char *tree, const char *name)
     g_autofree char *path = g_strconcat(tree, name, NULL);
     g_autofree char *parent = g_path_get_dirname(path);
 
-    return are_nested(name, FIXED_SHARE_PATH) ||
-           (!g_mkdir_with_parents(parent, 0755) &&
-            (!symlink(FIXED_SHARE_PATH, path) || errno == EEXIST));
+    if (are_nested(name, FIXED_SHARE_PATH)) {
+        return true;
+    }
+    if (g_mkdir_with_parents(parent, 0755)) {
+        return false;
+    }
+    return !symlink(FIXED_SHARE_PATH, path) || errno == EEXIST;
 }
 
 /* Init and most programs look into these, so every tree has them. */

@@ -1,17 +1,17 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 
-vm_needs = [util, protocol_constants, json_glib, dependency('libxxhash')]
+vm_needs = [util, protocol_constants, json_glib]
 vm_library = static_library(
   'vm',
   files(
     'arch.c',
+    'cache-keys.c',
     'cmdline.c',
     'config.c',
     'console.c',
     'debugger.c',
     'faults.c',
     'guard.c',
-    'keys.c',
     'links.c',
     'monitor.c',
     'parts.c',

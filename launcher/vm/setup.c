@@ -12,6 +12,7 @@
 
 #include "util/cache.h"
 #include "util/error.h"
+#include "util/output.h"
 #include "util/paths.h"
 #include "vm/setup.h"
 
@@ -116,13 +117,9 @@ static bool holds_for_all(GKeyFile *answer, const char *group,
 static void keep(const char *record, const char *text)
 {
     g_autofree char *directory = g_path_get_dirname(record);
-    struct sigaction ignore = { .sa_handler = SIG_IGN }, earlier;
 
-    sigaction(SIGXFSZ, &ignore, &earlier);
     g_mkdir_with_parents(directory, 0755);
-    g_file_set_contents_full(record, text, -1, G_FILE_SET_CONTENTS_CONSISTENT |
-                             G_FILE_SET_CONTENTS_DURABLE, 0644, NULL);
-    sigaction(SIGXFSZ, &earlier, NULL);
+    output_write(record, text, NULL);
     cache_prune_beside(record);
 }
 

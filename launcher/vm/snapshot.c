@@ -8,11 +8,11 @@
 #include <fcntl.h>
 #include <sys/stat.h>
 #include <unistd.h>
-#include <xxhash.h>
 
 #include "util/cache.h"
+#include "util/output.h"
 #include "util/report.h"
-#include "vm/keys.h"
+#include "vm/cache-keys.h"
 #include "vm/snapshot.h"
 
 static bool is_allowed(const VmConfig *config, const Parts *parts)
@@ -80,93 +80,47 @@ void snapshot_discard(Snapshot *snapshot)
 }
 
 /*
- * Of the file's first @size bytes. Pages of zeros add nothing, so the holes,
- * which are most of it, need not be read.
+ * Nothing writes to a snapshot once it is saved, so damage shows as a changed
+ * modification time. The expected time is stored after the state, where QEMU
+ * doesn't read. It is a second in the past, so that even an immediate write on
+ * a file system with coarse times gives a different one.
  */
-static uint64_t checksum(int fd, off_t size)
+static bool record_modification_time(int fd)
 {
-    static const uint8_t zeros[4096];
-    static uint8_t data[64 * sizeof(zeros)];
-    uint64_t sum = size;
-    off_t offset = 0;
+    time_t saved_at = time(NULL) - 1;
+    struct timespec times[] = { { .tv_nsec = UTIME_NOW }, { saved_at } };
+    off_t end = lseek(fd, 0, SEEK_END);
 
-    while ((offset = lseek(fd, offset, SEEK_DATA)) >= 0 && offset < size) {
-        ssize_t length;
-
-        offset -= offset % sizeof(zeros);
-        length = pread(fd, data, MIN(sizeof(data), size - offset), offset);
-        if (length <= 0) {
-            return ~sum;
-        }
-        for (ssize_t i = 0; i < length; i += sizeof(zeros)) {
-            size_t part = MIN(sizeof(zeros), length - i);
-
-            if (memcmp(data + i, zeros, part)) {
-                sum += XXH3_64bits_withSeed(data + i, part, offset + i);
-            }
-        }
-        offset += length;
-    }
-    return sum;
-}
-
-/* Never 0, which is all that a file system with coarse times keeps. */
-static long seal_of(uint64_t sum)
-{
-    return 1 + sum % 999999999;
-}
-
-/*
- * Note the use, and put part of the checksum in the time's nanoseconds. Any
- * write changes those, so a file that still has them need not be read.
- */
-static void seal(int fd, uint64_t sum)
-{
-    struct timespec now = { time(NULL), seal_of(sum) };
-
-    futimens(fd, (struct timespec[]) { now, now });
-}
-
-/* QEMU reads no further than the state, which the checksum follows. */
-static bool append_checksum(int fd)
-{
-    off_t size = lseek(fd, 0, SEEK_END);
-    uint64_t sum = checksum(fd, size);
-
-    if (pwrite(fd, &sum, sizeof(sum), size) != sizeof(sum)) {
+    if (pwrite(fd, &saved_at, sizeof(saved_at), end) != sizeof(saved_at)) {
         return false;
     }
-    seal(fd, sum);
-    return true;
+    return !futimens(fd, times);
 }
 
-bool snapshot_is_whole(const Snapshot *snapshot)
+bool snapshot_is_intact(const Snapshot *snapshot)
 {
-    uint64_t sum;
-    off_t size = lseek(snapshot->fd, -(off_t)sizeof(sum), SEEK_END);
     struct stat status;
+    time_t saved_at;
 
-    if (pread(snapshot->fd, &sum, sizeof(sum), size) != sizeof(sum) ||
-        fstat(snapshot->fd, &status) ||
-        (status.st_mtim.tv_nsec != seal_of(sum) &&
-         sum != checksum(snapshot->fd, size))) {
+    if (fstat(snapshot->fd, &status)) {
         return false;
     }
-    seal(snapshot->fd, sum);
-    return true;
+    if (pread(snapshot->fd, &saved_at, sizeof(saved_at),
+              status.st_size - sizeof(saved_at)) != sizeof(saved_at)) {
+        return false;
+    }
+    return status.st_mtime == saved_at;
 }
 
-static char *path_of_descriptor(const Snapshot *snapshot)
+/* If a step fails, the cache gets no snapshot, and the next run boots. */
+static void add_to_cache(const Snapshot *snapshot)
 {
-    return g_strdup_printf("/proc/%d/fd/%d", getpid(), snapshot->fd);
-}
+    g_autofree char *unnamed = output_name_of_fd(snapshot->fd);
 
-static void publish(const Snapshot *snapshot)
-{
-    g_autofree char *unnamed = path_of_descriptor(snapshot);
-
-    if (append_checksum(snapshot->fd) && !fdatasync(snapshot->fd) &&
-        !linkat(AT_FDCWD, unnamed, AT_FDCWD, snapshot->path,
+    if (!record_modification_time(snapshot->fd) || fsync(snapshot->fd)) {
+        return;
+    }
+    if (!linkat(AT_FDCWD, unnamed, AT_FDCWD, snapshot->path,
                 AT_SYMLINK_FOLLOW)) {
         cache_prune_beside(snapshot->path);
     }
@@ -209,11 +163,11 @@ static void finish(Snapshot *snapshot, bool succeeded)
     }
     monitor_execute(monitor, "cont", NULL, on_continued, snapshot);
     if (snapshot->state == SNAPSHOT_MISSING && succeeded) {
-        publish(snapshot);
+        add_to_cache(snapshot);
     }
 }
 
-void snapshot_follow(Snapshot *snapshot, const char *status)
+void snapshot_handle_status(Snapshot *snapshot, const char *status)
 {
     bool completed = g_str_equal(status, "completed");
 
@@ -234,7 +188,7 @@ static void on_started(JsonNode *reply, void *opaque)
 
 static void migrate(Snapshot *snapshot, Monitor *monitor, const char *command)
 {
-    g_autofree char *path = path_of_descriptor(snapshot);
+    g_autofree char *path = output_name_of_fd(snapshot->fd);
     g_autofree char *uri = g_strconcat("file:", path, NULL);
 
     snapshot->monitor = monitor;
@@ -247,6 +201,12 @@ static void migrate(Snapshot *snapshot, Monitor *monitor, const char *command)
 
 void snapshot_load(Snapshot *snapshot, Monitor *monitor)
 {
+    struct timespec times[] = {
+        { .tv_nsec = UTIME_NOW }, { .tv_nsec = UTIME_OMIT }
+    };
+
+    /* Set the access time, since the cache evicts the least recently used. */
+    futimens(snapshot->fd, times);
     migrate(snapshot, monitor, "migrate-incoming");
 }
 

@@ -38,10 +38,10 @@ void snapshot_load(Snapshot *snapshot, Monitor *monitor);
 void snapshot_save(Snapshot *snapshot, Monitor *monitor);
 
 /* Call this with the status in each MIGRATION event. */
-void snapshot_follow(Snapshot *snapshot, const char *status);
+void snapshot_handle_status(Snapshot *snapshot, const char *status);
 
 /* QEMU would load a state with damaged memory, and the guest run on it. */
-bool snapshot_is_whole(const Snapshot *snapshot);
+bool snapshot_is_intact(const Snapshot *snapshot);
 void snapshot_discard(Snapshot *snapshot);
 
 #endif

@@ -174,14 +174,22 @@ def test_markdown_opens_with_the_benchmarks_and_fits_a_comment(count):
     assert all('`case 0`' not in table for table in details)
 
 
-@pytest.mark.parametrize('encoding', ['utf-8-sig', 'utf-16'])
-def test_a_result_as_other_tools_save_it(encoding):
+def test_a_result_as_other_tools_save_it():
     stored = {**json.loads(BASE.read_text()), 'unknown': [{'key': None}],
               'command': ['./prog', '\udcff\\ud800\U0001f600']}
-    Path('saved').write_text(json.dumps(stored, indent=2), encoding,
+    Path('saved').write_text(json.dumps(stored, indent=2), 'utf-8-sig',
                              newline='\r\n')
     output = perfvm('compare', BASE, 'saved', '--threshold=0', check=True)
     assert "is ./prog '\ufffd\\ud800\U0001f600'." in output.stdout
+
+
+@pytest.mark.parametrize('encoding', ['utf-16', 'latin-1'])
+def test_a_result_that_is_not_utf_8(encoding):
+    stored = {**json.loads(BASE.read_text()), 'command': ['größe']}
+    Path('saved').write_text(json.dumps(stored, ensure_ascii=False), encoding)
+    result = perfvm('compare', BASE, 'saved')
+    assert result.returncode == 125
+    assert result.stderr == 'perfvm: saved is not text in UTF-8\n'
 
 
 @pytest.mark.parametrize('text', ['', '[' * 10**6, "['\"', " + '[' * 10**6,

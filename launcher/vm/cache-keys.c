@@ -6,7 +6,7 @@
 
 #include <sys/stat.h>
 
-#include "vm/keys.h"
+#include "vm/cache-keys.h"
 
 /* A share's path and all that follows it matter only once it is mounted. */
 static size_t length_seen_by_guest(const char *word)
@@ -20,17 +20,9 @@ static size_t length_seen_by_guest(const char *word)
 static void hash_words(GChecksum *sum, const char *const *words)
 {
     for (; *words; words++) {
-        if (words[1] && g_str_equal(*words, "-qmp")) {
-            words++;
-            continue;
-        }
         g_checksum_update(sum, (const guchar *)*words,
                           length_seen_by_guest(*words));
         g_checksum_update(sum, (const guchar *)"", 1);
-        /* This names files of the host's that the state doesn't know. */
-        if (words[1] && g_str_equal(*words, "-accel")) {
-            words++;
-        }
     }
 }
 
@@ -81,8 +73,10 @@ char *key_of_snapshot(const VmConfig *config, const Parts *parts,
         parts->qemu, parts->model, parts->kernel, parts->initramfs,
         parts->root, parts->modules, config->root_image,
     };
+    const guchar has_journal = !!config->journal;
     g_autoptr(GChecksum) sum = start_key(parts);
 
+    g_checksum_update(sum, &has_journal, 1);
     hash_words(sum, (const char **)command);
     hash_words(sum, (const char **)config->arch->modules);
     hash_words(sum, (const char **)config->modules);

@@ -20,8 +20,8 @@
 #include <limits.h>
 #include <unistd.h>
 
-#include "session/names.h"
-#include "session/remote.h"
+#include "session/run-name.h"
+#include "session/ctl-server.h"
 #include "util/error.h"
 #include "util/loop.h"
 #include "vm/faults.h"

@@ -8,7 +8,7 @@
 #include <stddef.h>
 #include <unistd.h>
 
-#include "session/names.h"
+#include "session/run-name.h"
 
 /* In the abstract namespace, with the user's id. */
 #define PREFIX "perfvm/%u/"

@@ -4,8 +4,8 @@
  * SPDX-License-Identifier: GPL-2.0-or-later
  */
 
-#ifndef PERFVM_KEYS_H
-#define PERFVM_KEYS_H
+#ifndef PERFVM_CACHE_KEYS_H
+#define PERFVM_CACHE_KEYS_H
 
 #include "vm/parts.h"
 

@@ -4,8 +4,8 @@
  * SPDX-License-Identifier: GPL-2.0-or-later
  */
 
-#ifndef PERFVM_CONTROL_H
-#define PERFVM_CONTROL_H
+#ifndef PERFVM_PERF_CONTROL_H
+#define PERFVM_PERF_CONTROL_H
 
 #include "protocol/channel.h"
 #include "session/config.h"

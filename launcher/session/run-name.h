@@ -4,8 +4,8 @@
  * SPDX-License-Identifier: GPL-2.0-or-later
  */
 
-#ifndef PERFVM_NAMES_H
-#define PERFVM_NAMES_H
+#ifndef PERFVM_RUN_NAME_H
+#define PERFVM_RUN_NAME_H
 
 #include <glib.h>
 #include <sys/socket.h>

@@ -8,8 +8,8 @@
 #include <poll.h>
 #include <unistd.h>
 
-#include "session/client.h"
-#include "session/names.h"
+#include "session/ctl-client.h"
+#include "session/run-name.h"
 #include "util/error.h"
 
 #define MAX_PACKET (1 << 20)

@@ -4,8 +4,8 @@
  * SPDX-License-Identifier: GPL-2.0-or-later
  */
 
-#ifndef PERFVM_CLIENT_H
-#define PERFVM_CLIENT_H
+#ifndef PERFVM_CTL_CLIENT_H
+#define PERFVM_CTL_CLIENT_H
 
 #include <json-glib/json-glib.h>
 

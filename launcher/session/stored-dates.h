@@ -4,8 +4,8 @@
  * SPDX-License-Identifier: GPL-2.0-or-later
  */
 
-#ifndef PERFVM_DATES_H
-#define PERFVM_DATES_H
+#ifndef PERFVM_STORED_DATES_H
+#define PERFVM_STORED_DATES_H
 
 #include "vm/config.h"
 

@@ -10,7 +10,7 @@
 #include <unistd.h>
 
 #include "protocol/perf-command.h"
-#include "session/control.h"
+#include "session/perf-control.h"
 #include "util/report.h"
 
 /*

@@ -4,10 +4,10 @@
  * SPDX-License-Identifier: GPL-2.0-or-later
  */
 
-#ifndef PERFVM_REMOTE_H
-#define PERFVM_REMOTE_H
+#ifndef PERFVM_CTL_SERVER_H
+#define PERFVM_CTL_SERVER_H
 
-#include "session/control.h"
+#include "session/perf-control.h"
 #include "vm/monitor.h"
 
 #define REMOTE_CLIENTS 16

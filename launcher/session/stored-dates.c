@@ -14,8 +14,9 @@
 #include <inttypes.h>
 #include <unistd.h>
 
-#include "session/dates.h"
+#include "session/stored-dates.h"
 #include "util/cache.h"
+#include "util/output.h"
 #include "util/paths.h"
 
 /* A guest must not fill the cache with notes. */
@@ -52,7 +53,7 @@ void dates_note(const char *directory, int64_t date)
 
     if (read_note(path, &known) < date && written++ < MAX_NOTES_OF_A_RUN) {
         g_mkdir_with_parents(notes, 0755);
-        g_file_set_contents(path, text, -1, NULL);
+        output_write(path, text, NULL);
     }
 }
 
