@@ -18,7 +18,10 @@
 
 #define READ_SIZE (64 * 1024)
 
-/* An end that stops reading must not make this one's queue grow for ever. */
+/*
+ * Stop reading when this much is queued to send. Otherwise a peer that never
+ * reads could make our queue of replies grow without limit.
+ */
 #define OUTGOING_LIMIT (16 * STREAM_WINDOW)
 
 void channel_init(Channel *channel, int fd, bool is_host)
@@ -53,7 +56,10 @@ void channel_free(Channel *channel)
 void channel_attach(Channel *channel, int stream, int fd)
 {
     struct stat status;
-    /* The user's descriptors are shared, so O_NONBLOCK isn't ours to set. */
+    /*
+     * Other processes share the user's descriptors, so we can't set O_NONBLOCK
+     * on them. Writes to a blocking one are kept small instead.
+     */
     bool may_block = !(fcntl(fd, F_GETFL) & O_NONBLOCK) &&
                      (fstat(fd, &status) || !S_ISREG(status.st_mode));
 
@@ -172,7 +178,7 @@ static void write_stream(Channel *channel, int index)
     struct pollfd ready = { stream->fd, POLLOUT };
     uint32_t written = 0;
 
-    /* Ask each time, as two streams may lead into one pipe. */
+    /* Poll before each write, since two streams may lead into one pipe. */
     while (stream->pending.length && poll(&ready, 1, 0) > 0) {
         ssize_t length = write(stream->fd, queue_head(&stream->pending),
                                MIN(stream->pending.length, stream->max_write));
@@ -210,7 +216,10 @@ void channel_flush(Channel *channel)
     Queue *outgoing = &channel->outgoing;
     ssize_t length = write(channel->fd, queue_head(outgoing), outgoing->length);
 
-    /* After an error, what the other end last sent may still be unread. */
+    /*
+     * On an error, drop the output but keep the descriptor open: the peer's
+     * last frames may still be waiting to be read.
+     */
     if (!should_retry(length)) {
         queue_drop(outgoing, length < 0 ? outgoing->length : length);
     }
@@ -272,7 +281,7 @@ static bool handle_stream_frame(Channel *channel, const Frame *frame)
         if (!frame_unpack(frame, &credit, sizeof(credit))) {
             return false;
         }
-        /* A migrated guest may give credit that another launcher earned. */
+        /* A migrated guest may credit bytes that another launcher sent. */
         stream->unconfirmed -= MIN(le32toh(credit), stream->unconfirmed);
         return true;
     default:

@@ -17,7 +17,7 @@
  */
 #define FRAME_HEADER_SIZE 12
 
-/* As long as the longest argument that Linux lets a program have. */
+/* This is the length of the longest argument that Linux lets a program have. */
 #define FRAME_MAX_PAYLOAD (128 * 1024)
 
 #define CHANNEL_PORT_NAME "perfvm"
@@ -25,15 +25,19 @@
 #define ROOT_MOUNT_TAG "root"
 #define LINKS_MOUNT_TAG "links"
 
-/* Paths as the command sees them. */
+/* Where the current directory is mounted when its host path is not used. */
 #define FIXED_SHARE_PATH "/mnt/share"
 
-/* With this and a recording, init's program readies perf to read it. */
+/*
+ * Run with this option and the path of a perf.data, init's program prepares the
+ * guest for perf to read that recording.
+ */
 #define PREPARE_READER_OPTION "--prepare-reader"
 
 /*
- * The command stays in its directory. Init takes perf's control commands. It
- * sends a JIT's names while that runs.
+ * Flags in FRAME_MEASURE's value. IN_PLACE: the command's directory keeps its
+ * host path. CONTROLLED: init itself obeys perf's control commands.
+ * JIT_NAMES_EARLY: init sends a JIT's symbol names while the JIT still runs.
  */
 #define MEASURE_IN_PLACE 1
 #define MEASURE_CONTROLLED 2
@@ -43,10 +47,16 @@
 #define CONTROL_PATH OWN_DIRECTORY "/ctl"
 #define ACK_PATH OWN_DIRECTORY "/ack"
 
-/* Among the acknowledgements: perf has dealt with one more line. */
+/*
+ * In the stream of acknowledgements, this byte says that perf has finished with
+ * one more command, whether or not it acknowledged the command.
+ */
 #define LINE_DONE_MARK 0xff
 
-/* Init starts a line on the console so when it has no other way to speak. */
+/*
+ * When init fails and can't use the channel, it prints the reason on the
+ * console, after this prefix.
+ */
 #define INIT_FAILURE_PREFIX "perfvm-init: "
 
 typedef enum FrameType {
@@ -57,7 +67,7 @@ typedef enum FrameType {
     FRAME_FAILURE,      /* payload: why the guest can't go on */
     FRAME_HINT,         /* payload: something to tell the user at the end */
     FRAME_KILLED,       /* value: the signal that ended the command */
-    FRAME_ASK_TIME,     /* payload: a TimeReading; value: 1 for the request */
+    FRAME_ASK_TIME,     /* payload: a TimeReading; value: 1 ends the boot */
     FRAME_ASK_INPUT,    /* payload: the InputRange to read of a STREAM_FILE */
     FRAME_INPUT_USED,   /* payload: an InputRange, with the last offset */
 
@@ -97,16 +107,22 @@ typedef enum FrameType {
     FRAME_TYPE_END,
 } FrameType;
 
-#define ROOT_OWN 1      /* the user's */
-#define ROOT_LINKS 2    /* with the export of launcher/vm/links.c over it */
+#define ROOT_OWN 1      /* the root is the user's, from --root */
+/* Overlay the tree of launcher/vm/links.c on the root. */
+#define ROOT_LINKS 2
 
 #define SHARE_NUMBER 0xffff
 #define SHARE_READ_ONLY 0x10000
 
-/* In FRAME_ROOT and FRAME_SHARE: another QEMU serves them, and has only 9p. */
+/*
+ * A flag in FRAME_ROOT and FRAME_SHARE: mount with 9p, since this QEMU lacks
+ * our virtio-fs server.
+ */
 #define EXPORTS_USE_9P 0x20000
 
-/* Nanoseconds since 1970. Like all that follows, they are little-endian. */
+/*
+ * Times are nanoseconds since 1970. The fields of payloads are little-endian.
+ */
 typedef struct TimeReading {
     int64_t asked;
     int64_t host;
@@ -123,9 +139,9 @@ typedef enum StreamKind {
     STREAM_TERMINAL,
     STREAM_NULL,
     STREAM_SOCKET,
-    STREAM_FILE,        /* as input, it is read on demand */
+    STREAM_FILE,        /* a file; as input, it is read on demand */
     STREAM_AS_OUTPUT,   /* standard error is the same file as the output */
-    STREAM_SPOOLED,     /* read to its end first, so that reads are whole */
+    STREAM_SPOOLED,     /* init reads all of it first, so no read is short */
 } StreamKind;
 
 typedef struct Frame {
@@ -144,7 +160,7 @@ typedef enum FrameResult {
 void frame_push(Queue *queue, FrameType type, uint32_t value,
                 const void *payload, size_t length);
 
-/* Copies a payload of a fixed size. Returns false if it has another. */
+/* Copies the payload to @content. Returns false if its length is not @size. */
 bool frame_unpack(const Frame *frame, void *content, size_t size);
 
 /* The payload points into the queue, and is valid until the next push. */

@@ -1,5 +1,5 @@
 /*
- * The words of a perf command
+ * Find the subcommand in a command line that runs perf
  *
  * SPDX-License-Identifier: GPL-2.0-or-later
  */

@@ -19,13 +19,13 @@
 #define PERFVM_DUMP(name) perfvm_request(PERFVM_CALLGRIND(3), (uintptr_t)(name))
 /* Forget the counts so far. */
 #define PERFVM_ZERO()     perfvm_request(PERFVM_CALLGRIND(1), 0)
-/* For this thread; see --collect-atstart. */
+/* Turn counting on or off for this thread; see --collect-atstart. */
 #define PERFVM_TOGGLE()   perfvm_request(PERFVM_CALLGRIND(2), 0)
-/* For all threads; see --instr-atstart. */
+/* Turn counting on or off for all threads; see --instr-atstart. */
 #define PERFVM_START()    perfvm_request(PERFVM_CALLGRIND(4), 0)
 #define PERFVM_STOP()     perfvm_request(PERFVM_CALLGRIND(5), 0)
 
-/* @words are a code and five arguments. */
+/* @words holds the request's code and its five arguments. */
 static inline __attribute__((always_inline))
 void perfvm_submit(const uint64_t *words)
 {

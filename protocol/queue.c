@@ -18,7 +18,7 @@ void queue_push(Queue *queue, const void *data, size_t length)
         return;
     }
     if (queue->start + needed > queue->capacity) {
-        /* Half stays free, so that each byte is moved only so often. */
+        /* Keep half of the storage free, so that bytes are seldom moved. */
         if (needed > queue->capacity / 2) {
             queue->capacity = 2 * needed;
             queue->storage = realloc(queue->storage, queue->capacity);

@@ -10,7 +10,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
-/* All zeroes is an empty queue. */
+/* A zeroed Queue is valid, and empty. */
 typedef struct Queue {
     uint8_t *storage;
     size_t capacity;

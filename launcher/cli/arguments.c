@@ -5,8 +5,9 @@
  */
 
 /*
- * GLib can pass over unknown options, but it would pick our letters out of
- * a word such as -nographic, and it doesn't know the form -oFILE.
+ * The words are sorted here before GLib parses them. GLib can ignore unknown
+ * options, but it would pick our short options out of a word such as
+ * -nographic, and it doesn't accept the form -oFILE.
  */
 
 #include <stdbool.h>
@@ -38,8 +39,10 @@ uint32_t arguments_parse_number(const char *what, const char *text,
     return number;
 }
 
-/* Returns what follows the option's name, or NULL if @word is another. */
-static const char *match(const GOptionEntry *entry, const char *word)
+/*
+ * Returns what follows the option's name in @word, or NULL if it doesn't match.
+ */
+static const char *match_option(const GOptionEntry *entry, const char *word)
 {
     size_t length = strcspn(word, "=");
 
@@ -51,7 +54,10 @@ static const char *match(const GOptionEntry *entry, const char *word)
            g_str_has_prefix(word + 2, entry->long_name) ? word + length : NULL;
 }
 
-/* Returns how many of @words make up one of our options. */
+/*
+ * If @words starts with one of our options, adds it to @ours in its long form.
+ * Returns the number of words used, which is 0 for any other word.
+ */
 static int take_option(GStrvBuilder *ours, const GOptionEntry *entry,
                        char **words)
 {
@@ -60,7 +66,7 @@ static int take_option(GStrvBuilder *ours, const GOptionEntry *entry,
         return 1;
     }
     for (; entry->long_name; entry++) {
-        const char *rest = match(entry, *words), *value;
+        const char *rest = match_option(entry, *words), *value;
         g_autofree char *option = NULL;
 
         if (!rest) {

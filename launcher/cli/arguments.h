@@ -19,7 +19,10 @@ GStrv arguments_parse(char **argv, const GOptionEntry *entries,
                       const char *usage, const char *summary,
                       const char *notes);
 
-/* For a command whose other words are just those that @usage names */
+/*
+ * Like arguments_parse(), for a command that passes nothing on. Returns exactly
+ * as many operands as @usage has words, or exits.
+ */
 GStrv arguments_parse_operands(char **argv, const GOptionEntry *entries,
                                const char *usage, const char *summary);
 

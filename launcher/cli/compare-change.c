@@ -1,5 +1,5 @@
 /*
- * perfvm compare-change
+ * perfvm compare-change: measure a git checkout and its base, and compare them
  *
  * SPDX-License-Identifier: GPL-2.0-or-later
  */
@@ -12,7 +12,7 @@
 #include "cli/die.h"
 #include "util/paths.h"
 
-/* The work is git's and the user's build's, so a script does it. */
+/* The work is mostly running git and the user's build, so a script does it. */
 int compare_change_command(int argc, char **argv)
 {
     static char *build, *options, *threshold;

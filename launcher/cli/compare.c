@@ -1,5 +1,5 @@
 /*
- * perfvm compare
+ * perfvm compare: show how two results differ, and judge the change
  *
  * SPDX-License-Identifier: GPL-2.0-or-later
  */
@@ -70,7 +70,7 @@ static void *read_side(void *opaque)
     return NULL;
 }
 
-/* Parsing is most of the work. */
+/* Parsing takes most of the time, so the two results are read in parallel. */
 static void read_sides(Side *base, Side *new)
 {
     GThread *thread = g_thread_new("base", read_side, base);

@@ -1,5 +1,5 @@
 /*
- * Open what --control names
+ * Open the descriptors or FIFOs that --control names
  *
  * SPDX-License-Identifier: GPL-2.0-or-later
  */
@@ -30,7 +30,7 @@ static int take_descriptor(const char *text, int wrong_mode)
     }
     fd = fcntl(number, F_DUPFD_CLOEXEC, STANDARD_STREAMS);
     if (number == STDIN_FILENO && wrong_mode == O_WRONLY) {
-        /* Or the command would get some of the lines. */
+        /* Detach stdin, or the command would read some of perf's commands. */
         int null = open("/dev/null", O_RDWR | O_CLOEXEC);
 
         dup2(null, STDIN_FILENO);
@@ -39,7 +39,10 @@ static int take_descriptor(const char *text, int wrong_mode)
     return fd;
 }
 
-/* Both ways, as perf does, so that the other side can come and go. */
+/*
+ * Like perf, open for both reading and writing, so that the other side can open
+ * and close the FIFO at any time without causing an EOF.
+ */
 static int open_fifo(const char *path)
 {
     GError *error = NULL;

@@ -1,5 +1,5 @@
 /*
- * Open what --control names
+ * Open the descriptors or FIFOs that --control names
  *
  * SPDX-License-Identifier: GPL-2.0-or-later
  */

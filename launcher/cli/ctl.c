@@ -37,7 +37,10 @@ static double parse_seconds(const char *option, const char *text)
     return seconds;
 }
 
-/* The name, then the action and its words, then any flags of evlist. */
+/*
+ * Returns the words in a fixed order: the run's name, the action and its
+ * arguments, and last any flags of evlist. Exits on any other flag.
+ */
 static GStrv order_words(char **given)
 {
     static const char *const evlist_flags[] = { "-v", "-g", "-F", NULL };
@@ -47,7 +50,7 @@ static GStrv order_words(char **given)
     bool is_named = false;
 
     for (; *given && !g_str_equal(*given, "--"); given++) {
-        /* A negative number or a phrase is no option. */
+        /* A negative number, or a word with a space in it, is not a flag. */
         bool is_flag = g_regex_match_simple("^-(?!\\d*\\.?\\d+$)[^ ]+$", *given,
                                             G_REGEX_RAW, 0);
 
@@ -93,7 +96,7 @@ static void list_runs(void)
     }
 }
 
-/* Once if @interval is 0, or else until the run ends. */
+/* Prints the totals once if @interval is 0, or else until the run ends. */
 static void show_totals(const Client *client, bool as_json, double interval)
 {
     for (bool is_first = true; is_first || interval; is_first = false) {
@@ -115,7 +118,7 @@ static void show_totals(const Client *client, bool as_json, double interval)
     }
 }
 
-/* With no setting, the run is still asked, so that it says what is wrong. */
+/* With no setting, an empty one is sent, so that the run lists the faults. */
 static void set_faults(const Client *client, char **settings)
 {
     do {
@@ -129,7 +132,7 @@ static void set_faults(const Client *client, char **settings)
     } while (*settings && *++settings);
 }
 
-static int tell_perf(const Client *client, char **words)
+static int send_perf_command(const Client *client, char **words)
 {
     g_autofree char *line = g_strjoinv(" ", words);
     g_autofree char *request = g_strconcat("perf ", line, NULL);
@@ -179,7 +182,7 @@ int ctl_command(int argc, char **argv)
     } else if (g_str_equal(words[1], "fault")) {
         set_faults(&client, words + 2);
     } else {
-        return tell_perf(&client, words + 1);
+        return send_perf_command(&client, words + 1);
     }
     return EXIT_SUCCESS;
 }

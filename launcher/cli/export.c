@@ -1,5 +1,5 @@
 /*
- * perfvm export
+ * perfvm export: convert a result to the formats of other viewers
  *
  * SPDX-License-Identifier: GPL-2.0-or-later
  */
@@ -13,10 +13,13 @@
 #include "util/output.h"
 #include "util/report.h"
 
-/* Each line repeats its callers, so deep stacks would take gigabytes. */
+/*
+ * The limit on the size of folded stacks, as a multiple of the result's size.
+ * Each line repeats all its callers, so deep stacks could take gigabytes.
+ */
 #define MAX_TIMES_THE_RESULT 10
 
-static char *fold(const Result *result, const char *event, bool is_whole)
+static char *fold_stacks(const Result *result, const char *event, bool is_whole)
 {
     g_autoptr(Stacks) stacks = stacks_new();
     g_autofree char *limit = NULL;
@@ -72,7 +75,7 @@ int export_command(int argc, char **argv)
         arguments_refuse("--event is for --format folded; the other has all");
     }
     result = stored_read(paths[0], pattern);
-    text = is_folded ? fold(result, event, is_whole)
+    text = is_folded ? fold_stacks(result, event, is_whole)
                      : export_callgrind(result);
     if (!output_write(output, text, &error)) {
         die_of(error);

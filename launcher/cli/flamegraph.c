@@ -1,5 +1,5 @@
 /*
- * perfvm flamegraph: draw a guest's perf.data
+ * perfvm flamegraph: draw a guest's perf.data, or a result of stat
  *
  * SPDX-License-Identifier: GPL-2.0-or-later
  */
@@ -22,7 +22,10 @@
 #include "util/report.h"
 
 #define TRACE_PERIOD "100"
-/* Each as an instruction, and as each of the events that it has met */
+/*
+ * Makes perf show each SPE record as an instruction sample, and again as a
+ * sample of each event that the instruction caused.
+ */
 #define EVERY_SPE_SAMPLE "--itrace=i1ifmtbaM"
 
 static void end_with_parent(void *unused)
@@ -30,7 +33,10 @@ static void end_with_parent(void *unused)
     prctl(PR_SET_PDEATHSIG, SIGTERM);
 }
 
-/* If the run fails it has said why, so exit with its status. */
+/*
+ * Runs perf script in a guest. If that fails, it has already printed the
+ * reason, so we only exit with its status.
+ */
 static Stacks *read_stacks(const Recording *recording, char **run_options)
 {
     const char *options[] = {
@@ -69,7 +75,7 @@ static Stacks *read_stacks(const Recording *recording, char **run_options)
     return stacks;
 }
 
-/* With no @name, the first. */
+/* Returns the event called @name, or the first event if there is no name. */
 static const Call *choose_event(const Stacks *stacks, const char *name,
                                 const char *input)
 {
@@ -102,7 +108,7 @@ static void tell_what_is_left_out(const Recording *recording,
         const Call *event = stacks->events->pdata[i];
         g_autofree char *name = text_quoted(event->name);
 
-        /* SPE's other events are among its instructions. */
+        /* SPE's other events only repeat samples of its instructions. */
         if (event != shown && !recording->has_spe) {
             report("the samples of %s are left out; --event draws them", name);
         }
@@ -113,7 +119,12 @@ static void tell_what_is_left_out(const Recording *recording,
     }
 }
 
-/* A folder may be a recording too, if perf made it. */
+/*
+ * Tells a result of stat from a perf.data. A directory is a result unless it
+ * has the "data" file that perf puts there. A file is a result if it starts
+ * like JSON or with a byte order mark, so that a result in the wrong encoding
+ * gets the message that says so.
+ */
 static bool is_result(const char *path)
 {
     g_autofree char *data = g_build_filename(path, "data", NULL);

@@ -7,7 +7,9 @@
 #ifndef PERFVM_INTERRUPT_H
 #define PERFVM_INTERRUPT_H
 
-/* SIGINT then gives the status that it gives a run, unless it is ignored. */
+/*
+ * Makes SIGINT exit with status 130, as it does in a run, unless it is ignored.
+ */
 void exit_on_interrupt(void);
 
 #endif

@@ -51,7 +51,7 @@ static Result *measure_once(Run *run)
     return result;
 }
 
-/* Each run must get the same input, and a pipe has it only once. */
+/* Every seed must get the same input, so a pipe that was read is an error. */
 static void rewind_input(off_t start, const Outcome *outcome)
 {
     if (start >= 0) {
@@ -87,7 +87,10 @@ static bool has_succeeded(const Run *run)
            outcome_is_whole(&run->outcome);
 }
 
-/* Returns how many words the option takes if a repetition leaves it out. */
+/*
+ * Returns how many words the option @word takes up if it must be left out of
+ * the command that repeats one seed, or else 0.
+ */
 static int length_of_dropped(const char *word)
 {
     static const char *const dropped[] = {
@@ -98,7 +101,7 @@ static int length_of_dropped(const char *word)
     return g_strv_contains(dropped, name) ? 1 + !strchr(word, '=') : 0;
 }
 
-static void name_failed_seed(const Run *run)
+static void report_failed_seed(const Run *run)
 {
     const Options *options = &run->options;
     const char *alone[] = { options->benchmark, NULL };
@@ -124,8 +127,8 @@ static void name_failed_seed(const Run *run)
     report("seed %s failed, and this repeats it: %s", seed, line);
 }
 
-/* A run's dumps share all that is said of the run. */
-static void describe(Result *all, const Run *run, int status)
+/* Records the status and set-up, which all of a run's benchmarks share. */
+static void record_run_details(Result *all, const Run *run, int status)
 {
     Benchmark *rest = all->pdata[all->len - 1];
 
@@ -158,7 +161,7 @@ static Result *measure_seeds(Run *run)
         result = measure_once(run);
         if (!result || !has_succeeded(run)) {
             if (run->options.seeds > 1 && !run->outcome.outside_signal) {
-                name_failed_seed(run);
+                report_failed_seed(run);
             }
             return result;
         }
@@ -188,7 +191,7 @@ Result *measure_command(Run *run, int *status)
     run->options.session.seed = first_seed;
     *status = command_status(&run->outcome);
     if (all) {
-        describe(all, run, *status);
+        record_run_details(all, run, *status);
         if (outcome_is_whole(&run->outcome)) {
             *status = benchmark_exit_status(all->pdata[0]);
         }

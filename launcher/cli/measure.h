@@ -11,12 +11,13 @@
 #include "results/result.h"
 
 /*
- * Returns its dumps and last the rest, or NULL once it has said why there are
- * none. Either way @status is set. Exits on an error of set-up.
+ * Returns a benchmark for each dump that the command requested, and a last one
+ * for the rest of its counts. Returns NULL, having printed why, if there are no
+ * counts. Sets @status in both cases. Exits on an error in set-up.
  */
 Result *measure_command(Run *run, int *status);
 
-/* Reports what its profile lacks. @name is NULL outside a suite. */
+/* Prints what the benchmark's profile lacks. @name is NULL outside a suite. */
 void measure_tell_gaps(const Benchmark *benchmark, const char *name);
 
 #endif

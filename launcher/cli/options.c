@@ -19,11 +19,16 @@
 
 #define DEFAULT_SMP "1"
 #define DEFAULT_MEMORY "2G"
-/* POWER takes up to 20 seconds on a 2 GHz host, and more on a shared core. */
+/*
+ * The slowest boot, POWER's, takes up to 20 seconds of CPU time on a 2 GHz
+ * host, and more on a shared core.
+ */
 #define DEFAULT_BOOT_LIMIT 90
 #define TIMING_SLOWDOWN 4
 
-/* GLib passes file names on as they are, whatever the locale. */
+/*
+ * Strings are parsed as file names, which GLib doesn't convert by the locale.
+ */
 #define TEXT G_OPTION_ARG_FILENAME
 #define TEXTS G_OPTION_ARG_FILENAME_ARRAY
 
@@ -51,7 +56,10 @@ static double parse_seconds(const char *option, const char *text)
     return g_ascii_strtod(text, NULL);
 }
 
-/* In MiB, which is the unit of a bare number too. GB means GiB. */
+/*
+ * Returns the size in MiB, for QEMU's -m. A bare number is in MiB, and GB means
+ * GiB.
+ */
 static char *parse_memory(const char *text)
 {
     static const char units[] = "kmgt";
@@ -72,7 +80,10 @@ static char *parse_memory(const char *text)
     return g_strdup_printf("%.0fM", size);
 }
 
-/* With these, QEMU may rightly be idle or slow for any length of time. */
+/*
+ * With these options, a healthy QEMU may be idle or slow for any length of
+ * time.
+ */
 static bool boot_may_stall(const VmConfig *vm)
 {
     static const char *const names[] = {
@@ -103,7 +114,7 @@ static void require_readable(const char *what, const char *path)
     }
 }
 
-/* QEMU removes whatever has the name. */
+/* QEMU unlinks the socket's path before it binds, so no file may be there. */
 static void require_free_for_socket(const char *path)
 {
     GError *error = NULL;
@@ -118,7 +129,7 @@ static void require_free_for_socket(const char *path)
     }
 }
 
-static void check(const SessionConfig *config)
+static void check_config(const SessionConfig *config)
 {
     const VmConfig *vm = &config->vm;
 
@@ -179,7 +190,8 @@ static void set_arch(VmConfig *vm, const char *name)
     }
 }
 
-static void complete_pair(VmConfig *vm)
+/* Some machines need a certain CPU. If the user gave one, choose the other. */
+static void pair_cpu_with_machine(VmConfig *vm)
 {
     for (char **text = vm->arch->pairs; *text; text++) {
         g_auto(GStrv) pair = g_strsplit(*text, ":", 2);
@@ -192,11 +204,24 @@ static void complete_pair(VmConfig *vm)
     }
 }
 
+/* If @arch lacks the string at offset @field, exits and suggests another. */
+static void require_arch_with(const Arch *arch, size_t field,
+                              const char *option)
+{
+    if (G_STRUCT_MEMBER(char *, arch, field)) {
+        return;
+    }
+    for (int i = 0; (arch = arch_at(i)); i++) {
+        if (G_STRUCT_MEMBER(char *, arch, field)) {
+            die("%s needs --arch %s", option, arch->name);
+        }
+    }
+    die("no architecture supports %s", option);
+}
+
 static void set_coresight(VmConfig *vm, const char *kind)
 {
-    if (!vm->arch->coresight) {
-        die("--coresight needs --arch aarch64");
-    }
+    require_arch_with(vm->arch, offsetof(Arch, coresight), "--coresight");
     require_form("--coresight", kind, "^(etm|ete|off)$", "etm, ete or off");
     vm->arch = arch_variant(vm->arch, kind);
 }
@@ -293,9 +318,9 @@ void options_parse(Options *options, char **arguments)
           "CPU time that booting may take (default: "
           G_STRINGIFY(DEFAULT_BOOT_LIMIT) "; 0: any)", "SECONDS" },
         { "coresight", 0, 0, TEXT, &coresight,
-          "Trace hardware of aarch64: etm (default), ete or off", "KIND" },
+          "Arm's trace hardware: etm (default), ete or off", "KIND" },
         { "acpi", 0, 0, G_OPTION_ARG_NONE, &vm->acpi,
-          "Boot aarch64 through UEFI, with ACPI and no device tree" },
+          "Boot an Arm guest through UEFI, with ACPI and no device tree" },
         { "model", 0, 0, TEXT, &model,
           "Cache and branch model: on (default), timing or off", "MODE" },
         { "model-option", 0, 0, TEXTS, &vm->model_options,
@@ -349,12 +374,12 @@ void options_parse(Options *options, char **arguments)
         control_open(config, control);
     }
     set_arch(vm, arch ?: arch_at(0)->name);
-    complete_pair(vm);
+    pair_cpu_with_machine(vm);
     if (coresight) {
         set_coresight(vm, coresight);
     }
-    if (vm->acpi && !vm->arch->acpi_firmware) {
-        die("--acpi needs --arch aarch64");
+    if (vm->acpi) {
+        require_arch_with(vm->arch, offsetof(Arch, acpi_firmware), "--acpi");
     }
     set_model(vm, model ?: "on");
     if (!g_strcmp0(vm->kernel, "stock")) {
@@ -376,7 +401,7 @@ void options_parse(Options *options, char **arguments)
     }
     vm->is_steady = config->is_stat;
     vm->is_controlled = config->name;
-    check(config);
+    check_config(config);
     set_files(vm, root, shares, user);
     for (char **fault = faults; *fault; fault++) {
         if (!fault_add(vm, *fault, &error)) {

@@ -16,8 +16,8 @@ typedef struct Options {
     unsigned int seeds;     /* how many runs perfvm stat makes */
     Region region;
     int expected_status;
-    const char *benchmark;  /* the one of a suite that is being measured */
-    char *suite;            /* with one, the command's words are patterns */
+    const char *benchmark;  /* the suite's benchmark being measured, or NULL */
+    char *suite;            /* if set, the command's words are name patterns */
     unsigned int jobs;
     gboolean dry_run;
 } Options;

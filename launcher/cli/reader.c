@@ -1,5 +1,5 @@
 /*
- * The guest that reads a perf.data, with the kernel that recorded it
+ * Build the command that reads a perf.data in a guest like the one that made it
  *
  * SPDX-License-Identifier: GPL-2.0-or-later
  */
@@ -15,10 +15,16 @@
 
 #define BUNDLED_SUFFIX "-perfvm"
 #define GUEST_DIRECTORY "/mnt/recording"
-/* As many calls as fit into the largest sample. perf stops at 127. */
+/*
+ * perf cuts stacks at 127 frames. This is as many as the largest sample holds.
+ */
 #define MAX_STACK "--max-stack=8192"
 
-/* With no address randomization, a kernel has the same symbols at each boot. */
+/*
+ * The guest runs this with the recording's kernel release, its path, whether it
+ * has stacks, and then perf's arguments. Addresses are not randomized, so the
+ * same kernel has the same symbols as when it made the recording.
+ */
 static const char script[] =
     "\n[ -z \"$1\" ] || [ \"$1\" = \"$(uname -r)\" ] ||\n"
     "    echo \"perfvm: this was recorded on Linux $1; "
@@ -29,7 +35,7 @@ static const char script[] =
     "shift 3\n"
     "exec perf \"$@\"";
 
-/* A file that names no machine gets the default, which is the first. */
+/* A recording that names no machine gets the default architecture. */
 static const char *arch_of(const char *input, const char *machine)
 {
     const Arch *arch = machine ? arch_find(machine) : arch_at(0);
@@ -74,7 +80,7 @@ GStrv reader_command(const Recording *recording, char **run_options,
         g_str_has_suffix(release, BUNDLED_SUFFIX) ? "bundled" : "stock",
         "--share", share, NULL);
     g_strv_builder_addv(words, (const char **)run_options);
-    /* Only root can prepare the guest. */
+    /* Override any --user, since only root can prepare the guest for perf. */
     g_strv_builder_add_many(words, "--user=0:0", "--", "sh", "-c", script, "sh",
                             release, guest_path,
                             recording->has_stacks ? "stacks" : "", tool,

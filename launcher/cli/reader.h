@@ -1,5 +1,5 @@
 /*
- * The guest that reads a perf.data, with the kernel that recorded it
+ * Build the command that reads a perf.data in a guest like the one that made it
  *
  * SPDX-License-Identifier: GPL-2.0-or-later
  */
@@ -19,12 +19,12 @@
     "Other options are those of 'perfvm run'. Repeat the recording's\n" \
     "--kernel, --root, --package and --share, so that its programs are found."
 
-/* Exits if the file @input is no recording. */
+/* Reads the header of a perf.data. Exits if @input is not one. */
 Recording *reader_open(const char *input);
 
 /*
- * The command line that runs "perf @tool @tool_options" on @recording. Exits
- * if that is no guest's.
+ * Returns a "perfvm run" command that runs "perf @tool @tool_options" on
+ * @recording. Exits if the recording's architecture is not one of ours.
  */
 GStrv reader_command(const Recording *recording, char **run_options,
                      const char *tool, const char **tool_options);

@@ -14,7 +14,9 @@ void region_add_options(GOptionContext *context);
 /* Exits on an error. */
 void region_apply_options(Options *options);
 
-/* Takes on and off too. @what starts the error, on which it exits. */
+/*
+ * Parses yes/no, on/off or true/false, or exits. @what names it in the error.
+ */
 bool region_parse_switch(const char *what, const char *text);
 
 #endif

@@ -73,7 +73,7 @@ static uint32_t parse_date(const char *text)
     return g_date_time_to_unix(date);
 }
 
-static bool is_wanted(bool is_stat)
+static bool wants_repeatable(bool is_stat)
 {
     if (!given.mode) {
         return is_stat || given.seed || given.date || given.log;
@@ -89,7 +89,7 @@ void repeatable_apply_options(Options *options)
 {
     SessionConfig *config = &options->session;
 
-    config->vm.is_repeatable = is_wanted(config->is_stat);
+    config->vm.is_repeatable = wants_repeatable(config->is_stat);
     config->seed = arguments_parse_number("--seed", given.seed ?: "0", 0,
                                           UINT32_MAX);
     config->schedule_log = given.log;
@@ -102,7 +102,9 @@ void repeatable_apply_options(Options *options)
     }
 }
 
-static const char *obstacle(const SessionConfig *config, const Parts *parts)
+/* Returns why this machine can't repeat, or NULL if it can. */
+static const char *find_obstacle(const SessionConfig *config,
+                                 const Parts *parts)
 {
     const VmConfig *vm = &config->vm;
 
@@ -122,7 +124,7 @@ static const char *obstacle(const SessionConfig *config, const Parts *parts)
     return NULL;
 }
 
-/* QEMU would say the same, but only after a boot. */
+/* QEMU writes the log, but would report a bad path only after the boot. */
 static void create_log(const char *path)
 {
     GError *error = NULL;
@@ -169,7 +171,7 @@ void repeatable_settle(SessionConfig *config, const Parts *parts)
     g_autofree char *fault_seed = g_strdup_printf("seed=%u", config->seed);
     g_autoptr(GError) error = NULL;
 
-    config->why_unrepeatable = vm->is_repeatable ? obstacle(config, parts)
+    config->why_unrepeatable = vm->is_repeatable ? find_obstacle(config, parts)
                                                  : NULL;
     vm->is_repeatable &= !config->why_unrepeatable;
     if ((given.log || given.date) && !vm->is_repeatable) {

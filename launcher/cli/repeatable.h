@@ -12,13 +12,19 @@
 
 void repeatable_add_options(GOptionContext *context, bool is_stat);
 
-/* Once they are parsed. Both exit on an error. */
+/* Call this once the options are parsed. Exits on an error. */
 void repeatable_apply_options(Options *options);
 
-/* Falls back on an ordinary machine if this one can't repeat. */
+/*
+ * Completes the configuration once the parts are known. Falls back on an
+ * ordinary machine if this one can't repeat. Exits on an error.
+ */
 void repeatable_settle(SessionConfig *config, const Parts *parts);
 
-/* As --date takes it, or empty for the usual one. Free it. */
+/*
+ * Returns a new string with the start date as --date takes it, or an empty one
+ * for the default date.
+ */
 char *repeatable_date_text(const SessionConfig *config);
 
 #endif

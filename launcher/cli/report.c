@@ -36,7 +36,7 @@ int report_command(int argc, char **argv)
     perf_options = g_strv_builder_end(builder);
     command = reader_command(reader_open(input ?: READER_DEFAULT_INPUT), others,
                              "report", (const char **)perf_options);
-    /* The report is plain text, even on a terminal. */
+    /* Without TERM and input, perf prints plain text even on a terminal. */
     g_unsetenv("TERM");
     if (freopen("/dev/null", "r", stdin)) {
         execv(command[0], command);

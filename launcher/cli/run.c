@@ -51,7 +51,7 @@ void run_guest(Run *run)
     }
 }
 
-static void name_run(const Run *run)
+static void report_fingerprint(const Run *run)
 {
     if (run->outcome.why_unrepeatable) {
         report("this run is not repeatable: %s", run->outcome.why_unrepeatable);
@@ -67,9 +67,11 @@ int run_command(int argc, char **argv)
 
     run_prepare(&run, argv);
     run_guest(&run);
-    /* The cause of a failure stays the last line. */
+    /*
+     * After a failure print nothing more, so that its cause is the last line.
+     */
     if (!run.outcome.failure) {
-        name_run(&run);
+        report_fingerprint(&run);
     }
     return run.outcome.status;
 }

@@ -16,7 +16,9 @@ typedef struct Run {
     Options options;
     Parts parts;
     Outcome outcome;
-    /* These two are for stat. */
+    /*
+     * Only stat uses the rest. @arguments are its options, without the command.
+     */
     char **arguments;
     Checkout checkout;
 } Run;
@@ -24,10 +26,15 @@ typedef struct Run {
 /* Parses the options and finds the parts. Exits on an error. */
 void run_prepare(Run *run, char **arguments);
 
-/* For a suite, whose commands run_prepare() doesn't know: call it for each. */
+/*
+ * Does the part of the preparation that depends on the command. run_prepare()
+ * calls it, except for a suite, which must call it for each benchmark.
+ */
 void run_settle(Run *run);
 
-/* Exits on an error, and after a dry run. */
+/*
+ * Runs the guest and sets run->outcome. Exits on an error, or after a dry run.
+ */
 void run_guest(Run *run);
 
 #endif

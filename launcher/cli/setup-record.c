@@ -1,5 +1,5 @@
 /*
- * Note in a result all that has shaped its counts
+ * Record in a result every setting that affects its counts
  *
  * SPDX-License-Identifier: GPL-2.0-or-later
  */
@@ -11,7 +11,10 @@
 #include "cli/repeatable.h"
 #include "cli/setup-record.h"
 
-/* Ours goes by its C library, since Debian's suite moves. */
+/*
+ * The user's root is identified by its name. The default root is identified by
+ * the version of its C library, since a Debian suite's contents change.
+ */
 static char *describe_root(const Run *run)
 {
     const VmConfig *vm = &run->options.session.vm;
@@ -41,7 +44,7 @@ static char *identify_kernel(const char *path)
                                        g_mapped_file_get_length(file)));
 }
 
-static void add_taken(GArray *setup, const char *key, char *value)
+static void add_and_free(GArray *setup, const char *key, char *value)
 {
     settings_add(setup, key, value);
     g_free(value);
@@ -49,7 +52,7 @@ static void add_taken(GArray *setup, const char *key, char *value)
 
 static void add_list(GArray *setup, const char *key, char **words)
 {
-    add_taken(setup, key, g_strjoinv(" ", words));
+    add_and_free(setup, key, g_strjoinv(" ", words));
 }
 
 static void add_machine(GArray *setup, const Run *run)
@@ -61,9 +64,9 @@ static void add_machine(GArray *setup, const Run *run)
 
     settings_add(setup, "arch", vm->arch->name);
     settings_add(setup, "cpu", vm->cpu ?: vm->arch->cpu);
-    add_taken(setup, "kernel", g_path_get_basename(vm->kernel ?: "stock"));
-    add_taken(setup, "kernel-image", identify_kernel(run->parts.kernel));
-    add_taken(setup, "root", describe_root(run));
+    add_and_free(setup, "kernel", g_path_get_basename(vm->kernel ?: "stock"));
+    add_and_free(setup, "kernel-image", identify_kernel(run->parts.kernel));
+    add_and_free(setup, "root", describe_root(run));
     settings_add(setup, "unlocked", run->parts.unlocked ?: "");
     settings_add(setup, "machine", vm->machine ?: "");
     settings_add(setup, "acpi", vm->acpi ? "yes" : "no");
@@ -93,15 +96,15 @@ void setup_record(Benchmark *benchmark, const Run *run)
     }
     settings_add(setup, "perfvm", PERFVM_VERSION);
     add_machine(setup, run);
-    add_taken(setup, "seed", g_strdup_printf(
+    add_and_free(setup, "seed", g_strdup_printf(
         options->seeds > 1 ? "%u to %u" : "%u", config->seed,
         config->seed + options->seeds - 1));
-    add_taken(setup, "date", repeatable_date_text(config));
+    add_and_free(setup, "date", repeatable_date_text(config));
     settings_add(setup, "directory",
                  config->stays_in_place ? config->vm.shares[0].guest : "");
     settings_add(setup, "env", settings_digest(variables));
-    add_taken(setup, "user", g_strdup_printf("%u:%u", config->vm.uid,
-                                             config->vm.gid));
+    add_and_free(setup, "user", g_strdup_printf("%u:%u", config->vm.uid,
+                                                config->vm.gid));
     add_list(setup, "only", region->only);
     settings_add(setup, "collect-atstart",
                  region->collects_at_start ? "yes" : "no");

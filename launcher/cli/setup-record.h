@@ -1,5 +1,5 @@
 /*
- * Note in a result all that has shaped its counts
+ * Record in a result every setting that affects its counts
  *
  * SPDX-License-Identifier: GPL-2.0-or-later
  */
@@ -10,7 +10,7 @@
 #include "cli/run.h"
 #include "results/result.h"
 
-/* Sets its command and its set-up. */
+/* Fills in the command and the set-up of @benchmark. */
 void setup_record(Benchmark *benchmark, const Run *run);
 
 #endif

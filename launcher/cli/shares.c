@@ -1,5 +1,5 @@
 /*
- * What the guest sees of the host's files, and as whom
+ * --root, --share and --user: what the guest sees of the host, and as whom
  *
  * SPDX-License-Identifier: GPL-2.0-or-later
  */
@@ -16,7 +16,10 @@
 #include "util/place.h"
 #include "vm/guard.h"
 
-/* Whether a share there would hide what the guest needs, or can't be made. */
+/*
+ * Whether a share at @path would hide what the guest needs, or can't be
+ * mounted.
+ */
 static bool is_reserved(const VmConfig *config, const char *path)
 {
     static const char *const always[] = { "", "dev", "proc", "sys", NULL };
@@ -29,7 +32,7 @@ static bool is_reserved(const VmConfig *config, const char *path)
            (!vm_has_own_root(config) && g_strv_contains(in_our_root, top));
 }
 
-static char *resolve(const char *option, const char *path)
+static char *resolve_path(const char *option, const char *path)
 {
     GError *error = NULL;
     char *resolved;
@@ -46,7 +49,7 @@ static char *resolve(const char *option, const char *path)
 
 void shares_set_root(VmConfig *config, const char *root)
 {
-    char *path = resolve("--root", g_str_equal(root, "host") ? "/" : root);
+    char *path = resolve_path("--root", g_str_equal(root, "host") ? "/" : root);
 
     if (*config->packages) {
         die("--package adds to the default root, so it can't go with --root");
@@ -84,10 +87,13 @@ void shares_set_user(VmConfig *config, const char *user)
     }
 }
 
-/* The shell's name for @path, if a link makes that differ from @resolved. */
+/*
+ * Returns the absolute path by which the user knows @path, if a symbolic link
+ * makes that differ from @resolved. Otherwise returns NULL.
+ */
 static char *alias_of(const char *path, const char *resolved)
 {
-    /* This heeds $PWD. */
+    /* This starts from $PWD, and so keeps the links that the shell followed. */
     g_autofree char *alias = g_canonicalize_filename(path, NULL);
     g_autofree char *target = realpath(alias, NULL);
 
@@ -95,7 +101,7 @@ static char *alias_of(const char *path, const char *resolved)
            ? g_steal_pointer(&alias) : NULL;
 }
 
-/* Takes over only @alias. */
+/* Takes ownership of @alias, and copies the other strings. */
 static void add_share(VmConfig *config, const char *host, const char *guest,
                       char *alias, bool read_only)
 {
@@ -135,7 +141,7 @@ static bool cut_suffix(char *text, const char *suffix)
     return found;
 }
 
-/* From the right, since the host's name may have colons of its own. */
+/* Parses HOST[:GUEST][:ro] from the right, since HOST may contain colons. */
 void shares_add_specified(VmConfig *config, const char *specification)
 {
     g_autofree char *text = g_strdup(specification);
@@ -150,7 +156,7 @@ void shares_add_specified(VmConfig *config, const char *specification)
         die("--share takes HOST[:GUEST][:ro], where GUEST starts with a slash, "
             "not '%s'", specification);
     }
-    host = resolve("--share", text);
+    host = resolve_path("--share", text);
     if (!g_file_test(host, G_FILE_TEST_IS_DIR)) {
         die("--share: %s is not a directory", text);
     }
@@ -167,7 +173,10 @@ void shares_add_specified(VmConfig *config, const char *specification)
     }
 }
 
-/* Whether ".." leads from the current directory to @share, as on the host */
+/*
+ * Whether a path with ".." can lead from @here to @share, as it does on the
+ * host.
+ */
 static bool is_neighbour(const Share *share, const char *here)
 {
     size_t top_length = strcspn(here + 1, "/") + 1;
@@ -188,7 +197,7 @@ static bool shows_surroundings(const VmConfig *config)
     return !g_strcmp0(config->root_directory, "/");
 }
 
-/* A bare name is looked up on the host only if the guest has the host's root. */
+/* A bare name is looked up on the host only under --root host. */
 static bool may_use_users_path(const SessionConfig *config)
 {
     const char *name = config->command[0];

@@ -1,5 +1,5 @@
 /*
- * perfvm stat
+ * perfvm stat: count a command or a suite, and print and store the result
  *
  * SPDX-License-Identifier: GPL-2.0-or-later
  */
@@ -18,7 +18,7 @@
 #include "results/text.h"
 #include "util/report.h"
 
-/* Before the run, which may be long. */
+/* Check before the run, so that a long measurement isn't lost to a bad path. */
 static void require_writable(const char *path)
 {
     g_autofree char *directory = g_path_get_dirname(path);
@@ -31,7 +31,7 @@ static void require_writable(const char *path)
     }
 }
 
-static void name_c_library(const Result *result, const VmConfig *vm)
+static void report_c_library(const Result *result, const VmConfig *vm)
 {
     for (size_t i = 0; i < result->len; i++) {
         FOR_EACH(Setting, library, ((Benchmark *)result->pdata[i])->libraries) {
@@ -84,8 +84,8 @@ static void find_checkout(Run *run)
     }
 }
 
-static void store(const Run *run, Result *result, const char *commit,
-                  Output *output)
+static void store_result(const Run *run, Result *result, const char *commit,
+                         Output *output)
 {
     g_autofree char *text = NULL;
     GError *error = NULL;
@@ -142,12 +142,12 @@ int stat_command(int argc, char **argv)
                has_file ? " is left as it was" : "");
         return status;
     }
-    name_c_library(result, &options->session.vm);
+    report_c_library(result, &options->session.vm);
     if (!options->suite) {
         describe_runs(result->pdata[result->len - 1]);
     }
     if (options->output) {
-        store(&run, result, commit, &output);
+        store_result(&run, result, commit, &output);
     }
     return status;
 }

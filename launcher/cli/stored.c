@@ -1,5 +1,5 @@
 /*
- * For the commands that show one stored result
+ * Load a stored result, for export and flamegraph
  *
  * SPDX-License-Identifier: GPL-2.0-or-later
  */

@@ -1,5 +1,5 @@
 /*
- * For the commands that show one stored result
+ * Load a stored result, for export and flamegraph
  *
  * SPDX-License-Identifier: GPL-2.0-or-later
  */
@@ -16,10 +16,13 @@
 
 /* These exit on an error. */
 
-/* The benchmarks that match @pattern, if there is one, and were measured */
+/* Returns the measured benchmarks that match @pattern. NULL matches all. */
 Result *stored_read(const char *path, const char *pattern);
 
-/* The tree of @event, or of the default one. Benchmarks are branches. */
+/*
+ * Returns the call tree of @event, or of the default event if that is NULL.
+ * With several benchmarks, each is a branch of the root.
+ */
 const Call *stored_graph(Stacks *stacks, const Result *result,
                          const char *event);
 

@@ -1,5 +1,5 @@
 /*
- * The file that --suite names
+ * Parse the file of benchmarks that --suite names
  *
  * SPDX-License-Identifier: GPL-2.0-or-later
  */
@@ -19,7 +19,10 @@ static const char *const known_keys[] = {
     "status", NULL
 };
 
-/* GKeyFile would merge two groups of one name, or keys, and so lose one. */
+/*
+ * GKeyFile silently merges repeated groups and keys, which would hide a
+ * mistake.
+ */
 static void refuse_repeats(const char *path, const char *text)
 {
     g_autoptr(GHashTable) groups = g_hash_table_new(g_str_hash, g_str_equal);
@@ -44,7 +47,10 @@ static void refuse_repeats(const char *path, const char *text)
     }
 }
 
-/* As it stands, since backslashes are the command's. */
+/*
+ * Returns the raw value: backslashes belong to the command, and not to
+ * GKeyFile.
+ */
 static char *get_value(GKeyFile *file, const char *group, const char *key)
 {
     char *value = g_key_file_get_value(file, group, key, NULL);

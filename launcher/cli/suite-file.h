@@ -1,5 +1,5 @@
 /*
- * The file that --suite names
+ * Parse the file of benchmarks that --suite names
  *
  * SPDX-License-Identifier: GPL-2.0-or-later
  */
@@ -12,15 +12,15 @@
 typedef struct SuiteEntry {
     char *name;
     GStrv command;
-    char *input;        /* or NULL */
+    char *input;        /* the file for standard input, or NULL */
     Region region;
     GStrv thresholds;
     int expected_status;
 } SuiteEntry;
 
 /*
- * The SuiteEntry of each benchmark that matches one of @patterns, or of all if
- * there is none. Exits on an error.
+ * Returns a SuiteEntry for each benchmark that matches one of @patterns, or for
+ * every benchmark if there are no patterns. Exits on an error.
  */
 GArray *suite_file_read(const char *path, char **patterns,
                         const Options *defaults);

@@ -1,12 +1,12 @@
 /*
- * perfvm stat --suite
+ * perfvm stat --suite: measure each benchmark of a suite
  *
  * SPDX-License-Identifier: GPL-2.0-or-later
  */
 
 /*
- * Each benchmark is measured by a process of its own, which resumes the saved
- * machine just as a perfvm stat of that command alone would.
+ * Each benchmark is measured by a child process, which resumes the snapshot
+ * just as a "perfvm stat" of that one command would.
  */
 
 #include <errno.h>
@@ -40,7 +40,7 @@ typedef struct Job {
     int status;
 } Job;
 
-static void adopt(Run *run, const SuiteEntry *entry)
+static void apply_entry(Run *run, const SuiteEntry *entry)
 {
     run->options.session.command = entry->command;
     run->options.region = entry->region;
@@ -48,7 +48,7 @@ static void adopt(Run *run, const SuiteEntry *entry)
     run->options.benchmark = entry->name;
 }
 
-static G_NORETURN void work(Run *run, const Job *job)
+static G_NORETURN void measure_in_child(Run *run, const Job *job)
 {
     const char *path = job->entry->input;
     int null = open("/dev/null", O_RDWR | O_CLOEXEC);
@@ -63,7 +63,7 @@ static G_NORETURN void work(Run *run, const Job *job)
         die("cannot read %s: %s", path, g_strerror(cause));
     }
     dup2(input, STDIN_FILENO);
-    adopt(run, job->entry);
+    apply_entry(run, job->entry);
     run_settle(run);
     result = measure_command(run, &status);
     if (result && outcome_is_whole(&run->outcome)) {
@@ -76,7 +76,7 @@ static G_NORETURN void work(Run *run, const Job *job)
     exit(status);
 }
 
-static void start(Run *run, Job *job)
+static void start_job(Run *run, Job *job)
 {
     pid_t parent = getpid();
     GError *error = NULL;
@@ -95,7 +95,7 @@ static void start(Run *run, Job *job)
         if (getppid() != parent) {
             _exit(EXIT_FAILURE);
         }
-        work(run, job);
+        measure_in_child(run, job);
     }
 }
 
@@ -115,12 +115,15 @@ static void show_log(const Job *job)
     }
 }
 
-static Result *stand_in(Run run, const Job *job)
+/*
+ * A benchmark that gave no counts is still stored, with its status and set-up.
+ */
+static Result *empty_result(Run run, const Job *job)
 {
     Benchmark *benchmark = benchmark_new("");
     Result *result = g_ptr_array_new();
 
-    adopt(&run, job->entry);
+    apply_entry(&run, job->entry);
     setup_record(benchmark, &run);
     benchmark->status = job->status;
     g_ptr_array_add(benchmark->runs, measurement_new());
@@ -128,7 +131,7 @@ static Result *stand_in(Run run, const Job *job)
     return result;
 }
 
-static void finish(const Run *run, Job *job, int wait_status)
+static void finish_job(const Run *run, Job *job, int wait_status)
 {
     g_autofree char *path = output_name_of_fd(job->answer);
     g_autofree char *name = text_quoted(job->entry->name);
@@ -139,7 +142,7 @@ static void finish(const Run *run, Job *job, int wait_status)
     job->result = result_read(path, NULL);
     if (!job->result) {
         job->status = job->status ?: STATUS_USAGE;
-        job->result = stand_in(*run, job);
+        job->result = empty_result(*run, job);
     }
     rest = job->result->pdata[job->result->len - 1];
     if (job->status) {
@@ -166,7 +169,7 @@ static void run_jobs(Run *run, Job *jobs, size_t count)
         pid_t pid;
 
         while (started < count && started - done < run->options.jobs) {
-            start(run, &jobs[started++]);
+            start_job(run, &jobs[started++]);
         }
         name = name_cut(jobs[started - 1].entry->name, PROGRESS_NAME_WIDTH);
         if (shows_progress) {
@@ -176,14 +179,17 @@ static void run_jobs(Run *run, Job *jobs, size_t count)
         fputs(shows_progress ? CLEAR_LINE : "", stderr);
         for (Job *job = jobs; job < jobs + started; job++) {
             if (job->pid == pid) {
-                finish(run, job, wait_status);
+                finish_job(run, job, wait_status);
                 done++;
             }
         }
     }
 }
 
-/* A dump is named NAME/DUMP, and judged by the thresholds of NAME. */
+/*
+ * A benchmark's dump is named NAME/DUMP, and has the benchmark's thresholds. A
+ * name that is already taken gets apostrophes added.
+ */
 static void add_benchmarks(Result *all, GHashTable *names, const Job *job)
 {
     for (size_t i = 0; i < job->result->len; i++) {
@@ -204,7 +210,10 @@ static void add_benchmarks(Result *all, GHashTable *names, const Job *job)
     }
 }
 
-/* A crash or a timeout is the program's, and a result for compare to judge. */
+/*
+ * A crash or a timeout counts as a run: it is the measured program's fault, and
+ * so a result for compare to judge.
+ */
 static bool has_run(const Job *job)
 {
     return benchmark_first_run(job->result->pdata[0])->counts->len ||

@@ -1,5 +1,5 @@
 /*
- * perfvm stat --suite
+ * perfvm stat --suite: measure each benchmark of a suite
  *
  * SPDX-License-Identifier: GPL-2.0-or-later
  */
@@ -11,8 +11,8 @@
 #include "results/result.h"
 
 /*
- * Has every benchmark, measured or not, or is NULL if none could run. @status
- * is the first failure.
+ * Returns every benchmark, measured or not, or NULL if none could run. @status
+ * is that of the first benchmark that failed, or 0.
  */
 Result *suite_measure(Run *run, int *status);
 

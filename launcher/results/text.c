@@ -1,5 +1,5 @@
 /*
- * Names and numbers, as they are shown
+ * Read text files, and format names and numbers for display
  *
  * SPDX-License-Identifier: GPL-2.0-or-later
  */
@@ -153,7 +153,10 @@ void text_add_plain(GString *out, const char *marked)
     }
 }
 
-/* Within backticks nothing is markup, a link or a mention. */
+/*
+ * Adds @words as a Markdown code span, within which nothing is markup, a link
+ * or a mention. In a table's cell, a | must still be escaped.
+ */
 static void add_code(GString *out, const char *words, bool in_cell)
 {
     g_autofree char *fence = NULL;

@@ -1,5 +1,5 @@
 /*
- * Names and numbers, as they are shown
+ * Read text files, and format names and numbers for display
  *
  * SPDX-License-Identifier: GPL-2.0-or-later
  */
@@ -11,34 +11,41 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-/* No sum of 64-bit counts overflows it. */
+/* A type wide enough for any sum of 64-bit counts. */
 typedef unsigned __int128 Total;
 
-/* As 1,234,567, whatever the locale. */
+/* Formats @total as in 1,234,567, whatever the locale. */
 char *text_of_total(Total total);
 
-/* As +1,234 and +0.150% */
+/* These format a change as in +1,234 and as in +0.150%. */
 char *text_of_change(int64_t change);
 char *text_of_share(int64_t change, uint64_t whole);
 
-/* In UTF-8, from that or from UTF-16, and without a byte order mark. */
+/*
+ * Reads a file in UTF-8, and drops any byte order mark. The encoding is checked
+ * up to the first NUL; the caller's parser must refuse a NUL.
+ */
 GString *text_read_file(const char *path, size_t max_mib, GError **error);
 
-/* Names come from the guest: ? replaces whatever could drive a terminal. */
+/*
+ * Replaces each unprintable character with ?. Names come from the guest, and
+ * must not be able to send escape sequences to a terminal.
+ */
 char *text_printable(const char *text);
 
-/* For a message: in quotes, with escapes for whatever is not printable. */
+/* Quotes @text for a message, with escapes for unprintable characters. */
 char *text_quoted(const char *text);
 
 /*
- * In marked text, users' words are printable, and marked so that they can't
- * become markup. Within a table's cell, Markdown needs more care.
+ * "Marked" text is our own wording, with the user's words made printable and
+ * set between marks by text_marked(). The other two functions append marked
+ * text to @out, either plainly or as Markdown with those words as code.
  */
 char *text_marked(const char *words);
 void text_add_plain(GString *out, const char *marked);
 void text_add_markdown(GString *out, const char *marked, bool in_cell);
 
-/* In a terminal's columns. @text is printable or marked. */
+/* The width in terminal columns. @text must be printable or marked. */
 size_t text_width(const char *text);
 size_t text_width_of(gunichar c);
 

@@ -12,26 +12,29 @@
 #define GUEST_PATH \
     "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
 
-/* Lists end with NULL, and are never NULL themselves. */
+/* Each GStrv here may be empty, but is never NULL. */
 typedef struct SessionConfig {
     VmConfig vm;
     GStrv command;
-    char *program;          /* runs in place of its first word, or NULL */
+    char *program;          /* the path to execute for command[0], or NULL */
     GStrv variables;
     char *name;             /* for perfvm ctl, or NULL */
-    int control_fd;         /* each of these two is -1 if there is none */
+    int control_fd;         /* --control's descriptors, each -1 if not given */
     int ack_fd;
     double timeout;         /* seconds; 0 for none */
     double boot_limit;      /* seconds of CPU time; 0 for none */
     uint32_t seed;
-    uint32_t date;          /* a repeatable run's first second, or 0 */
-    bool has_own_date;      /* the user has chosen that */
+    uint32_t date;          /* a repeatable run's Unix start time, or 0 */
+    bool has_own_date;      /* the date was given with --date */
     char *schedule_log;     /* or NULL */
-    const char *why_unrepeatable;   /* NULL unless it was meant to repeat */
+    /* Why a run that was meant to repeat can't, or NULL. */
+    const char *why_unrepeatable;
     bool is_shell;
     bool is_stat;
-    bool needs_names_early; /* a JIT's, as the command runs */
-    bool stays_in_place;    /* the directory keeps its path, even for stat */
+    /* --only needs a JIT's symbol names while the command still runs. */
+    bool needs_names_early;
+    /* The current directory keeps its host path, even under stat. */
+    bool stays_in_place;
     gboolean fail_on_warning;
 } SessionConfig;
 

@@ -1,5 +1,5 @@
 /*
- * Ask a run something by its name. remote.c is the other end.
+ * The client side of "perfvm ctl": send a request to a named run
  *
  * SPDX-License-Identifier: GPL-2.0-or-later
  */
@@ -15,9 +15,12 @@
 #define MAX_PACKET (1 << 20)
 #define REFUSED "refused: "
 
-/* Returns 0 or a negative errno: -EPERM if the run is another user's. */
-static int exchange(const Client *client, int fd, const char *request,
-                    GString *reply)
+/*
+ * Sends @request and reads the reply until the run closes the socket. Returns 0
+ * or a negative errno, which is -EPERM if the run is another user's.
+ */
+static int send_and_receive(const Client *client, int fd, const char *request,
+                            GString *reply)
 {
     g_autofree char *packet = g_malloc(MAX_PACKET);
     struct timespec timeout = { client->timeout };
@@ -74,7 +77,7 @@ char *client_ask(const Client *client, const char *request, GError **error)
         error_set(error, "cannot make a socket: %s", g_strerror(errno));
         return NULL;
     }
-    failure = exchange(client, fd, request, reply);
+    failure = send_and_receive(client, fd, request, reply);
     close(fd);
     if (failure == -EPERM) {
         error_set(error, "another user has taken the name %s",

@@ -1,5 +1,5 @@
 /*
- * Ask a run something by its name. remote.c is the other end.
+ * The client side of "perfvm ctl": send a request to a named run
  *
  * SPDX-License-Identifier: GPL-2.0-or-later
  */
@@ -9,19 +9,21 @@
 
 #include <json-glib/json-glib.h>
 
-/* The domain of errors which mean that there is no such run, or no longer. */
+/* Errors in this domain mean that the run doesn't exist, or has ended. */
 #define CLIENT_RUN_ENDED g_quark_from_static_string("perfvm-run-ended")
 
 typedef struct Client {
     const char *name;
-    const char *shown_name;     /* for messages */
-    double timeout;             /* in seconds */
+    const char *shown_name;     /* the name, quoted for error messages */
+    double timeout;             /* seconds to wait for a reply */
 } Client;
 
-/* Returns the reply, up to any NUL. A refusal is an error. */
+/*
+ * Returns the reply, cut at any NUL. If the run refuses, @error has its reason.
+ */
 char *client_ask(const Client *client, const char *request, GError **error);
 
-/* For a request that QEMU answers: returns what its command returned. */
+/* Sends a request that the run passes to QEMU, and returns QMP's "return". */
 JsonNode *client_ask_qemu(const Client *client, const char *request,
                           GError **error);
 

@@ -1,5 +1,5 @@
 /*
- * The socket at which "perfvm ctl" reaches a run
+ * The server side of "perfvm ctl": the socket at which a named run listens
  *
  * SPDX-License-Identifier: GPL-2.0-or-later
  */
@@ -26,10 +26,10 @@
 #include "util/loop.h"
 #include "vm/faults.h"
 
-/* Each that waits takes a descriptor. */
+/* The limit on unanswered requests, each of which holds a descriptor open. */
 #define MAX_WAITING 64
 
-static void answer(int client, const char *text)
+static void reply_and_close(int client, const char *text)
 {
     send(client, text, strlen(text), MSG_NOSIGNAL);
     close(client);
@@ -39,14 +39,14 @@ static void pass_reply(JsonNode *reply, void *client)
 {
     g_autofree char *text = json_to_string(reply, false);
 
-    answer(GPOINTER_TO_INT(client), text);
+    reply_and_close(GPOINTER_TO_INT(client), text);
 }
 
 static void refuse(int client, const char *reason)
 {
     g_autofree char *text = g_strconcat("refused: ", reason, NULL);
 
-    answer(client, text);
+    reply_and_close(client, text);
 }
 
 static void set_fault(Remote *remote, const char *setting, int client)
@@ -105,7 +105,7 @@ static int accept_own_user(int listener)
     return client;
 }
 
-static int free_slot(const Remote *remote)
+static int find_free_slot(const Remote *remote)
 {
     for (int i = 0; i < REMOTE_CLIENTS; i++) {
         if (remote->clients[i] < 0) {
@@ -123,11 +123,11 @@ static void prepare_poll(void *opaque, struct pollfd *fds)
         fds[i] = (struct pollfd) { remote->clients[i], POLLIN };
     }
     fds[REMOTE_CLIENTS] = (struct pollfd) {
-        free_slot(remote) < 0 ? -1 : remote->listener, POLLIN
+        find_free_slot(remote) < 0 ? -1 : remote->listener, POLLIN
     };
 }
 
-static void serve(void *opaque, struct pollfd *fds)
+static void serve_ready_sockets(void *opaque, struct pollfd *fds)
 {
     Remote *remote = opaque;
 
@@ -138,7 +138,8 @@ static void serve(void *opaque, struct pollfd *fds)
         }
     }
     if (fds[REMOTE_CLIENTS].revents) {
-        remote->clients[free_slot(remote)] = accept_own_user(remote->listener);
+        remote->clients[find_free_slot(remote)] =
+            accept_own_user(remote->listener);
     }
 }
 
@@ -165,8 +166,8 @@ bool remote_listen(Remote *remote, const SessionConfig *config,
                          errno == EADDRINUSE ? "another run has it"
                                              : g_strerror(errno));
     }
-    remote->watch = loop_add_poll(REMOTE_CLIENTS + 1, prepare_poll, serve,
-                                  remote);
+    remote->watch = loop_add_poll(REMOTE_CLIENTS + 1, prepare_poll,
+                                  serve_ready_sockets, remote);
     return true;
 }
 

@@ -1,5 +1,5 @@
 /*
- * The socket at which "perfvm ctl" reaches a run
+ * The server side of "perfvm ctl": the socket at which a named run listens
  *
  * SPDX-License-Identifier: GPL-2.0-or-later
  */
@@ -14,14 +14,17 @@
 
 typedef struct Remote {
     int listener;                   /* -1 for a run with no name */
-    int clients[REMOTE_CLIENTS];    /* those that have yet to speak, or -1 */
+    int clients[REMOTE_CLIENTS];    /* connected, with no request yet; or -1 */
     guint watch;
     const SessionConfig *config;
     Control *control;
     Monitor *monitor;
 } Remote;
 
-/* The main loop serves the clients. Fails if the name is taken. */
+/*
+ * Listens if the run has a name, and serves clients from the main loop. Fails
+ * if the name is taken.
+ */
 bool remote_listen(Remote *remote, const SessionConfig *config,
                    Control *control, Monitor *monitor, GError **error);
 void remote_close(Remote *remote);

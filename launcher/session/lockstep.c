@@ -1,13 +1,15 @@
 /*
- * The channel of a repeatable machine, which waits for each of our answers
+ * The channel to a repeatable machine, which stops until each message is
+ * answered
  *
  * SPDX-License-Identifier: GPL-2.0-or-later
  */
 
 /*
- * An answer depends on the guest's question and the run's inputs, and never on
- * when they arrive. So output gets its credit at once, a slow reader delays
- * the answer instead, and input is cut into blocks of one size.
+ * To keep a run repeatable, an answer may depend on the guest's message and on
+ * the run's inputs, but never on when those arrive. So the guest's output is
+ * credited at once, and a slow reader of it delays the answer instead. Input is
+ * sent in blocks of a fixed size.
  */
 
 #include <errno.h>
@@ -15,12 +17,18 @@
 
 #include "session/lockstep.h"
 
-/* As in hw/char/lockstep-port.c. */
+/*
+ * This bit of a message's length word lets the guest run on. It must match
+ * hw/char/lockstep-port.c.
+ */
 #define ENDS_ANSWER (1u << 31)
 
 #define INPUT_BLOCK (64 * 1024)
 
-/* A writer that is silent for this long may be waiting for the command. */
+/*
+ * If input pauses for this long, its writer may be waiting for the command's
+ * output. We then give up on repeating the run, to avoid a deadlock.
+ */
 #define INPUT_PATIENCE_US (3 * G_USEC_PER_SEC)
 
 #define POLL_PORT STREAM_COUNT
@@ -40,7 +48,7 @@ void lockstep_free(Lockstep *lockstep)
     queue_free(&lockstep->input);
 }
 
-static void put_input(Lockstep *lockstep)
+static void send_buffered_input(Lockstep *lockstep)
 {
     channel_put(lockstep->channel, STDIN_FILENO, queue_head(&lockstep->input),
                 lockstep->input.length);
@@ -53,7 +61,7 @@ void lockstep_break(Lockstep *lockstep, const char *cause)
         lockstep->is_broken = true;
         lockstep->feeds_input = lockstep->channel->credits_at_once = false;
         timer_stop(&lockstep->input_timer);
-        put_input(lockstep);
+        send_buffered_input(lockstep);
         lockstep->on_broken(lockstep->opaque, cause);
     }
 }
@@ -85,18 +93,19 @@ static void read_input(Lockstep *lockstep, Stream *stream)
     if (length > 0) {
         queue_push(&lockstep->input, data, length);
         if (lockstep->input.length == INPUT_BLOCK) {
-            put_input(lockstep);
+            send_buffered_input(lockstep);
         }
     } else if (!length || (errno != EAGAIN && errno != EINTR)) {
         stream->error = length ? errno : 0;
-        put_input(lockstep);
+        send_buffered_input(lockstep);
         channel_end(lockstep->channel, STDIN_FILENO);
     }
 }
 
 /*
- * Returns whether the guest's window is full. Input that hasn't begun with the
- * command may never come, as from a terminal, so nothing waits for that.
+ * Sends input until the guest's window is full or the input ends, and returns
+ * whether that point is reached. Input that isn't ready when the command starts
+ * may never come, as with a terminal, so it is not waited for.
  */
 static bool feed_input(Lockstep *lockstep)
 {
@@ -132,7 +141,7 @@ static bool output_has_room(Lockstep *lockstep)
     return has_room;
 }
 
-static void flush(Lockstep *lockstep)
+static void write_port(Lockstep *lockstep)
 {
     Queue *outgoing = &lockstep->outgoing;
     ssize_t length = write(lockstep->channel->fd, queue_head(outgoing),
@@ -153,7 +162,7 @@ static void send_frames(Lockstep *lockstep)
     queue_push(&lockstep->outgoing, queue_head(frames), frames->length);
     queue_drop(frames, frames->length);
     lockstep->owes_answer = false;
-    flush(lockstep);
+    write_port(lockstep);
 }
 
 static bool take_question(Lockstep *lockstep)
@@ -176,7 +185,7 @@ static bool take_question(Lockstep *lockstep)
     return true;
 }
 
-static bool is_due(Lockstep *lockstep)
+static bool answer_is_ready(Lockstep *lockstep)
 {
     bool has_room;
 
@@ -192,7 +201,7 @@ static bool is_due(Lockstep *lockstep)
 
 bool lockstep_answer(Lockstep *lockstep)
 {
-    if (is_due(lockstep)) {
+    if (answer_is_ready(lockstep)) {
         send_frames(lockstep);
     }
     return take_question(lockstep);
@@ -201,7 +210,7 @@ bool lockstep_answer(Lockstep *lockstep)
 void lockstep_prepare_poll(Lockstep *lockstep, struct pollfd *fds)
 {
     const Stream *input = &lockstep->channel->streams[STDIN_FILENO];
-    bool is_needed = is_due(lockstep) || lockstep->outgoing.length;
+    bool is_needed = answer_is_ready(lockstep) || lockstep->outgoing.length;
 
     fds[POLL_PORT].events = POLLIN | (is_needed ? POLLOUT : 0);
     if (lockstep->feeds_input) {
@@ -228,7 +237,7 @@ static void read_port(Lockstep *lockstep)
 void lockstep_transfer(Lockstep *lockstep, struct pollfd *fds)
 {
     if (fds[POLL_PORT].revents & POLLOUT) {
-        flush(lockstep);
+        write_port(lockstep);
     }
     if (fds[POLL_PORT].revents & ~POLLOUT) {
         read_port(lockstep);

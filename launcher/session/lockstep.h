@@ -1,5 +1,6 @@
 /*
- * The channel of a repeatable machine, which waits for each of our answers
+ * The channel to a repeatable machine, which stops until each message is
+ * answered
  *
  * SPDX-License-Identifier: GPL-2.0-or-later
  */
@@ -10,18 +11,21 @@
 #include "protocol/channel.h"
 #include "util/loop.h"
 
-/* Something has reached the guest at a moment that the host chose. */
+/*
+ * Called when something reaches the guest at a moment that depends on the host,
+ * so that the run no longer repeats.
+ */
 typedef void LockstepFn(void *opaque, const char *cause);
 
 typedef struct Lockstep {
     Channel *channel;
     LockstepFn *on_broken;
     void *opaque;
-    Queue incoming, outgoing;   /* the messages of QEMU's lockstep-port */
+    Queue incoming, outgoing;   /* messages from and to QEMU's lockstep-port */
     bool owes_answer;
-    bool is_paused;             /* the owner has more to add to the answer */
+    bool is_paused;             /* hold the answer back: it is incomplete */
     bool is_broken;
-    bool feeds_input;           /* it has begun, and comes in whole blocks */
+    bool feeds_input;           /* stdin is being sent in whole blocks */
     bool input_is_tried;
     Queue input;
     Timer input_timer;
@@ -31,17 +35,23 @@ void lockstep_init(Lockstep *lockstep, Channel *channel, LockstepFn *on_broken,
                    void *opaque);
 void lockstep_free(Lockstep *lockstep);
 
-/* Call the first after the channel's own, and the second before it. */
+/*
+ * Call lockstep_prepare_poll() after channel_prepare_poll(), and
+ * lockstep_transfer() before channel_transfer().
+ */
 void lockstep_prepare_poll(Lockstep *lockstep, struct pollfd *fds);
 void lockstep_transfer(Lockstep *lockstep, struct pollfd *fds);
 
 /*
- * Once the channel's frames are dealt with: send what they have led to, if it
- * is complete. Returns true if the channel has then got the next question.
+ * Call this once all received frames are handled. It sends the queued frames as
+ * the answer, if that is complete. Returns true if it has then put the guest's
+ * next message into the channel.
  */
 bool lockstep_answer(Lockstep *lockstep);
 
-/* Call this before sending what the guest hasn't asked for. */
+/*
+ * Gives up on repeating. Call it before sending what the guest didn't ask for.
+ */
 void lockstep_break(Lockstep *lockstep, const char *cause);
 
 #endif

@@ -81,7 +81,7 @@ static void report_streams(Outcome *outcome, const Channel *channel)
 
     for (int i = 0; i < STREAM_COUNT; i++) {
         int error = channel->streams[i].error;
-        /* A terminal has hung up, or nohup has left no input. */
+        /* A terminal that hung up, or nohup's closed input, is just EOF. */
         bool is_end = i == STDIN_FILENO && (error == EBADF ||
                       (error == EIO && lseek(i, 0, SEEK_CUR) < 0));
 
@@ -92,7 +92,9 @@ static void report_streams(Outcome *outcome, const Channel *channel)
     }
 }
 
-/* As a shell does, say nothing of what the user or a reader did. */
+/*
+ * Like a shell, stay silent about signals that the user or a closed pipe sent.
+ */
 static void report_fatal_signal(const Outcome *outcome)
 {
     int number = outcome->fatal_signal;

@@ -14,22 +14,32 @@
 #include "util/report.h"
 
 /*
- * perf takes a pause in a line for its end, so a line must reach it in one
- * write, and a FIFO guarantees that up to this size.
+ * perf treats a pause within a line as the line's end. So a line must reach it
+ * in one write, which a FIFO guarantees only up to this size.
  */
 #define MAX_LINE PIPE_BUF
 
-/* In Control.owed, in place of a client. */
+/*
+ * Entries of Control.owed that are not a client's socket: the command came from
+ * --control, or its client has already had the answer.
+ */
 #define FOR_THE_HOST (-1)
 #define ANSWERED (-2)
 
-/* The answers to all of them fit the window, so the guest never waits. */
+/*
+ * The limit on unanswered commands. All their acknowledgements fit in the
+ * stream's window, so the guest never blocks in sending one.
+ */
 #define MAX_UNDER_WAY (STREAM_WINDOW / 16)
 
 enum { POLL_COMMANDS, POLL_ACKS };
 
-/* With these, perf stat waits for a command, or prints no times anyway. */
-static bool suits_control(char **words)
+/*
+ * Whether "perf stat @words" loses nothing by getting --control. That holds if
+ * it runs no program, or if an option makes it wait for a control command or
+ * print no user and system times anyway.
+ */
+static bool stat_tolerates_control(char **words)
 {
     static const char pattern[] = "^(-[DIxjpt]|--(delay|interval-print|timeout|"
                                   "field-separator|json|pid|tid))";
@@ -47,7 +57,10 @@ static bool suits_control(char **words)
     return !*words;
 }
 
-/* Given --control, perf stat prints user and system times of 0. */
+/*
+ * perf stat gets --control only if needed, since it then prints user and system
+ * times of 0.
+ */
 Connection control_connection(const SessionConfig *config)
 {
     char **words = config->command + perf_subcommand(config->command);
@@ -59,7 +72,7 @@ Connection control_connection(const SessionConfig *config)
         return CONTROL_OFFERED;
     }
     if (g_str_equal(*words, "stat")) {
-        return config->control_fd >= 0 || suits_control(words + 1)
+        return config->control_fd >= 0 || stat_tolerates_control(words + 1)
                ? CONTROL_ADDED : CONTROL_WITHHELD;
     }
     return g_str_equal(*words, "record") ? CONTROL_ADDED : CONTROL_OFFERED;
@@ -117,7 +130,7 @@ static void read_commands(Control *control)
         control->commands = -1;
     }
     for (ssize_t i = 0; i < length; i++) {
-        /* To perf, both end a command. */
+        /* perf ends a command at either a newline or a NUL. */
         if (data[i] == '\n' || !data[i]) {
             end_line(control);
         } else if (control->line->len < MAX_LINE - 1) {
@@ -134,8 +147,11 @@ static int next_recipient(const Control *control)
                               : FOR_THE_HOST;
 }
 
-/* Returns how many bytes are dealt with. Those that nobody wants are. */
-static ssize_t deliver(Control *control, const uint8_t *data, size_t length)
+/*
+ * Passes on bytes of an acknowledgement, and returns how many were consumed.
+ * Bytes that have no recipient are dropped, and count as consumed.
+ */
+static ssize_t deliver_ack(Control *control, const uint8_t *data, size_t length)
 {
     struct pollfd ready = { control->acks, POLLOUT };
     ssize_t written;
@@ -158,7 +174,7 @@ static ssize_t deliver(Control *control, const uint8_t *data, size_t length)
     return MAX(written, 0);
 }
 
-static void finish_line(Control *control)
+static void finish_command(Control *control)
 {
     static const char no_ack[] = "none";
 
@@ -180,14 +196,17 @@ static void pass_acks(Control *control, Channel *channel)
         const uint8_t *mark = memchr(data, LINE_DONE_MARK, length);
 
         if (mark == data) {
-            finish_line(control);
+            finish_command(control);
         } else {
-            done = deliver(control, data, mark ? mark - data : length);
+            done = deliver_ack(control, data, mark ? mark - data : length);
         }
         if (!done) {
             return;
         }
-        /* A NUL ends an acknowledgement. After "stop", no mark may follow. */
+        /*
+         * A NUL ends an acknowledgement. Close the client now, since perf exits
+         * after "stop", and LINE_DONE_MARK may then never come.
+         */
         if (!data[done - 1] && next_recipient(control) >= 0) {
             close(next_recipient(control));
             control->owed.head->data = GINT_TO_POINTER(ANSWERED);

@@ -15,18 +15,18 @@
 typedef struct Control {
     int commands;       /* the descriptors of --control, or -1 */
     int acks;
-    GString *line;      /* what has come of the next command */
+    GString *line;      /* the part of a command read so far */
     bool line_is_cut;
-    Queue outbox;       /* whole lines */
-    GQueue owed;        /* for each line under way, who gets the answer */
+    Queue outbox;       /* complete commands, not yet sent to the guest */
+    GQueue owed;        /* for each unanswered command, who gets the answer */
 } Control;
 
-/* How the command's perf comes by its --control. */
+/* How a perf in the command gets its --control option. */
 typedef enum Connection {
-    CONTROL_NONE,       /* the run has no FIFOs */
-    CONTROL_OFFERED,    /* in $PERFVM_CONTROL */
-    CONTROL_ADDED,      /* to the command's words */
-    CONTROL_WITHHELD,   /* from a perf stat whose times it would spoil */
+    CONTROL_NONE,       /* the guest has no control FIFOs */
+    CONTROL_OFFERED,    /* the command may use $PERFVM_CONTROL */
+    CONTROL_ADDED,      /* we add the option to the command line */
+    CONTROL_WITHHELD,   /* the option would spoil perf stat's times */
 } Connection;
 
 Connection control_connection(const SessionConfig *config);
@@ -34,13 +34,16 @@ Connection control_connection(const SessionConfig *config);
 void control_init(Control *control, const SessionConfig *config);
 void control_free(Control *control);
 
-/* Call these two around poll(), once the guest is up. */
+/* Once the guest is up, call the first before poll() and the second after. */
 void control_prepare_poll(Control *control, Channel *channel,
                           struct pollfd *fds);
 void control_transfer(Control *control, Channel *channel,
                       const struct pollfd *fds);
 
-/* Takes over @client, which is closed once perf has dealt with the line. */
+/*
+ * Queues @command for perf. Takes ownership of the socket @client, and closes
+ * it once perf has handled the command.
+ */
 void control_submit(Control *control, const char *command, int client);
 
 #endif

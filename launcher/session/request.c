@@ -1,5 +1,5 @@
 /*
- * What the guest is asked to run, and where
+ * The frames that tell the guest's init what to mount and run
  *
  * SPDX-License-Identifier: GPL-2.0-or-later
  */
@@ -23,8 +23,11 @@ static GStrv set_variable(GStrv variables, const char *setting)
                  : g_environ_unsetenv(variables, pair[0]);
 }
 
-/* Nothing comes from the host unasked, so that counts don't follow it. */
-static GStrv environment(const SessionConfig *config)
+/*
+ * The host's variables are passed on only by request, since they would make the
+ * counts depend on the host.
+ */
+static GStrv build_environment(const SessionConfig *config)
 {
     char *fixed[] = {
         vm_has_own_root(&config->vm) ? "PATH=" OWN_BIN_PATH ":" GUEST_PATH
@@ -77,7 +80,10 @@ void request_send_modules(Channel *channel, const SessionConfig *config,
     }
 }
 
-/* Or all runs from one snapshot would draw the same numbers. */
+/*
+ * Without fresh entropy, all runs that resume one snapshot would draw the same
+ * random numbers. A repeatable run gets its seed instead.
+ */
 void request_send_entropy(Channel *channel, const SessionConfig *config)
 {
     uint32_t words[8] = { GUINT32_TO_LE(config->seed) };
@@ -118,7 +124,10 @@ static void send_link(Channel *channel, const char *path, const char *target)
     frame_push(&channel->outgoing, FRAME_LINK, 0, pair->str, pair->len);
 }
 
-/* Outer ones first, and links before any, so that none is made on the host. */
+/*
+ * Shares are sorted so that an outer one is mounted before those inside it.
+ * Links come before any mount, so that init can't create one on the host.
+ */
 static void send_shares(Channel *channel, const SessionConfig *config,
                         const Parts *parts)
 {
@@ -137,7 +146,7 @@ static void send_shares(Channel *channel, const SessionConfig *config,
         fixed_path_is_free &= !g_str_has_prefix(shares[i]->guest,
                                                 FIXED_SHARE_PATH);
     }
-    /* What a repeatable run has recorded names its programs so. */
+    /* A perf.data from a repeatable run names its programs by this path. */
     if (fixed_path_is_free) {
         send_link(channel, FIXED_SHARE_PATH, config->vm.shares[0].guest);
     }
@@ -169,7 +178,7 @@ static void send_command(Channel *channel, const SessionConfig *config)
 void request_send(Channel *channel, const SessionConfig *config,
                   const Parts *parts)
 {
-    g_auto(GStrv) variables = environment(config);
+    g_auto(GStrv) variables = build_environment(config);
 
     send_root(channel, &config->vm, parts);
     if (config->vm.net) {

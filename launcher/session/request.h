@@ -1,5 +1,5 @@
 /*
- * What the guest is asked to run, and where
+ * The frames that tell the guest's init what to mount and run
  *
  * SPDX-License-Identifier: GPL-2.0-or-later
  */
@@ -11,14 +11,17 @@
 #include "session/config.h"
 #include "vm/parts.h"
 
-/* These come first, as a snapshot has them loaded. So does what stat needs. */
+/*
+ * Sends the set-up that is done before a snapshot is taken: the kernel modules
+ * to load and, for stat, the order to stop the kernel's reseeding.
+ */
 void request_send_modules(Channel *channel, const SessionConfig *config,
                           const Parts *parts);
 
 void request_send(Channel *channel, const SessionConfig *config,
                   const Parts *parts);
 
-/* Call it before request_send(). */
+/* Call this before request_send(). */
 void request_send_entropy(Channel *channel, const SessionConfig *config);
 
 #endif

@@ -1,5 +1,5 @@
 /*
- * The names of runs, and the socket that each stands for
+ * Map the name of a run (--name) to its socket, and list the names in use
  *
  * SPDX-License-Identifier: GPL-2.0-or-later
  */
@@ -10,7 +10,7 @@
 
 #include "session/run-name.h"
 
-/* In the abstract namespace, with the user's id. */
+/* The sockets are in the abstract namespace, under the user's id. */
 #define PREFIX "perfvm/%u/"
 
 socklen_t name_to_address(const char *name, struct sockaddr_un *address)
@@ -47,7 +47,7 @@ GStrv names_in_use(GError **error)
          g_match_info_next(match, NULL)) {
         g_autofree char *name = g_match_info_fetch(match, 1);
 
-        /* Each connection is listed too. */
+        /* A name appears once more for each client that is connected to it. */
         if (!g_ptr_array_find_with_equal_func(names, name, g_str_equal, NULL)) {
             g_ptr_array_add(names, g_steal_pointer(&name));
         }

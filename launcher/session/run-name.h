@@ -1,5 +1,5 @@
 /*
- * The names of runs, and the socket that each stands for
+ * Map the name of a run (--name) to its socket, and list the names in use
  *
  * SPDX-License-Identifier: GPL-2.0-or-later
  */
@@ -14,7 +14,7 @@
 /* Returns the length of the address, or 0 if @name doesn't fit. */
 socklen_t name_to_address(const char *name, struct sockaddr_un *address);
 
-/* Those of this user's runs, sorted. */
+/* Returns the sorted names of this user's runs. */
 GStrv names_in_use(GError **error);
 
 #endif

@@ -36,7 +36,10 @@ static void on_restarted(JsonNode *reply, void *opaque)
     }
 }
 
-/* Not on the command line, so that one snapshot serves all seeds. */
+/*
+ * The faults' seed is set through QMP rather than on QEMU's command line, so
+ * that one snapshot serves all seeds.
+ */
 static void seed_faults(Schedule *schedule)
 {
     const VmConfig *vm = &schedule->config->vm;
@@ -49,7 +52,7 @@ static void seed_faults(Schedule *schedule)
     }
 }
 
-/* From a terminal, or from a pipe or a socket whose writer is still there */
+/* Whether stdin is a terminal, or a pipe or socket that still has a writer. */
 static bool input_may_come(void)
 {
     struct pollfd input = { STDIN_FILENO, POLLRDHUP };
@@ -78,7 +81,10 @@ void schedule_start(Schedule *schedule, ScheduleFn *on_started, void *opaque)
     if (config->date) {
         g_variant_dict_insert(&arguments, "date", "u", config->date);
     }
-    /* Or a wait for it would time out before the writer has had its time. */
+    /*
+     * Make the guest's sleep take real time. Otherwise its timeouts would
+     * expire at once, before the writer had a chance to send the input.
+     */
     if (input_may_come()) {
         monitor_execute(schedule->monitor, "pace-schedule", NULL, NULL, NULL);
     }

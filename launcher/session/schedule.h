@@ -10,7 +10,7 @@
 #include "session/outcome.h"
 #include "vm/monitor.h"
 
-/* @date is the guest's, or @failure tells why there is none. */
+/* Gets the guest's date in nanoseconds, or else a message in @failure. */
 typedef void ScheduleFn(void *opaque, int64_t date, const char *failure);
 
 typedef struct Schedule {
@@ -21,13 +21,19 @@ typedef struct Schedule {
     void *opaque;
 } Schedule;
 
-/* The guest must be waiting for an answer, here and at the finish. */
+/*
+ * Restarts the schedule with the run's seed and date. The guest must be stopped
+ * for a lockstep answer, both here and in schedule_finish().
+ */
 void schedule_start(Schedule *schedule, ScheduleFn *on_started, void *opaque);
 
-/* The run no longer repeats. The guest has to wait for the outside world. */
+/*
+ * Records why the run no longer repeats, and makes the guest's sleep take real
+ * time, since it now has to wait for the outside world.
+ */
 void schedule_abandon(void *schedule, const char *cause);
 
-/* The outcome gets the fingerprint when the monitor is next read. */
+/* Asks for the fingerprint, which is put in the outcome when QEMU replies. */
 void schedule_finish(Schedule *schedule);
 
 #endif

@@ -22,19 +22,22 @@
 #include "vm/debugger.h"
 #include "vm/qemu.h"
 
-/* For init to answer a signal, or to sync the share after a timeout. */
+/* How long init may take to answer a signal, or to sync after a timeout. */
 #define ANSWER_GRACE_US (10 * G_USEC_PER_SEC)
 
-/* For a dying kernel to finish its report. */
+/* How long a dying kernel may take to finish printing its report. */
 #define DEATH_GRACE_US (2 * G_USEC_PER_SEC)
 
-/* For a shell to end after a hang-up. */
+/* How long a shell may take to exit after SIGHUP. */
 #define HANG_UP_GRACE_US (2 * G_USEC_PER_SEC)
 
-/* No signal tells a running job that it is now in the foreground. */
+/* We poll, since no signal tells a running job that it is in the foreground. */
 #define FOREGROUND_POLL_US (G_USEC_PER_SEC / 5)
 
-/* The two are polled together, since each holds the other back. */
+/*
+ * The channel and perf's control descriptors are polled as one set, since what
+ * is wanted of each depends on the other's buffers.
+ */
 enum {
     POLL_CONTROL = CHANNEL_POLL_COUNT,
     POLL_COUNT = POLL_CONTROL + CONTROL_POLL_COUNT,
@@ -44,7 +47,7 @@ typedef struct Session {
     const SessionConfig *config;
     Emulator qemu;
     Channel channel;
-    Lockstep lockstep;  /* these two serve a repeatable machine */
+    Lockstep lockstep;  /* lockstep and schedule are for repeatable machines */
     Schedule schedule;
     Console console;
     Monitor monitor;
@@ -71,13 +74,13 @@ static bool command_is_running(const Session *s)
     return guest_is_up(s) && !s->guest_is_done;
 }
 
-static void end(Session *s, int status, const char *failure)
+static void end_run(Session *s, int status, const char *failure)
 {
     outcome_set(s->outcome, status, failure);
     s->guest_is_done = true;
 }
 
-/* All that the guest hasn't asked for goes through here. */
+/* Sends a frame at a time that the host chose, which ends repeatability. */
 static void send_unasked(Session *s, FrameType type, uint32_t value,
                          const char *cause)
 {
@@ -90,7 +93,7 @@ static void send_signal(Session *s, int number)
     send_unasked(s, FRAME_SIGNAL, number, "it was sent a signal");
 }
 
-static void give_up(void *opaque)
+static void stop_waiting(void *opaque)
 {
     Session *s = opaque;
 
@@ -147,19 +150,19 @@ static bool handle_time_request(Session *s, const Frame *frame)
     return true;
 }
 
-static void miss_answer(void *opaque)
+static void on_no_answer(void *opaque)
 {
     Session *s = opaque;
 
-    end(s, STATUS_SIGNAL_BASE + s->unanswered_signal,
-        "the guest does not answer");
+    end_run(s, STATUS_SIGNAL_BASE + s->unanswered_signal,
+            "the guest does not answer");
 }
 
 static void forward_signal(Session *s, int sent, int received)
 {
     send_signal(s, sent);
     s->unanswered_signal = received;
-    timer_start(&s->answer_timer, ANSWER_GRACE_US, miss_answer, s);
+    timer_start(&s->answer_timer, ANSWER_GRACE_US, on_no_answer, s);
 }
 
 /* Returns false if the frame breaks the protocol. */
@@ -190,10 +193,10 @@ static bool handle_frame(Session *s, const Frame *frame)
         if (frame->value > UINT8_MAX) {
             return false;
         }
-        end(s, frame->value, NULL);
+        end_run(s, frame->value, NULL);
         return true;
     case FRAME_FAILURE:
-        end(s, STATUS_GUEST_DIED, text);
+        end_run(s, STATUS_GUEST_DIED, text);
         return true;
     default:
         return false;
@@ -211,7 +214,7 @@ static void handle_frames(Session *s)
                 break;
             }
         } else if (result == FRAME_INVALID || !handle_frame(s, &frame)) {
-            end(s, STATUS_GUEST_DIED, "the guest sent an invalid message");
+            end_run(s, STATUS_GUEST_DIED, "the guest sent an invalid message");
         }
     }
 }
@@ -230,9 +233,10 @@ static void handle_event(const char *name, JsonObject *data, void *opaque)
                          s->config->vm.is_repeatable);
         }
     } else if (g_str_equal(name, "PMU_OVERFLOW_STORM")) {
-        end(s, STATUS_GUEST_DIED, "the guest does nothing but take samples, "
-            "since the interrupt's own handler outlasts the period; add :u to "
-            "the event, or choose a longer period or a lower frequency");
+        end_run(s, STATUS_GUEST_DIED,
+                "the guest does nothing but take samples, since the "
+                "interrupt's own handler outlasts the period; add :u to the "
+                "event, or choose a longer period or a lower frequency");
     } else if (g_str_equal(name, "VIRTIO_FS_DATE_STORED")) {
         if (!s->config->has_own_date) {
             dates_note(json_object_get_string_member(data, "directory"),
@@ -266,7 +270,7 @@ static bool read_console(Session *s)
     console_feed(&s->console, data, length);
     if (*s->console.death) {
         outcome_set(s->outcome, STATUS_GUEST_DIED, s->console.death);
-        timer_start(&s->end_timer, DEATH_GRACE_US, give_up, s);
+        timer_start(&s->end_timer, DEATH_GRACE_US, stop_waiting, s);
     }
     return true;
 }
@@ -291,19 +295,19 @@ static void handle_qemu_exit(Session *s)
 
     drain_qemu(s);
     if (!status) {
-        end(s, STATUS_GUEST_DIED, guest_is_up(s) ?
-            "the guest stopped before the command finished" :
-            "the guest stopped before it reached init");
+        end_run(s, STATUS_GUEST_DIED, guest_is_up(s) ?
+                "the guest stopped before the command finished" :
+                "the guest stopped before it reached init");
         return;
     }
     failure = WIFEXITED(status) ?
         g_strdup_printf("QEMU failed with status %d", WEXITSTATUS(status)) :
         g_strdup_printf("QEMU died: %s", g_strsignal(WTERMSIG(status)));
-    end(s, STATUS_QEMU_FAILED, failure);
+    end_run(s, STATUS_QEMU_FAILED, failure);
 }
 
-/* What we were told to do comes before the command's own status. */
-static void overrule(Session *s, int status, const char *failure)
+/* A signal to the launcher, or a timeout, replaces the command's own status. */
+static void override_status(Session *s, int status, const char *failure)
 {
     if (!s->outcome->failure) {
         s->outcome->status = -1;
@@ -316,15 +320,15 @@ static void kill_command(void *opaque)
     Session *s = opaque;
 
     send_signal(s, SIGKILL);
-    timer_start(&s->end_timer, ANSWER_GRACE_US, give_up, s);
+    timer_start(&s->end_timer, ANSWER_GRACE_US, stop_waiting, s);
 }
 
-/* An interactive shell ignores SIGTERM, but ends when its terminal goes. */
+/* An interactive shell ignores SIGTERM, so it is sent SIGHUP instead. */
 static void pass_signal(Session *s, int number)
 {
     s->outcome->outside_signal = number;
     if (s->config->is_shell && (number == SIGTERM || number == SIGHUP)) {
-        overrule(s, STATUS_SIGNAL_BASE + number, NULL);
+        override_status(s, STATUS_SIGNAL_BASE + number, NULL);
         send_signal(s, SIGHUP);
         timer_start(&s->kill_timer, HANG_UP_GRACE_US, kill_command, s);
     } else {
@@ -366,9 +370,9 @@ static gboolean on_signal(int fd, GIOCondition condition, void *opaque)
         }
         /* fall through */
     default:
-        give_up(s);
+        stop_waiting(s);
         s->outcome->outside_signal = info.ssi_signo;
-        overrule(s, STATUS_SIGNAL_BASE + info.ssi_signo, NULL);
+        override_status(s, STATUS_SIGNAL_BASE + info.ssi_signo, NULL);
     }
     return G_SOURCE_CONTINUE;
 }
@@ -379,11 +383,11 @@ static void handle_timeout(void *opaque)
     g_autofree char *failure =
         g_strdup_printf("timed out after %g seconds", s->config->timeout);
 
-    overrule(s, STATUS_TIMEOUT, failure);
+    override_status(s, STATUS_TIMEOUT, failure);
     if (command_is_running(s)) {
         kill_command(s);
     } else {
-        give_up(s);
+        stop_waiting(s);
     }
 }
 
@@ -391,7 +395,7 @@ static void prepare_channel(void *opaque, struct pollfd *fds)
 {
     Session *s = opaque;
 
-    /* Any earlier, and commands would end up in the snapshot. */
+    /* A control command sent during the boot would end up in the snapshot. */
     if (guest_is_up(s)) {
         control_prepare_poll(&s->control, &s->channel, fds + POLL_CONTROL);
     } else {
@@ -412,7 +416,10 @@ static void serve_channel(void *opaque, struct pollfd *fds)
     }
     channel_transfer(&s->channel, fds);
     if (s->channel.interrupt_key_sent && terminal_is_raw()) {
-        /* Ctrl-C is only a byte here, yet must get out of a hung guest. */
+        /*
+         * On a raw terminal Ctrl-C is only a byte of input. Check that init
+         * still answers, so that the key also ends a guest that hangs.
+         */
         forward_signal(s, 0, SIGINT);
     }
     s->channel.interrupt_key_sent = false;
@@ -422,7 +429,7 @@ static void serve_channel(void *opaque, struct pollfd *fds)
     }
 }
 
-static void begin(Session *s)
+static void start_watching(Session *s)
 {
     const SessionConfig *config = s->config;
 
@@ -500,12 +507,12 @@ static bool open_session(Session *s, const SessionConfig *config,
     return true;
 }
 
-static void run(Session *s)
+static void run_to_end(Session *s)
 {
-    begin(s);
+    start_watching(s);
     while (!s->guest_is_done) {
         g_main_context_iteration(NULL, true);
-        /* The guest's last words may still be in the channel. */
+        /* Wait for the channel's end too: it may hold the exit status. */
         if (!s->qemu.pid && s->channel.fd < 0) {
             handle_qemu_exit(s);
         }
@@ -563,7 +570,7 @@ bool session_run(const SessionConfig *config, const Parts *parts,
     Session s;
 
     while (open_session(&s, &attempt, parts, outcome, error)) {
-        run(&s);
+        run_to_end(&s);
         if (resume_has_failed(&s)) {
             report("the snapshot could not be loaded, so the guest boots");
             snapshot_discard(&s.boot.snapshot);

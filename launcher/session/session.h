@@ -10,7 +10,10 @@
 #include "session/outcome.h"
 #include "vm/parts.h"
 
-/* Fails if QEMU can't be started. All that goes wrong later is an outcome. */
+/*
+ * Fails only if QEMU can't be started. Any later failure is reported to the
+ * user, and recorded in @outcome.
+ */
 bool session_run(const SessionConfig *config, const Parts *parts,
                  Outcome *outcome, GError **error);
 

@@ -1,5 +1,5 @@
 /*
- * The signals that the launcher takes
+ * Receive the launcher's signals through a descriptor
  *
  * SPDX-License-Identifier: GPL-2.0-or-later
  */
@@ -11,10 +11,10 @@
 #include "session/signals.h"
 #include "util/error.h"
 
-/* Blocked, these become errors of the write that raises them. */
+/* While these are blocked, the write that would raise one fails instead. */
 static const int raised_by_writes[] = { SIGPIPE, SIGXFSZ };
 
-/* Take every signal that would end us, so that the terminal is restored. */
+/* Every signal that would end us is taken, so that we restore the terminal. */
 int signals_open(GError **error)
 {
     static const int taken[] = {
@@ -29,7 +29,7 @@ int signals_open(GError **error)
     for (size_t i = 0; i < G_N_ELEMENTS(taken); i++) {
         struct sigaction action;
 
-        /* What nohup ignores stays ignored. */
+        /* Under nohup, SIGHUP is ignored and must stay so. */
         sigaction(taken[i], NULL, &action);
         if (taken[i] != SIGHUP || action.sa_handler != SIG_IGN) {
             sigaddset(&set, taken[i]);
@@ -51,7 +51,10 @@ void signals_release(void)
 {
     sigset_t none;
 
-    /* One may be pending for an error long dealt with. Ignoring drops it. */
+    /*
+     * One of these may be pending from a write error that was already handled.
+     * Ignoring a signal for a moment discards it.
+     */
     for (size_t i = 0; i < G_N_ELEMENTS(raised_by_writes); i++) {
         signal(raised_by_writes[i], signal(raised_by_writes[i], SIG_IGN));
     }

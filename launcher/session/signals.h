@@ -1,5 +1,5 @@
 /*
- * The signals that the launcher takes
+ * Receive the launcher's signals through a descriptor
  *
  * SPDX-License-Identifier: GPL-2.0-or-later
  */
@@ -9,10 +9,10 @@
 
 #include <glib.h>
 
-/* Blocks them, and returns a signalfd, or -1. */
+/* Blocks the signals that a session handles. Returns a signalfd, or -1. */
 int signals_open(GError **error);
 
-/* Unblocks all signals, for a program that is to take our place. */
+/* Unblocks all signals, for work that goes on after the session has ended. */
 void signals_release(void);
 
 #endif

@@ -1,14 +1,16 @@
 /*
- * Where repeatable runs have stored the times of their files
+ * Start a repeatable run later than the file times that earlier runs stored
  *
  * SPDX-License-Identifier: GPL-2.0-or-later
  */
 
 /*
- * A cache such as __pycache__ takes a file for unchanged if it has the time
- * that the cache has stored. With the same dates in each run, a new file would
- * pass for an old one. So perfvm's own cache has a note for each directory in
- * which QEMU saw such a time, and a run that can see one starts after it.
+ * A cache such as __pycache__ assumes that a file is unchanged if it still has
+ * the time that the cache stored. Repeatable runs all start at the same date,
+ * so a new file could be mistaken for an old one. QEMU therefore reports each
+ * directory in which a guest stored such a time, and we keep a note of it in
+ * perfvm's cache. A run that shares such a directory starts after the noted
+ * date.
  */
 
 #include <inttypes.h>
@@ -25,7 +27,9 @@
 /* Some caches round a time to an even second. */
 #define MARGIN_SECONDS 3
 
-/* Returns the date, or 0 if there is no such note. */
+/*
+ * Returns the note's date and sets @directory, or returns 0 if it is invalid.
+ */
 static int64_t read_note(const char *path, char **directory)
 {
     g_autofree char *text = NULL;

@@ -1,5 +1,5 @@
 /*
- * Where repeatable runs have stored the times of their files
+ * Start a repeatable run later than the file times that earlier runs stored
  *
  * SPDX-License-Identifier: GPL-2.0-or-later
  */
@@ -9,12 +9,15 @@
 
 #include "vm/config.h"
 
-/* @directory has %XX for some of its bytes. @date is in seconds since 1970. */
+/*
+ * Notes that a guest stored the time @date, in seconds since 1970, in
+ * @directory. The directory's name is percent-encoded.
+ */
 void dates_note(const char *directory, int64_t date);
 
 /*
- * A date that is later than all that is stored in these shares, and one of the
- * places for the user to see. Returns 0 if the usual date will do.
+ * Returns a date later than every time stored in the machine's shares, and sets
+ * @directory to where the latest is. Returns 0 if the usual date will do.
  */
 int64_t dates_find_start(const VmConfig *config, char **directory);
 

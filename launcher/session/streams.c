@@ -12,10 +12,13 @@
 #include "session/streams.h"
 #include "session/terminal.h"
 
-/* Init waits for each answer, so a queue this long is not its doing. */
+/*
+ * Init waits for each read's answer before it asks again, so a backlog this
+ * large means that the guest is breaking the protocol.
+ */
 #define MAX_BACKLOG (32 * STREAM_WINDOW)
 
-static bool is_same_as(const struct stat *stream, int other)
+static bool is_same_file(const struct stat *stream, int other)
 {
     struct stat status;
 
@@ -23,7 +26,7 @@ static bool is_same_as(const struct stat *stream, int other)
            status.st_ino == stream->st_ino;
 }
 
-/* A file of /proc has content, and yet no size. */
+/* A file in /proc has content, though its size is given as 0. */
 static bool hides_its_size(int fd, const struct stat *stream)
 {
     struct statvfs disk;
@@ -32,7 +35,7 @@ static bool hides_its_size(int fd, const struct stat *stream)
            !disk.f_blocks;
 }
 
-static StreamKind usual_kind(int fd, const struct stat *stream)
+static StreamKind matching_kind(int fd, const struct stat *stream)
 {
     struct stat null;
 
@@ -44,15 +47,18 @@ static StreamKind usual_kind(int fd, const struct stat *stream)
         return STREAM_NULL;
     }
     if (fd == STDERR_FILENO) {
-        /* As one stream, the two stay in order. */
-        return is_same_as(stream, STDOUT_FILENO) ? STREAM_AS_OUTPUT
+        /* Merged into one stream, stdout and stderr keep their order. */
+        return is_same_file(stream, STDOUT_FILENO) ? STREAM_AS_OUTPUT
                                                  : STREAM_PIPE;
     }
     if ((S_ISREG(stream->st_mode) || S_ISDIR(stream->st_mode)) &&
         !hides_its_size(fd, stream)) {
         return STREAM_FILE;
     }
-    /* perf takes a pipe for its data file, so nothing else may become one. */
+    /*
+     * perf treats a pipe on stdin or stdout as its data file, so only a real
+     * pipe may appear as one.
+     */
     return S_ISFIFO(stream->st_mode) ? STREAM_PIPE : STREAM_SOCKET;
 }
 
@@ -62,9 +68,12 @@ static StreamKind kind_of(int fd, const SessionConfig *config)
 
     fstat(fd, &stream);
     if (!config->is_stat) {
-        return usual_kind(fd, &stream);
+        return matching_kind(fd, &stream);
     }
-    /* The kind of a stream decides how a program buffers it. */
+    /*
+     * A program buffers a stream according to its kind, so stat always uses the
+     * same kinds, to keep the counts independent of redirections.
+     */
     return fd == STDIN_FILENO && S_ISREG(stream.st_mode) ? STREAM_SPOOLED
                                                          : STREAM_PIPE;
 }
@@ -117,7 +126,7 @@ static void send_input(Channel *channel, off_t offset, size_t size)
     static uint8_t data[FRAME_MAX_PAYLOAD];
     ssize_t length = 0, more;
 
-    /* The guest takes a short read for the end. */
+    /* Fill the whole range, since the guest treats a short read as EOF. */
     do {
         more = pread(STDIN_FILENO, data + length, size - length,
                      offset + length);
@@ -139,7 +148,7 @@ bool streams_serve_input(Channel *channel, const SessionConfig *config,
     offset = GUINT64_FROM_LE(range.offset);
     size = GUINT64_FROM_LE(range.size);
     if (frame->type == FRAME_INPUT_USED) {
-        /* The next reader goes on from there, as after a local command. */
+        /* Leave the offset where the command did, as a local one would. */
         if (input_is_file(config)) {
             lseek(STDIN_FILENO, offset, SEEK_SET);
         }

@@ -10,16 +10,19 @@
 #include "protocol/channel.h"
 #include "session/config.h"
 
-/* As FRAME_START has them. */
+/* Returns the kinds of the three streams, packed as FRAME_START's value. */
 uint32_t streams_kinds(const SessionConfig *config);
 bool streams_have_terminal(const SessionConfig *config);
 
 void streams_attach(Channel *channel, const SessionConfig *config);
 
-/* These are for an input that is a file, which the guest reads on demand. */
+/* If stdin is a file, sends its offset and size. The guest reads on demand. */
 void streams_describe_input(Channel *channel, const SessionConfig *config);
 
-/* Returns false if the frame breaks the protocol. */
+/*
+ * Handles FRAME_ASK_INPUT or FRAME_INPUT_USED. Returns false if the frame
+ * breaks the protocol.
+ */
 bool streams_serve_input(Channel *channel, const SessionConfig *config,
                          const Frame *frame);
 

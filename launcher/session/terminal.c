@@ -15,9 +15,10 @@ static struct termios saved_mode;
 static bool is_raw;
 
 /*
- * A terminal can block after poll() has found it ready: a pager takes the
- * keys first, or Ctrl-S stops it. Opened anew, it can be non-blocking for us
- * alone. A pty's master side can't be opened anew.
+ * A terminal can block even after poll() found it ready: a pager may take the
+ * keys first, or Ctrl-S may stop output. Opening it again gives a descriptor
+ * that can be non-blocking without affecting other processes. That doesn't work
+ * for a pty's master side, which TIOCGPTN detects.
  */
 int terminal_duplicate(int fd)
 {

@@ -10,16 +10,19 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-/* A descriptor of our own for a standard stream. */
+/* Returns a new descriptor for the standard stream @fd. */
 int terminal_duplicate(int fd);
 
-/* As FRAME_WINDOW_SIZE has it. */
+/* Returns the terminal's size, packed as FRAME_WINDOW_SIZE's value. */
 uint32_t terminal_size(void);
 
 /* Whether reading standard input would stop this process. */
 bool terminal_is_in_background(void);
 
-/* Make it raw, if it is both input and output and ours to change. */
+/*
+ * Makes the terminal raw, if it is both stdin and stdout and we are in the
+ * foreground.
+ */
 void terminal_take(void);
 void terminal_restore(void);
 bool terminal_is_raw(void);

@@ -1,5 +1,5 @@
 /*
- * Tell a guest that hangs from one on a busy host
+ * Detect a boot that hangs, without mistaking a busy host for a hang
  *
  * SPDX-License-Identifier: GPL-2.0-or-later
  */
@@ -11,9 +11,10 @@
 #include "session/watchdog.h"
 
 /*
- * Wall time says nothing on a loaded host. A kernel that hangs either spins,
- * which shows in a thread's CPU time, or sleeps. A thread that waits for a
- * host CPU or for the disk is not asleep.
+ * Elapsed time says nothing on a loaded host. A kernel that hangs either spins,
+ * which shows in the CPU time of a QEMU thread, or sleeps, which shows in the
+ * threads' states over a window of samples. A thread that waits for a host CPU
+ * or for the disk doesn't count as asleep.
  */
 #define WINDOW_SAMPLES 120
 #define MIN_BUSY_SAMPLES (WINDOW_SAMPLES / 5)

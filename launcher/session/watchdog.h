@@ -1,5 +1,5 @@
 /*
- * Tell a guest that hangs from one on a busy host
+ * Detect a boot that hangs, without mistaking a busy host for a hang
  *
  * SPDX-License-Identifier: GPL-2.0-or-later
  */
@@ -18,7 +18,7 @@ typedef struct Watchdog {
     unsigned int busy_samples;
 } Watchdog;
 
-/* Call once an interval. Returns why the boot is held to hang, or NULL. */
+/* Call this at each interval. Returns a message if the boot hangs, or NULL. */
 const char *watchdog_sample(Watchdog *watchdog);
 
 #endif

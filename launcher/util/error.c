@@ -1,5 +1,5 @@
 /*
- * Errors, which every layer below the commands returns
+ * Errors, which the lower layers return and only the commands print
  *
  * SPDX-License-Identifier: GPL-2.0-or-later
  */

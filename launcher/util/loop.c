@@ -18,7 +18,7 @@ typedef struct PollSource {
     void *tags[MAX_POLL_COUNT];
 } PollSource;
 
-static gboolean fire(void *opaque)
+static gboolean on_timer(void *opaque)
 {
     Timer *timer = opaque;
 
@@ -30,8 +30,8 @@ static gboolean fire(void *opaque)
 void timer_start(Timer *timer, gint64 microseconds, LoopFn *fn, void *opaque)
 {
     if (!timer->source) {
-        *timer = (Timer) { g_timeout_add(0, fire, timer), fn, opaque };
-        /* A timeout's own milliseconds end at 49 days. */
+        *timer = (Timer) { g_timeout_add(0, on_timer, timer), fn, opaque };
+        /* g_timeout_add() takes 32 bits of milliseconds, or only 49 days. */
         g_source_set_ready_time(
             g_main_context_find_source_by_id(NULL, timer->source),
             g_get_monotonic_time() + microseconds);
@@ -50,7 +50,7 @@ static gboolean prepare_poll(GSource *source, int *timeout)
 
     set->prepare(set->opaque, fds);
     for (int i = 0; i < set->count; i++) {
-        /* Each change wakes the loop. */
+        /* Replace only what changed, since each change wakes the main loop. */
         if (set->tags[i] && (fds[i].fd != set->fds[i].fd ||
                              fds[i].events != set->fds[i].events)) {
             g_source_remove_unix_fd(source, g_steal_pointer(&set->tags[i]));

@@ -12,14 +12,14 @@
 
 typedef void LoopFn(void *opaque);
 
-/* It fires once. All zeroes is a timer that is off. */
+/* A one-shot timer. A zeroed Timer is valid, and stopped. */
 typedef struct Timer {
     guint source;
     LoopFn *fn;
     void *opaque;
 } Timer;
 
-/* A timer that runs already keeps its time. */
+/* Starting a timer that is already running has no effect. */
 void timer_start(Timer *timer, gint64 microseconds, LoopFn *fn, void *opaque);
 void timer_stop(Timer *timer);
 

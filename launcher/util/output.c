@@ -1,5 +1,5 @@
 /*
- * The file that -o names
+ * Write files: what -o names, and the launcher's own files in the cache
  *
  * SPDX-License-Identifier: GPL-2.0-or-later
  */
@@ -184,7 +184,7 @@ bool output_store(Output *output, const char *text, GError **error)
     struct sigaction ignore = { .sa_handler = SIG_IGN }, before;
     int failure;
 
-    /* A limit on the size of files is then an error like any other. */
+    /* With SIGXFSZ ignored, exceeding RLIMIT_FSIZE is an ordinary error. */
     sigaction(SIGXFSZ, &ignore, &before);
     if (is_stdout) {
         failure = output_write_all(STDOUT_FILENO, text, strlen(text));

@@ -1,5 +1,5 @@
 /*
- * The file that -o names
+ * Write files: what -o names, and the launcher's own files in the cache
  *
  * SPDX-License-Identifier: GPL-2.0-or-later
  */
@@ -14,25 +14,31 @@ typedef struct Output {
     Place place;
 } Output;
 
-/* Call it before any guest starts. "-" is standard output. */
+/*
+ * Resolves @name, where "-" is standard output. Call this before any guest
+ * starts, so that a guest can't redirect the name with a link.
+ */
 bool output_find(Output *output, const char *name, GError **error);
 
 /*
- * An earlier file stays until the new one is whole, and passes on its mode. A
- * device or a FIFO is written to. This frees @output.
+ * Writes @text, and frees @output. An existing file is replaced only once the
+ * new one is complete, and keeps its mode. A device or a FIFO is written to.
  */
 bool output_store(Output *output, const char *text, GError **error);
 
-/* Both at once, for a command that starts no guest */
+/*
+ * output_find() and output_store(), for a name that no running guest can
+ * affect.
+ */
 bool output_write(const char *name, const char *text, GError **error);
 
-/* Returns 0 or a value of errno. */
+/* Writes all of @data. Returns 0 or an errno. */
 int output_write_all(int fd, const void *data, size_t size);
 
-/* In $TMPDIR. Having no name, it can't be left behind. */
+/* Opens a file in $TMPDIR and unlinks it, so that it can't be left behind. */
 int output_open_scratch(GError **error);
 
-/* A path by which this process, or its children, can open @fd anew */
+/* Returns a path by which this process or its children can reopen @fd. */
 char *output_name_of_fd(int fd);
 
 #endif

@@ -5,9 +5,10 @@
  */
 
 /*
- * A guest can leave a link in its share, to lead us to any file of the user's.
- * Against the guests of this command, a name is resolved before they start.
- * Those of earlier commands are known by QEMU's log of what they have left.
+ * A guest can leave a symbolic link in its share that points to any file of the
+ * user's, in the hope that we read or overwrite that file. There are two
+ * defences. Names are resolved before this command's guests start. Links and
+ * FIFOs that earlier guests planted are recognized from QEMU's log of them.
  */
 
 #include <errno.h>
@@ -23,7 +24,7 @@
 #include "util/place.h"
 
 typedef struct Walk {
-    GString *path;      /* so far, with each link replaced by its target */
+    GString *path;      /* the path so far, with its links resolved */
     int links_left;
     char *planted;      /* the first link or FIFO of a guest's on the way */
     uint64_t share_inode;
@@ -42,7 +43,9 @@ char *place_log_path(void)
     return cache_path("guest-links");
 }
 
-/* The inode of the share in which a guest left @path, or 0 if none did */
+/*
+ * Returns the inode of the share in which a guest made @path, or 0 if none did.
+ */
 static uint64_t find_planting_share(const char *path)
 {
     g_autoptr(GMappedFile) log = NULL;
@@ -62,7 +65,10 @@ static uint64_t find_planting_share(const char *path)
         return 0;
     }
     wanted = link_log_entry(&status, 0);
-    /* A full disk can have cut an entry short, and so moved the later ones. */
+    /*
+     * Search at every byte offset: a full disk may have cut an entry short, and
+     * so misaligned all the later ones.
+     */
     found = memmem(g_mapped_file_get_contents(log),
                    g_mapped_file_get_length(log) - sizeof(wanted.share_inode),
                    &wanted, offsetof(LinkLogEntry, share_inode));
@@ -72,7 +78,7 @@ static uint64_t find_planting_share(const char *path)
     return wanted.share_inode;
 }
 
-static void walk_on(Walk *walk, const char *path)
+static void walk_components(Walk *walk, const char *path)
 {
     g_auto(GStrv) names = g_strsplit(path, "/", 0);
 
@@ -98,7 +104,7 @@ static void walk_on(Walk *walk, const char *path)
         target = g_file_read_link(walk->path->str, NULL);
         if (target && walk->links_left-- > 0) {
             g_string_truncate(walk->path, length);
-            walk_on(walk, target);
+            walk_components(walk, target);
         }
     }
 }
@@ -107,11 +113,14 @@ static Walk walk_along(const char *path)
 {
     Walk walk = { g_string_new("."), MAXSYMLINKS };
 
-    walk_on(&walk, path);
+    walk_components(&walk, path);
     return walk;
 }
 
-/* The nearest directory above the planted file that has the share's inode */
+/*
+ * Returns the share that holds the planted file: the nearest directory above it
+ * that has the logged inode. Returns NULL if there is none.
+ */
 static char *find_share(const Walk *walk)
 {
     g_autofree char *parent = g_path_get_dirname(walk->planted);
@@ -137,8 +146,8 @@ static bool stays_in_share(const Walk *walk)
            !stat(end, &status) && !S_ISFIFO(status.st_mode);
 }
 
-static bool refuse(const char *action, const char *name, const Walk *walk,
-                   GError **error)
+static bool refuse_planted(const char *action, const char *name,
+                           const Walk *walk, GError **error)
 {
     const char *shown = walk->planted + 2 * g_str_has_prefix(walk->planted,
                                                              "./");
@@ -152,7 +161,7 @@ static bool refuse(const char *action, const char *name, const Walk *walk,
 static bool may_read(const char *name, const Walk *walk, GError **error)
 {
     return !walk->planted || stays_in_share(walk) ||
-           refuse("read", name, walk, error);
+           refuse_planted("read", name, walk, error);
 }
 
 bool place_check(const char *name, GError **error)
@@ -162,6 +171,10 @@ bool place_check(const char *name, GError **error)
     return may_read(name, &walk, error);
 }
 
+/*
+ * Whether @path must be written through rather than replaced: it is not a
+ * regular file, or it is a link to a descriptor, as /dev/stdout is.
+ */
 static bool is_stream(const char *path)
 {
     g_autofree char *parent = g_path_get_dirname(path);
@@ -174,7 +187,7 @@ static bool is_stream(const char *path)
              g_str_has_prefix(directory, "/proc/")));
 }
 
-static Place settle(const char *name, const Walk *walk)
+static Place place_from_walk(const char *name, const Walk *walk)
 {
     int stream = is_stream(name) ? open(name, O_PATH | O_CLOEXEC) : -1;
 
@@ -188,7 +201,7 @@ bool place_find_input(Place *place, const char *name, GError **error)
     if (!may_read(name, &walk, error)) {
         return false;
     }
-    *place = settle(name, &walk);
+    *place = place_from_walk(name, &walk);
     return true;
 }
 
@@ -199,11 +212,11 @@ bool place_find_output(Place *place, const char *name, GError **error)
     g_auto(Walk) walk = walk_along(name);
 
     if (!walk.planted) {
-        *place = settle(name, &walk);
+        *place = place_from_walk(name, &walk);
     } else if (!to_parent.planted && find_planting_share(name)) {
         *place = (Place) { g_steal_pointer(&walk.planted), -1 };
     } else {
-        return refuse("write", name, &walk, error);
+        return refuse_planted("write", name, &walk, error);
     }
     return true;
 }
@@ -241,7 +254,8 @@ int place_open_directory(const Place *place)
 }
 
 /*
- * Anything else was put there by a guest, and to open it could take for ever.
+ * The place was a regular file or missing, so anything else was put there by a
+ * guest. O_NONBLOCK keeps the open of a FIFO from waiting for ever.
  */
 static int open_regular_file(int directory, const char *name, int flags)
 {

@@ -11,33 +11,38 @@
 #include <stdbool.h>
 
 /*
- * Where a name led before any guest of ours started. One of the two members is
- * set: @path has no link in it, and @stream is an O_PATH for a device, a FIFO
- * or one of our own descriptors, as /dev/stdout is.
+ * What a name referred to before this command started any guest. Exactly one
+ * member is set. @path is free of symbolic links. @stream is an O_PATH
+ * descriptor for a device, a FIFO, or one of our own descriptors, such as
+ * /dev/stdout.
  */
 typedef struct Place {
     char *path;
     int stream;
 } Place;
 
-/* The file in which QEMU lists the links and FIFOs that guests have made */
+/* Returns the file in which QEMU logs the links and FIFOs that guests make. */
 char *place_log_path(void);
 
 /*
- * For a name that is to be read. It fails for a guest's FIFO, and if a guest's
- * link leads out of the share that it was made in.
+ * Both check a name that is to be read. They fail if it is a guest's FIFO, or
+ * if a guest's link leads out of the share in which it was made.
  */
 bool place_check(const char *name, GError **error);
 bool place_find_input(Place *place, const char *name, GError **error);
 
 /*
- * No link of a guest's is followed. One that has this very name is the place.
+ * Resolves a name that is to be written, following no link that a guest made.
+ * If @name itself is such a link, the place is the link, which gets replaced.
  */
 bool place_find_output(Place *place, const char *name, GError **error);
 
 void place_free(Place *place);
 
-/* These follow no link that has appeared since. They return -1 and errno. */
+/*
+ * These open a place, or its directory, without following any link that has
+ * appeared since it was resolved. On failure they return -1 with errno set.
+ */
 int place_open(const Place *place, int flags);
 int place_open_directory(const Place *place);
 

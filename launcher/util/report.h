@@ -9,7 +9,7 @@
 
 #include <glib.h>
 
-/* Any other status is the command's own. */
+/* The launcher's own exit statuses. Any other status is the command's. */
 enum {
     STATUS_KERNEL_WARNED = 121,
     STATUS_QEMU_FAILED = 122,

@@ -1,5 +1,5 @@
 /*
- * How each architecture is run
+ * Read data/arches.ini, which says how each architecture is run
  *
  * SPDX-License-Identifier: GPL-2.0-or-later
  */
@@ -11,7 +11,7 @@
 static GKeyFile *table;
 static GPtrArray *arches;
 
-/* From the variant's section, or else from the architecture's. */
+/* Looks for @key in the variant's @section, and then in the architecture's. */
 static char *text_of(const char *name, const char *section, const char *key)
 {
     return g_key_file_get_value(table, section, key, NULL) ?:

@@ -1,5 +1,5 @@
 /*
- * How each architecture is run
+ * Read data/arches.ini, which says how each architecture is run
  *
  * SPDX-License-Identifier: GPL-2.0-or-later
  */
@@ -16,10 +16,12 @@ typedef enum PciDevice {
     PCI_SHARE,
     PCI_MODULES,
     PCI_EXACT_COUNTERS,
-    PCI_OTHERS,     /* the rest, as functions of one slot */
+    PCI_OTHERS,     /* all other devices, as functions of one slot */
 } PciDevice;
 
-/* data/arches.ini explains these. A list is never NULL, but a text may be. */
+/*
+ * data/arches.ini explains the fields. A list is never NULL; a string may be.
+ */
 typedef struct Arch {
     char *name;
     GStrv aliases;
@@ -35,7 +37,7 @@ typedef struct Arch {
     char *firmware_gave_up;
     char *acpi_firmware;
     GStrv modules;
-    GStrv buses;    /* by PciDevice */
+    GStrv buses;    /* indexed by PciDevice */
     GStrv faults;
     char *coresight;
     bool needs_default_devices;
@@ -43,19 +45,21 @@ typedef struct Arch {
     int elf_machine;
 } Arch;
 
-/* Reads the table, which the other calls need. */
+/* Reads data/arches.ini. Call this before the other functions. */
 bool arch_load(GError **error);
 
-/* NULL after the last. The first is the default. */
+/* Returns NULL past the last architecture. Index 0 is the default. */
 const Arch *arch_at(int index);
 
-/* Takes an alias too. Returns NULL if there is no such architecture. */
+/*
+ * Finds an architecture by its name or an alias. Returns NULL if there is none.
+ */
 const Arch *arch_find(const char *name);
 
-/* As --coresight changes it. */
+/* Returns @arch with the settings of a variant, such as --coresight chooses. */
 const Arch *arch_variant(const Arch *arch, const char *variant);
 
-/* The names, for messages. */
+/* Returns the architectures' names, separated by commas, for messages. */
 char *arch_list(void);
 
 #endif

@@ -1,5 +1,6 @@
 /*
- * Name what the cache keeps of a kind of machine
+ * Compute the names under which a machine's snapshot and translations are
+ * cached
  *
  * SPDX-License-Identifier: GPL-2.0-or-later
  */
@@ -8,7 +9,10 @@
 
 #include "vm/cache-keys.h"
 
-/* A share's path and all that follows it matter only once it is mounted. */
+/*
+ * A snapshot is taken before any share is mounted, so it doesn't depend on a
+ * share's path, nor on the properties that follow the path.
+ */
 static size_t length_seen_by_guest(const char *word)
 {
     const char *path = strstr(word, ",path=");
@@ -39,7 +43,11 @@ static void hash_file(GChecksum *sum, const char *path, const Parts *parts)
         };
 
         g_checksum_update(sum, (const guchar *)stamp, sizeof(stamp));
-        /* Ours are never rewritten, and a mere hard link moves this time. */
+        /*
+         * The ctime reveals a file that was rewritten with its old mtime. Files
+         * in the cache are never rewritten, and their ctime changes whenever
+         * they are hard-linked, so it is left out for them.
+         */
         if (!g_str_has_prefix(path, cache)) {
             g_checksum_update(sum, (const guchar *)&status.st_ctim,
                               sizeof(status.st_ctim));
@@ -48,7 +56,9 @@ static void hash_file(GChecksum *sum, const char *path, const Parts *parts)
 }
 
 /*
- * An archive's files have fixed times, and its "qemu" only starts the real one.
+ * Each key starts with a release archive's build id. File stamps can't tell two
+ * archives apart: their files have fixed times, and their "qemu" is only a
+ * wrapper for the real program.
  */
 static GChecksum *start_key(const Parts *parts)
 {
@@ -65,7 +75,9 @@ static char *path_in(const char *directory, const VmConfig *config,
                            g_checksum_get_string(sum));
 }
 
-/* The name covers all that went into the state, so none is ever stale. */
+/*
+ * The key covers every input of the saved state, so no snapshot is ever stale.
+ */
 char *key_of_snapshot(const VmConfig *config, const Parts *parts,
                       char **command)
 {
@@ -86,7 +98,10 @@ char *key_of_snapshot(const VmConfig *config, const Parts *parts,
     return path_in(parts->snapshots, config, sum);
 }
 
-/* Devices and files don't shape a translation, so many machines share these. */
+/*
+ * Translated code doesn't depend on devices or disks, so the key leaves them
+ * out, and many machines share one file.
+ */
 char *key_of_translations(const VmConfig *config, const Parts *parts,
                           char **command)
 {

@@ -1,5 +1,6 @@
 /*
- * Name what the cache keeps of a kind of machine
+ * Compute the names under which a machine's snapshot and translations are
+ * cached
  *
  * SPDX-License-Identifier: GPL-2.0-or-later
  */
@@ -9,7 +10,10 @@
 
 #include "vm/parts.h"
 
-/* Each returns a path, for the machine that @command describes. */
+/*
+ * Each returns a path in the cache. @command is the result of
+ * cmdline_describe_machine().
+ */
 char *key_of_snapshot(const VmConfig *config, const Parts *parts,
                       char **command);
 char *key_of_translations(const VmConfig *config, const Parts *parts,

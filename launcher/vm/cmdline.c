@@ -12,31 +12,32 @@
 #include "vm/guard.h"
 
 /*
- * A panic reboots at once, which ends QEMU. The guest is one user's, so
- * hardening would only add noise to its counts. The ciphers' self-tests are
- * a fifth of a boot. DAMON's work follows the pages' accessed bits, through
- * which it would see the size of QEMU's TLB.
+ * A panic reboots at once, which ends QEMU. The guest has a single user, so
+ * hardening would only add noise to the counts. The crypto self-tests take a
+ * fifth of a boot. DAMON's work depends on the pages' accessed bits, and
+ * through them on the size of QEMU's TLB, which would then affect counts.
  */
 #define KERNEL_OPTIONS \
     "panic=-1 mitigations=off nokaslr init_on_alloc=0 cryptomgr.notests " \
     "damon_stat.enabled=0"
 
-/* Warnings and worse: each character on a serial line is slow to emulate. */
+/* Print only warnings and worse, since serial output is slow to emulate. */
 #define QUIET_KERNEL_OPTIONS "loglevel=5"
 
 /*
- * Init is to choose when the kernel has enough entropy. Each new slab draws
- * from the same generator as programs do, so large ones make that rare.
+ * For stat, init decides when the kernel has enough entropy. Each new slab
+ * draws from the same random generator as programs do, so large slabs make it
+ * rare for an allocation to change the numbers that a program gets.
  */
 #define STEADY_KERNEL_OPTIONS \
     "random.trust_cpu=off random.trust_bootloader=off " \
     "slab_min_objects=256 slab_max_order=5"
 
-/* QEMU needs none of these, and a guest that broke into it would. */
+/* Deny system calls that QEMU doesn't need, but an escaping guest would. */
 #define SANDBOX \
     "on,obsolete=deny,elevateprivileges=deny,spawn=deny,resourcecontrol=deny"
 
-/* Later than any file that the host has, and within a 32-bit time_t. */
+/* This is later than any file of the host's, and fits a 32-bit time_t. */
 #define REPEATABLE_DATE "2037-01-01"
 
 static G_GNUC_PRINTF(3, 4)
@@ -72,7 +73,10 @@ static bool sets_key(char **settings, const char *setting)
     return false;
 }
 
-/* The user's settings replace ours of the same key. */
+/*
+ * Adds "@option @name,KEY=VALUE,...". The user's @settings replace those of our
+ * @defaults that have the same key.
+ */
 static void add_settings(GStrvBuilder *words, const char *option,
                          const char *name, const char *defaults,
                          char **settings)
@@ -155,7 +159,7 @@ typedef struct Devices {
     GStrvBuilder *words;
     const VmConfig *config;
     const Parts *parts;
-    int others;     /* how many have gone into PCI_OTHERS */
+    int others;     /* the number of PCI_OTHERS devices so far */
 } Devices;
 
 typedef struct Export {
@@ -191,7 +195,7 @@ static void add_disk(Devices *devices, PciDevice kind, const char *name,
     add_pci(devices, kind, device);
 }
 
-/* Another QEMU lacks our file server. */
+/* A QEMU named by PERFVM_QEMU lacks our virtio-fs server, so it uses 9p. */
 static void add_9p_export(Devices *devices, PciDevice kind,
                           const Export *export)
 {
@@ -216,7 +220,10 @@ static void add_property(GString *device, const char *name, const char *value)
     }
 }
 
-/* keys.c relies on the path's place among the properties. */
+/*
+ * cache-keys.c leaves "path" and all later properties out of a snapshot's key,
+ * so any property that affects the saved state must come before it.
+ */
 static void add_export(Devices *devices, PciDevice kind, const Export *export)
 {
     const VmConfig *config = devices->config;
@@ -230,8 +237,9 @@ static void add_export(Devices *devices, PciDevice kind, const Export *export)
     add_property(device, "tag", export->tag);
     add_property(device, "path", export->directory);
     /*
-     * perf won't read a perf.data that belongs to another user. But a root that
-     * the host's root owns must not become the user's.
+     * Show the files as the guest user's, since perf won't read another user's
+     * perf.data. The exception is --root when we run as root: system files must
+     * not come to belong to the guest's user.
      */
     if (geteuid() || !g_str_equal(export->tag, ROOT_MOUNT_TAG)) {
         g_string_append_printf(device, ",owner-uid=%u,owner-gid=%u",
@@ -253,7 +261,10 @@ static void add_export(Devices *devices, PciDevice kind, const Export *export)
     add_pci(devices, kind, device->str);
 }
 
-/* Disks get their names in this order; request.c relies on it. */
+/*
+ * The guest names its disks (vda, vdb...) in this order; request.c relies on
+ * it.
+ */
 static void add_files(Devices *devices)
 {
     const VmConfig *config = devices->config;

@@ -9,7 +9,7 @@
 
 #include "vm/parts.h"
 
-/* QEMU inherits a socket for each of these, from descriptor 3 on. */
+/* QEMU inherits a socket for each of these, from FIRST_SOCKET_FD upwards. */
 typedef enum Socket {
     SOCKET_CHANNEL,
     SOCKET_CONSOLE,
@@ -19,7 +19,7 @@ typedef enum Socket {
 
 #define FIRST_SOCKET_FD 3
 
-/* With --gdb, the socket that listens for the debugger follows them. */
+/* With --gdb, QEMU also inherits the socket that listens for the debugger. */
 #define DEBUGGER_FD (FIRST_SOCKET_FD + SOCKET_COUNT)
 
 /* The part of the command line that a snapshot of the guest depends on. */
@@ -36,7 +36,7 @@ GStrv cmdline_complete(char **machine, const VmConfig *config,
 /* The whole command line of a run that uses nothing from the cache. */
 GStrv cmdline_build(const VmConfig *config, const Parts *parts);
 
-/* One line that a shell splits into the same words. */
+/* Returns @words as one line, quoted so that a shell splits it the same way. */
 char *cmdline_quote(char **words);
 
 #endif

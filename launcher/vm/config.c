@@ -1,5 +1,5 @@
 /*
- * What a virtual machine is to be like
+ * The configuration of a virtual machine
  *
  * SPDX-License-Identifier: GPL-2.0-or-later
  */

@@ -1,5 +1,5 @@
 /*
- * What a virtual machine is to be like
+ * The configuration of a virtual machine
  *
  * SPDX-License-Identifier: GPL-2.0-or-later
  */
@@ -17,22 +17,25 @@ typedef enum Model { MODEL_ON, MODEL_TIMING, MODEL_OFF } Model;
 typedef struct Share {
     char *host;
     char *guest;
-    char *alias;            /* its name through a link, or NULL */
+    char *alias;            /* the user's symlinked path to it, or NULL */
     bool read_only;
 } Share;
 
-/* With --root and --net, as many as the last slot of powernv takes, and one. */
+/*
+ * The last PCI slot of powernv has eight functions. --root and --net take two,
+ * which leaves six for shares; the first share has a slot of its own.
+ */
 #define MAX_SHARES 7
 
-/* Lists end with NULL, and are never NULL themselves. */
+/* Each GStrv here may be empty, but is never NULL. */
 typedef struct VmConfig {
     const Arch *arch;
     char *smp;
     char *memory;
-    char *cpu;              /* NULL for the architecture's, as is the machine */
+    char *cpu;              /* cpu and machine are NULL for the defaults */
     char *machine;
-    char *kernel;           /* NULL for the stock one */
-    char *perf;             /* NULL for Debian's */
+    char *kernel;           /* NULL for the stock kernel */
+    char *perf;             /* NULL for Debian's perf */
     char *root_directory;   /* at most one of these two is set */
     char *root_image;
     Share shares[MAX_SHARES];   /* the first is the current directory */
@@ -52,9 +55,13 @@ typedef struct VmConfig {
     GStrv packages;
     GStrv modules;
     GStrv qemu_arguments;
-    bool is_steady;         /* for stat: no edit is to move entropy */
+    /*
+     * For stat: editing the program must not change the random numbers that it
+     * gets.
+     */
+    bool is_steady;
     bool is_repeatable;
-    bool is_controlled;     /* totals can be read and faults set as it runs */
+    bool is_controlled;     /* "perfvm ctl" can read totals and set faults */
     gboolean acpi;
     gboolean net;
     gboolean no_snapshot;
@@ -69,7 +76,7 @@ static inline bool vm_has_own_root(const VmConfig *config)
 
 bool vm_has_bundled_kernel(const VmConfig *config);
 
-/* Whether the user gave QEMU this option, which is named without a dash. */
+/* Whether --qemu-arg gives QEMU the option @name, which has no dashes. */
 bool vm_has_qemu_option(const VmConfig *config, const char *name);
 
 #endif

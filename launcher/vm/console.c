@@ -1,5 +1,5 @@
 /*
- * The guest's console: keep its tail, and watch it for warnings and a death
+ * The guest's console: keep its last lines, and watch for warnings and crashes
  *
  * SPDX-License-Identifier: GPL-2.0-or-later
  */
@@ -44,7 +44,7 @@ static bool starts_a_warning(const char *line)
         "rcu: INFO: ", "INFO: trying to register non-static key",
     };
 
-    /* The time, and perhaps the caller. */
+    /* Skip the bracketed timestamp and caller id. */
     while (*line == '[' && strchr(line, ']')) {
         line = strchr(line, ']') + 1;
     }
@@ -75,7 +75,7 @@ static void end_line(Console *console)
         return;
     }
     if (console->echo) {
-        /* The terminal may be raw. */
+        /* The terminal may be in raw mode, and then needs a carriage return. */
         fprintf(stderr, "%s%s\n", line, isatty(STDERR_FILENO) ? "\r" : "");
     }
     if (!*console->death) {
@@ -90,7 +90,7 @@ static void end_line(Console *console)
     console->lines[console->current][0] = '\0';
 }
 
-static void append(Console *console, char character)
+static void append_character(Console *console, char character)
 {
     char *line = console->lines[console->current];
 
@@ -114,7 +114,7 @@ void console_feed(Console *console, const char *data, size_t length)
         } else if (console->escape == ESCAPE_PARAMETERS) {
             console->escape = *c >= '@' ? ESCAPE_NONE : ESCAPE_PARAMETERS;
         } else if (g_ascii_isprint(*c) || *c == '\t') {
-            append(console, *c);
+            append_character(console, *c);
         }
     }
 }

@@ -1,5 +1,5 @@
 /*
- * The guest's console: keep its tail, and watch it for warnings and a death
+ * The guest's console: keep its last lines, and watch for warnings and crashes
  *
  * SPDX-License-Identifier: GPL-2.0-or-later
  */
@@ -22,15 +22,16 @@ typedef struct Console {
     enum { ESCAPE_NONE, ESCAPE_STARTED, ESCAPE_PARAMETERS } escape;
     bool echo;
     bool lacked_memory;
-    char death[CONSOLE_LINE_LENGTH];    /* the cause; empty while it lives */
-    char warning[CONSOLE_REPORT_SIZE];  /* the first, and the lines after it */
+    char death[CONSOLE_LINE_LENGTH];    /* why the guest died, or empty */
+    /* The kernel's first warning, and the lines after it. */
+    char warning[CONSOLE_REPORT_SIZE];
 } Console;
 
-/* With echo, each line goes to standard error too. */
+/* With @echo, each line is also printed on standard error. */
 void console_init(Console *console, const char *firmware_gave_up, bool echo);
 void console_feed(Console *console, const char *data, size_t length);
 
-/* The last lines, with nothing in them that a terminal would act on. */
+/* Returns the last lines, free of escape sequences and control characters. */
 char *console_tail(const Console *console);
 
 #endif

@@ -28,8 +28,9 @@ static int bind_and_open(int fd, const struct sockaddr_un *address)
 }
 
 /*
- * The socket loses its name at once, and is reached through our descriptor in
- * /proc. So no other user can connect, and nothing can be left behind.
+ * The socket's file is unlinked at once, and stays reachable only through our
+ * descriptor @handle in /proc. So no other user can connect, and no file is
+ * left behind.
  */
 static int listen_unnamed(int *handle, GError **error)
 {
@@ -41,7 +42,9 @@ static int listen_unnamed(int *handle, GError **error)
     if (!directory) {
         return -1;
     }
-    /* The directory's own name may be too long for an address. */
+    /*
+     * Go through /proc, as the directory's path may be too long for sun_path.
+     */
     parent = open(directory, O_PATH | O_CLOEXEC);
     g_snprintf(address.sun_path, sizeof(address.sun_path),
                "/proc/self/fd/%d/gdb", parent);

@@ -1,5 +1,5 @@
 /*
- * What --fault can ask for
+ * Parse the settings of --fault and of "perfvm ctl NAME fault"
  *
  * SPDX-License-Identifier: GPL-2.0-or-later
  */
@@ -9,8 +9,8 @@
 
 typedef struct Fault {
     const char *name;
-    uint32_t max;               /* 1 makes it a switch */
-    const char *cpu_property;   /* for what is fixed when the machine starts */
+    uint32_t max;               /* a maximum of 1 makes it an on/off switch */
+    const char *cpu_property;   /* set if it can't change at run time */
 } Fault;
 
 static const Fault faults[] = {
@@ -38,7 +38,7 @@ static const Fault *find_fault(const char *setting, GError **error)
     return NULL;
 }
 
-/* A fault that no architecture lists as its own is everyone's. */
+/* A fault that no architecture lists in data/arches.ini works on them all. */
 static bool check_arch(const Fault *fault, const Arch *arch, GError **error)
 {
     g_autoptr(GString) owners = g_string_new(NULL);
@@ -56,8 +56,8 @@ static bool check_arch(const Fault *fault, const Arch *arch, GError **error)
                      owners->str, owners->len ? " or " : "", last);
 }
 
-static GVariant *parse(const Arch *arch, const char *setting,
-                       const Fault **found, GError **error)
+static GVariant *parse_fault(const Arch *arch, const char *setting,
+                             const Fault **found, GError **error)
 {
     const Fault *fault = *found = find_fault(setting, error);
     const char *value = fault ? strchr(setting, '=') + 1 : NULL;
@@ -84,14 +84,15 @@ static GVariant *parse(const Arch *arch, const char *setting,
 bool fault_add(VmConfig *config, const char *setting, GError **error)
 {
     const Fault *fault;
-    g_autoptr(GVariant) value = parse(config->arch, setting, &fault, error);
+    g_autoptr(GVariant) value = parse_fault(config->arch, setting, &fault,
+                                            error);
     g_autofree char *text = value ? g_variant_print(value, false) : NULL;
     GStrv *list;
 
     if (!value) {
         return false;
     }
-    /* These lists have the form of an environment. */
+    /* The lists hold KEY=VALUE strings, so GLib's environment calls fit. */
     list = fault->cpu_property ? &config->cpu_options : &config->faults;
     *list = g_environ_setenv(*list, fault->cpu_property ?: fault->name, text,
                              true);
@@ -101,7 +102,7 @@ bool fault_add(VmConfig *config, const char *setting, GError **error)
 GVariant *fault_arguments(const Arch *arch, const char *setting, GError **error)
 {
     const Fault *fault;
-    g_autoptr(GVariant) value = parse(arch, setting, &fault, error);
+    g_autoptr(GVariant) value = parse_fault(arch, setting, &fault, error);
 
     if (!value) {
         return NULL;

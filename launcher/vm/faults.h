@@ -1,5 +1,5 @@
 /*
- * What --fault can ask for
+ * Parse the settings of --fault and of "perfvm ctl NAME fault"
  *
  * SPDX-License-Identifier: GPL-2.0-or-later
  */
@@ -11,10 +11,10 @@
 
 #define FAULTS_DEVICE_ID "perfvm-faults"
 
-/* Turns KEY=VALUE into a property of the CPU or the device. */
+/* Adds KEY=VALUE to @config, as a property of the CPU or of pmu-faults. */
 bool fault_add(VmConfig *config, const char *setting, GError **error);
 
-/* The arguments of a qom-set that applies KEY=VALUE. */
+/* Returns the arguments of a qom-set that applies KEY=VALUE at run time. */
 GVariant *fault_arguments(const Arch *arch, const char *setting,
                           GError **error);
 

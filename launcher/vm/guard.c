@@ -1,5 +1,5 @@
 /*
- * What a guest must leave alone, though it may lie in a writable share
+ * List the host files that a guest must not change, even in a writable share
  *
  * SPDX-License-Identifier: GPL-2.0-or-later
  */
@@ -12,7 +12,10 @@
 #include "util/place.h"
 #include "vm/guard.h"
 
-/* A later run executes what is in them, with or without PERFVM_CACHE_DIR. */
+/*
+ * Returns the cache in use and the default cache. Both need protection, since a
+ * later run executes code from one or the other.
+ */
 static GStrv list_caches(void)
 {
     GStrv caches = g_new0(char *, 3);
@@ -65,7 +68,8 @@ char *guard_list_protected(const VmConfig *config)
 }
 
 /*
- * For the next seed or benchmark, QEMU opens each of these by its name again.
+ * QEMU opens each of these by name again for the next seed or benchmark, so the
+ * guest must not be able to make the name lead elsewhere.
  */
 char *guard_list_pinned(const VmConfig *config)
 {

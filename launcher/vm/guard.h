@@ -1,5 +1,5 @@
 /*
- * What a guest must leave alone, though it may lie in a writable share
+ * List the host files that a guest must not change, even in a writable share
  *
  * SPDX-License-Identifier: GPL-2.0-or-later
  */
@@ -9,13 +9,15 @@
 
 #include "vm/config.h"
 
-/* Whether @path, which has no link in it, is in a cache of perfvm's */
+/*
+ * Whether @path, which must be free of links, lies in one of perfvm's caches.
+ */
 bool guard_is_in_cache(const char *path);
 
-/* Each of these is the value of a property of the virtio-fs device. */
+/* These return the virtio-fs device's "protect" and "pin" properties. */
 char *guard_list_protected(const VmConfig *config);
 char *guard_list_pinned(const VmConfig *config);
-/* NULL if the cache can't be written. */
+/* Creates the file for "link-log", and returns its path, or NULL on failure. */
 char *guard_open_link_log(void);
 
 #endif

@@ -1,14 +1,15 @@
 /*
- * The host's names for the current directory, in a guest that must not see them
+ * Keep the current directory's host path from affecting a repeatable run
  *
  * SPDX-License-Identifier: GPL-2.0-or-later
  */
 
 /*
- * To make a mount point, the guest would have to work through its name, and a
- * run from another directory would then part from this one. So the name is a
- * symbolic link in a tree of the host's, which the guest lays over its root.
- * Only a program that uses the name meets it.
+ * If the guest mounted the share at its host path, the work of creating that
+ * path would differ between directories, and so would the rest of the run. So
+ * the share is mounted at a fixed path. The host path becomes a symbolic link
+ * to it, in a tree that we build here and that the guest overlays on its root.
+ * Only a program that uses the host path is affected by it.
  */
 
 #include <errno.h>
@@ -56,7 +57,10 @@ static bool add_link(const char *tree, const char *name)
     return !symlink(FIXED_SHARE_PATH, path) || errno == EEXIST;
 }
 
-/* Init and most programs look into these, so every tree has them. */
+/*
+ * Init and most programs look up these directories. Every tree has them, so
+ * that the lookups cost the same whether or not the host path lies in one.
+ */
 static void add_usual_directories(const char *tree)
 {
     static const char *const names[] = { "/mnt", "/root", "/tmp" };
@@ -84,7 +88,7 @@ static bool make_tree(const char *tree, const char *name, const char *alias)
 bool links_replace_share(VmConfig *config, GError **error)
 {
     Share *own = &config->shares[0];
-    /* A root of the user's has its own links, which ours must not hide. */
+    /* The user's own root already has the link, which ours must not hide. */
     const char *alias = vm_has_own_root(config) ||
                         are_nested(own->alias, own->guest) ? NULL : own->alias;
     g_autofree char *names = g_strjoin("//", own->guest, alias, NULL);

@@ -1,5 +1,5 @@
 /*
- * The host's names for the current directory, in a guest that must not see them
+ * Keep the current directory's host path from affecting a repeatable run
  *
  * SPDX-License-Identifier: GPL-2.0-or-later
  */

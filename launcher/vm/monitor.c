@@ -39,7 +39,7 @@ void monitor_free(Monitor *monitor)
     g_queue_clear_full(&monitor->awaited, g_free);
 }
 
-/* Commands are few and short, so the socket always has room. */
+/* Commands are few and short, so send() never finds the socket full. */
 void monitor_execute(Monitor *monitor, const char *command, GVariant *arguments,
                      MonitorFn *on_reply, void *opaque)
 {

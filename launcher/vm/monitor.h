@@ -19,7 +19,7 @@ typedef struct Monitor {
     int fd;             /* non-blocking; -1 once QEMU has gone */
     guint watch;
     GString *incoming;
-    GQueue awaited;     /* QEMU replies in order */
+    GQueue awaited;     /* callbacks of unanswered commands, oldest first */
     MonitorEventFn *on_event;
     void *opaque;
 } Monitor;
@@ -28,14 +28,17 @@ void monitor_init(Monitor *monitor, int fd, MonitorEventFn *on_event,
                   void *opaque);
 void monitor_free(Monitor *monitor);
 
-/* @arguments is a floating dictionary. It and @on_reply may be NULL. */
+/*
+ * Sends a QMP command. @arguments is a floating "a{sv}", or NULL for none.
+ * @on_reply may be NULL.
+ */
 void monitor_execute(Monitor *monitor, const char *command, GVariant *arguments,
                      MonitorFn *on_reply, void *opaque);
 
-/* The main loop calls this. Returns false if there was nothing to read. */
+/* Handles what QEMU has sent. Returns false if there was nothing to read. */
 bool monitor_read(Monitor *monitor);
 
-/* What went wrong, or NULL. */
+/* Returns the error message in @reply, or NULL if the command succeeded. */
 const char *monitor_error(JsonNode *reply);
 
 #endif

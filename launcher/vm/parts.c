@@ -33,7 +33,7 @@ static bool is_elf(const char *path)
     return whole && !memcmp(magic, ELFMAG, SELFMAG);
 }
 
-/* It lies beside the QEMU that it was built with. */
+/* The model's plugin is in the directory of the QEMU that it was built with. */
 static bool find_model(Parts *parts, const VmConfig *config, GError **error)
 {
     g_autofree char *directory = g_path_get_dirname(parts->qemu);

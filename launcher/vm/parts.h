@@ -16,17 +16,17 @@ typedef struct Parts {
     char *model;        /* the plugin, or NULL */
     char *kernel;
     bool kernel_is_elf;
-    char *symbols;      /* the kernel's, or NULL */
+    char *symbols;      /* an ELF file with the kernel's symbols, or NULL */
     char *modules;      /* an image, or NULL if they are in the root */
     char *initramfs;
     char *root;
-    char *snapshots;    /* two directories, which may not exist yet */
+    char *snapshots;    /* this directory and the next may not exist yet */
     char *translations;
-    char *build;        /* what tells release archives apart, or NULL */
-    char *unlocked;     /* versions that aren't those of the lock, or NULL */
+    char *build;        /* the build id of a release archive, or NULL */
+    char *unlocked;     /* versions that differ from sources.lock, or NULL */
 } Parts;
 
-/* Fetches and builds what the cache lacks. */
+/* Finds each part, and has set-up fetch or build any that the cache lacks. */
 bool parts_provide(Parts *parts, const VmConfig *config, GError **error);
 
 #endif

@@ -23,13 +23,13 @@ static void prepare_child(void *parent)
 {
     sigset_t none;
 
-    /* Out of reach of the terminal's signals, which are for the command. */
+    /* Leave the terminal's session: its signals are meant for the command. */
     setsid();
     prctl(PR_SET_PDEATHSIG, SIGKILL);
     if (getppid() != GPOINTER_TO_INT(parent)) {
         _exit(EXIT_FAILURE);
     }
-    /* Standard output is the command's alone. */
+    /* Standard output is reserved for the command. */
     dup2(STDERR_FILENO, STDOUT_FILENO);
     sigemptyset(&none);
     sigprocmask(SIG_SETMASK, &none, NULL);

@@ -17,15 +17,18 @@ typedef struct Emulator {
 } Emulator;
 
 /*
- * QEMU dies with this process, however that ends. It takes over @debugger, a
- * listening socket, unless that is -1.
+ * Starts QEMU, which is killed when this process ends for any reason. Takes
+ * ownership of @debugger, a listening socket or -1.
  */
 bool qemu_start(Emulator *qemu, char **command, int debugger, GError **error);
 
 /* Reaps QEMU if it has ended. */
 bool qemu_has_ended(Emulator *qemu);
 
-/* Lets QEMU flush its logs and plugins, and kills it if it won't go. */
+/*
+ * Asks QEMU to quit, so that it flushes its logs and plugins, and waits for it.
+ * Kills it if it takes too long.
+ */
 void qemu_stop(Emulator *qemu, Monitor *monitor);
 
 #endif

@@ -9,14 +9,15 @@
 #include "util/paths.h"
 #include "vm/release.h"
 
-/* provision/release.py lays these out. */
+/* The layout of an archive is set by provision/release.py. */
 static char *part_of(const Arch *arch, const char *name)
 {
     return g_build_filename(release_directory(), "guests", arch->name, name,
                             NULL);
 }
 
-static char *text_in(char *path)
+/* Returns the file's text, or NULL, and frees @path. */
+static char *read_taking_path(char *path)
 {
     char *text = NULL;
 
@@ -35,9 +36,9 @@ bool release_refuse(const char *what, const char *needs, GError **error)
 
 static bool check_guest(const Arch *arch, GError **error)
 {
-    g_autofree char *theirs = text_in(part_of(arch, "build"));
+    g_autofree char *theirs = read_taking_path(part_of(arch, "build"));
     g_autofree char *ours =
-        text_in(g_build_filename(release_directory(), "build", NULL));
+        read_taking_path(g_build_filename(release_directory(), "build", NULL));
     g_autoptr(GString) others = g_string_new(NULL);
 
     if (theirs) {
@@ -88,7 +89,7 @@ bool release_provide(Parts *parts, const VmConfig *config, GError **error)
     parts->root = part_of(arch, "root.img");
     parts->snapshots = cache_path("snapshots");
     parts->translations = cache_path("translations");
-    parts->build = text_in(part_of(arch, "build"));
-    parts->unlocked = text_in(part_of(arch, "unlocked"));
+    parts->build = read_taking_path(part_of(arch, "build"));
+    parts->unlocked = read_taking_path(part_of(arch, "unlocked"));
     return true;
 }

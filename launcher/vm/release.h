@@ -9,10 +9,12 @@
 
 #include "vm/parts.h"
 
-/* Leaves a QEMU that @parts already has. */
+/* Fills in @parts from the archive, but keeps parts->qemu if it is set. */
 bool release_provide(Parts *parts, const VmConfig *config, GError **error);
 
-/* Fails with the reason why an archive can't do @what. */
+/*
+ * Returns false, with the error that @what @needs something the archive lacks.
+ */
 bool release_refuse(const char *what, const char *needs, GError **error);
 
 #endif

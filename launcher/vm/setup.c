@@ -1,5 +1,5 @@
 /*
- * Call set-up, unless what it said last time still holds
+ * Run set-up (provision/make-parts), unless its cached answer is still valid
  *
  * SPDX-License-Identifier: GPL-2.0-or-later
  */
@@ -21,7 +21,10 @@ static void end_with_parent(void *unused)
     prctl(PR_SET_PDEATHSIG, SIGTERM);
 }
 
-/* In one word, since the value may start with a dash. */
+/*
+ * The option and its value form one word, since the value may start with a
+ * dash.
+ */
 static void add_setting(GStrvBuilder *builder, const char *option,
                         const char *value)
 {
@@ -44,14 +47,18 @@ static GStrv command_for(const VmConfig *config, bool with_qemu)
     }
     add_setting(builder, "--kernel=", config->kernel);
     add_setting(builder, "--perf=", config->perf);
-    /* QEMU is last: a wrong package name shouldn't wait for its build. */
+    /* QEMU comes last, so that a wrong package name fails before its build. */
     g_strv_builder_add_many(builder, "guest", "firmware",
                             with_qemu ? "qemu" : NULL, NULL);
     return g_strv_builder_end(builder);
 }
 
-/* An answer names the cache's files, so a copy of the cache can't use it. */
-static char *record_for(char **command)
+/*
+ * Returns where the answer to @command is cached. An answer holds absolute
+ * paths into the cache, so the key includes the cache's path: a copy of the
+ * cache must not reuse it.
+ */
+static char *answer_path_for(char **command)
 {
     g_autofree char *directory = cache_path("parts");
     g_autofree char *words = g_strjoinv("\n", command);
@@ -62,7 +69,7 @@ static char *record_for(char **command)
     return g_build_filename(directory, name, NULL);
 }
 
-/* Not g_key_file_get_string(), since a path needn't be UTF-8. */
+/* g_key_file_get_string() won't do, since a path needn't be UTF-8. */
 static char *value_of(GKeyFile *answer, const char *group, const char *key)
 {
     g_autofree char *value = g_key_file_get_value(answer, group, key, NULL);
@@ -75,6 +82,7 @@ char *setup_find_part(GKeyFile *answer, const char *part)
     return value_of(answer, "parts", part);
 }
 
+/* @stamp is "INODE:SIZE:MTIME PATH", as provision/parts.py writes it. */
 static bool is_unchanged(const char *stamp)
 {
     const char *path = strchr(stamp, ' ');
@@ -91,8 +99,11 @@ static bool is_unchanged(const char *stamp)
     return g_str_equal(now, stamp);
 }
 
-/* Or it would be pruned. A cache that is read-only still serves. */
-static bool note_use(const char *path)
+/*
+ * Updates a cache entry's time, since entries that seem unused get pruned. A
+ * failure is ignored, so that a read-only cache still works.
+ */
+static bool mark_as_used(const char *path)
 {
     utimensat(AT_FDCWD, path, NULL, 0);
     return true;
@@ -113,8 +124,8 @@ static bool holds_for_all(GKeyFile *answer, const char *group,
     return keys;
 }
 
-/* If this fails, the next run only has to ask again. */
-static void keep(const char *record, const char *text)
+/* A failure is ignored: the next run then merely runs set-up again. */
+static void store_answer(const char *record, const char *text)
 {
     g_autofree char *directory = g_path_get_dirname(record);
 
@@ -126,15 +137,15 @@ static void keep(const char *record, const char *text)
 GKeyFile *setup_run(const VmConfig *config, bool with_qemu, GError **error)
 {
     g_auto(GStrv) command = command_for(config, with_qemu);
-    g_autofree char *record = record_for(command), *output = NULL;
+    g_autofree char *record = answer_path_for(command), *output = NULL;
     g_autoptr(GKeyFile) answer = g_key_file_new();
     int status;
 
     if (g_key_file_load_from_file(answer, record, 0, NULL) &&
         g_key_file_has_group(answer, "end") &&
-        holds_for_all(answer, "entries", note_use) &&
+        holds_for_all(answer, "entries", mark_as_used) &&
         holds_for_all(answer, "files", is_unchanged)) {
-        note_use(record);
+        mark_as_used(record);
         return g_steal_pointer(&answer);
     }
     if (!g_spawn_sync(NULL, command, NULL, G_SPAWN_STDIN_FROM_DEV_NULL,
@@ -149,6 +160,6 @@ GKeyFile *setup_run(const VmConfig *config, bool with_qemu, GError **error)
         g_prefix_error(error, "cannot read the result of set-up: ");
         return NULL;
     }
-    keep(record, output);
+    store_answer(record, output);
     return g_steal_pointer(&answer);
 }

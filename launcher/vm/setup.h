@@ -1,5 +1,5 @@
 /*
- * Call set-up, unless what it said last time still holds
+ * Run set-up (provision/make-parts), unless its cached answer is still valid
  *
  * SPDX-License-Identifier: GPL-2.0-or-later
  */
@@ -9,7 +9,7 @@
 
 #include "vm/config.h"
 
-/* Returns its answer, for setup_find_part(). */
+/* Returns set-up's answer, which setup_find_part() reads. */
 GKeyFile *setup_run(const VmConfig *config, bool with_qemu, GError **error);
 
 /* The path of a part, or NULL if there is none. */

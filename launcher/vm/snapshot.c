@@ -1,5 +1,5 @@
 /*
- * Resume a guest that has booted before
+ * Save a booted guest in the cache, and resume it in later runs
  *
  * SPDX-License-Identifier: GPL-2.0-or-later
  */
@@ -15,14 +15,20 @@
 #include "vm/cache-keys.h"
 #include "vm/snapshot.h"
 
-static bool is_allowed(const VmConfig *config, const Parts *parts)
+static bool may_use_snapshot(const VmConfig *config, const Parts *parts)
 {
-    /* Other words for QEMU may name any file, or be about the boot itself. */
+    /*
+     * With --qemu-arg, QEMU may use files that the key doesn't cover, and the
+     * user may want to watch the boot itself.
+     */
     return parts->qemu_is_ours && !config->no_snapshot && !config->verbose &&
            !config->gdb && !*config->qemu_arguments;
 }
 
-/* QEMU writes the file. */
+/*
+ * Returns the file in which QEMU keeps translated code, and marks it as used.
+ * If QEMU has yet to create it, older files are pruned to make room.
+ */
 static char *translations_for(const VmConfig *config, const Parts *parts,
                               char **command)
 {
@@ -42,7 +48,7 @@ void snapshot_find(Snapshot *snapshot, const VmConfig *config,
     *snapshot = (Snapshot) {
         SNAPSHOT_UNUSED, .fd = -1, .on_running = on_running, .opaque = opaque,
     };
-    if (!is_allowed(config, parts)) {
+    if (!may_use_snapshot(config, parts)) {
         return;
     }
     if (config->arch->cannot_migrate) {
@@ -56,7 +62,9 @@ void snapshot_find(Snapshot *snapshot, const VmConfig *config,
         snapshot->state = SNAPSHOT_PRESENT;
         return;
     }
-    /* It gets its name only once it is whole. */
+    /*
+     * The file stays unnamed until it is complete, so no run sees half of it.
+     */
     g_mkdir_with_parents(parts->snapshots, 0755);
     snapshot->fd = open(parts->snapshots, O_TMPFILE | O_RDWR | O_CLOEXEC, 0600);
     if (snapshot->fd >= 0) {
@@ -126,7 +134,9 @@ static void add_to_cache(const Snapshot *snapshot)
     }
 }
 
-/* With mapped-ram, pages of zeros are holes, which cost no time to load. */
+/*
+ * With mapped-ram, zero pages are holes in the file, and cost nothing to load.
+ */
 static void set_capabilities(Monitor *monitor, gboolean state)
 {
     monitor_execute(monitor, "migrate-set-capabilities", g_variant_new_parsed(
@@ -140,11 +150,11 @@ static void on_continued(JsonNode *reply, void *opaque)
     Snapshot *snapshot = opaque;
 
     if (!monitor_error(reply)) {
-        /* A client of --qmp expects QEMU's defaults. */
+        /* Restore the default capabilities, which a client of --qmp expects. */
         set_capabilities(snapshot->monitor, false);
         snapshot->on_running(snapshot->opaque);
     } else if (strstr(monitor_error(reply), "not finalized")) {
-        /* QEMU announces the end of a migration a moment early. */
+        /* QEMU announces the end of a migration a moment early, so retry. */
         monitor_execute(snapshot->monitor, "cont", NULL, on_continued,
                         snapshot);
     } else {
@@ -152,7 +162,7 @@ static void on_continued(JsonNode *reply, void *opaque)
     }
 }
 
-static void finish(Snapshot *snapshot, bool succeeded)
+static void finish_migration(Snapshot *snapshot, bool succeeded)
 {
     Monitor *monitor = snapshot->monitor;
 
@@ -173,20 +183,21 @@ void snapshot_handle_status(Snapshot *snapshot, const char *status)
 
     if (snapshot->is_migrating &&
         (completed || g_str_equal(status, "failed"))) {
-        finish(snapshot, completed);
+        finish_migration(snapshot, completed);
     }
 }
 
-static void on_started(JsonNode *reply, void *opaque)
+static void on_migration_started(JsonNode *reply, void *opaque)
 {
     Snapshot *snapshot = opaque;
 
     if (monitor_error(reply) && snapshot->is_migrating) {
-        finish(snapshot, false);
+        finish_migration(snapshot, false);
     }
 }
 
-static void migrate(Snapshot *snapshot, Monitor *monitor, const char *command)
+static void start_migration(Snapshot *snapshot, Monitor *monitor,
+                            const char *command)
 {
     g_autofree char *path = output_name_of_fd(snapshot->fd);
     g_autofree char *uri = g_strconcat("file:", path, NULL);
@@ -195,8 +206,8 @@ static void migrate(Snapshot *snapshot, Monitor *monitor, const char *command)
     snapshot->is_migrating = true;
     set_capabilities(monitor, true);
     monitor_execute(monitor, command,
-                    g_variant_new_parsed("{'uri': <%s>}", uri), on_started,
-                    snapshot);
+                    g_variant_new_parsed("{'uri': <%s>}", uri),
+                    on_migration_started, snapshot);
 }
 
 void snapshot_load(Snapshot *snapshot, Monitor *monitor)
@@ -207,7 +218,7 @@ void snapshot_load(Snapshot *snapshot, Monitor *monitor)
 
     /* Set the access time, since the cache evicts the least recently used. */
     futimens(snapshot->fd, times);
-    migrate(snapshot, monitor, "migrate-incoming");
+    start_migration(snapshot, monitor, "migrate-incoming");
 }
 
 void snapshot_save(Snapshot *snapshot, Monitor *monitor)
@@ -215,5 +226,5 @@ void snapshot_save(Snapshot *snapshot, Monitor *monitor)
     monitor_execute(monitor, "stop", NULL, NULL, NULL);
     monitor_execute(monitor, "migrate-set-parameters", g_variant_new_parsed(
         "{'max-bandwidth': <%x>}", (int64_t)1 << 40), NULL, NULL);
-    migrate(snapshot, monitor, "migrate");
+    start_migration(snapshot, monitor, "migrate");
 }

@@ -1,5 +1,5 @@
 /*
- * Resume a guest that has booted before
+ * Save a booted guest in the cache, and resume it in later runs
  *
  * SPDX-License-Identifier: GPL-2.0-or-later
  */
@@ -19,11 +19,15 @@ typedef struct Snapshot {
     } state;
     char *path;
     int fd;
-    /* For QEMU's translations, if the run will be like later ones; or NULL */
+    /*
+     * The file in which QEMU keeps translated code. It is NULL for a run that
+     * boots where later runs will resume, since that runs other code.
+     */
     char *translations;
     Monitor *monitor;
     bool is_migrating;
-    LoopFn *on_running;     /* once the save or the load is over */
+    /* Called when the guest runs after a save or load. */
+    LoopFn *on_running;
     void *opaque;
 } Snapshot;
 
@@ -40,7 +44,10 @@ void snapshot_save(Snapshot *snapshot, Monitor *monitor);
 /* Call this with the status in each MIGRATION event. */
 void snapshot_handle_status(Snapshot *snapshot, const char *status);
 
-/* QEMU would load a state with damaged memory, and the guest run on it. */
+/*
+ * Whether the file is unchanged since it was saved. QEMU doesn't check: it
+ * would load damaged memory, and run the guest on it.
+ */
 bool snapshot_is_intact(const Snapshot *snapshot);
 void snapshot_discard(Snapshot *snapshot);
 
