@@ -5,14 +5,16 @@
  */
 
 /*
- * GLib can pass over unknown options, but it would pick our letters out of
- * a word such as -nographic, and it doesn't know the form -oFILE.
+ * The words are sorted here before GLib parses them. GLib can ignore unknown
+ * options, but it would pick our short options out of a word such as
+ * -nographic, and it doesn't accept the form -oFILE.
  */
 
 #include <stdbool.h>
 
 #include "cli/arguments.h"
 #include "cli/die.h"
+#include "results/text.h"
 
 void arguments_refuse(const char *format, ...)
 {
@@ -25,8 +27,22 @@ void arguments_refuse(const char *format, ...)
     die("%s; see '%s --help'", message, g_get_prgname());
 }
 
-/* Returns what follows the option's name, or NULL if @word is another. */
-static const char *match(const GOptionEntry *entry, const char *word)
+uint32_t arguments_parse_number(const char *what, const char *text,
+                                uint32_t min, uint32_t max)
+{
+    guint64 number;
+
+    if (!g_ascii_string_to_unsigned(text, 10, min, max, &number, NULL)) {
+        die("%s takes a number from %u to %u, not %s", what, min, max,
+            text_quoted(text));
+    }
+    return number;
+}
+
+/*
+ * Returns what follows the option's name in @word, or NULL if it doesn't match.
+ */
+static const char *match_option(const GOptionEntry *entry, const char *word)
 {
     size_t length = strcspn(word, "=");
 
@@ -38,7 +54,10 @@ static const char *match(const GOptionEntry *entry, const char *word)
            g_str_has_prefix(word + 2, entry->long_name) ? word + length : NULL;
 }
 
-/* Returns how many of @words make up one of our options. */
+/*
+ * If @words starts with one of our options, adds it to @ours in its long form.
+ * Returns the number of words used, which is 0 for any other word.
+ */
 static int take_option(GStrvBuilder *ours, const GOptionEntry *entry,
                        char **words)
 {
@@ -47,7 +66,7 @@ static int take_option(GStrvBuilder *ours, const GOptionEntry *entry,
         return 1;
     }
     for (; entry->long_name; entry++) {
-        const char *rest = match(entry, *words), *value;
+        const char *rest = match_option(entry, *words), *value;
         g_autofree char *option = NULL;
 
         if (!rest) {

@@ -51,7 +51,7 @@ static Result *measure_once(Run *run)
     return result;
 }
 
-/* Each run must get the same input, and a pipe has it only once. */
+/* Every seed must get the same input, so a pipe that was read is an error. */
 static void rewind_input(off_t start, const Outcome *outcome)
 {
     if (start >= 0) {
@@ -87,7 +87,10 @@ static bool has_succeeded(const Run *run)
            outcome_is_whole(&run->outcome);
 }
 
-/* Returns how many words the option takes if a repetition leaves it out. */
+/*
+ * Returns how many words the option @word takes up if it must be left out of
+ * the command that repeats one seed, or else 0.
+ */
 static int length_of_dropped(const char *word)
 {
     static const char *const dropped[] = {
@@ -98,7 +101,7 @@ static int length_of_dropped(const char *word)
     return g_strv_contains(dropped, name) ? 1 + !strchr(word, '=') : 0;
 }
 
-static void name_failed_seed(const Run *run)
+static void report_failed_seed(const Run *run)
 {
     const Options *options = &run->options;
     const char *alone[] = { options->benchmark, NULL };
@@ -124,8 +127,8 @@ static void name_failed_seed(const Run *run)
     report("seed %s failed, and this repeats it: %s", seed, line);
 }
 
-/* A run's dumps share all that is said of the run. */
-static void describe(Result *all, const Run *run, int status)
+/* Records the status and set-up, which all of a run's benchmarks share. */
+static void record_run_details(Result *all, const Run *run, int status)
 {
     Benchmark *rest = all->pdata[all->len - 1];
 
@@ -141,43 +144,60 @@ static void describe(Result *all, const Run *run, int status)
     }
 }
 
-Result *measure_command(Run *run, int *status)
+/* Stops at the first seed that fails, and returns only that seed's counts. */
+static Result *measure_seeds(Run *run)
 {
-    const Outcome *outcome = &run->outcome;
     SessionConfig *config = &run->options.session;
     off_t start = lseek(STDIN_FILENO, 0, SEEK_CUR);
-    uint32_t first_seed = config->seed;
-    Result *all = measure_once(run);
+    Result *all = NULL;
 
-    for (unsigned int i = 1; i < run->options.seeds && all &&
-                             has_succeeded(run); i++) {
-        Result *more;
+    for (unsigned int i = 0; i < run->options.seeds; i++) {
+        Result *result;
 
-        rewind_input(start, outcome);
-        config->seed++;
-        more = measure_once(run);
-        if (more && has_succeeded(run)) {
-            add_runs(all, more);
+        if (all) {
+            rewind_input(start, &run->outcome);
+            config->seed++;
+        }
+        result = measure_once(run);
+        if (!result || !has_succeeded(run)) {
+            if (run->options.seeds > 1 && !run->outcome.outside_signal) {
+                report_failed_seed(run);
+            }
+            return result;
+        }
+        if (all) {
+            add_runs(all, result);
         } else {
-            /* The counts of a failure don't belong with the others. */
-            all = more;
+            all = result;
         }
     }
-    if (run->options.seeds > 1 && !outcome->outside_signal &&
-        !(all && has_succeeded(run))) {
-        name_failed_seed(run);
+    return all;
+}
+
+/* A command that catches our signal and exits with 0 was still interrupted. */
+static int command_status(const Outcome *outcome)
+{
+    if (!outcome->status && outcome->outside_signal) {
+        return STATUS_SIGNAL_BASE + outcome->outside_signal;
     }
-    config->seed = first_seed;
-    *status = outcome->status ?:
-              outcome->outside_signal ?
-              STATUS_SIGNAL_BASE + outcome->outside_signal : 0;
-    if (!all) {
-        *status = has_succeeded(run) ? STATUS_USAGE : *status ?: STATUS_USAGE;
-        return NULL;
-    }
-    describe(all, run, *status);
-    if (outcome_is_whole(outcome)) {
-        *status = benchmark_exit_status(all->pdata[0]);
+    return outcome->status;
+}
+
+Result *measure_command(Run *run, int *status)
+{
+    uint32_t first_seed = run->options.session.seed;
+    Result *all = measure_seeds(run);
+
+    run->options.session.seed = first_seed;
+    *status = command_status(&run->outcome);
+    if (all) {
+        record_run_details(all, run, *status);
+        if (outcome_is_whole(&run->outcome)) {
+            *status = benchmark_exit_status(all->pdata[0]);
+        }
+    } else if (!*status || has_succeeded(run)) {
+        /* The command's status would hide that nothing was measured. */
+        *status = STATUS_USAGE;
     }
     return all;
 }

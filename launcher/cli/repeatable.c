@@ -8,10 +8,11 @@
 #include <fcntl.h>
 #include <unistd.h>
 
+#include "cli/arguments.h"
 #include "cli/die.h"
 #include "cli/repeatable.h"
 #include "results/text.h"
-#include "session/dates.h"
+#include "session/stored-dates.h"
 #include "util/place.h"
 #include "util/report.h"
 #include "vm/faults.h"
@@ -57,18 +58,6 @@ void repeatable_add_options(GOptionContext *context, bool is_stat)
     }
 }
 
-static uint32_t parse_number(const char *option, const char *text, uint32_t min,
-                             uint32_t max)
-{
-    guint64 number;
-
-    if (!g_ascii_string_to_unsigned(text, 10, min, max, &number, NULL)) {
-        die("%s takes a number from %u to %u, not '%s'", option, min, max,
-            text);
-    }
-    return number;
-}
-
 static uint32_t parse_date(const char *text)
 {
     g_autofree char *whole = g_strconcat(
@@ -84,7 +73,7 @@ static uint32_t parse_date(const char *text)
     return g_date_time_to_unix(date);
 }
 
-static bool is_wanted(bool is_stat)
+static bool wants_repeatable(bool is_stat)
 {
     if (!given.mode) {
         return is_stat || given.seed || given.date || given.log;
@@ -100,18 +89,22 @@ void repeatable_apply_options(Options *options)
 {
     SessionConfig *config = &options->session;
 
-    config->vm.is_repeatable = is_wanted(config->is_stat);
-    config->seed = parse_number("--seed", given.seed ?: "0", 0, UINT32_MAX);
+    config->vm.is_repeatable = wants_repeatable(config->is_stat);
+    config->seed = arguments_parse_number("--seed", given.seed ?: "0", 0,
+                                          UINT32_MAX);
     config->schedule_log = given.log;
     config->has_own_date = given.date;
     config->date = given.date ? parse_date(given.date) : 0;
-    options->seeds = parse_number("--seeds", given.seeds ?: "1", 1, MAX_SEEDS);
+    options->seeds = arguments_parse_number("--seeds", given.seeds ?: "1", 1,
+                                            MAX_SEEDS);
     if (given.log && options->seeds > 1) {
         die("--schedule-log takes one run, so it can't go with --seeds");
     }
 }
 
-static const char *obstacle(const SessionConfig *config, const Parts *parts)
+/* Returns why this machine can't repeat, or NULL if it can. */
+static const char *find_obstacle(const SessionConfig *config,
+                                 const Parts *parts)
 {
     const VmConfig *vm = &config->vm;
 
@@ -131,7 +124,7 @@ static const char *obstacle(const SessionConfig *config, const Parts *parts)
     return NULL;
 }
 
-/* QEMU would say the same, but only after a boot. */
+/* QEMU writes the log, but would report a bad path only after the boot. */
 static void create_log(const char *path)
 {
     GError *error = NULL;
@@ -178,7 +171,7 @@ void repeatable_settle(SessionConfig *config, const Parts *parts)
     g_autofree char *fault_seed = g_strdup_printf("seed=%u", config->seed);
     g_autoptr(GError) error = NULL;
 
-    config->why_unrepeatable = vm->is_repeatable ? obstacle(config, parts)
+    config->why_unrepeatable = vm->is_repeatable ? find_obstacle(config, parts)
                                                  : NULL;
     vm->is_repeatable &= !config->why_unrepeatable;
     if ((given.log || given.date) && !vm->is_repeatable) {

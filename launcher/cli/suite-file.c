@@ -1,9 +1,10 @@
 /*
- * The file that --suite names
+ * Parse the file of benchmarks that --suite names
  *
  * SPDX-License-Identifier: GPL-2.0-or-later
  */
 
+#include "cli/arguments.h"
 #include "cli/die.h"
 #include "cli/region-options.h"
 #include "cli/suite-file.h"
@@ -18,7 +19,10 @@ static const char *const known_keys[] = {
     "status", NULL
 };
 
-/* GKeyFile would merge two groups of one name, or keys, and so lose one. */
+/*
+ * GKeyFile silently merges repeated groups and keys, which would hide a
+ * mistake.
+ */
 static void refuse_repeats(const char *path, const char *text)
 {
     g_autoptr(GHashTable) groups = g_hash_table_new(g_str_hash, g_str_equal);
@@ -43,7 +47,10 @@ static void refuse_repeats(const char *path, const char *text)
     }
 }
 
-/* As it stands, since backslashes are the command's. */
+/*
+ * Returns the raw value: backslashes belong to the command, and not to
+ * GKeyFile.
+ */
 static char *get_value(GKeyFile *file, const char *group, const char *key)
 {
     char *value = g_key_file_get_value(file, group, key, NULL);
@@ -112,7 +119,8 @@ static SuiteEntry read_entry(GKeyFile *file, const char *path, const char *name,
     if (status) {
         g_autofree char *what = g_strconcat(where, ": status", NULL);
 
-        entry.expected_status = region_parse_status(what, status);
+        entry.expected_status = arguments_parse_number(what, status, 0,
+                                                       UINT8_MAX);
     }
     if (*only) {
         entry.region.only = only;
@@ -138,7 +146,8 @@ GArray *suite_file_read(const char *path, char **patterns,
     if (!text) {
         die_of(error);
     }
-    if (!g_utf8_validate_len(text->str, text->len, NULL)) {
+    /* UTF-16 without a byte order mark can look like UTF-8 with many NULs. */
+    if (strlen(text->str) != text->len) {
         die("%s is not text in UTF-8", path);
     }
     refuse_repeats(path, text->str);

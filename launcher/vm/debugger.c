@@ -15,9 +15,22 @@
 #include "vm/cmdline.h"
 #include "vm/debugger.h"
 
+/* Returns an O_PATH descriptor for the socket's file, or -1 with errno set. */
+static int bind_and_open(int fd, const struct sockaddr_un *address)
+{
+    if (bind(fd, (const struct sockaddr *)address, sizeof(*address))) {
+        return -1;
+    }
+    if (listen(fd, 1)) {
+        return -1;
+    }
+    return open(address->sun_path, O_PATH | O_CLOEXEC);
+}
+
 /*
- * The socket loses its name at once, and is reached through our descriptor in
- * /proc. So no other user can connect, and nothing can be left behind.
+ * The socket's file is unlinked at once, and stays reachable only through our
+ * descriptor @handle in /proc. So no other user can connect, and no file is
+ * left behind.
  */
 static int listen_unnamed(int *handle, GError **error)
 {
@@ -29,12 +42,13 @@ static int listen_unnamed(int *handle, GError **error)
     if (!directory) {
         return -1;
     }
-    /* The directory's own name may be too long for an address. */
+    /*
+     * Go through /proc, as the directory's path may be too long for sun_path.
+     */
     parent = open(directory, O_PATH | O_CLOEXEC);
     g_snprintf(address.sun_path, sizeof(address.sun_path),
                "/proc/self/fd/%d/gdb", parent);
-    *handle = bind(fd, (struct sockaddr *)&address, sizeof(address)) ||
-              listen(fd, 1) ? -1 : open(address.sun_path, O_PATH | O_CLOEXEC);
+    *handle = bind_and_open(fd, &address);
     cause = errno;
     unlink(address.sun_path);
     close(parent);

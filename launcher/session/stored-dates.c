@@ -1,21 +1,24 @@
 /*
- * Where repeatable runs have stored the times of their files
+ * Start a repeatable run later than the file times that earlier runs stored
  *
  * SPDX-License-Identifier: GPL-2.0-or-later
  */
 
 /*
- * A cache such as __pycache__ takes a file for unchanged if it has the time
- * that the cache has stored. With the same dates in each run, a new file would
- * pass for an old one. So perfvm's own cache has a note for each directory in
- * which QEMU saw such a time, and a run that can see one starts after it.
+ * A cache such as __pycache__ assumes that a file is unchanged if it still has
+ * the time that the cache stored. Repeatable runs all start at the same date,
+ * so a new file could be mistaken for an old one. QEMU therefore reports each
+ * directory in which a guest stored such a time, and we keep a note of it in
+ * perfvm's cache. A run that shares such a directory starts after the noted
+ * date.
  */
 
 #include <inttypes.h>
 #include <unistd.h>
 
-#include "session/dates.h"
+#include "session/stored-dates.h"
 #include "util/cache.h"
+#include "util/output.h"
 #include "util/paths.h"
 
 /* A guest must not fill the cache with notes. */
@@ -24,7 +27,9 @@
 /* Some caches round a time to an even second. */
 #define MARGIN_SECONDS 3
 
-/* Returns the date, or 0 if there is no such note. */
+/*
+ * Returns the note's date and sets @directory, or returns 0 if it is invalid.
+ */
 static int64_t read_note(const char *path, char **directory)
 {
     g_autofree char *text = NULL;
@@ -52,7 +57,7 @@ void dates_note(const char *directory, int64_t date)
 
     if (read_note(path, &known) < date && written++ < MAX_NOTES_OF_A_RUN) {
         g_mkdir_with_parents(notes, 0755);
-        g_file_set_contents(path, text, -1, NULL);
+        output_write(path, text, NULL);
     }
 }
 
