@@ -9,9 +9,13 @@
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
+#include <time.h>
 #include <unistd.h>
 
-#include "guest/init.h"
+#include "guest/command/command.h"
+#include "guest/machine/machine.h"
+#include "guest/recordings/recordings.h"
+#include "guest/streams/streams.h"
 
 static char *payload_text(const Frame *frame)
 {
@@ -23,35 +27,35 @@ static char *payload_text(const Frame *frame)
     return memcpy(text, frame->payload, frame->length);
 }
 
-static void start(Command *command)
+static void start_in_directory(Command *command)
 {
     if (command->is_measured && !(command->measure_flags & MEASURE_IN_PLACE) &&
         strcmp(command->directory, FIXED_SHARE_PATH)) {
-        /* The length of its name would show in the counts. */
+        /* The length of the directory's name would change the counts. */
         root_bind(command->directory, FIXED_SHARE_PATH);
         command->directory = FIXED_SHARE_PATH;
     }
     if (chdir(command->directory)) {
         fail("cannot enter %s: %s", command->directory, strerror(errno));
     }
-    causes_watch();
+    exit_status_watch_kernel_log();
     command_start(command);
     /* Let the command unmount the share, which a migration needs. */
     (void)!chdir("/");
 }
 
-/* Returns false if the frame is no part of the request. */
+/* Returns false unless @frame is one of those that describe the run. */
 static bool handle_request(Command *command, const Frame *frame, char *text)
 {
     switch (frame->type) {
     case FRAME_MODULE:
-        system_modprobe(text);
+        boot_modprobe(text);
         break;
     case FRAME_CALM_ENTROPY:
-        system_calm_entropy();
+        entropy_delay_reseeding();
         break;
     case FRAME_ENTROPY:
-        system_add_entropy(frame->payload, frame->length);
+        entropy_add(frame->payload, frame->length);
         break;
     case FRAME_ROOT:
         root_enter(frame->value, text);
@@ -63,7 +67,7 @@ static bool handle_request(Command *command, const Frame *frame, char *text)
         control_open();
         break;
     case FRAME_LINK:
-        root_link(text, strchr(text, '\0') + 1);
+        root_symlink(text, strchr(text, '\0') + 1);
         break;
     case FRAME_SHARE:
         root_mount_share(frame->value, text);
@@ -98,14 +102,14 @@ static bool handle_request(Command *command, const Frame *frame, char *text)
 
 static void handle_frame(Command *command, const Frame *frame)
 {
-    /* Its texts are kept for good. */
+    /* The payload's copy is never freed, since @command may point to it. */
     if (!command->pid && handle_request(command, frame, payload_text(frame))) {
         return;
     }
     switch (frame->type) {
     case FRAME_START:
         command->stream_kinds = frame->value;
-        start(command);
+        start_in_directory(command);
         break;
     case FRAME_WINDOW_SIZE:
         command_resize(command, frame->value);
@@ -115,35 +119,49 @@ static void handle_frame(Command *command, const Frame *frame)
             kill(-command->pid, frame->value);
             command->was_signalled |= frame->value != 0;
         }
-        link_send(FRAME_SIGNALLED, frame->value, NULL, 0);
+        host_send(FRAME_SIGNALLED, frame->value, NULL, 0);
         break;
     case FRAME_SET_CLOCK:
         clock_start(frame->value);
         break;
     case FRAME_TIME:
-        clock_take_answer(frame);
+        clock_handle_answer(frame);
         break;
     case FRAME_INPUT:
-        host_file_take_input(frame);
+        host_file_receive_input(frame);
         break;
     default:
         fail("unexpected frame %d from the host", frame->type);
     }
 }
 
-/* Returns the command's wait status if it has ended meanwhile, or -1. */
-static int serve(Command *command, int signals, int milliseconds)
+/*
+ * Wait once for the host or a child, and handle what has happened. Returns the
+ * command's wait status if the command has ended, or -1.
+ */
+static int handle_events(Command *command, int signals, int milliseconds)
 {
-    bool child_has_ended = link_wait(signals, milliseconds);
+    bool child_has_ended = host_poll(signals, milliseconds);
     Frame frame;
 
-    while (link_receive(&frame)) {
+    while (host_receive(&frame)) {
         handle_frame(command, &frame);
     }
     return child_has_ended ? reap_children(command->pid, signals) : -1;
 }
 
-/* One may still be writing, as after "> >(tee log)". */
+static int64_t milliseconds_now(void)
+{
+    struct timespec now;
+
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return now.tv_sec * 1000 + now.tv_nsec / 1000000;
+}
+
+/*
+ * A process that outlives the command may still be writing its output, as tee
+ * does after "> >(tee log)".
+ */
 static void await_leftovers(Command *command, int signals)
 {
     int64_t deadline = milliseconds_now() + LEFTOVER_SECONDS * 1000;
@@ -152,32 +170,36 @@ static void await_leftovers(Command *command, int signals)
         int64_t left = deadline - milliseconds_now();
 
         if (left <= 0) {
-            leftovers_name();
+            leftovers_report();
             return;
         }
-        serve(command, signals, left);
+        handle_events(command, signals, left);
     }
 }
 
 /* Returns the command's wait status. */
-static int see_through(Command *command, int signals)
+static int supervise_command(Command *command, int signals)
 {
     int status;
 
     do {
-        status = serve(command, signals, clock_ask_if_due());
+        status = handle_events(command, signals, clock_ask_if_due());
     } while (status < 0);
     control_close();
     await_leftovers(command, signals);
-    /* What is still running would keep the command's output open. */
+    /* A process that is still running would keep the output streams open. */
     kill(-1, SIGKILL);
     while (relay_has_open_output()) {
-        serve(command, -1, -1);
+        handle_events(command, -1, -1);
     }
     return status;
 }
 
-/* Without a console the kernel opens nothing, and ours would take 0 to 2. */
+/*
+ * Without a console, the kernel starts init with no open files. Fill
+ * descriptors 0 to 2, so that none of init's files is taken for a standard
+ * stream.
+ */
 static void occupy_standard_fds(void)
 {
     int fd;
@@ -188,10 +210,10 @@ static void occupy_standard_fds(void)
     close(fd);
 }
 
-/* For a QEMU that was started without the launcher. */
-static void __attribute__((noreturn)) serve_console(void)
+/* Give a shell to a user who has started QEMU without the launcher. */
+static void __attribute__((noreturn)) run_console_shell(void)
 {
-    system_mount_root();
+    boot_mount_disks();
     setenv("PATH", "/usr/sbin:/usr/bin", true);
     setenv("PS1", "perfvm# ", true);
     execl("/bin/bash", "bash", "--norc", "--noediting", NULL);
@@ -210,21 +232,21 @@ int main(int argc, char **argv)
         root_run_perf(argc, argv);
     }
     occupy_standard_fds();
-    system_start();
+    boot_start();
     network_start_loopback();
     perf_lift_limits();
     perf_hold_event();
     if (getenv("perfvm_console")) {
-        serve_console();
+        run_console_shell();
     }
     signals = open_child_signals();
-    link_open(system_open_port());
-    system_mount_root();
-    link_send(FRAME_HELLO, 0, NULL, 0);
-    wait_status = see_through(&command, signals);
-    companions_save();
+    host_connect(boot_open_port());
+    boot_mount_disks();
+    host_send(FRAME_HELLO, 0, NULL, 0);
+    wait_status = supervise_command(&command, signals);
+    symbol_files_save();
     sync();
     host_file_report_offset();
-    link_send(FRAME_EXIT, causes_report(&command, wait_status), NULL, 0);
-    link_finish();
+    host_send(FRAME_EXIT, exit_status_explain(&command, wait_status), NULL, 0);
+    host_await_shutdown();
 }

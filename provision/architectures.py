@@ -6,6 +6,9 @@ from typing import Dict
 
 from .cache import CHECKOUT
 
+DEFAULT_CPU_HINT = ('it may be built for a newer CPU than the emulated one, '
+                    'which --cpu chooses')
+
 
 class Architecture:
     def __init__(self, section: configparser.SectionProxy):
@@ -23,6 +26,10 @@ class Architecture:
         self.kernel_needs = section['kernel_needs'].split()
         self.kernel_paths = tuple(section['kernel_paths'].split())
         self.direct_image = section['direct_image']
+        self.direct_needs = section.get('direct_needs', '').split()
+        self.fallback_image = section.get('fallback_image', '')
+        self.fallback_needs = section.get('fallback_needs', '').split()
+        self.cpu_hint = section.get('cpu_hint', DEFAULT_CPU_HINT)
         self.has_coresight = 'coresight' in section
 
 

@@ -12,14 +12,12 @@ from . import cache, toolchain
 from .architectures import ARCHITECTURES, Architecture
 from .cache import CHECKOUT
 from .kernel import Kernel
-from .process import progress, run
+from .process import Argument, progress, run
 from .sources import versions
 
 ARCH_ROWS = ','.join(
     f'{{"{arch.name}",{arch.elf_machine},{arch.elf_machine_32}}}'
     for arch in ARCHITECTURES.values())
-INIT_FLAGS = ('-static', '-O2', '-s', '-D_GNU_SOURCE',
-              f'-DARCH_ROWS={ARCH_ROWS}', f'-I{CHECKOUT}')
 
 # What init needs to reach the host, the root image and the share.
 BOOT_MODULES = ('virtio_pci', 'virtio_console', 'virtio_blk', 'ext4',
@@ -43,7 +41,17 @@ def cpio(members: List[Tuple[str, int, bytes]]) -> bytes:
 def sources() -> List[Path]:
     return [CHECKOUT / 'include/qemu/qemu-pmu-journal.h', *sorted(
         path for name in ('guest', 'protocol')
-        for path in (CHECKOUT / name).glob('[!.]*.[ch]'))]
+        for path in (CHECKOUT / name).rglob('[!.]*.[ch]'))]
+
+
+def init_flags(arch: Architecture) -> List[str]:
+    return ['-static', '-O2', '-s', '-D_GNU_SOURCE',
+            f'-DARCH_ROWS={ARCH_ROWS}', f'-DCPU_HINT="{arch.cpu_hint}"']
+
+
+def compile_init(arch: Architecture, *flags: Argument) -> None:
+    run(*toolchain.compiler(arch), *init_flags(arch), f'-I{CHECKOUT}', *flags,
+        *(path for path in sources() if path.suffix == '.c'))
 
 
 def unpacked(module: Path) -> bytes:
@@ -61,17 +69,16 @@ def unpacked(module: Path) -> bytes:
 def init(arch: Architecture) -> Path:
     def make(directory: Path) -> None:
         progress(f"building the guest's init for {arch.name}")
-        run(*toolchain.compiler(arch), *INIT_FLAGS, '-o', directory / 'init',
-            *(path for path in sources() if path.suffix == '.c'))
+        compile_init(arch, '-o', directory / 'init')
 
     library = versions(toolchain.sysroot(arch))
     return cache.entry(f'init-{arch.name}',
-                       [library, *INIT_FLAGS[:-1], *sources()], make) / 'init'
+                       [library, *init_flags(arch), *sources()], make) / 'init'
 
 
 def image(arch: Architecture, kernel: Kernel,
           perf: Optional[Path] = None) -> Path:
-    """guest/system.c knows the names in it."""
+    """Pack the files under the names that guest/machine/boot.c expects."""
     program = init(arch)
 
     def make(directory: Path) -> None:

@@ -18,8 +18,6 @@ BUILT_IN = ('BINFMT_ELF', 'BINFMT_SCRIPT', 'BLK_DEV_INITRD', 'DEVTMPFS',
 BUILT_IN_OR_MODULE = ('VIRTIO_PCI', 'VIRTIO_CONSOLE', 'VIRTIO_BLK', 'EXT4_FS',
                       'VIRTIO_FS')
 
-EFI_IMAGE = 'arch/loongarch/boot/vmlinux.efi'
-
 
 def locate(directory: Path) -> Tuple[Path, Path]:
     """The source and the output directory, given either."""
@@ -46,8 +44,8 @@ def check_config(arch: Architecture, output: Path) -> None:
         raise SetupError(f'{output}/.config is not for {arch.name}' +
                          ''.join(f'; use {other}' for other in others))
     built_in = [*BUILT_IN, *arch.kernel_needs]
-    if arch.kbuild == 'loongarch' and image_name(arch, config) == EFI_IMAGE:
-        built_in.append('EFI_STUB')
+    if image_name(arch, config) == arch.fallback_image:
+        built_in += arch.fallback_needs
     lacking = [f'CONFIG_{name}=y' for name in built_in
                if config.get(name) != 'y']
     lacking += [f'CONFIG_{name}=y (or m)' for name in BUILT_IN_OR_MODULE
@@ -58,13 +56,9 @@ def check_config(arch: Architecture, output: Path) -> None:
 
 
 def image_name(arch: Architecture, config: Dict[str, str]) -> str:
-    if arch.kbuild == 'x86_64' and 'PVH' not in config:
-        return 'arch/x86/boot/bzImage'
-    if arch.kbuild == 'loongarch' and not all(
-            config.get(name) == 'y'
-            for name in ('PCI_HOST_GENERIC', 'SERIAL_OF_PLATFORM')):
-        return EFI_IMAGE
-    return arch.direct_image
+    if all(config.get(name) == 'y' for name in arch.direct_needs):
+        return arch.direct_image
+    return arch.fallback_image
 
 
 def last_compiler(arch: Architecture, output: Path) -> str:

@@ -13,7 +13,7 @@
 #include <sys/ioctl.h>
 #include <unistd.h>
 
-#include "guest/init.h"
+#include "guest/machine/machine.h"
 
 /* The addresses are those of QEMU's user-mode network. */
 #define OWN_ADDRESS "10.0.2.15"
@@ -21,7 +21,7 @@
 #define GATEWAY "10.0.2.2"
 #define NAME_SERVER "10.0.2.3"
 
-static bool request(unsigned long number, void *argument)
+static bool socket_ioctl(unsigned long number, void *argument)
 {
     int fd = socket(AF_INET, SOCK_DGRAM | SOCK_CLOEXEC, 0);
     bool done = fd >= 0 && !ioctl(fd, number, argument);
@@ -30,7 +30,7 @@ static bool request(unsigned long number, void *argument)
     return done;
 }
 
-static struct sockaddr address(const char *text)
+static struct sockaddr ipv4(const char *text)
 {
     union {
         struct sockaddr_in internet;
@@ -42,32 +42,33 @@ static struct sockaddr address(const char *text)
 
 void network_start_loopback(void)
 {
-    request(SIOCSIFFLAGS, &(struct ifreq) {
+    socket_ioctl(SIOCSIFFLAGS, &(struct ifreq) {
         .ifr_name = "lo", .ifr_flags = IFF_UP
     });
 }
 
 void network_start(void)
 {
-    struct ifreq own = { .ifr_name = "eth0", .ifr_addr = address(OWN_ADDRESS) };
-    struct ifreq mask = { .ifr_name = "eth0", .ifr_netmask = address(NETMASK) };
+    struct ifreq own = { .ifr_name = "eth0", .ifr_addr = ipv4(OWN_ADDRESS) };
+    struct ifreq mask = { .ifr_name = "eth0", .ifr_netmask = ipv4(NETMASK) };
     struct ifreq up = { .ifr_name = "eth0", .ifr_flags = IFF_UP };
     struct rtentry route = {
-        .rt_dst = address("0.0.0.0"),
-        .rt_genmask = address("0.0.0.0"),
-        .rt_gateway = address(GATEWAY),
+        .rt_dst = ipv4("0.0.0.0"),
+        .rt_genmask = ipv4("0.0.0.0"),
+        .rt_gateway = ipv4(GATEWAY),
         .rt_flags = RTF_UP | RTF_GATEWAY,
     };
 
-    system_require_driver("/sys/bus/virtio/drivers/virtio_net",
-                          "CONFIG_VIRTIO_NET");
-    if (!request(SIOCSIFADDR, &own) || !request(SIOCSIFNETMASK, &mask) ||
-        !request(SIOCSIFFLAGS, &up) || !request(SIOCADDRT, &route)) {
+    boot_require_driver("/sys/bus/virtio/drivers/virtio_net",
+                        "CONFIG_VIRTIO_NET");
+    if (!socket_ioctl(SIOCSIFADDR, &own) ||
+        !socket_ioctl(SIOCSIFNETMASK, &mask) ||
+        !socket_ioctl(SIOCSIFFLAGS, &up) || !socket_ioctl(SIOCADDRT, &route)) {
         fail("cannot set up the network: %s", strerror(errno));
     }
-    /* It may be a link to a resolver that doesn't run here. */
+    /* The root's file may link to that of a resolver which isn't running. */
     unlink("/etc/resolv.conf");
-    system_write("/etc/resolv.conf", "nameserver " NAME_SERVER "\n");
+    try_write_file("/etc/resolv.conf", "nameserver " NAME_SERVER "\n");
 }
 
 void network_add_own_name(void)

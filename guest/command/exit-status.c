@@ -10,23 +10,23 @@
 #include <stdio.h>
 #include <string.h>
 #include <sys/vfs.h>
-#include <sys/utsname.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "guest/init.h"
+#include "guest/command/command.h"
 
+/* Set-up defines CPU_HINT, from data/arches.ini. */
 #define MEMORY_HINT "--memory SIZE gives it more"
 
 typedef struct Causes {
-    char victim[32];    /* of the kernel's need for memory */
+    char victim[32];    /* the process that the OOM killer chose */
     bool memory_was_refused;
     bool instruction_was_illegal;
 } Causes;
 
 static int kernel_log;
 
-void causes_watch(void)
+void exit_status_watch_kernel_log(void)
 {
     kernel_log = open("/dev/kmsg", O_RDONLY | O_NONBLOCK | O_CLOEXEC);
     lseek(kernel_log, 0, SEEK_END);
@@ -37,7 +37,7 @@ static void read_kernel_log(Causes *causes)
     char line[8192];
     ssize_t length;
 
-    /* EPIPE tells of lines that have been overwritten. */
+    /* EPIPE only says that some older lines have been overwritten. */
     while ((length = read(kernel_log, line, sizeof(line) - 1)) > 0 ||
            (length && errno == EPIPE)) {
         line[length > 0 ? length : 0] = '\0';
@@ -57,31 +57,18 @@ static bool is_full(const char *path)
     return !statfs(path, &status) && status.f_blocks && !status.f_bavail;
 }
 
-static const char *suspect_cpu(void)
-{
-    struct utsname system;
-
-    uname(&system);
-    if (!strcmp(system.machine, "x86_64")) {
-        return "the emulated CPU has no AVX-512 or AMX, so build for "
-               "-march=x86-64-v3, not native";
-    }
-    return "it may be built for a newer CPU than the emulated one, which --cpu "
-           "chooses";
-}
-
-int causes_report(const Command *command, int wait_status)
+int exit_status_explain(const Command *command, int wait_status)
 {
     int status = WIFEXITED(wait_status) ? WEXITSTATUS(wait_status)
                                         : 128 + WTERMSIG(wait_status);
     Causes causes = { .instruction_was_illegal = status == 128 + SIGILL };
-    /* The loader's statuses for a missing library and a missing version. */
-    const char *lack = status == 127 || status == 1 ?
-                       program_explain_failure(command) : NULL;
+    /* The loader exits with 127 for a missing library, 1 for a version. */
+    const char *loader_hint = status == 127 || status == 1 ?
+                              program_explain_failure(command) : NULL;
 
     read_kernel_log(&causes);
     if (WIFSIGNALED(wait_status)) {
-        link_send(FRAME_KILLED, WTERMSIG(wait_status), NULL, 0);
+        host_send(FRAME_KILLED, WTERMSIG(wait_status), NULL, 0);
     }
     if (*causes.victim) {
         hint("the guest ran out of memory, and killed %s; " MEMORY_HINT,
@@ -94,10 +81,10 @@ int causes_report(const Command *command, int wait_status)
              "they may take; " MEMORY_HINT);
     }
     if (causes.instruction_was_illegal) {
-        hint("a program ran an illegal instruction: %s", suspect_cpu());
+        hint("a program ran an illegal instruction: %s", CPU_HINT);
     }
-    if (lack) {
-        hint("%s", lack);
+    if (loader_hint) {
+        hint("%s", loader_hint);
     }
     return status;
 }

@@ -12,7 +12,7 @@
 #include <sys/param.h>
 #include <unistd.h>
 
-#include "guest/init.h"
+#include "guest/measuring/measuring.h"
 
 #define DEBUG_DIRECTORY "/usr/lib/debug"
 #define BUILD_ID_SECTION ".note.gnu.build-id"
@@ -21,79 +21,82 @@
 #define MAX_SECTIONS 1024
 #define MAX_NAME_BYTES 16384
 
-/* The start of a section, with a NUL after it */
+/* The first bytes of a section, followed by a NUL. */
 typedef struct Section {
     size_t size;
     char bytes[PATH_MAX + 1];
 } Section;
 
-/* Each read of a shared file waits for the host, so take these at once. */
-typedef struct Tables {
+/*
+ * A file's section headers and their names. Each is read in one piece, since
+ * every read of a shared file waits for the host.
+ */
+typedef struct SectionTable {
     int fd;
-    bool is_wide;
+    bool is_64_bit;
     size_t count;
     union {
-        Elf64_Shdr wide[MAX_SECTIONS];
-        Elf32_Shdr narrow[MAX_SECTIONS];
+        Elf64_Shdr elf64[MAX_SECTIONS];
+        Elf32_Shdr elf32[MAX_SECTIONS];
     };
     char names[MAX_NAME_BYTES + 1];
-} Tables;
+} SectionTable;
 
-static Elf64_Shdr header_at(const Tables *tables, size_t index)
+static Elf64_Shdr header_at(const SectionTable *table, size_t index)
 {
-    const Elf32_Shdr *narrow = &tables->narrow[index];
+    const Elf32_Shdr *elf32 = &table->elf32[index];
 
-    return tables->is_wide ? tables->wide[index] : (Elf64_Shdr) {
-        narrow->sh_name, .sh_offset = narrow->sh_offset,
-        .sh_size = narrow->sh_size
+    return table->is_64_bit ? table->elf64[index] : (Elf64_Shdr) {
+        elf32->sh_name, .sh_offset = elf32->sh_offset,
+        .sh_size = elf32->sh_size
     };
 }
 
-/* They last until the next call. */
-static const Tables *read_tables(int fd)
+/* The result is valid until the next call. */
+static const SectionTable *read_section_table(int fd)
 {
-    static Tables tables;
+    static SectionTable table;
     union {
-        Elf64_Ehdr wide;
-        Elf32_Ehdr narrow;
+        Elf64_Ehdr elf64;
+        Elf32_Ehdr elf32;
     } file = { 0 };
-    bool is_wide;
+    bool is_64_bit;
     size_t size, count, index;
     Elf64_Shdr names;
     ssize_t length;
 
     (void)!pread(fd, &file, sizeof(file), 0);
-    is_wide = file.wide.e_ident[EI_CLASS] == ELFCLASS64;
-    size = is_wide ? sizeof(Elf64_Shdr) : sizeof(Elf32_Shdr);
-    count = is_wide ? file.wide.e_shnum : file.narrow.e_shnum;
-    index = is_wide ? file.wide.e_shstrndx : file.narrow.e_shstrndx;
-    length = pread(fd, tables.wide, MIN(count, MAX_SECTIONS) * size,
-                   is_wide ? file.wide.e_shoff : file.narrow.e_shoff);
-    tables.fd = fd;
-    tables.is_wide = is_wide;
-    tables.count = MAX(length, 0) / size;
-    names = index < tables.count ? header_at(&tables, index)
-                                 : (Elf64_Shdr) { 0 };
-    length = pread(fd, tables.names, MIN(names.sh_size, MAX_NAME_BYTES),
+    is_64_bit = file.elf64.e_ident[EI_CLASS] == ELFCLASS64;
+    size = is_64_bit ? sizeof(Elf64_Shdr) : sizeof(Elf32_Shdr);
+    count = is_64_bit ? file.elf64.e_shnum : file.elf32.e_shnum;
+    index = is_64_bit ? file.elf64.e_shstrndx : file.elf32.e_shstrndx;
+    length = pread(fd, table.elf64, MIN(count, MAX_SECTIONS) * size,
+                   is_64_bit ? file.elf64.e_shoff : file.elf32.e_shoff);
+    table.fd = fd;
+    table.is_64_bit = is_64_bit;
+    table.count = MAX(length, 0) / size;
+    names = index < table.count ? header_at(&table, index)
+                                : (Elf64_Shdr) { 0 };
+    length = pread(fd, table.names, MIN(names.sh_size, MAX_NAME_BYTES),
                    names.sh_offset);
-    memset(tables.names + MAX(length, 0), 0, MAX_NAME_BYTES - MAX(length, 0));
-    return &tables;
+    memset(table.names + MAX(length, 0), 0, MAX_NAME_BYTES - MAX(length, 0));
+    return &table;
 }
 
-/* With no @section, only tells whether there is one. */
-static bool read_section(const Tables *tables, const char *name,
+/* Returns whether the section exists. @section may be NULL. */
+static bool read_section(const SectionTable *table, const char *name,
                          Section *section)
 {
     ssize_t size = 0;
     bool is_found = false;
 
-    for (size_t i = 0; i < tables->count && !is_found; i++) {
-        Elf64_Shdr header = header_at(tables, i);
+    for (size_t i = 0; i < table->count && !is_found; i++) {
+        Elf64_Shdr header = header_at(table, i);
 
-        is_found = !strcmp(tables->names + MIN(header.sh_name, MAX_NAME_BYTES),
+        is_found = !strcmp(table->names + MIN(header.sh_name, MAX_NAME_BYTES),
                            name);
         if (is_found && section) {
-            size = pread(tables->fd, section->bytes,
+            size = pread(table->fd, section->bytes,
                          MIN(header.sh_size, PATH_MAX), header.sh_offset);
         }
     }
@@ -109,13 +112,16 @@ static size_t id_size(const Section *note)
     return MAX(note->size, BUILD_ID_OFFSET) - BUILD_ID_OFFSET;
 }
 
-/* The host holds a file that has no id against the link's checksum. */
-static int open_matching(const char *path, const char *id, size_t size)
+/*
+ * If the program has no build id, any file without one matches. The host then
+ * checks that file against the checksum in .gnu_debuglink.
+ */
+static int open_if_id_matches(const char *path, const char *id, size_t size)
 {
     int fd = open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
     Section note;
 
-    read_section(read_tables(fd), BUILD_ID_SECTION, &note);
+    read_section(read_section_table(fd), BUILD_ID_SECTION, &note);
     if (id_size(&note) == size &&
         !memcmp(note.bytes + BUILD_ID_OFFSET, id, size)) {
         return fd;
@@ -133,7 +139,7 @@ static int open_by_id(const char *id, size_t size)
         end += sprintf(end, i < 2 ? "/%02x" : "%02x", (uint8_t)id[i]);
     }
     strcpy(end, ".debug");
-    return size ? open_matching(path, id, size) : -1;
+    return size ? open_if_id_matches(path, id, size) : -1;
 }
 
 int debug_file_open(int program, const char *name)
@@ -141,17 +147,17 @@ int debug_file_open(int program, const char *name)
     static const char *const places[][2] = {
         { "", "/.debug" }, { DEBUG_DIRECTORY, "" }, { "", "" },
     };
-    const Tables *tables = read_tables(program);
+    const SectionTable *table = read_section_table(program);
     Section note, link;
     const char *id = note.bytes + BUILD_ID_OFFSET;
     char path[3 * PATH_MAX];
     int fd;
 
-    if (read_section(tables, ".debug_info", NULL)) {
+    if (read_section(table, ".debug_info", NULL)) {
         return -1;
     }
-    read_section(tables, BUILD_ID_SECTION, &note);
-    read_section(tables, ".gnu_debuglink", &link);
+    read_section(table, BUILD_ID_SECTION, &note);
+    read_section(table, ".gnu_debuglink", &link);
     fd = open_by_id(id, id_size(&note));
     if (fd >= 0 || !link.size) {
         return fd;
@@ -160,12 +166,12 @@ int debug_file_open(int program, const char *name)
         snprintf(path, sizeof(path), "%s%.*s%s/%s", places[i][0],
                  (int)(strrchr(name, '/') - name), name, places[i][1],
                  link.bytes);
-        fd = open_matching(path, id, id_size(&note));
+        fd = open_if_id_matches(path, id, id_size(&note));
     }
     return fd;
 }
 
-/* A relative link starts at the folder of the file that has it. */
+/* A relative @link starts from the directory of the file @fd. */
 static void resolve_link(int fd, const char *link, char path[2 * PATH_MAX])
 {
     char own[32], name[PATH_MAX] = "";
@@ -185,7 +191,7 @@ int debug_file_open_shared(int debug)
     size_t start;
     int fd;
 
-    read_section(read_tables(debug), ".gnu_debugaltlink", &link);
+    read_section(read_section_table(debug), ".gnu_debugaltlink", &link);
     start = strlen(link.bytes) + 1;
     if (start >= link.size) {
         return -1;
@@ -195,5 +201,5 @@ int debug_file_open_shared(int debug)
         return fd;
     }
     resolve_link(debug, link.bytes, path);
-    return open_matching(path, link.bytes + start, link.size - start);
+    return open_if_id_matches(path, link.bytes + start, link.size - start);
 }

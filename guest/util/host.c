@@ -5,8 +5,8 @@
  */
 
 /*
- * Only the main thread reads the channel, and it waits for nothing else. The
- * others wait here, for bytes or for room.
+ * Only the main thread reads the channel, so it must never block on anything
+ * else. The other threads block here, until their stream has data or room.
  */
 
 #include <errno.h>
@@ -18,16 +18,16 @@
 #include <sys/param.h>
 #include <unistd.h>
 
-#include "guest/init.h"
+#include "guest/util/util.h"
 
 static Channel channel = { .fd = -1 };
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static pthread_cond_t stream_moved[STREAM_COUNT];
-static int doorbell[2];
+static int wakeup_pipe[2];
 
-void link_open(int port)
+void host_connect(int port)
 {
-    if (pipe2(doorbell, O_NONBLOCK | O_CLOEXEC)) {
+    if (pipe2(wakeup_pipe, O_NONBLOCK | O_CLOEXEC)) {
         fail("cannot open a pipe: %s", strerror(errno));
     }
     for (int i = 0; i < STREAM_COUNT; i++) {
@@ -36,28 +36,29 @@ void link_open(int port)
     channel_init(&channel, port, false);
 }
 
-void link_wake(void)
+void host_interrupt_poll(void)
 {
-    (void)!write(doorbell[1], "", 1);
+    (void)!write(wakeup_pipe[1], "", 1);
 }
 
-static void flush(void)
+static void flush_channel(void)
 {
     if (channel.outgoing.length) {
         channel_flush(&channel);
     }
+    /* The main thread sends the rest, when the port has room for it. */
     if (channel.outgoing.length) {
-        link_wake();
+        host_interrupt_poll();
     }
 }
 
 static void flush_and_unlock(void)
 {
-    flush();
+    flush_channel();
     pthread_mutex_unlock(&lock);
 }
 
-void link_send(FrameType type, uint32_t value, const void *payload,
+void host_send(FrameType type, uint32_t value, const void *payload,
                size_t length)
 {
     pthread_mutex_lock(&lock);
@@ -65,14 +66,14 @@ void link_send(FrameType type, uint32_t value, const void *payload,
     flush_and_unlock();
 }
 
-bool link_write(int stream, const void *data, size_t length)
+bool host_write_stream(int stream, const void *data, size_t length)
 {
     pthread_mutex_lock(&lock);
     while (length && !channel.streams[stream].ended) {
         size_t taken = channel_put(&channel, stream, data, length);
 
         if (!taken) {
-            flush();
+            flush_channel();
             pthread_cond_wait(&stream_moved[stream], &lock);
         }
         data += taken;
@@ -82,7 +83,7 @@ bool link_write(int stream, const void *data, size_t length)
     return !length;
 }
 
-size_t link_read(int index, void *data, size_t size)
+size_t host_read_stream(int index, void *data, size_t size)
 {
     Stream *stream = &channel.streams[index];
 
@@ -99,26 +100,26 @@ size_t link_read(int index, void *data, size_t size)
     return size;
 }
 
-void link_refuse(int stream)
+void host_refuse_stream(int stream)
 {
     pthread_mutex_lock(&lock);
     channel_refuse(&channel, stream, EPIPE);
     flush_and_unlock();
 }
 
-bool link_wait(int other, int milliseconds)
+bool host_poll(int other, int milliseconds)
 {
     struct pollfd fds[CHANNEL_POLL_COUNT + 2] = {
-        [CHANNEL_POLL_COUNT] = { doorbell[0], POLLIN }, { other, POLLIN },
+        [CHANNEL_POLL_COUNT] = { wakeup_pipe[0], POLLIN }, { other, POLLIN },
     };
-    char rings[256];
+    char wakeups[256];
 
     pthread_mutex_lock(&lock);
     channel_prepare_poll(&channel, fds);
     pthread_mutex_unlock(&lock);
     poll(fds, ARRAY_SIZE(fds), milliseconds);
     if (fds[CHANNEL_POLL_COUNT].revents) {
-        (void)!read(doorbell[0], rings, sizeof(rings));
+        (void)!read(wakeup_pipe[0], wakeups, sizeof(wakeups));
     }
     pthread_mutex_lock(&lock);
     channel_transfer(&channel, fds);
@@ -126,22 +127,29 @@ bool link_wait(int other, int milliseconds)
     return fds[CHANNEL_POLL_COUNT + 1].revents;
 }
 
-bool link_receive(Frame *frame)
+/* Whether a thread that is waiting to read or write @stream can go on. */
+static bool stream_is_ready(const Stream *stream)
 {
-    bool can_move[STREAM_COUNT];
+    if (stream->ended) {
+        return true;
+    }
+    return stream->sending ? stream->unconfirmed < STREAM_WINDOW
+                           : stream->pending.length > 0;
+}
+
+bool host_receive(Frame *frame)
+{
+    bool is_ready[STREAM_COUNT];
     FrameResult result;
 
     pthread_mutex_lock(&lock);
     result = channel_receive(&channel, frame);
     for (int i = 0; i < STREAM_COUNT; i++) {
-        const Stream *stream = &channel.streams[i];
-
-        can_move[i] = stream->ended || (stream->sending ?
-            stream->unconfirmed < STREAM_WINDOW : stream->pending.length);
+        is_ready[i] = stream_is_ready(&channel.streams[i]);
     }
     pthread_mutex_unlock(&lock);
     for (int i = 0; i < STREAM_COUNT; i++) {
-        if (can_move[i]) {
+        if (is_ready[i]) {
             pthread_cond_broadcast(&stream_moved[i]);
         }
     }
@@ -151,10 +159,10 @@ bool link_receive(Frame *frame)
     return result == FRAME_COMPLETE;
 }
 
-void link_finish(void)
+void host_await_shutdown(void)
 {
     for (;;) {
-        link_wait(-1, -1);
+        host_poll(-1, -1);
     }
 }
 
@@ -164,7 +172,7 @@ static void send_text(FrameType type, const char *format, va_list arguments)
 
     vsnprintf(text, sizeof(text), format, arguments);
     if (channel.fd >= 0) {
-        link_send(type, 0, text, strlen(text));
+        host_send(type, 0, text, strlen(text));
     } else {
         fprintf(stderr, "\n" INIT_FAILURE_PREFIX "%s\n", text);
     }
@@ -189,5 +197,5 @@ void fail(const char *format, ...)
     while (channel.fd < 0) {
         pause();
     }
-    link_finish();
+    host_await_shutdown();
 }

@@ -1,14 +1,15 @@
 /*
- * Keep the guest's clock with the host's, which dates the shared files
+ * Keep the guest's clock in step with the host's, which dates shared files
  *
  * SPDX-License-Identifier: GPL-2.0-or-later
  */
 
 /*
- * The host reads its clock between our question and its answer, which bounds
- * the difference on both sides. Before the command starts, the clock is set to
- * the lowest upper bound: no file is then from the future. A repeatable
- * machine stands still until the answer comes, so one question does for good.
+ * The host reads its clock between our question and its answer, so each round
+ * gives a lower and an upper bound on how far the host is ahead. Before the
+ * command starts, the clock is advanced by the lowest upper bound of several
+ * rounds, so that no shared file seems to be from the future. A repeatable
+ * machine stands still until the answer comes, so it needs only one round.
  */
 
 #include <stdlib.h>
@@ -16,7 +17,7 @@
 #include <sys/timex.h>
 #include <time.h>
 
-#include "guest/init.h"
+#include "guest/machine/machine.h"
 
 #define SECOND 1000000000LL
 #define MILLISECOND 1000000LL
@@ -24,7 +25,7 @@
 #define FIRST_ROUNDS 4
 #define MAX_INTERVAL (64 * SECOND)
 
-/* A host that is busy can come between two readings for this long. */
+/* A busy host can stall the guest for this long between reading two clocks. */
 #define LARGEST_JITTER SECOND
 
 static int rounds;
@@ -46,7 +47,7 @@ static int64_t read_time_of_boot(void)
     return read_clock(CLOCK_REALTIME) - read_clock(CLOCK_MONOTONIC);
 }
 
-static void step(int64_t offset)
+static void step_clock(int64_t offset)
 {
     int64_t rest = (offset % SECOND + SECOND) % SECOND;
 
@@ -57,19 +58,19 @@ static void step(int64_t offset)
     time_of_boot = read_time_of_boot();
 }
 
-static void slew(int64_t offset)
+static void slew_clock(int64_t offset)
 {
     adjtimex(&(struct timex) {
         .modes = ADJ_OFFSET_SINGLESHOT, .offset = offset / 1000,
     });
 }
 
-static void ask(void)
+static void ask_host_for_time(void)
 {
     TimeReading reading = { .asked = read_clock(CLOCK_REALTIME) };
 
     last_asked = reading.asked;
-    link_send(FRAME_ASK_TIME, ++rounds == FIRST_ROUNDS, &reading,
+    host_send(FRAME_ASK_TIME, ++rounds == FIRST_ROUNDS, &reading,
               sizeof(reading));
     if (rounds >= FIRST_ROUNDS) {
         interval = MIN(2 * interval, MAX_INTERVAL);
@@ -80,33 +81,33 @@ static void ask(void)
 void clock_start(bool run_repeats)
 {
     is_repeatable = run_repeats;
-    ask();
+    ask_host_for_time();
 }
 
-void clock_take_answer(const Frame *frame)
+void clock_handle_answer(const Frame *frame)
 {
     TimeReading reading;
     int64_t at_least, at_most;
 
     frame_unpack(frame, &reading, sizeof(reading));
     if (is_repeatable) {
-        step(reading.host - last_asked);
+        step_clock(reading.host - last_asked);
         return;
     }
     at_least = reading.host - read_clock(CLOCK_REALTIME);
     at_most = reading.host - reading.asked;
     if (rounds <= FIRST_ROUNDS) {
-        step(rounds == 1 ? at_most : MIN(at_most, 0));
+        step_clock(rounds == 1 ? at_most : MIN(at_most, 0));
     } else if (llabs(read_time_of_boot() - time_of_boot) > LARGEST_JITTER) {
-        /* The command has set the clock, and may keep it so. */
+        /* The command has set the clock itself, so stop correcting it. */
         next_round = 0;
     } else if (at_least > 0) {
-        step(at_most);
+        step_clock(at_most);
     } else {
-        slew(MIN(at_most, 0));
+        slew_clock(MIN(at_most, 0));
     }
     if (rounds < FIRST_ROUNDS) {
-        ask();
+        ask_host_for_time();
     }
 }
 
@@ -116,7 +117,7 @@ int clock_ask_if_due(void)
         return -1;
     }
     if (read_clock(CLOCK_MONOTONIC) >= next_round) {
-        ask();
+        ask_host_for_time();
     }
     return MAX(next_round - read_clock(CLOCK_MONOTONIC), 0) / MILLISECOND + 1;
 }

@@ -5,9 +5,10 @@
  */
 
 /*
- * A JIT's /tmp/perf-PID.map goes with the guest, and so does perf's cache of
- * programs, which may be rebuilt. Process ids recur in every run, so each
- * recording gets directories of its own for these files.
+ * A JIT's /tmp/perf-PID.map is lost when the guest ends. So is perf's build-id
+ * cache, whose copies of programs matter once those have been rebuilt. Process
+ * ids recur in every run, so each recording gets directories of its own for
+ * these files.
  */
 
 #include <errno.h>
@@ -21,9 +22,13 @@
 #include <sys/xattr.h>
 #include <unistd.h>
 
-#include "guest/init.h"
+#include "guest/machine/machine.h"
+#include "guest/recordings/recordings.h"
 
-/* As hw/virtiofs/xattr.c has it */
+/*
+ * In this attribute of a share, hw/virtiofs/xattr.c lists the recordings that
+ * the guest has written there.
+ */
 #define RECORDINGS "trusted.perf-recordings"
 
 #define JIT_MAPS_SUFFIX ".jit"
@@ -32,11 +37,15 @@
 #define BUILD_IDS "[0-9a-f][0-9a-f][0-9a-f]*"
 #define CACHE ".debug/.build-id"
 
-typedef bool FileFn(const char *path, const char *argument);
+typedef bool FileVisitor(const char *path, const char *argument);
 
-/* A directory of perf's must hold nothing else, or perf won't replace it. */
-static void name_directory(const char *recording, const char *suffix,
-                           char *directory)
+/*
+ * With --threads or --kcore, a recording is a directory with a file "data".
+ * perf won't replace such a directory if it holds anything else, so ours goes
+ * beside the directory, and not beside that file.
+ */
+static void name_directory_beside(const char *recording, const char *suffix,
+                                  char *directory)
 {
     static const char *const signs[] = { "data.0", "kcore_dir" };
     const char *name = strrchr(recording, '/');
@@ -45,14 +54,18 @@ static void name_directory(const char *recording, const char *suffix,
     for (size_t i = 0; i < ARRAY_SIZE(signs) && !strcmp(name, "/data"); i++) {
         snprintf(directory, PATH_MAX, "%.*s/%s", (int)(name - recording),
                  recording, signs[i]);
-        length = access(directory, F_OK) ? length : name - recording;
+        if (!access(directory, F_OK)) {
+            length = name - recording;
+        }
     }
     snprintf(directory, PATH_MAX, "%.*s%s", length, recording, suffix);
 }
 
-/* Stops at a failure. */
-static bool for_each(const char *directory, const char *pattern, FileFn *visit,
-                     const char *argument)
+/*
+ * Visit each regular file that matches. Stops and returns false if one fails.
+ */
+static bool for_each_file(const char *directory, const char *pattern,
+                          FileVisitor *visit, const char *argument)
 {
     char whole[2 * PATH_MAX], *end = whole;
     glob_t found = { 0 };
@@ -100,25 +113,39 @@ static bool save_program(const char *elf, const char *directory)
 
     snprintf(link, sizeof(link), "%.*s", (int)(basename(elf) - 1 - elf), elf);
     (void)!readlink(link, target, sizeof(target) - 1);
-    /* The system's own files will be there again. */
+    /* Skip the system's own files, which the next guest will have too. */
     return strstr(target, "../../usr/") == target ||
            strstr(target, "../../lib/") == target ||
            save_as(elf, directory, basename(target));
 }
 
+/* A shared /tmp keeps its JIT maps on the host anyway. */
+static bool replace_maps(const char *directory)
+{
+    char tmp[PATH_MAX];
+
+    snprintf(tmp, sizeof(tmp), "%s/tmp", root_upper_layer);
+    return for_each_file(directory, MAPS, remove_file, NULL) &&
+           (root_is_shared("/tmp") ||
+            for_each_file(tmp, MAPS, save_map, directory));
+}
+
+static bool replace_programs(const char *directory)
+{
+    return for_each_file(directory, BUILD_IDS, remove_file, NULL) &&
+           for_each_file(root_upper_layer, "root/" CACHE "/*/*/elf",
+                         save_program, directory) &&
+           for_each_file(root_upper_layer, "tmp/" CACHE "/*/*/elf",
+                         save_program, directory);
+}
+
 static void save_beside(const char *recording)
 {
-    char maps[PATH_MAX], programs[PATH_MAX], tmp[PATH_MAX], home[PATH_MAX];
+    char maps[PATH_MAX], programs[PATH_MAX];
 
-    name_directory(recording, JIT_MAPS_SUFFIX, maps);
-    name_directory(recording, PROGRAMS_SUFFIX, programs);
-    snprintf(tmp, sizeof(tmp), "%s/tmp", root_written);
-    snprintf(home, sizeof(home), "%s/root", root_written);
-    if (!for_each(maps, MAPS, remove_file, NULL) ||
-        !for_each(programs, BUILD_IDS, remove_file, NULL) ||
-        (!root_is_shared("/tmp") && !for_each(tmp, MAPS, save_map, maps)) ||
-        !for_each(home, CACHE "/*/*/elf", save_program, programs) ||
-        !for_each(tmp, CACHE "/*/*/elf", save_program, programs)) {
+    name_directory_beside(recording, JIT_MAPS_SUFFIX, maps);
+    name_directory_beside(recording, PROGRAMS_SUFFIX, programs);
+    if (!replace_maps(maps) || !replace_programs(programs)) {
         hint("cannot keep the names of the code beside %s: %s", recording,
              strerror(errno));
     }
@@ -129,11 +156,13 @@ static void save_beside(const char *recording)
 static void save_in_share(const char *share)
 {
     static char names[XATTR_SIZE_MAX];
-    /* The kernel clears as much room as it is offered. */
+    /* Ask for the size first: the kernel zeroes as much as it is offered. */
     ssize_t size = getxattr(share, RECORDINGS, NULL, 0);
     char recording[PATH_MAX];
 
-    size = size > 0 ? getxattr(share, RECORDINGS, names, size) : 0;
+    if (size > 0) {
+        size = getxattr(share, RECORDINGS, names, size);
+    }
     for (ssize_t at = 0; at < size; at += strlen(names + at) + 1) {
         snprintf(recording, sizeof(recording), "%s/%s", share, names + at);
         if (!access(recording, F_OK)) {
@@ -142,21 +171,25 @@ static void save_in_share(const char *share)
     }
 }
 
-void companions_save(void)
+void symbol_files_save(void)
 {
     for (size_t i = 0; i < root_writable_shares.count; i++) {
         save_in_share(root_writable_shares.items[i]);
     }
 }
 
-/* /tmp may be the host's, so cover what it has rather than write over it. */
+/*
+ * /tmp may be the host's, so mount over an existing map, and don't replace it.
+ */
 static bool restore_map(const char *map, const char *unused)
 {
     char target[PATH_MAX];
 
     snprintf(target, sizeof(target), "/tmp/%s", basename(map));
-    return access(target, F_OK) ? copy_file(map, target)
-                                : !mount(map, target, NULL, MS_BIND, NULL);
+    if (access(target, F_OK)) {
+        return copy_file(map, target);
+    }
+    return !mount(map, target, NULL, MS_BIND, NULL);
 }
 
 static bool restore_program(const char *program, const char *unused)
@@ -172,12 +205,12 @@ static bool restore_program(const char *program, const char *unused)
     return !symlink(program, link) || errno == EEXIST;
 }
 
-bool companions_restore(const char *recording)
+bool symbol_files_restore(const char *recording)
 {
     char maps[PATH_MAX], programs[PATH_MAX];
 
     snprintf(maps, sizeof(maps), "%s" JIT_MAPS_SUFFIX, recording);
     snprintf(programs, sizeof(programs), "%s" PROGRAMS_SUFFIX, recording);
-    return for_each(maps, MAPS, restore_map, NULL) &&
-           for_each(programs, BUILD_IDS, restore_program, NULL);
+    return for_each_file(maps, MAPS, restore_map, NULL) &&
+           for_each_file(programs, BUILD_IDS, restore_program, NULL);
 }

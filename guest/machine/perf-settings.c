@@ -1,5 +1,5 @@
 /*
- * Set the guest up for perf
+ * Lift the kernel's limits on perf, and configure perf itself
  *
  * SPDX-License-Identifier: GPL-2.0-or-later
  */
@@ -11,7 +11,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#include "guest/init.h"
+#include "guest/machine/machine.h"
 
 static const struct {
     const char *path;
@@ -20,23 +20,28 @@ static const struct {
     { "/proc/sys/kernel/perf_event_paranoid", "-1" },
     { "/proc/sys/kernel/kptr_restrict", "0" },
     { "/proc/sys/kernel/dmesg_restrict", "0" },
-    /* Not only a limit: perf makes its buffer for each CPU this large. */
+    /* perf also takes this limit as the size of each CPU's ring buffer. */
     { "/proc/sys/kernel/perf_event_mlock_kb", "8256" },
     /*
-     * The rate can't be changed once the time limit is off. It is about the
-     * highest there is, since a throttle drops the samples of fixed periods.
+     * Allow nearly the highest rate there is, since throttling would drop
+     * samples of a fixed period. The rate must come first: the kernel refuses
+     * to change it once the limit on CPU time is off.
      */
     { "/proc/sys/kernel/perf_event_max_sample_rate", "2000000000" },
     { "/proc/sys/kernel/perf_cpu_time_max_percent", "0" },
-    /* An NMI takes as long as the host lets it, which isn't worth a notice. */
+    /* A busy host can make any NMI handler look slow, so don't log those. */
     { "/sys/kernel/debug/x86/nmi_longest_ns", "60000000000" },
 };
 
-/* On a busy host, perf's half a second can't read a process's mappings. */
+/*
+ * On a busy host, reading a process's mappings can take longer than the half
+ * second that perf allows by default.
+ */
 void perf_write_config(void)
 {
     if (access("/etc/perfconfig", F_OK)) {
-        system_write("/etc/perfconfig", "[core]\nproc-map-timeout = 600000\n");
+        try_write_file("/etc/perfconfig",
+                       "[core]\nproc-map-timeout = 600000\n");
     }
 }
 
@@ -46,7 +51,7 @@ void perf_lift_limits(void)
     const struct rlimit unlimited = { RLIM_INFINITY, RLIM_INFINITY };
 
     for (size_t i = 0; i < ARRAY_SIZE(settings); i++) {
-        system_write(settings[i].path, settings[i].value);
+        try_write_file(settings[i].path, settings[i].value);
     }
     perf_write_config();
     setrlimit(RLIMIT_MEMLOCK, &unlimited);
@@ -55,9 +60,9 @@ void perf_lift_limits(void)
 /*
  * LoongArch's driver frees its per-CPU interrupt when the last event closes,
  * which masks it on that CPU alone, and the next event may be opened on
- * another. An event that stays open, and takes no counter, prevents that.
- *
- * The kernel hands init the parameters that it doesn't know as variables.
+ * another. An event that stays open, and takes no counter, prevents that. The
+ * kernel's command line asks for one with perfvm_hold_event=1, which reaches
+ * init as a variable.
  */
 void perf_hold_event(void)
 {

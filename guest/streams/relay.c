@@ -15,7 +15,7 @@
 #include <sys/ttydefaults.h>
 #include <unistd.h>
 
-#include "guest/init.h"
+#include "guest/streams/streams.h"
 
 #define CHUNK_SIZE (64 * 1024)
 
@@ -36,10 +36,10 @@ static void *send_output(void *opaque)
 
     do {
         length = TEMP_FAILURE_RETRY(read(relay->fd, data, sizeof(data)));
-    } while (length > 0 && link_write(relay->stream, data, length));
+    } while (length > 0 && host_write_stream(relay->stream, data, length));
     close(relay->fd);
     open_outputs--;
-    link_wake();
+    host_interrupt_poll();
     return NULL;
 }
 
@@ -61,14 +61,14 @@ static void *deliver_input(void *opaque)
     char data[CHUNK_SIZE];
     ssize_t length;
 
-    while ((length = link_read(STDIN_FILENO, data, sizeof(data))) > 0) {
+    while ((length = host_read_stream(STDIN_FILENO, data, sizeof(data))) > 0) {
         if (!write_all(relay->fd, data, length)) {
-            link_refuse(STDIN_FILENO);
+            host_refuse_stream(STDIN_FILENO);
             break;
         }
     }
     if (relay->kind == STREAM_TERMINAL) {
-        /* The first may only finish a line. */
+        /* Send EOF twice, as the first may only end an unfinished line. */
         write_all(relay->fd, (char[]) { CEOF, CEOF }, 2);
     }
     close(relay->fd);

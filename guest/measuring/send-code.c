@@ -1,5 +1,5 @@
 /*
- * For perfvm stat: send the host each file of code as the command maps it
+ * Send the host each file of code as the command maps it
  *
  * SPDX-License-Identifier: GPL-2.0-or-later
  */
@@ -14,7 +14,8 @@
 #include <time.h>
 #include <unistd.h>
 
-#include "guest/init.h"
+#include "guest/machine/machine.h"
+#include "guest/measuring/measuring.h"
 #include "include/qemu/qemu-pmu-journal.h"
 #include "protocol/findings.h"
 #include "protocol/perfvm.h"
@@ -25,35 +26,35 @@ typedef struct SentFile {
     uint32_t number;
 } SentFile;
 
-/* A process that has run code from no ELF file */
+/* A process that has mapped code outside any ELF file, as a JIT does. */
 typedef struct Jit {
     struct Jit *next;
     uint32_t pid;
-    off_t sent;     /* of its map */
+    off_t sent;     /* how many bytes of its map the host has */
 } Jit;
 
 static SentFile *sent;
-/* Descriptors, or 0, which is never one of these */
-static int held[8];
+/* See keep_open_if_shared(). An unused slot is 0, which is standard input. */
+static int held_fds[8];
 static Jit *jits;
 static uint32_t numbers_used;
 
-static void send_finding(int kind, uint64_t first, uint64_t second,
-                         const void *data, size_t size)
+static void send_record(int kind, uint64_t first, uint64_t second,
+                        const void *data, size_t size)
 {
     perfvm_submit((uint64_t[]) {
         REQUEST_SEND, (uintptr_t)data, size, kind, first, second
     });
 }
 
-static bool is_same(const struct stat *a, const struct stat *b)
+static bool is_same_version(const struct stat *a, const struct stat *b)
 {
     return a->st_dev == b->st_dev && a->st_ino == b->st_ino &&
            a->st_size == b->st_size &&
            !memcmp(&a->st_mtim, &b->st_mtim, sizeof(a->st_mtim));
 }
 
-/* Returns how far it has got. */
+/* Returns the offset up to which the file has been sent. */
 static off_t send_range(int fd, off_t start, off_t end, int kind,
                         uint64_t first, uint64_t second)
 {
@@ -62,20 +63,25 @@ static off_t send_range(int fd, off_t start, off_t end, int kind,
 
     while (start < end && end <= MAX_FILE_SIZE &&
            (length = pread(fd, piece, sizeof(piece), start)) > 0) {
-        send_finding(kind, first, second, piece, length);
+        send_record(kind, first, second, piece, length);
         start += length;
     }
     return start;
 }
 
-/* Returns false unless all of it went, and it didn't change meanwhile. */
+/* Returns whether the whole file was sent, and didn't change meanwhile. */
 static bool send_content(int fd, uint32_t number, FileRole role)
 {
     struct stat before, after;
 
-    return !fstat(fd, &before) && S_ISREG(before.st_mode) &&
-           send_range(fd, 0, before.st_size, FINDING_PIECE, number, role) ==
-           before.st_size && !fstat(fd, &after) && is_same(&before, &after);
+    if (fstat(fd, &before) || !S_ISREG(before.st_mode)) {
+        return false;
+    }
+    if (send_range(fd, 0, before.st_size, FINDING_PIECE, number, role) !=
+        before.st_size) {
+        return false;
+    }
+    return !fstat(fd, &after) && is_same_version(&before, &after);
 }
 
 static bool is_elf(int fd)
@@ -92,7 +98,7 @@ static uint32_t send_new_file(int fd, const char *name)
     int debug, shared;
     bool is_sent;
 
-    /* Whoever would write over the file meanwhile has to wait. */
+    /* The lease blocks any process that would overwrite the file meanwhile. */
     fcntl(fd, F_SETLEASE, F_RDLCK);
     is_sent = is_elf(fd) && send_content(fd, number, FILE_CODE);
     fcntl(fd, F_SETLEASE, F_UNLCK);
@@ -108,7 +114,10 @@ static uint32_t send_new_file(int fd, const char *name)
     return number;
 }
 
-/* The process may have gone by now, and the name may lead elsewhere. */
+/*
+ * Try /proc first, and the file's name if the process has gone. Either may lead
+ * to another file by now, so check the inode.
+ */
 static int open_mapped(const Mapping *mapping, struct stat *status)
 {
     char link[96];
@@ -117,9 +126,12 @@ static int open_mapped(const Mapping *mapping, struct stat *status)
     snprintf(link, sizeof(link), "/proc/%u/map_files/%lx-%lx", mapping->pid,
              mapping->start, mapping->start + mapping->length);
     for (size_t i = 0; i < ARRAY_SIZE(paths); i++) {
-        int fd = stat(paths[i], status) || !S_ISREG(status->st_mode) ? -1 :
-                 open(paths[i], O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+        int fd;
 
+        if (stat(paths[i], status) || !S_ISREG(status->st_mode)) {
+            continue;
+        }
+        fd = open(paths[i], O_RDONLY | O_NONBLOCK | O_CLOEXEC);
         if (!fstat(fd, status) && status->st_ino == mapping->inode) {
             return fd;
         }
@@ -129,10 +141,11 @@ static int open_mapped(const Mapping *mapping, struct stat *status)
 }
 
 /*
- * The kernel forgets a shared file that nobody has open, and each exec would
- * read it anew. So the last few stay open. Takes over @fd.
+ * The kernel drops its cache of a shared file that nobody has open, so that
+ * each exec would read the file from the host again. Keep the last few such
+ * files open, and close @fd if it is any other.
  */
-static void hold_if_shared(int fd, const char *name)
+static void keep_open_if_shared(int fd, const char *name)
 {
     static size_t next;
 
@@ -140,22 +153,22 @@ static void hold_if_shared(int fd, const char *name)
         close(fd);
         return;
     }
-    if (held[next]) {
-        close(held[next]);
+    if (held_fds[next]) {
+        close(held_fds[next]);
     }
-    held[next] = fd;
-    next = (next + 1) % ARRAY_SIZE(held);
+    held_fds[next] = fd;
+    next = (next + 1) % ARRAY_SIZE(held_fds);
 }
 
-/* Or they would keep their room on the host's disk. */
-static void release_deleted(void)
+/* A deleted file takes up the host's disk for as long as it is held open. */
+static void close_deleted_files(void)
 {
     struct stat status;
 
-    for (size_t i = 0; i < ARRAY_SIZE(held); i++) {
-        if (held[i] && (fstat(held[i], &status) || !status.st_nlink)) {
-            close(held[i]);
-            held[i] = 0;
+    for (size_t i = 0; i < ARRAY_SIZE(held_fds); i++) {
+        if (held_fds[i] && (fstat(held_fds[i], &status) || !status.st_nlink)) {
+            close(held_fds[i]);
+            held_fds[i] = 0;
         }
     }
 }
@@ -170,7 +183,7 @@ static uint32_t send_file(const Mapping *mapping)
         return NO_FILE;
     }
     for (file = sent; file; file = file->next) {
-        if (is_same(&file->status, &status)) {
+        if (is_same_version(&file->status, &status)) {
             close(fd);
             return file->number;
         }
@@ -178,7 +191,7 @@ static uint32_t send_file(const Mapping *mapping)
     file = malloc(sizeof(*file));
     *file = (SentFile) { sent, status, send_new_file(fd, mapping->name) };
     sent = file;
-    hold_if_shared(fd, mapping->name);
+    keep_open_if_shared(fd, mapping->name);
     return file->number;
 }
 
@@ -196,28 +209,28 @@ static void note_jit(uint32_t pid)
     }
 }
 
-void findings_note_mapping(const Mapping *mapping)
+void code_send_mapping(const Mapping *mapping)
 {
     uint32_t number = NO_FILE;
 
-    release_deleted();
+    close_deleted_files();
     if (names_a_file(mapping->name)) {
         number = send_file(mapping);
-        send_finding(FINDING_MAPPED, mapping->pid, mapping->start, &number,
-                     sizeof(number));
+        send_record(FINDING_MAPPED, mapping->pid, mapping->start, &number,
+                    sizeof(number));
     }
     if (number == NO_FILE && strcmp(mapping->name, "[vdso]")) {
         note_jit(mapping->pid);
     }
 }
 
-void findings_note_loss(void)
+void code_report_lost_mappings(void)
 {
-    send_finding(FINDING_LOST, 0, 0, NULL, 0);
+    send_record(FINDING_LOST, 0, 0, NULL, 0);
 }
 
 /* With --root, /tmp also shows the maps of the host's own programs. */
-static bool is_of_this_run(const struct stat *file)
+static bool was_written_since_boot(const struct stat *file)
 {
     struct sysinfo system;
 
@@ -225,8 +238,11 @@ static bool is_of_this_run(const struct stat *file)
     return file->st_mtime >= time(NULL) - system.uptime - 1;
 }
 
-/* A listing of /tmp would make all else in it an input of the run. */
-bool findings_send_jit_maps(void)
+/*
+ * Open each map by name. Listing /tmp would make the run depend on whatever
+ * other files are there.
+ */
+bool code_send_jit_maps(void)
 {
     for (Jit *jit = jits; jit; jit = jit->next) {
         struct stat file;
@@ -236,7 +252,7 @@ bool findings_send_jit_maps(void)
         snprintf(map, sizeof(map), "/tmp/perf-%u.map", jit->pid);
         fd = open(map, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
         if (!fstat(fd, &file) && S_ISREG(file.st_mode) &&
-            is_of_this_run(&file)) {
+            was_written_since_boot(&file)) {
             jit->sent = send_range(fd, jit->sent, file.st_size, FINDING_JIT_MAP,
                                    jit->pid, 0);
         }
@@ -245,8 +261,8 @@ bool findings_send_jit_maps(void)
     return jits;
 }
 
-void findings_finish(void)
+void code_finish(void)
 {
-    findings_send_jit_maps();
-    send_finding(FINDING_DONE, 0, 0, NULL, 0);
+    code_send_jit_maps();
+    send_record(FINDING_DONE, 0, 0, NULL, 0);
 }

@@ -5,9 +5,10 @@
  */
 
 /*
- * perf takes a pipe for its data file, and a socket can't be opened again as
- * /dev/stdin or /dev/stdout. So each is a FUSE file system of one regular file.
- * The input can be read anywhere, as the host's can. The output only appends.
+ * Neither a pipe nor a socket will do: perf treats a pipe as a stream of
+ * perf.data, and a socket can't be reopened as /dev/stdin or /dev/stdout. So
+ * each such stream is a FUSE file system that consists of one regular file. The
+ * input is seekable, as the host's file is. The output only appends.
  */
 
 #include <errno.h>
@@ -22,7 +23,7 @@
 #include <sys/uio.h>
 #include <unistd.h>
 
-#include "guest/init.h"
+#include "guest/streams/streams.h"
 
 #define MOUNT_POINT OWN_DIRECTORY "/stream"
 #define MAX_WRITE (64 * 1024)
@@ -55,7 +56,7 @@ void host_file_describe_input(const Frame *frame)
     sem_init(&answered, false, 0);
 }
 
-void host_file_take_input(const Frame *frame)
+void host_file_receive_input(const Frame *frame)
 {
     answer = *frame;
     memcpy(received, frame->payload, frame->length);
@@ -63,9 +64,9 @@ void host_file_take_input(const Frame *frame)
 }
 
 /* Fills received[], and returns the length or a negative errno. */
-static ssize_t fetch(uint64_t offset, size_t size)
+static ssize_t read_from_host(uint64_t offset, size_t size)
 {
-    link_send(FRAME_ASK_INPUT, 0, &(InputRange) { offset, size },
+    host_send(FRAME_ASK_INPUT, 0, &(InputRange) { offset, size },
               sizeof(InputRange));
     TEMP_FAILURE_RETRY(sem_wait(&answered));
     return answer.value ? -(ssize_t)answer.value : answer.length;
@@ -77,7 +78,7 @@ void host_file_report_offset(void)
         input_fd < 0 ? input.offset : lseek(input_fd, 0, SEEK_CUR)
     };
 
-    link_send(FRAME_INPUT_USED, 0, &used, sizeof(used));
+    host_send(FRAME_INPUT_USED, 0, &used, sizeof(used));
 }
 
 /* @result is the length of @data, or a negative errno. */
@@ -108,7 +109,7 @@ static void reply_to_init(const Server *server)
     reply(server, &out, sizeof(out));
 }
 
-static void reply_with_status(const Server *server)
+static void reply_with_attributes(const Server *server)
 {
     uint64_t size = server->is_input ? input.size : 0;
     struct fuse_attr_out out = {
@@ -137,27 +138,32 @@ static void reply_to_open(const Server *server)
 }
 
 /* As a pipe does, the output ignores the O_TRUNC of a second open. */
-static void change_status(const Server *server)
+static void reply_to_setattr(const Server *server)
 {
     const struct fuse_setattr_in *in = &server->request.setattr;
 
     if (server->is_input || (in->valid & FATTR_SIZE && in->size)) {
         reply(server, NULL, -EINVAL);
     } else {
-        reply_with_status(server);
+        reply_with_attributes(server);
     }
 }
 
-static void append(const Server *server)
+static void reply_to_write(const Server *server)
 {
     struct fuse_write_out out = { .size = server->request.write.size };
 
-    reply(server, &out, server->is_input ? -EBADF :
-          link_write(STDOUT_FILENO, server->request.data, out.size) ?
-          (ssize_t)sizeof(out) : -EIO);
+    if (server->is_input) {
+        reply(server, NULL, -EBADF);
+    } else if (host_write_stream(STDOUT_FILENO, server->request.data,
+                                 out.size)) {
+        reply(server, &out, sizeof(out));
+    } else {
+        reply(server, NULL, -EIO);
+    }
 }
 
-static void *serve(void *opaque)
+static void *serve_requests(void *opaque)
 {
     Server *server = opaque;
     const struct fuse_read_in *in = &server->request.read;
@@ -169,20 +175,20 @@ static void *serve(void *opaque)
             reply_to_init(server);
             break;
         case FUSE_GETATTR:
-            reply_with_status(server);
+            reply_with_attributes(server);
             break;
         case FUSE_SETATTR:
-            change_status(server);
+            reply_to_setattr(server);
             break;
         case FUSE_OPEN:
             reply_to_open(server);
             break;
         case FUSE_READ:
-            reply(server, received,
-                  server->is_input ? fetch(in->offset, in->size) : -EBADF);
+            reply(server, received, server->is_input ?
+                  read_from_host(in->offset, in->size) : -EBADF);
             break;
         case FUSE_WRITE:
-            append(server);
+            reply_to_write(server);
             break;
         default:
             reply(server, NULL, -ENOSYS);
@@ -208,7 +214,7 @@ int host_file_open(int stream)
              errno == ENODEV ? "the kernel needs CONFIG_FUSE_FS=y"
                              : strerror(errno));
     }
-    start_thread(serve, server);
+    start_thread(serve_requests, server);
     fd = open(MOUNT_POINT,
               O_CLOEXEC | (server->is_input ? O_RDONLY : O_WRONLY));
     umount2(MOUNT_POINT, MNT_DETACH);

@@ -1,5 +1,5 @@
 /*
- * What several parts of init need
+ * Small helpers for files, processes and threads
  *
  * SPDX-License-Identifier: GPL-2.0-or-later
  */
@@ -9,16 +9,14 @@
 #include <limits.h>
 #include <pthread.h>
 #include <signal.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/sendfile.h>
 #include <sys/signalfd.h>
 #include <sys/wait.h>
-#include <time.h>
 #include <unistd.h>
 
-#include "guest/init.h"
+#include "guest/util/util.h"
 
 void string_list_append(StringList *list, char *text)
 {
@@ -84,6 +82,16 @@ bool write_all(int fd, const void *data, size_t length)
     return true;
 }
 
+void try_write_file(const char *path, const char *text)
+{
+    int fd = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0644);
+
+    if (fd >= 0) {
+        (void)!write(fd, text, strlen(text));
+        close(fd);
+    }
+}
+
 bool copy_file(const char *source, const char *target)
 {
     int from = open(source, O_RDONLY | O_NONBLOCK | O_CLOEXEC), to;
@@ -100,14 +108,6 @@ bool copy_file(const char *source, const char *target)
     return to >= 0 && !close(to) && !sent;
 }
 
-int64_t milliseconds_now(void)
-{
-    struct timespec now;
-
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return now.tv_sec * 1000 + now.tv_nsec / 1000000;
-}
-
 void start_thread(void *(*run)(void *), void *argument)
 {
     pthread_t thread;
@@ -116,10 +116,4 @@ void start_thread(void *(*run)(void *), void *argument)
     if (error) {
         fail("cannot start a thread: %s", strerror(error));
     }
-}
-
-void fail_to_measure(const char *action)
-{
-    dprintf(STDERR_FILENO, "perfvm: cannot %s: %s\n", action, strerror(errno));
-    _exit(STATUS_CANNOT_MEASURE);
 }

@@ -1,5 +1,5 @@
 /*
- * Start the user's command
+ * Start the user's command, with its streams and its terminal
  *
  * SPDX-License-Identifier: GPL-2.0-or-later
  */
@@ -17,19 +17,21 @@
 #include <termios.h>
 #include <unistd.h>
 
-#include "guest/init.h"
+#include "guest/command/command.h"
+#include "guest/measuring/measuring.h"
+#include "guest/streams/streams.h"
 
-static StreamKind kind_of(const Command *command, int stream)
+static StreamKind stream_kind(const Command *command, int stream)
 {
     return command->stream_kinds >> 8 * stream & 0xff;
 }
 
 static bool on_pty(const Command *command, int stream)
 {
-    return kind_of(command, stream) == STREAM_TERMINAL;
+    return stream_kind(command, stream) == STREAM_TERMINAL;
 }
 
-/* Returns the slave side. */
+/* Keeps the master side in @command, and returns the slave side. */
 static int open_pty(Command *command)
 {
     struct termios mode;
@@ -43,7 +45,7 @@ static int open_pty(Command *command)
     tcgetattr(slave, &mode);
     mode.c_iflag |= IUTF8;
     if (!on_pty(command, STDIN_FILENO) || !on_pty(command, STDOUT_FILENO)) {
-        /* The host's terminal isn't raw, and does all this itself. */
+        /* The host's terminal isn't raw, so it echoes and translates. */
         mode.c_lflag &= ~(ECHO | ISIG);
         mode.c_oflag &= ~OPOST;
     }
@@ -67,13 +69,13 @@ static void open_pair(StreamKind kind, int *ends)
     }
 }
 
-/* Start to serve our ends, and put the command's ends in fds. */
+/* Open the three standard streams, and put the command's ends in @fds. */
 static void open_streams(Command *command, int *fds)
 {
     int slave = -1;
 
     for (int i = 0; i < STANDARD_STREAMS; i++) {
-        StreamKind kind = kind_of(command, i);
+        StreamKind kind = stream_kind(command, i);
         bool is_output = i != STDIN_FILENO;
         int ends[2], ours = -1;
 
@@ -85,9 +87,11 @@ static void open_streams(Command *command, int *fds)
             fds[i] = duplicate(fds[STDOUT_FILENO]);
             break;
         case STREAM_TERMINAL:
-            slave = slave < 0 ? open_pty(command) : slave;
+            if (slave < 0) {
+                slave = open_pty(command);
+            }
             fds[i] = duplicate(slave);
-            /* The pty has one output, which the first of the two carries. */
+            /* If both outputs are the pty, relay it once, as stdout. */
             if (i != STDERR_FILENO || !on_pty(command, STDOUT_FILENO)) {
                 ours = duplicate(command->pty);
             }
@@ -114,7 +118,7 @@ static void become_user(const Command *command)
     if (!command->uid && !command->gid) {
         return;
     }
-    /* So that it can open /dev/stdout. */
+    /* The user must own its pipes and terminal to reopen /dev/stdout. */
     for (int i = 0; i < STANDARD_STREAMS; i++) {
         struct stat status;
 
@@ -128,8 +132,21 @@ static void become_user(const Command *command)
     }
 }
 
-static void __attribute__((noreturn)) execute(Command *command, const int *fds,
-                                              int started)
+static const char *explain_exec_error(const char *program, int error)
+{
+    if (error != ENOENT) {
+        return strerror(error);
+    }
+    if (strchr(program, '/')) {
+        return "command not found; --share DIR shows the guest a directory";
+    }
+    return "command not found; --root host has the host's commands, and "
+           "--package NAME adds Debian's";
+}
+
+/* Runs in the child, which closes @started once it has its own session. */
+static void __attribute__((noreturn))
+exec_command(Command *command, const int *fds, int started)
 {
     char **arguments = command->arguments.items;
     sigset_t none;
@@ -148,9 +165,9 @@ static void __attribute__((noreturn)) execute(Command *command, const int *fds,
         _exit(status);
     }
     if (command->is_measured) {
-        /* No exec will close init's ends of the pipes. */
+        /* The supervisor never execs, so O_CLOEXEC won't close init's files. */
         closefrom(STANDARD_STREAMS);
-        measure_start(kind_of(command, STDIN_FILENO) == STREAM_SPOOLED,
+        measure_start(stream_kind(command, STDIN_FILENO) == STREAM_SPOOLED,
                       command->measure_flags);
     }
     become_user(command);
@@ -160,10 +177,7 @@ static void __attribute__((noreturn)) execute(Command *command, const int *fds,
     execvp(arguments[0], arguments);
     status = errno == ENOENT ? 127 : 126;
     dprintf(STDERR_FILENO, "perfvm: %s: %s\n", arguments[0],
-            status == 126 ? strerror(errno) : strchr(arguments[0], '/') ?
-            "command not found; --share DIR shows the guest a directory" :
-            "command not found; --root host has the host's commands, and "
-            "--package NAME adds Debian's");
+            explain_exec_error(arguments[0], errno));
     _exit(status);
 }
 
@@ -180,12 +194,12 @@ void command_start(Command *command)
         fail("cannot start the command: %s", strerror(errno));
     }
     if (!command->pid) {
-        execute(command, fds, started[1]);
+        exec_command(command, fds, started[1]);
     }
     for (size_t i = 0; i < ARRAY_SIZE(fds); i++) {
         close(fds[i]);
     }
-    /* Until it has its own process group, a signal would find nobody. */
+    /* Wait for the child's setsid(), as signals go to its process group. */
     close(started[1]);
     (void)!read(started[0], &nothing, 1);
     close(started[0]);

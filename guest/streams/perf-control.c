@@ -1,5 +1,5 @@
 /*
- * The FIFOs for perf's --control
+ * Connect the FIFOs of perf's --control to the host
  *
  * SPDX-License-Identifier: GPL-2.0-or-later
  */
@@ -11,49 +11,58 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "guest/init.h"
+#include "guest/streams/streams.h"
 
-/* Held open, so that any number of perfs can come and go. */
+/* Init holds both FIFOs open, so that any number of perfs can come and go. */
 static int commands, acks = -1;
 
 static int open_fifo(const char *path, int mode)
 {
-    int fd = (mkfifo(path, 0) && errno != EEXIST) || chmod(path, 0666) ? -1 :
-             open(path, mode | O_CLOEXEC);
+    int fd;
 
-    if (fd < 0) {
+    if (mkfifo(path, 0) && errno != EEXIST) {
         fail("cannot create %s: %s", path, strerror(errno));
+    }
+    chmod(path, 0666);
+    fd = open(path, mode | O_CLOEXEC);
+    if (fd < 0) {
+        fail("cannot open %s: %s", path, strerror(errno));
     }
     return fd;
 }
 
-/* The FIFO has one buffer, so it is writable only while it is empty. */
-static void have_perf_read(const char *text, size_t length)
+/*
+ * The FIFO holds a single buffer, so it becomes writable again only when perf
+ * has read everything.
+ */
+static void write_and_await_reader(const char *text, size_t length)
 {
     write_all(commands, text, length);
     TEMP_FAILURE_RETRY(poll(&(struct pollfd) { commands, POLLOUT }, 1, -1));
 }
 
 /*
- * Whether a line gets an acknowledgement depends on which perf reads it, and on
- * how long that lives. But perf reads on only once it has given any that it is
- * going to, and it ignores an empty line.
+ * Pass a line to perf, and tell the host when perf has dealt with it. We can't
+ * wait for an acknowledgement: whether one comes depends on which perf reads
+ * the line, and on how long that perf lives. But perf reads the next line only
+ * after any acknowledgement, and it ignores an empty line, so send one of
+ * those.
  */
 static void pass_line(const char *line, size_t length)
 {
-    have_perf_read(line, length);
-    have_perf_read("\n", 1);
+    write_and_await_reader(line, length);
+    write_and_await_reader("\n", 1);
     write_all(acks, &(uint8_t) { LINE_DONE_MARK }, 1);
 }
 
-/* perf takes a pause for the end of a command, so those go in whole lines. */
+/* Pass only whole lines, since perf takes a pause for the end of a command. */
 static void *pass_lines(void *unused)
 {
     char text[PIPE_BUF], *end;
     size_t length = 0, more;
 
-    while ((more = link_read(STREAM_CONTROL, text + length,
-                             sizeof(text) - length))) {
+    while ((more = host_read_stream(STREAM_CONTROL, text + length,
+                                    sizeof(text) - length))) {
         length += more;
         while ((end = memchr(text, '\n', length))) {
             pass_line(text, end + 1 - text);
@@ -83,7 +92,7 @@ void control_acknowledge(void)
 
 void control_close(void)
 {
-    /* The other thread may still use the number. */
+    /* Replace the descriptor, since pass_lines() may still write to it. */
     if (acks >= 0) {
         dup3(open("/dev/null", O_WRONLY | O_CLOEXEC), acks, O_CLOEXEC);
     }

@@ -17,7 +17,7 @@
 #include <sys/sysmacros.h>
 #include <unistd.h>
 
-#include "guest/init.h"
+#include "guest/machine/machine.h"
 
 #define LAYERS "/.layers"
 #define NEW_ROOT LAYERS "/root"
@@ -31,7 +31,7 @@
     "trans=virtio,version=9p2000.L,msize=512000,cache=loose,negtimeout=0"
 
 StringList root_writable_shares;
-char root_written[32];
+char root_upper_layer[32];
 
 static void make_directories(const char *path)
 {
@@ -44,8 +44,8 @@ static void make_directories(const char *path)
     }
 }
 
-/* Each request costs a change of task, so let one read as much as it can. */
-static void read_further_ahead(const char *path)
+/* Each request to the host costs a context switch, so make reads large. */
+static void raise_read_ahead(const char *path)
 {
     char setting[64];
     struct stat share;
@@ -53,11 +53,11 @@ static void read_further_ahead(const char *path)
     if (!stat(path, &share)) {
         snprintf(setting, sizeof(setting), "/sys/class/bdi/%u:%u/read_ahead_kb",
                  major(share.st_dev), minor(share.st_dev));
-        system_write(setting, "1024");
+        try_write_file(setting, "1024");
     }
 }
 
-/* @value is that of the frame which asks for it. */
+/* @value has the flags of FRAME_SHARE or FRAME_ROOT. */
 static void mount_export(const char *tag, const char *path, uint32_t value)
 {
     int flags = MS_NOATIME | (value & SHARE_READ_ONLY ? MS_RDONLY : 0);
@@ -81,7 +81,7 @@ void root_mount_share(uint32_t value, char *path)
 
     snprintf(tag, sizeof(tag), SHARE_MOUNT_TAG, value & SHARE_NUMBER);
     mount_export(tag, path, value);
-    read_further_ahead(path);
+    raise_read_ahead(path);
     if (!(value & SHARE_READ_ONLY)) {
         string_list_append(&root_writable_shares, path);
     }
@@ -91,9 +91,11 @@ bool root_is_shared(const char *path)
 {
     struct stat file, share;
 
+    if (stat(path, &file)) {
+        return false;
+    }
     for (size_t i = 0; i < root_writable_shares.count; i++) {
-        if (!stat(path, &file) &&
-            !stat(root_writable_shares.items[i], &share) &&
+        if (!stat(root_writable_shares.items[i], &share) &&
             file.st_dev == share.st_dev) {
             return true;
         }
@@ -101,8 +103,11 @@ bool root_is_shared(const char *path)
     return false;
 }
 
-/* It may be there already, in the host's root, or have no room in ours. */
-void root_link(const char *path, const char *target)
+/*
+ * Errors are ignored: the host's root may have the link already, and in our own
+ * root its place may be read-only.
+ */
+void root_symlink(const char *path, const char *target)
 {
     char *parent = strndupa(path, strrchr(path, '/') - path);
 
@@ -125,7 +130,7 @@ static void mount_image(const char *device, const char *path)
     static const char *const types[] = { "ext4", "squashfs", "erofs" };
 
     make_directories(path);
-    system_await(device);
+    boot_await_device(device);
     for (size_t i = 0; i < ARRAY_SIZE(types); i++) {
         if (!mount(device, path, types[i], MS_RDONLY | MS_SILENT, NULL)) {
             return;
@@ -142,14 +147,14 @@ static bool mount_overlay(const char *top, const char *bottom)
     make_directories(LAYERS "/upper");
     make_directories(LAYERS "/work");
     make_directories(NEW_ROOT);
-    snprintf(root_written, sizeof(root_written), "/proc/self/fd/%d",
+    snprintf(root_upper_layer, sizeof(root_upper_layer), "/proc/self/fd/%d",
              open(LAYERS "/upper", O_PATH | O_CLOEXEC));
     snprintf(options, sizeof(options), "lowerdir=%s%s,upperdir=" LAYERS
              "/upper,workdir=" LAYERS "/work", top, bottom);
     return !mount("overlay", NEW_ROOT, "overlay", 0, options);
 }
 
-static void bring_own_perf(void)
+static void bind_our_perf(void)
 {
     root_bind("/usr", NEW_ROOT OWN_USR);
     make_directories(NEW_ROOT OWN_BIN_PATH);
@@ -167,8 +172,9 @@ static void switch_to_overlay(void)
         root_bind(kept[i], path);
     }
     /*
-     * The kernel goes on loading modules from the old root. Without the move,
-     * it would refuse the command a user namespace.
+     * Unshare first, so that the kernel goes on loading modules from the old
+     * root. Move the mount as well as calling chroot(), because the kernel
+     * refuses user namespaces to a process in a plain chroot.
      */
     if (unshare(CLONE_FS) || chdir(NEW_ROOT) ||
         mount(".", "/", NULL, MS_MOVE, NULL) || chroot(".")) {
@@ -178,32 +184,32 @@ static void switch_to_overlay(void)
 
 void root_enter(uint32_t value, const char *device)
 {
-    bool is_own = value & ROOT_OWN, has_links = value & ROOT_LINKS;
+    bool is_users = value & ROOT_OWN, has_links = value & ROOT_LINKS;
 
     make_directories(LAYERS);
     mount("tmpfs", LAYERS, "tmpfs", 0, "mode=755");
     if (*device) {
         mount_image(device, LAYERS "/lower");
-    } else if (is_own) {
+    } else if (is_users) {
         mount_export(ROOT_MOUNT_TAG, LAYERS "/lower", value | SHARE_READ_ONLY);
     }
     if (has_links) {
         mount_export(LINKS_MOUNT_TAG, LAYERS "/links", value | SHARE_READ_ONLY);
     }
     if (!mount_overlay(has_links ? LAYERS "/links:" : "",
-                       is_own ? LAYERS "/lower" : "/")) {
+                       is_users ? LAYERS "/lower" : "/")) {
         const char *cause = errno == ENODEV ?
             "the kernel needs CONFIG_OVERLAY_FS" : strerror(errno);
 
-        if (is_own) {
+        if (is_users) {
             fail("cannot lay a writable layer over --root: %s", cause);
         }
         hint("the current directory was at " FIXED_SHARE_PATH " alone: %s",
              cause);
         return;
     }
-    if (is_own) {
-        bring_own_perf();
+    if (is_users) {
+        bind_our_perf();
     } else {
         root_bind("/usr", NEW_ROOT "/usr");
     }
@@ -213,12 +219,15 @@ void root_enter(uint32_t value, const char *device)
     }
     mkdir("/etc", 0755);
     perf_write_config();
-    if (is_own) {
+    if (is_users) {
         network_add_own_name();
     }
 }
 
-/* Our perf needs our libraries, and its children must not inherit them. */
+/*
+ * Our perf needs our libraries, which the user's root lacks. Give them to the
+ * dynamic loader as an option, since perf's children would inherit a variable.
+ */
 void root_run_perf(int argc, char **argv)
 {
     char **words = calloc(argc + 8, sizeof(char *));
@@ -228,7 +237,7 @@ void root_run_perf(int argc, char **argv)
         !glob(OWN_USR "/lib/?*-linux-gnu/ld[-6]*.so.[0-9]", 0, NULL, &loader)) {
         char *path = loader.gl_pathv[0];
         char *first[] = {
-            /* perf puts the directory of its own name on the path. */
+            /* perf would add the directory of its argv[0] to PATH. */
             path, "--argv0", "perf", "--inhibit-cache", "--library-path",
             strndup(path, strrchr(path, '/') - path), OWN_USR "/bin/perf",
         };

@@ -15,14 +15,15 @@
 #include <sys/mount.h>
 #include <unistd.h>
 
-#include "guest/init.h"
+#include "guest/recordings/recordings.h"
 
 #define COPY "/dev/shm/perfvm-realigned"
 
 /*
- * perf's unwinder takes the distance between the addresses and the offsets of
- * a file's code for that of its first segment too. LLD makes the two differ.
- * Returns the place of that segment's header if so, and what it must become.
+ * perf's unwinder assumes that p_vaddr - p_offset is the same for a file's
+ * first segment as for its code. LLD makes the two differ. For such a file, put
+ * a corrected header of the first segment in @first, and return the offset of
+ * that header. Otherwise return 0.
  */
 static off_t find_misaligned(int fd, Elf64_Phdr *first)
 {
@@ -58,7 +59,7 @@ static off_t find_misaligned(int fd, Elf64_Phdr *first)
 }
 
 /* Cover the file with a copy that meets the unwinder's assumption. */
-static bool realign(const char *path)
+static bool mount_realigned_copy(const char *path)
 {
     int fd = open(path, O_RDONLY | O_NONBLOCK);
     Elf64_Phdr first;
@@ -79,7 +80,10 @@ static bool realign(const char *path)
     return ok;
 }
 
-/* From a line of perf script --show-mmap-events, or NULL. */
+/*
+ * Returns the file that a line of perf script --show-mmap-events maps as code,
+ * or NULL.
+ */
 static char *path_of_code(char *line)
 {
     char *mapping = strstr(line, "PERF_RECORD_MMAP");
@@ -90,15 +94,18 @@ static char *path_of_code(char *line)
                                                       : NULL;
 }
 
-static void __attribute__((noreturn)) give_up(const char *what,
-                                              const char *path)
+static void __attribute__((noreturn)) exit_with_error(const char *what,
+                                                      const char *path)
 {
     dprintf(STDERR_FILENO, "perfvm: cannot %s %s: %s%s\n", what, path,
             strerror(errno), errno == ENOSPC ? "; raise --memory" : "");
     exit(STATUS_CANNOT_MEASURE);
 }
 
-/* perf would take a recorded process for a thread of init's with its id. */
+/*
+ * perf looks recorded process ids up in /proc, where it would find any thread
+ * of init that has the same id.
+ */
 static void hide_inits_threads(void)
 {
     DIR *threads = opendir("/proc/1/task");
@@ -118,14 +125,14 @@ void reader_prepare(const char *recording)
     size_t room = 0;
 
     hide_inits_threads();
-    if (!companions_restore(recording)) {
-        give_up("give perf the names that go with", recording);
+    if (!symbol_files_restore(recording)) {
+        exit_with_error("give perf the names that go with", recording);
     }
     while (getline(&line, &room, stdin) > 0) {
         const char *path = path_of_code(line);
 
-        if (path && !realign(path)) {
-            give_up("let perf unwind through", path);
+        if (path && !mount_realigned_copy(path)) {
+            exit_with_error("let perf unwind through", path);
         }
     }
     exit(EXIT_SUCCESS);

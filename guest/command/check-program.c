@@ -15,7 +15,7 @@
 #include <unistd.h>
 
 #include "protocol/perf-command.h"
-#include "guest/init.h"
+#include "guest/command/command.h"
 
 #define LACKS_HINT "--root host runs it with the host's, and --package NAME " \
                    "adds Debian's"
@@ -32,7 +32,7 @@ typedef struct Program {
     char interpreter[256];
 } Program;
 
-static const char *variable(const Command *command, const char *prefix)
+static const char *find_variable(const Command *command, const char *prefix)
 {
     for (char **item = command->variables.items; item && *item; item++) {
         if (!strncmp(*item, prefix, strlen(prefix))) {
@@ -42,9 +42,10 @@ static const char *variable(const Command *command, const char *prefix)
     return "";
 }
 
-static bool find(const Command *command, const char *name, char *path)
+static bool find_executable(const Command *command, const char *name,
+                            char *path)
 {
-    const char *directory = variable(command, "PATH=");
+    const char *directory = find_variable(command, "PATH=");
 
     if (strchr(name, '/')) {
         snprintf(path, PATH_MAX, "%s", name);
@@ -76,7 +77,9 @@ static void read_interpreter(int fd, const Elf64_Ehdr *header, Program *program)
     }
 }
 
-static bool examine(const Command *command, const char *name, Program *program)
+/* Returns false unless @name is an ELF file or a script with a "#!" line. */
+static bool examine_program(const Command *command, const char *name,
+                            Program *program)
 {
     union {
         Elf64_Ehdr elf;
@@ -86,7 +89,7 @@ static bool examine(const Command *command, const char *name, Program *program)
     int fd;
 
     *program = (Program) { .machine = EM_NONE };
-    if (!find(command, name, program->path)) {
+    if (!find_executable(command, name, program->path)) {
         return false;
     }
     fd = open(program->path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
@@ -104,7 +107,7 @@ static bool examine(const Command *command, const char *name, Program *program)
     return is_program;
 }
 
-/* The command's own program, or else the one that its perf is to run. */
+/* Examine the workload if the command is perf, or else the command itself. */
 static bool examine_command(const Command *command, Program *program)
 {
     static const char *const runners[] = { "stat", "record", "trace" };
@@ -116,14 +119,14 @@ static bool examine_command(const Command *command, Program *program)
             continue;
         }
         for (char **word = words + subcommand + 1; *word; word++) {
-            /* Without the dashes, a bare word may be an option's value. */
+            /* A bare word may be an option's value, unless it follows "--". */
             if ((strchr(*word, '/') || !strcmp(word[-1], "--")) &&
-                examine(command, *word, program)) {
+                examine_program(command, *word, program)) {
                 return true;
             }
         }
     }
-    return examine(command, words[0], program);
+    return examine_program(command, words[0], program);
 }
 
 static bool is_foreign(const Program *program, const char **arch)
@@ -168,7 +171,10 @@ int program_check(const Command *command)
     return 0;
 }
 
-/* The loader has named what is missing by then. */
+/*
+ * Ask the loader to list the program's libraries, and see whether it fails. Its
+ * output is dropped, since the failed command has printed the same message.
+ */
 const char *program_explain_failure(const Command *command)
 {
     Program program;

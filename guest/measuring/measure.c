@@ -1,14 +1,15 @@
 /*
- * For perfvm stat: have the PMU count the command, and note its code
+ * Have the PMU count the command, and watch which code it maps
  *
  * SPDX-License-Identifier: GPL-2.0-or-later
  */
 
 /*
  * QEMU counts whenever the PMU does, so one event on the command's tasks is
- * enough. Each CPU has two rings. QEMU copies one into its journal, which so
- * tells which thread runs and what it has mapped. The other wakes this process,
- * to send the files.
+ * enough. Each CPU has two ring buffers of side-band records. QEMU copies the
+ * first into its journal, from which the profiler learns which thread runs and
+ * what it has mapped. The second wakes this process, which sends the host each
+ * file that is mapped.
  */
 
 #include <errno.h>
@@ -27,7 +28,8 @@
 #include <time.h>
 #include <unistd.h>
 
-#include "guest/init.h"
+#include "guest/measuring/measuring.h"
+#include "guest/streams/streams.h"
 #include "include/qemu/qemu-pmu-journal.h"
 #include "protocol/perfvm.h"
 
@@ -41,7 +43,17 @@ typedef struct perf_event_mmap_page Ring;
 
 static int counter;
 
-/* On this process, which never execs, for the command to inherit. */
+/* Only init has the channel that fail() uses, so write to standard error. */
+static void __attribute__((noreturn)) fail_to_measure(const char *action)
+{
+    dprintf(STDERR_FILENO, "perfvm: cannot %s: %s\n", action, strerror(errno));
+    _exit(STATUS_CANNOT_MEASURE);
+}
+
+/*
+ * The event is opened on this process, where it stays off because this process
+ * never execs. The command inherits it, and enables it by its exec.
+ */
 static int open_event(struct perf_event_attr attr, int cpu)
 {
     int fd;
@@ -55,7 +67,7 @@ static int open_event(struct perf_event_attr attr, int cpu)
     return fd;
 }
 
-static int open_notes(struct perf_event_attr attr, int cpu)
+static int open_sideband_event(struct perf_event_attr attr, int cpu)
 {
     attr.type = PERF_TYPE_SOFTWARE;
     attr.config = PERF_COUNT_SW_DUMMY;
@@ -63,7 +75,7 @@ static int open_notes(struct perf_event_attr attr, int cpu)
     return open_event(attr, cpu);
 }
 
-/* The kernel waits for no reader of a ring that is read-only. */
+/* If @access is read-only, the kernel overwrites old records when it must. */
 static Ring *map_ring(int fd, int access)
 {
     Ring *ring = mmap(NULL, getauxval(AT_PAGESZ) + RING_BYTES, access,
@@ -75,8 +87,10 @@ static Ring *map_ring(int fd, int access)
     return ring;
 }
 
-/* QEMU takes a ring for that of the CPU which names it. */
-static void open_qemus_rings(int cpus)
+/*
+ * QEMU ties a ring to the CPU that makes the request, so run on each in turn.
+ */
+static void open_journal_rings(int cpus)
 {
     const struct perf_event_attr attr = {
         .comm = 1, .comm_exec = 1, .task = 1, .context_switch = 1,
@@ -87,7 +101,7 @@ static void open_qemus_rings(int cpus)
 
     sched_getaffinity(0, sizeof(all), &all);
     for (int cpu = 0; cpu < cpus; cpu++) {
-        Ring *ring = map_ring(open_notes(attr, cpu), PROT_READ);
+        Ring *ring = map_ring(open_sideband_event(attr, cpu), PROT_READ);
 
         CPU_ZERO(&one);
         CPU_SET(cpu, &one);
@@ -114,9 +128,9 @@ static void drain_ring(Ring *ring)
             ((char *)copy)[i] = data[(tail + i) % RING_BYTES];
         }
         if (header->type == PERF_RECORD_MMAP2) {
-            findings_note_mapping((Mapping *)(copy + 1));
+            code_send_mapping((Mapping *)(copy + 1));
         } else if (header->type == PERF_RECORD_LOST) {
-            findings_note_loss();
+            code_report_lost_mappings();
         }
         tail += header->size;
         __atomic_store_n(&ring->data_tail, tail, __ATOMIC_RELEASE);
@@ -130,8 +144,11 @@ static void drain_rings(Ring **rings, int cpus)
     }
 }
 
-/* As perf does, read a byte at a time: the next line waits for our answer. */
-static void obey_control(int commands)
+/*
+ * Read one byte of a --control command, and obey the command if it is complete.
+ * As in perf, the next line must stay in the FIFO until this one is answered.
+ */
+static void read_control_command(int commands)
 {
     static char line[16];
     static size_t length;
@@ -157,8 +174,8 @@ static void obey_control(int commands)
     control_acknowledge();
 }
 
-/* So that init can tell a crash from an exit. */
-static void __attribute__((noreturn)) end_alike(int wait_status)
+/* Die of the child's signal, so that init can tell a crash from an exit. */
+static void __attribute__((noreturn)) exit_like_child(int wait_status)
 {
     sigset_t fatal;
 
@@ -177,28 +194,33 @@ supervise(pid_t pid, struct pollfd *fds, Ring **rings, int cpus,
 {
     int status = -1;
 
-    /* Get hold of each file before the command can replace it. */
+    /* Preempt the command, to open each mapped file before it is replaced. */
     sched_setscheduler(0, SCHED_FIFO, &(struct sched_param) { 1 });
-    /* The command alone is to hold its input open. */
+    /*
+     * Let go of standard input, so that its writer sees the command close it.
+     */
     dup2(STDERR_FILENO, STDIN_FILENO);
     while (status < 0) {
-        bool has_jit = sends_names_early && findings_send_jit_maps();
+        bool has_jit = sends_names_early && code_send_jit_maps();
 
         poll(fds, POLL_RINGS + cpus, has_jit ? JIT_POLL_MS : -1);
         if (fds[POLL_CONTROL].revents) {
-            obey_control(fds[POLL_CONTROL].fd);
+            read_control_command(fds[POLL_CONTROL].fd);
         }
         drain_rings(rings, cpus);
         status = reap_children(pid, fds[POLL_CHILDREN].fd);
     }
-    /* The command may have left a child. */
+    /* Stop counting any children that the command has left running. */
     close(counter);
     drain_rings(rings, cpus);
-    findings_finish();
-    end_alike(status);
+    code_finish();
+    exit_like_child(status);
 }
 
-/* A pipe yields what has arrived, so the number of reads would vary. */
+/*
+ * Copy standard input to a file in memory. A read of a pipe returns whatever
+ * has arrived so far, so the number of reads would differ between runs.
+ */
 static void spool_input(void)
 {
     static char data[65536];
@@ -216,7 +238,6 @@ static void spool_input(void)
 
 void measure_start(bool spools_input, uint32_t flags)
 {
-    bool is_controlled = flags & MEASURE_CONTROLLED;
     int cpus = sysconf(_SC_NPROCESSORS_ONLN);
     Ring *rings[cpus];
     struct pollfd fds[POLL_RINGS + cpus];
@@ -229,25 +250,26 @@ void measure_start(bool spools_input, uint32_t flags)
     if (spools_input) {
         spool_input();
     }
-    /* Addresses and process ids would differ between runs. */
+    /* Fix the addresses and process ids, which would differ between runs. */
     personality(ADDR_NO_RANDOMIZE);
-    system_write("/proc/sys/kernel/ns_last_pid", LAST_PID);
+    try_write_file("/proc/sys/kernel/ns_last_pid", LAST_PID);
     counter = open_event((struct perf_event_attr) {
         .type = PERF_TYPE_HARDWARE, .config = PERF_COUNT_HW_INSTRUCTIONS,
     }, -1);
-    open_qemus_rings(cpus);
+    open_journal_rings(cpus);
     for (int cpu = 0; cpu < cpus; cpu++) {
-        int fd = open_notes((struct perf_event_attr) {
+        int fd = open_sideband_event((struct perf_event_attr) {
             .mmap2 = 1, .watermark = 1, .wakeup_watermark = 1,
         }, cpu);
 
         fds[POLL_RINGS + cpu] = (struct pollfd) { fd, POLLIN };
         rings[cpu] = map_ring(fd, PROT_READ | PROT_WRITE);
     }
-    fds[POLL_CONTROL] = (struct pollfd) {
-        is_controlled ? open(CONTROL_PATH, O_RDWR | O_NONBLOCK | O_CLOEXEC)
-                      : -1, POLLIN
-    };
+    fds[POLL_CONTROL] = (struct pollfd) { -1, POLLIN };
+    if (flags & MEASURE_CONTROLLED) {
+        fds[POLL_CONTROL].fd = open(CONTROL_PATH,
+                                    O_RDWR | O_NONBLOCK | O_CLOEXEC);
+    }
     fds[POLL_CHILDREN] = (struct pollfd) { open_child_signals(), POLLIN };
     pid = fork();
     if (pid < 0) {

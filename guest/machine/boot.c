@@ -1,5 +1,5 @@
 /*
- * Drivers and file systems of the guest
+ * Load the drivers, and mount the file systems that every guest has
  *
  * SPDX-License-Identifier: GPL-2.0-or-later
  */
@@ -8,24 +8,20 @@
 #include <fcntl.h>
 #include <glob.h>
 #include <limits.h>
-#include <linux/random.h>
 #include <stdio.h>
 #include <string.h>
-#include <sys/ioctl.h>
 #include <sys/mount.h>
-#include <sys/param.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
 #include <sys/utsname.h>
 #include <sys/wait.h>
-#include <time.h>
 #include <unistd.h>
 
-#include "guest/init.h"
+#include "guest/machine/machine.h"
 
 #define FACTORY "/usr/share/factory"
 
-/* The initramfs has these for --kernel DIR and --perf. */
+/* Set-up adds these files to the initramfs for --kernel DIR and --perf. */
 #define OWN_MODULES "/.own-modules"
 #define OWN_PERF "/.own-perf"
 
@@ -37,7 +33,7 @@ typedef struct Mount {
     const char *type;
     const char *path;
     const char *options;
-    const char *required;   /* the kernel option, if we can't do without */
+    const char *required;   /* its kernel option, or NULL if it is optional */
 } Mount;
 
 static const Mount mounts[] = {
@@ -87,7 +83,7 @@ static void for_each_in(const char *directory, void (*visit)(const char *))
     }
 }
 
-/* If this fails, the driver is named when it is missed. */
+/* A failure isn't fatal: whatever needs the driver will report its absence. */
 static void load_module(const char *path)
 {
     int fd = open(path, O_RDONLY | O_CLOEXEC);
@@ -99,7 +95,10 @@ static void load_module(const char *path)
     unlink(path);
 }
 
-/* A bare image finds no modules under its release, and needs them built in. */
+/*
+ * Append the running kernel's release to @prefix. A kernel given as a bare
+ * image has no such directory of modules, and needs its drivers built in.
+ */
 static const char *with_release(const char *prefix)
 {
     static char path[NAME_MAX];
@@ -117,18 +116,8 @@ static void make_link(const char *path, const char *target)
     }
 }
 
-void system_write(const char *path, const char *text)
-{
-    int fd = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0644);
-
-    if (fd >= 0) {
-        (void)!write(fd, text, strlen(text));
-        close(fd);
-    }
-}
-
 /* The initramfs stays the root, which makes / writable. */
-void system_start(void)
+void boot_start(void)
 {
     for (size_t i = 0; i < ARRAY_SIZE(directories); i++) {
         mkdir(directories[i], 0755);
@@ -145,12 +134,12 @@ void system_start(void)
     for (size_t i = 0; i < ARRAY_SIZE(links); i++) {
         make_link(links[i].path, links[i].target);
     }
-    /* New groups get perf's controller only once another has been enabled. */
-    system_write("/sys/fs/cgroup/cgroup.subtree_control", "+pids");
+    /* New cgroups get perf's controller only if some other one is enabled. */
+    try_write_file("/sys/fs/cgroup/cgroup.subtree_control", "+pids");
     (void)!sethostname(HOST_NAME, strlen(HOST_NAME));
 }
 
-void system_require_driver(const char *directory, const char *option)
+void boot_require_driver(const char *directory, const char *option)
 {
     if (access(directory, F_OK)) {
         fail("the kernel lacks a driver: it needs %s=y", option);
@@ -173,18 +162,17 @@ static void match_port(const char *directory)
     close(fd);
 }
 
-int system_open_port(void)
+int boot_open_port(void)
 {
-    system_require_driver("/sys/bus/pci/drivers/virtio-pci",
-                          "CONFIG_VIRTIO_PCI");
-    system_require_driver("/sys/class/virtio-ports", "CONFIG_VIRTIO_CONSOLE");
+    boot_require_driver("/sys/bus/pci/drivers/virtio-pci", "CONFIG_VIRTIO_PCI");
+    boot_require_driver("/sys/class/virtio-ports", "CONFIG_VIRTIO_CONSOLE");
     for (int i = 0; i < DEVICE_POLL_LIMIT; i++) {
         struct pollfd port = { .events = POLLOUT };
 
         for_each_in("/sys/class/virtio-ports", match_port);
         port.fd = open(port_path, O_RDWR | O_NONBLOCK | O_CLOEXEC);
         if (port.fd >= 0) {
-            /* It reads as ended until the driver hears of the host's side. */
+            /* The port reports a hang-up until the host's side connects. */
             while (poll(&port, 1, -1) < 0 || port.revents & POLLHUP) {
                 usleep(DEVICE_POLL_US);
             }
@@ -200,7 +188,7 @@ static void link_from_factory(const char *path)
     make_link(path + strlen(FACTORY), path);
 }
 
-void system_await(const char *device)
+void boot_await_device(const char *device)
 {
     for (int i = 0; i < DEVICE_POLL_LIMIT && access(device, F_OK); i++) {
         usleep(DEVICE_POLL_US);
@@ -209,17 +197,17 @@ void system_await(const char *device)
 
 static void mount_disk(const char *device, const char *path)
 {
-    system_await(device);
+    boot_await_device(device);
     if (mount(device, path, "ext4", MS_RDONLY, NULL)) {
         fail("cannot mount %s: %s", path, errno == ENODEV ?
              "the kernel needs CONFIG_EXT4_FS=y" : strerror(errno));
     }
 }
 
-void system_mount_root(void)
+void boot_mount_disks(void)
 {
-    system_require_driver("/sys/bus/virtio/drivers/virtio_blk",
-                          "CONFIG_VIRTIO_BLK");
+    boot_require_driver("/sys/bus/virtio/drivers/virtio_blk",
+                        "CONFIG_VIRTIO_BLK");
     mount_disk("/dev/vda", "/usr");
     for_each_in(FACTORY "/etc", link_from_factory);
     if (!access(OWN_MODULES, F_OK)) {
@@ -231,38 +219,8 @@ void system_mount_root(void)
     }
 }
 
-void system_add_entropy(const void *bytes, size_t length)
-{
-    struct {
-        int bits, length;
-        uint8_t bytes[64];
-    } pool = { .length = MIN(length, sizeof(pool.bytes)) };
-    int fd = open("/dev/urandom", O_WRONLY | O_CLOEXEC);
-
-    pool.bits = 8 * pool.length;
-    memcpy(pool.bytes, bytes, pool.length);
-    ioctl(fd, RNDADDENTROPY, &pool);
-    ioctl(fd, RNDRESEEDCRNG);
-    close(fd);
-}
-
-/*
- * The kernel reseeds its generator from the times of interrupts, which any edit
- * of a program moves. From two minutes after the boot, it does so only once a
- * minute, counted from when it first had enough entropy. A repeatable machine
- * sleeps that long in a moment.
- */
-void system_calm_entropy(void)
-{
-    clock_nanosleep(CLOCK_MONOTONIC, TIMER_ABSTIME,
-                    &(struct timespec) { .tv_sec = 121 }, NULL);
-    system_add_entropy((uint8_t[32]) { 0 }, 32);
-    /* Let the kernel finish the work that this starts. */
-    usleep(100000);
-}
-
-/* Complaints go to the console: another kernel may do without the module. */
-void system_modprobe(const char *module)
+/* Errors go only to the console, since a user's kernel may not need @module. */
+void boot_modprobe(const char *module)
 {
     pid_t pid;
 

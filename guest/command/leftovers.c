@@ -1,5 +1,5 @@
 /*
- * The processes that are still there when the command has ended
+ * Find the processes that are still running when the command has ended
  *
  * SPDX-License-Identifier: GPL-2.0-or-later
  */
@@ -10,11 +10,11 @@
 #include <string.h>
 #include <sys/wait.h>
 
-#include "guest/init.h"
+#include "guest/command/command.h"
 
-#define KERNEL_THREAD 0x00200000
+#define PF_KTHREAD 0x00200000
 
-/* Init is the parent of every orphan. */
+/* Init adopts every orphan, so it need only check whether it has children. */
 bool leftovers_exist(void)
 {
     siginfo_t info;
@@ -22,7 +22,7 @@ bool leftovers_exist(void)
     return !waitid(P_ALL, 0, &info, WEXITED | WNOHANG | WNOWAIT);
 }
 
-/* Returns false for init, a thread of the kernel's, or one that has ended. */
+/* Read a /proc/PID/stat. Returns false for init, kernel threads and zombies. */
 static bool read_name(const char *path, char *name)
 {
     FILE *file = fopen(path, "re");
@@ -38,10 +38,10 @@ static bool read_name(const char *path, char *name)
     end = strrchr(line, ')') ?: "";
     sscanf(line, "%d (%15[^)]", &pid, name);
     sscanf(end, ") %c %*d %*d %*d %*d %*d %u", &state, &flags);
-    return pid != 1 && state != 'Z' && !(flags & KERNEL_THREAD);
+    return pid != 1 && state != 'Z' && !(flags & PF_KTHREAD);
 }
 
-void leftovers_name(void)
+void leftovers_report(void)
 {
     char names[256] = "";
     glob_t processes;
