@@ -46,7 +46,6 @@ int main(int argc, char **argv)
     memcpy(words + count, argv + 1, argc * sizeof(*words));
     /* That is built for the host's C library, and not for ours. */
     unsetenv("LD_PRELOAD");
-    setenv("GCONV_PATH", libraries, 1);
     execv(loader, words);
     err(STATUS_USAGE, "cannot run %s, which belongs with this file", loader);
 }

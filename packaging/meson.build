@@ -7,8 +7,6 @@ foreach name : ['accel', 'data', 'guest', 'guest-kernel-patches', 'hw',
   install_subdir('..' / name, install_dir: data_directory,
                  exclude_directories: '__pycache__')
 endforeach
-install_subdir('../launcher/python', install_dir: data_directory / 'launcher',
-               exclude_directories: '__pycache__')
 install_data('../scripts/compare-change',
              install_dir: data_directory / 'scripts')
 

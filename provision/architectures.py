@@ -30,6 +30,10 @@ class Architecture:
         self.fallback_image = section.get('fallback_image', '')
         self.fallback_needs = section.get('fallback_needs', '').split()
         self.cpu_hint = section.get('cpu_hint', DEFAULT_CPU_HINT)
+        self.our_properties = section['our_properties'].split()
+        self.selftests = section.get('selftests', '').split()
+        self.selftests_linker = section.get('selftests_linker')
+        self.needs_lockdep = section.getboolean('needs_lockdep')
         self.has_coresight = 'coresight' in section
 
 
@@ -41,3 +45,4 @@ def read_table() -> Dict[str, Architecture]:
 
 
 ARCHITECTURES = read_table()
+DEFAULT_ARCHITECTURE = next(iter(ARCHITECTURES.values()))

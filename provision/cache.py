@@ -8,12 +8,14 @@ import hashlib
 import json
 import os
 import shutil
+import subprocess
 import time
 import zlib
 from pathlib import Path
-from typing import Callable, Iterable, Iterator, List, Set, Union
+from typing import (Callable, FrozenSet, Iterable, Iterator, List, Set, Tuple,
+                    Union)
 
-from .process import progress, run
+from .process import progress
 
 CHECKOUT = Path(__file__).resolve().parents[1]
 
@@ -25,13 +27,15 @@ KEEP_SECONDS = 3600
 used_entries: Set[Path] = set()
 
 
-@functools.lru_cache(maxsize=None)
-def usual_root() -> str:
-    return run(CHECKOUT / 'provision/cache-directory')
+@functools.lru_cache(maxsize=1)
+def root_in(environment: FrozenSet[Tuple[str, str]]) -> str:
+    return os.fsdecode(subprocess.check_output(
+        [CHECKOUT / 'provision/cache-directory'], env=dict(environment)))
 
 
 def root() -> Path:
-    return Path(os.environ.get('PERFVM_CACHE_DIR') or usual_root()).absolute()
+    """Ask provision/cache-directory, once for each environment."""
+    return Path(root_in(frozenset(os.environ.items()))).absolute()
 
 
 def digest(inputs: Iterable[Union[str, Path]]) -> str:

@@ -15,7 +15,6 @@ from typing import Dict, Iterator, List, Mapping, Optional
 from . import (bundled, cache, initramfs, kernel, qemu, qemu_source, root,
                user_kernel, user_perf)
 from .architectures import ARCHITECTURES, Architecture
-from .process import SetupError, progress
 from .sources import unlocked
 
 PARTS = ('qemu', 'firmware', 'guest')
@@ -86,7 +85,7 @@ def print_group(name: str, values: Mapping[str, bytes]) -> None:
         for key, value in values.items()))
 
 
-def main() -> int:
+def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument('--arch', choices=ARCHITECTURES, required=True)
     parser.add_argument('--package', action='append', default=[],
@@ -102,25 +101,18 @@ def main() -> int:
     os.umask(0o022)
     # Unwind as for Ctrl-C, which stops the tool that is running.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
-    try:
-        # Before they are read, so that an edit meanwhile is noticed.
-        stamps = list(map(stamp, sources(options)))
-        paths = {name: bytes(path) for part in options.parts
-                 for name, path in make(part, options).items() if path}
-        # Only its own build knows whether a Linux tree has changed, and each
-        # run is to tell what a user's perf lacks.
-        if options.for_reuse and not (is_tree(options.kernel) or options.perf):
-            stamps += [stamp(path) for entry in cache.used_entries
-                       for path in entry.iterdir() if path.is_file()]
-            print_group('entries', numbered([*map(bytes, cache.used_entries)]))
-            print_group('files', numbered(stamps))
-        if others := unlocked(cache.used_entries):
-            paths['unlocked'] = others.encode()
-        print_group('parts', paths)
-        print_group('end', {})
-    except (SetupError, OSError) as error:
-        progress(str(error))
-        return 1
-    except KeyboardInterrupt:
-        return 128 + signal.SIGINT
-    return 0
+    # Before they are read, so that an edit meanwhile is noticed.
+    stamps = list(map(stamp, sources(options)))
+    paths = {name: bytes(path) for part in options.parts
+             for name, path in make(part, options).items() if path}
+    # Only its own build knows whether a Linux tree has changed, and each
+    # run is to tell what a user's perf lacks.
+    if options.for_reuse and not (is_tree(options.kernel) or options.perf):
+        stamps += [stamp(path) for entry in cache.used_entries
+                   for path in entry.iterdir() if path.is_file()]
+        print_group('entries', numbered([*map(bytes, cache.used_entries)]))
+        print_group('files', numbered(stamps))
+    if others := unlocked(cache.used_entries):
+        paths['unlocked'] = others.encode()
+    print_group('parts', paths)
+    print_group('end', {})

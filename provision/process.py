@@ -2,10 +2,11 @@
 """Run build tools. Standard output is kept for results alone."""
 
 import shlex
+import signal
 import subprocess
 import sys
 from pathlib import Path
-from typing import Callable, List, Mapping, Optional, Union
+from typing import Callable, List, Mapping, NoReturn, Optional, Union
 
 Argument = Union[str, Path]
 
@@ -16,6 +17,17 @@ class SetupError(Exception):
 
 def progress(message: str) -> None:
     print(f'perfvm: {message}', file=sys.stderr, flush=True)
+
+
+def run_main(main: Callable[[], Optional[int]], failure: int = 1) -> NoReturn:
+    """Exit with main's status, or with a message in place of a traceback."""
+    try:
+        sys.exit(main())
+    except (SetupError, OSError) as error:
+        progress(str(error))
+        sys.exit(failure)
+    except KeyboardInterrupt:
+        sys.exit(128 + signal.SIGINT)
 
 
 def run(*command: Argument, cwd: Optional[Path] = None,

@@ -30,9 +30,8 @@ LEFT_OUT = ('share/doc', 'share/info', 'share/locale', 'share/man',
                 'drivers/infiniband', 'drivers/media', 'drivers/net/ethernet',
                 'drivers/net/wireless', 'drivers/staging')))
 
-# The C library loads these itself: for a thread's exit, and for UTF-16 files.
-LOADED_LATE = 'libgcc_s.so.1', 'gconv/UTF-16.so'
-CONVERTERS = 'module UTF-16// INTERNAL UTF-16 1\n'
+# ldd doesn't list this library, which libc loads when a thread exits.
+LOADED_LATE = 'libgcc_s.so.1'
 
 TAR_OPTIONS = ('--sort=name', '--owner=0', '--group=0', '--numeric-owner',
                '--mode=u+w,go-w,a+rX', f'--mtime=@{root.IMAGE_TIME}')
@@ -67,13 +66,11 @@ def add_program(program: Path, starter: Path) -> Set[Path]:
     listing = run('ldd', program, env={'PATH': os.defpath})
     loader, = map(Path, re.findall(r'^\s(/\S+) \(', listing, re.M))
     files = {Path(name) for name in re.findall(r'=> (/\S+)', listing)}
-    usual, = (file.parent for file in files if file.name == 'libc.so.6')
-    files |= {usual / name if (usual / name).exists() else
-              Path('/usr', *usual.parts[1:], name) for name in LOADED_LATE}
+    libc, = (file for file in files if file.name == 'libc.so.6')
+    files.add(libc.with_name(LOADED_LATE))
     for file in files:
         shutil.copy(file, libraries)
     shutil.copy(loader, libraries / starter.name)
-    (libraries / 'gconv-modules').write_text(CONVERTERS)
     return files
 
 

@@ -17,15 +17,13 @@ SETTINGS = ('USERCFLAGS=-Wno-error', 'GIT_VERSION=perfvm',
 
 
 def collections(arch: Architecture) -> List[str]:
-    return ['perf_events', *['powerpc/pmu'] * (arch.kbuild == 'powerpc')]
+    return ['perf_events', *arch.selftests]
 
 
 def compiler(arch: Architecture) -> List[str]:
     words = toolchain.compiler(arch)
-    if arch.kbuild == 'powerpc':
-        # These tests include a header of GCC's, and their handler of
-        # event-based branches finds its TOC only as GNU ld rewrites it.
-        words += [f'--ld-path={arch.triple}-ld', *(
+    if arch.selftests_linker:
+        words += [f'--ld-path={arch.selftests_linker}', *(
             f'-idirafter{path}' for path in
             toolchain.sysroot(arch).glob('usr/lib/gcc/*/*/include'))]
     return words

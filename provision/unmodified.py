@@ -4,11 +4,10 @@
 from pathlib import Path
 
 from . import qemu
-from .architectures import Architecture
+from .architectures import ARCHITECTURES, Architecture
 
-OUR_PROPERTIES = ('amd-pmu', 'pmu', 'exact-pmu', 'pmu-counters',
-                  'pmu-max-counters', 'pmu-ibs', 'pmu-aperf', 'spe', 'brbe',
-                  'coresight', 'imc')
+OUR_PROPERTIES = [name for arch in ARCHITECTURES.values()
+                  for name in arch.our_properties]
 
 WRAPPER = '''#!/usr/bin/python3
 import os, re, sys

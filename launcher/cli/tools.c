@@ -18,7 +18,7 @@ int tools_command(int argc, char **argv)
 {
     g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
     g_autofree char *program = own_path();
-    g_autofree char *script = data_path("launcher/python/main");
+    g_autofree char *script = data_path("provision/run-command");
     g_auto(GStrv) command = NULL;
     GError *error = NULL;
 

@@ -17,56 +17,69 @@
 #define KEEP_RECENT 48
 #define RECENT_SECONDS 3600
 
-static const char *setting(const char *name)
+static const char *nonempty_env(const char *name)
 {
     const char *value = g_getenv(name);
 
     return value && *value ? value : NULL;
 }
 
-/* As provision/cache-directory has it. GLib warns of a user with no name. */
+static const char *home_directory(void)
+{
+    const struct passwd *user;
+
+    if (nonempty_env("HOME")) {
+        return nonempty_env("HOME");
+    }
+    user = getpwuid(geteuid());
+    return user ? user->pw_dir : "/";
+}
+
+/*
+ * This must agree with provision/cache-directory. g_get_user_cache_dir() would
+ * print a warning for a user who has no name, as is common in containers.
+ */
 char *cache_usual_directory(void)
 {
-    const char *base = setting("XDG_CACHE_HOME"), *home = setting("HOME");
-    const struct passwd *user = base || home ? NULL : getpwuid(geteuid());
+    const char *base = nonempty_env("XDG_CACHE_HOME");
 
-    return base ? g_build_filename(base, "perfvm", NULL) :
-           g_build_filename(home ?: user ? user->pw_dir : "/", ".cache/perfvm",
-                            NULL);
+    return base ? g_build_filename(base, "perfvm", NULL)
+                : g_build_filename(home_directory(), ".cache/perfvm", NULL);
 }
 
 /* The cache holds code that QEMU runs, so nobody else may write there. */
-static char *temporary_directory(void)
+static bool make_private_directory(const char *path)
 {
-    g_autofree char *path = g_strdup_printf("%s/perfvm-cache-%u",
-                                            g_get_tmp_dir(), geteuid());
     struct stat status;
 
     mkdir(path, 0700);
-    return !lstat(path, &status) && S_ISDIR(status.st_mode) &&
-           status.st_uid == geteuid() && !(status.st_mode & 077)
-           ? g_steal_pointer(&path) : NULL;
+    if (lstat(path, &status) || !S_ISDIR(status.st_mode)) {
+        return false;
+    }
+    return status.st_uid == geteuid() && !(status.st_mode & 077);
 }
 
-static char *find_directory(void)
+static char *choose_directory(void)
 {
-    g_autofree char *usual = NULL;
+    g_autofree char *usual = NULL, *temporary = NULL;
 
-    if (setting("PERFVM_CACHE_DIR")) {
-        return g_strdup(setting("PERFVM_CACHE_DIR"));
+    if (nonempty_env("PERFVM_CACHE_DIR")) {
+        return g_strdup(nonempty_env("PERFVM_CACHE_DIR"));
     }
     usual = cache_usual_directory();
-    /* An archive needs nothing that is in it, and its user may have no home. */
-    if (release_directory() &&
-        (g_mkdir_with_parents(usual, 0755) || access(usual, W_OK))) {
-        return temporary_directory() ?: g_steal_pointer(&usual);
+    if (!release_directory() ||
+        (!g_mkdir_with_parents(usual, 0755) && !access(usual, W_OK))) {
+        return g_steal_pointer(&usual);
     }
-    return g_steal_pointer(&usual);
+    /* An archive needs no set-up, so a user with no home can start afresh. */
+    temporary = g_strdup_printf("%s/perfvm-cache-%u", g_get_tmp_dir(),
+                                geteuid());
+    return g_strdup(make_private_directory(temporary) ? temporary : usual);
 }
 
 char *cache_path(const char *name)
 {
-    g_autofree char *cache = find_directory(), *here = g_get_current_dir();
+    g_autofree char *cache = choose_directory(), *here = g_get_current_dir();
 
     return g_build_filename(*cache == '/' ? "" : here, cache, name, NULL);
 }

@@ -1,10 +1,12 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 """An installed perfvm, and the commands that look after the set-up."""
 
+import itertools
 import os
 import re
 import shutil
 import subprocess
+from pathlib import Path
 
 import pytest
 
@@ -98,10 +100,26 @@ def test_doctor(tmp_path):
         'doctor', '--arch', 'x86_64', check=True).stdout
     (tmp_path / 'file').touch()
     result = subprocess.run(
-        [CHECKOUT / 'launcher/python/main', 'doctor'], capture_output=True,
+        [CHECKOUT / 'provision/run-command', 'doctor'], capture_output=True,
         text=True, env={**os.environ, 'PERFVM_CACHE_DIR': 'file/cache'})
     assert result.returncode == 1
     assert re.search('FAILED +cache: .*PERFVM_CACHE_DIR', result.stdout)
+
+
+def test_launcher_and_scripts_agree_on_the_cache(tmp_path):
+    Path('main.c').write_text(
+        '#include <stdio.h>\n#include "util/cache.h"\n'
+        'int main(void) { fputs(cache_path(NULL), stdout); }')
+    run('gcc', f'-I{CHECKOUT}/launcher', f'-I{CHECKOUT}',
+        '-DPERFVM_CHECKOUT=""', '-DPERFVM_DATA_FROM_BINDIR=""', 'main.c',
+        CHECKOUT / 'launcher/util/cache.c', CHECKOUT / 'launcher/util/paths.c',
+        *run('pkgconf', '--cflags', '--libs', 'glib-2.0').stdout.split())
+    names = 'PERFVM_CACHE_DIR', 'XDG_CACHE_HOME', 'HOME'
+    for values in itertools.product([None, '', '/a b'], repeat=len(names)):
+        env = {name: value and f'{value}/{name}'
+               for name, value in zip(names, values) if value is not None}
+        assert run(tmp_path / 'a.out', env=env).stdout == run(
+            CHECKOUT / 'provision/cache-directory', env=env).stdout
 
 
 def test_clean_removes_ours_alone(installed, tmp_path):

@@ -65,7 +65,7 @@ def test_a_known_program_counts_exactly(archives, work, arch):
 
 def test_two_people_get_the_same_figures(top, work):
     compile_program('x86_64', 'regression.c', work / 'prog', '-DEXTRA=0')
-    (work / 'suite').write_text('[größe]\ncommand = ./prog\n', 'utf-16')
+    (work / 'suite').write_text('[größe]\ncommand = ./prog\n', 'utf-8-sig')
     stat = 'stat', '--suite', 'suite', '-o'
     succeeds(top, work, *stat, 'one.json')
     subprocess.run([top / 'perfvm', *stat, 'two.json'], cwd=work, check=True,

@@ -216,9 +216,10 @@ def test_packages_are_named_and_installed_with_sudo(shared_home, answer):
     if answer is not None:
         os.write(ours, f'{answer}\n'.encode())
     result = subprocess.run(
-        [shared_home.checkout / 'scripts/install-packages', 'run'], text=True,
+        [shared_home.checkout / 'provision/install-packages', 'run'],
         env={'PATH': f'{mocks}:/usr/bin:/bin', 'TMPDIR': mocks}, stderr=theirs,
-        stdout=subprocess.PIPE, timeout=TIMEOUT, **shared_home.identity)
+        text=True, stdout=subprocess.PIPE, timeout=TIMEOUT,
+        **shared_home.identity)
     os.write(theirs, b'the end\n')
     shown = ''
     while 'the end' not in shown:

@@ -6,11 +6,10 @@ import re
 from pathlib import Path
 from typing import List
 
-from provision import cache
-from provision.architectures import ARCHITECTURES
-from provision.process import SetupError, run
-
-from .common import Parser
+from .. import cache
+from ..architectures import ARCHITECTURES
+from ..process import SetupError, run
+from . import Parser
 
 # PERFVM_CACHE_DIR may name a directory that holds other things too.
 OURS = re.compile(

@@ -8,12 +8,10 @@ import subprocess
 import tempfile
 from typing import Callable, List
 
-from provision import cache, debian
-from provision.architectures import ARCHITECTURES
-from provision.process import SetupError
-
-from . import clean
-from .common import LAUNCHER, Parser
+from .. import cache, debian
+from ..architectures import ARCHITECTURES
+from ..process import SetupError
+from . import LAUNCHER, Parser, clean
 
 FIRST_BUILD_BYTES = 4 << 30
 

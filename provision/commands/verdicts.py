@@ -5,7 +5,7 @@ import collections
 from typing import Dict, List, NamedTuple, Sequence
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
-from .common import printable
+from . import printable
 
 PASS, SKIP, FAIL, TIMEOUT = 'ok', 'skip', 'FAIL', 'TIMEOUT'
 

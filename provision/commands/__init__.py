@@ -1,12 +1,12 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
-"""Options and the launcher, for all commands."""
+"""The commands that look after the set-up: clean, doctor and selftest."""
 
 import argparse
 import os
 from typing import NoReturn, Optional
 
-from provision.cache import CHECKOUT
-from provision.process import SetupError
+from ..cache import CHECKOUT
+from ..process import SetupError
 
 STATUS_USAGE = 125
 

@@ -11,11 +11,10 @@ import tempfile
 from pathlib import Path
 from typing import Iterable, Iterator, List
 
-from provision import selftests, unmodified
-from provision.architectures import ARCHITECTURES
-from provision.process import SetupError, progress
-
-from .common import LAUNCHER, STATUS_USAGE, Parser, printable
+from .. import selftests, unmodified
+from ..architectures import ARCHITECTURES
+from ..process import SetupError, progress
+from . import LAUNCHER, STATUS_USAGE, Parser, printable
 from .verdicts import FAIL, FORMATS, PASS, SKIP, TIMEOUT, Verdict, Verdicts
 
 KSELFTEST_SKIP = 4
