@@ -44,7 +44,8 @@ runs:
       run: |
         name=perfvm-$ARCH-$(uname -m)-$("$GITHUB_ACTION_PATH/scripts/source-hash")
         path=$RUNNER_TEMP/$name.tar.zst
-        # A tag's archive stays the same, while Debian's mirrors move on.
+        # Prefer the tag's archive, which stays the same as Debian's mirrors
+        # change.
         if [ -z "$ARCHIVE" ] && [ -n "$TAG" ] && curl --fail --silent --location \
             --retry 3 --output "$path.partial" \
             "$RELEASES/download/$TAG/perfvm-$TAG-$ARCH-on-$(uname -m).tar.zst"; then
@@ -72,7 +73,7 @@ runs:
         ARCHIVE: ${{ steps.name.outputs.archive }}
       run: '"$GITHUB_ACTION_PATH/scripts/build-in-container" "$ARCH" "$ARCHIVE"'
 
-    # At once, and not at the end of a job that a regression may fail.
+    # Save now: actions/cache would save only if the job passed.
     - if: steps.name.outputs.found == '' && steps.restore.outputs.cache-hit != 'true'
       uses: actions/cache/save@v6
       with:

@@ -39,7 +39,7 @@ static void print_usage(FILE *stream)
           "'perfvm COMMAND --help' lists a command's options.\n", stream);
 }
 
-/* Or the next file that we open would pass for a standard stream. */
+/* If a standard stream is closed, the next file opened would take its place. */
 static void fill_closed_streams(void)
 {
     for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++) {

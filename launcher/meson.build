@@ -3,8 +3,8 @@
 cc = meson.get_compiler('c')
 json_glib = dependency('json-glib-1.0')
 
-# Each folder declares a dependency of its own name, on a library and on the
-# layers below it. Linked with nothing else, a layer that calls upward fails.
+# Each folder declares a dependency with its own name, made of its library and
+# the layers below. Each is also linked alone, which fails if it calls upward.
 layer_checks = []
 foreach layer : ['util', 'results', 'profiler', 'vm', 'session', 'cli']
   subdir(layer)

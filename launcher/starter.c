@@ -1,13 +1,14 @@
 /*
- * What a release archive has in place of each of its programs
+ * Start a program of a release archive with the libraries that come with it
  *
  * SPDX-License-Identifier: GPL-2.0-or-later
  */
 
 /*
- * QEMU loads its model, so it can't be static, and a dynamic program names its
- * loader by an absolute path. This one is static. As DIR/NAME, it has the
- * loader DIR/lib/NAME run DIR/lib/NAME.bin, with the libraries beside that.
+ * QEMU loads its model as a plugin, so it can't be linked statically, and a
+ * dynamic program names its loader by an absolute path. This small program is
+ * static. Installed as DIR/NAME, it has the archive's own loader, DIR/lib/NAME,
+ * run DIR/lib/NAME.bin with the libraries in DIR/lib.
  */
 
 #include <err.h>
@@ -37,14 +38,14 @@ int main(int argc, char **argv)
     }
     words[count++] = loader;
     words[count++] = "--inhibit-cache";
-    /* The path itself could hold a colon. */
+    /* Use $ORIGIN, since a colon in the real path would split it. */
     words[count++] = "--library-path";
     words[count++] = "$ORIGIN";
     words[count++] = "--argv0";
     words[count++] = name;
     words[count++] = program;
     memcpy(words + count, argv + 1, argc * sizeof(*words));
-    /* That is built for the host's C library, and not for ours. */
+    /* A preloaded library is built for the host's libc, and not for ours. */
     unsetenv("LD_PRELOAD");
     execv(loader, words);
     err(STATUS_USAGE, "cannot run %s, which belongs with this file", loader);

@@ -31,7 +31,7 @@ _perfvm_words() {
 
 _perfvm() {
     COMPREPLY=()
-    # What follows the dashes is the guest's.
+    # The words after -- are the guest's command, which we can't complete.
     [[ " ${COMP_WORDS[*]:0:COMP_CWORD} " != *' -- '* ]] || return 0
     mapfile -t COMPREPLY < <(
         compgen -W "$(_perfvm_words "$@" 2>/dev/null)" -- "$2" | sort -u)

@@ -16,7 +16,7 @@ from .wanted import LINUX_SOURCE
 
 SERIES = CHECKOUT / 'guest-kernel-patches'
 
-# What --kernel calls each, and the fragments that it adds.
+# Each name that --kernel takes, and the config fragments that it adds.
 FLAVOURS = {'bundled': (), 'bundled-lockdep': ('lockdep',)}
 
 # Without these, every build differs and names the machine that made it.
@@ -41,16 +41,16 @@ def patches() -> List[Path]:
             if name and not name.startswith('#')]
 
 
-def is_for(arch: Architecture, name: str) -> bool:
+def affects(arch: Architecture, name: str) -> bool:
     """Whether a file that the series touches bears on this architecture."""
     return not any(name.startswith(other.kernel_paths)
                    for other in ARCHITECTURES.values() if other is not arch)
 
 
 def patches_for(arch: Architecture) -> List[Path]:
-    """Those that can change this architecture's kernel."""
+    """The patches that can change this architecture's kernel."""
     return [patch for patch in patches()
-            if any(is_for(arch, name) for name in overlay.touched_files(patch)
+            if any(affects(arch, name) for name in overlay.touched_files(patch)
                    if not name.startswith('Documentation/'))]
 
 
@@ -74,12 +74,12 @@ def configure(build: kbuild.Build, parts: List[Path]) -> None:
 @contextlib.contextmanager
 def work_tree(arch: Architecture,
               flavour: str = 'bundled') -> Iterator[kbuild.Build]:
-    """Hold a configured build whose source is up to date."""
+    """Lock the shared Linux tree, patch and configure it, and yield it."""
     kbuild.install_tools()
     source = pristine()
 
     def link_source(directory: Path) -> None:
-        # The overlay replaces files and never writes to one.
+        # Hard links are safe: patching replaces files, and never edits one.
         run('cp', '--archive', '--link', source, directory / 'src')
 
     tree = cache.entry('linux-tree', [sources.versions(source)], link_source)

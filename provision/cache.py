@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
-"""The cache: directories named by their inputs, each whole or absent."""
+"""The cache: each entry is a directory, named by a hash of its inputs."""
 
 import contextlib
 import fcntl
@@ -19,11 +19,12 @@ from .process import progress
 
 CHECKOUT = Path(__file__).resolve().parents[1]
 
-# An entry goes once it is neither among the newest of its name nor in use.
+# An entry is pruned when it is neither among the newest of its kind nor
+# recently used.
 KEEP_NEWEST = 3
 KEEP_SECONDS = 3600
 
-# Those that this process has asked for.
+# The entries that this process has asked for.
 used_entries: Set[Path] = set()
 
 
@@ -51,7 +52,7 @@ def digest(inputs: Iterable[Union[str, Path]]) -> str:
 
 
 def stamp(path: Path) -> str:
-    """Stands for a user's file among the inputs, without reading it."""
+    """Identify a user's file by path, size and time, without reading it."""
     status = path.stat()
     return f'{path.absolute()} {status.st_size} {status.st_mtime_ns}'
 
@@ -70,7 +71,7 @@ def lock(name: str) -> Iterator[None]:
 
 
 def remove(path: Path) -> None:
-    """Rename first, so that an interruption leaves no half of an entry."""
+    """Rename first, so that an interruption never leaves half an entry."""
     doomed = path.with_name(f'.{path.name}.old')
     shutil.rmtree(doomed, ignore_errors=True)
     if path.exists():
@@ -82,7 +83,7 @@ def record_of(path: Path) -> Path:
     return path.with_name(f'.{path.name}.files')
 
 
-def describe(file: Path) -> List[int]:
+def fingerprint(file: Path) -> List[int]:
     checksum = 0
     status = file.stat()
     with file.open('rb') as stream:
@@ -92,14 +93,18 @@ def describe(file: Path) -> List[int]:
 
 
 def record_files(directory: Path, record: Path) -> None:
-    """Note the files at the top of an entry, which are those that we run."""
+    """Record the entry's top-level files, so that damage can be detected."""
     write_if_changed(record, json.dumps({
-        file.name: describe(file) for file in directory.iterdir()
+        file.name: fingerprint(file) for file in directory.iterdir()
         if file.is_file() and not file.is_symlink()}).encode())
 
 
-def is_whole(path: Path) -> bool:
-    """A file is read only if its time has changed, as in a restored cache."""
+def is_intact(path: Path) -> bool:
+    """Whether the entry exists, and its files are as they were recorded.
+
+    A file's checksum is only computed if its time has changed, as happens when
+    CI restores a cache.
+    """
     try:
         recorded = json.loads(record_of(path).read_bytes())
     except (FileNotFoundError, ValueError):
@@ -110,7 +115,7 @@ def is_whole(path: Path) -> bool:
             status = (path / name).stat()
             if status.st_size != size or (
                     status.st_mtime_ns != time_ns and
-                    describe(path / name)[2] != checksum):
+                    fingerprint(path / name)[2] != checksum):
                 return False
             is_current &= status.st_mtime_ns == time_ns
     except FileNotFoundError:
@@ -133,9 +138,9 @@ def entry(name: str, inputs: Iterable[Union[str, Path]],
           make: Callable[[Path], None]) -> Path:
     """Return the directory for these inputs, calling `make` to fill it."""
     path = root() / name / digest(inputs)
-    if not is_whole(path):
+    if not is_intact(path):
         with lock(name):
-            if not is_whole(path):
+            if not is_intact(path):
                 if path.exists():
                     progress(f'{path} is damaged, and is made anew')
                     remove(path)
@@ -146,7 +151,8 @@ def entry(name: str, inputs: Iterable[Union[str, Path]],
                 record_files(partial, record_of(path))
                 partial.rename(path)
                 prune(path.parent)
-    # Note the use for prune(). A cache that is read-only still serves.
+    # Mark the entry as used, for prune(). That fails in a read-only cache,
+    # which is usable all the same.
     with contextlib.suppress(OSError):
         os.utime(path)
     used_entries.add(path)
@@ -154,7 +160,7 @@ def entry(name: str, inputs: Iterable[Union[str, Path]],
 
 
 def write_if_changed(path: Path, content: bytes) -> None:
-    """Leave an equal file's time alone, so that nothing is rebuilt."""
+    """Replace the file unless it is unchanged, so that nothing is rebuilt."""
     if path.is_file() and path.read_bytes() == content:
         return
     path.parent.mkdir(parents=True, exist_ok=True)

@@ -13,8 +13,8 @@ from typing import Iterable, List, NamedTuple, Sequence
 
 from .process import SetupError, run
 
-# What we patch comes from a stable suite. Guests come from the first suite
-# that has loong64.
+# The sources that we patch come from a stable suite. Guests come from the
+# first suite that has loong64.
 STABLE_SUITE = 'trixie'
 GUEST_SUITE = 'forky'
 
@@ -41,10 +41,10 @@ class Package(NamedTuple):
     """A binary package, or one file of a source package."""
     name: str
     version: str
-    # As NAME=VERSION, which apt-get source takes.
+    # The source package, as the NAME=VERSION that apt-get source takes.
     source: str
     sha256: str
-    # Below the mirror's URL.
+    # Relative to the mirror's URL.
     path: str
 
     @classmethod
@@ -64,7 +64,7 @@ class Package(NamedTuple):
 
 
 def host_mirrors() -> List[str]:
-    """The places from which the host takes a Debian release's `main`."""
+    """The URLs of the Debian mirrors in the host's apt sources."""
     if os.environ.get('PERFVM_MIRROR'):
         return [os.environ['PERFVM_MIRROR']]
     host = platform.freedesktop_os_release()
@@ -83,7 +83,7 @@ def host_mirrors() -> List[str]:
 
 
 def keyring() -> str:
-    """From Debian 14 on, its name ends in .pgp."""
+    """Debian's keyring, whose suffix is .gpg, or .pgp from Debian 14 on."""
     return os.environ.get('PERFVM_KEYRING') or str(max(
         KEYRINGS.glob('debian-archive-keyring.[gp][gp][gp]'),
         default=KEYRINGS / 'debian-archive-keyring.pgp'))
@@ -103,7 +103,7 @@ class Archive:
         (directory / 'apt.conf').write_text(
             f'{SETTINGS}APT::Architecture "{architecture}";\n'
             f'APT::Architectures "{architecture}";\n')
-        # A mirror that the user chose may be an archived one.
+        # A mirror that the user chose may be a snapshot, long expired.
         options = f'signed-by={keyring()}' + ' check-valid-until=no' * bool(
             os.environ.get('PERFVM_MIRROR'))
         kinds = ['deb', 'deb-src'] if suite == STABLE_SUITE else ['deb']
@@ -126,7 +126,7 @@ class Archive:
                    env={**os.environ, 'LC_ALL': 'C'}, name=tool)
 
     def download(self, packages: Iterable[Package], store: Path) -> bool:
-        """Return whether the mirror has them all. That needs no index."""
+        """Download by path, with no index. Return False if one is missing."""
         words = [word for package in packages if not package.is_in(store)
                  for word in (
                      f'{self.mirror}/{urllib.parse.quote(package.path)}',
@@ -190,7 +190,7 @@ class Archive:
 
 
 def unpack(files: Iterable[Path], destination: Path) -> None:
-    """No script of theirs runs."""
+    """Extract the packages' files, without running their scripts."""
     destination.mkdir(parents=True, exist_ok=True)
     for file in files:
         run('dpkg-deb', '--extract', file, destination)

@@ -42,7 +42,7 @@ def patch_text(tree: Path, commit: str, *options: str) -> str:
 
 
 def essence(patch: str) -> str:
-    """What stays when a patch merely moves, in its files or in time."""
+    """The patch without its line numbers and date, to detect real changes."""
     return re.sub(r'^(@@|Date:) .*', '', patch, flags=re.M)
 
 

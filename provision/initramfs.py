@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
-"""The initramfs: our init, and the modules that it needs to go further."""
+"""The initramfs: our init, and the modules that it needs to mount a root."""
 
 import gzip
 import lzma
@@ -54,8 +54,8 @@ def compile_init(arch: Architecture, *flags: Argument) -> None:
         *(path for path in sources() if path.suffix == '.c'))
 
 
-def unpacked(module: Path) -> bytes:
-    """The host does this far faster than an emulated kernel would."""
+def decompress(module: Path) -> bytes:
+    """Decompress a module, which an emulated kernel would do far slower."""
     if module.suffix == '.zst':
         return subprocess.run(['zstd', '--decompress', '--stdout', module],
                               stdout=subprocess.PIPE, check=True).stdout
@@ -87,7 +87,7 @@ def image(arch: Architecture, kernel: Kernel,
                    (modules, stat.S_IFDIR | 0o755, b'')]
         for index, path in enumerate(kernel.load_order(BOOT_MODULES)):
             members.append((f'{modules}/{index:02}-{path.name.split(".")[0]}',
-                            stat.S_IFREG | 0o644, unpacked(path)))
+                            stat.S_IFREG | 0o644, decompress(path)))
         if kernel.modules_image:
             members.append(('.own-modules', stat.S_IFREG | 0o644, b''))
         if perf:

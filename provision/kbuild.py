@@ -15,7 +15,7 @@ from .process import SetupError, run, run_aloud, run_with_progress
 
 
 def read_config(path: Path) -> Dict[str, str]:
-    """The options that are set, without their prefix."""
+    """Return the options that are set, by their names without CONFIG_."""
     return dict(re.findall(r'^CONFIG_(\w+)=(.*)$', path.read_text(), re.M))
 
 
@@ -24,12 +24,12 @@ def install_tools() -> None:
 
 
 def llvm_setting() -> str:
-    """Debian 12's default LLVM is too old for LoongArch."""
+    """Prefer LLVM 19, as Debian 12's default is too old for LoongArch."""
     return 'LLVM=-19' if shutil.which('clang-19') else 'LLVM=1'
 
 
 def plain(path: Path) -> str:
-    """kbuild pastes paths into makefiles and shell commands, unquoted."""
+    """Refuse a path that needs quoting, since kbuild doesn't quote paths."""
     if re.search(r'''[\s:#$%&;*?()<>|'"`\\]''', str(path)):
         raise SetupError(f"Linux's makefiles cannot work in {path}, because "
                          'of a character in that name')
@@ -62,7 +62,7 @@ class Build(NamedTuple):
                 'include/config/kernel.release').read_text().strip()
 
     def recorded_command(self, target: str) -> List[str]:
-        """The compiler and its arguments, when it last made `target`."""
+        """The command with which kbuild last compiled `target`."""
         path = self.output / target
         record = path.with_name(f'.{path.name}.cmd').read_text()
         return shlex.split(re.split(r' := |;|\n', record)[1])

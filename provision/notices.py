@@ -21,7 +21,7 @@ BUILT_IN = 'libc6-dev', 'libiberty-dev', 'libxxhash-dev'
 
 def copy_licences(tree: Path, licences: Path,
                   packages: Iterable[str] = ('*',)) -> None:
-    """Debian's notices refer to the common licences for their full text."""
+    """Copy each package's copyright file, and the licences that it cites."""
     (licences / 'common').mkdir(parents=True, exist_ok=True)
     for package in packages:
         for file in tree.glob(f'usr/share/doc/{package}/copyright'):
@@ -37,7 +37,7 @@ def copy_qemu_licences(licences: Path) -> None:
 
 
 def owners_of(files: Iterable[Path]) -> Set[str]:
-    """dpkg knows a library by its path with or without /usr."""
+    """The packages that own the files, with or without /usr in their paths."""
     patterns = {f'*/{file.parent.name}/{file.name}'
                 for file in (file.resolve() for file in files)}
     return {line.partition(': ')[0]
@@ -46,7 +46,7 @@ def owners_of(files: Iterable[Path]) -> Set[str]:
 
 def manifest(entries: Iterable[Path], host_files: Iterable[Path],
              licences: Path) -> str:
-    """It copies the licences of the host's packages too."""
+    """Return the text of MANIFEST, and copy the host packages' licences."""
     rows = {*run('dpkg-query', '--show', '--showformat=${Package} ${Version} '
                  '${source:Package}=${source:Version}\n',
                  *owners_of(host_files), *BUILT_IN).splitlines()}

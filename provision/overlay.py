@@ -16,7 +16,7 @@ def touched_files(patch: Path) -> List[str]:
 
 
 def patched_files(source: Path, patches: Sequence[Path]) -> Dict[str, bytes]:
-    """Each file of `source` that the patches change or add, once they have."""
+    """Return the new content of each file that the patches change or add."""
     touched = {name for patch in patches for name in touched_files(patch)}
     with tempfile.TemporaryDirectory() as scratch:
         tree = Path(scratch)
@@ -30,10 +30,11 @@ def patched_files(source: Path, patches: Sequence[Path]) -> Dict[str, bytes]:
 
 
 def lay_over(tree: Path, source: Path, files: Dict[str, bytes]) -> None:
-    """Make `tree` equal `source` but for `files`, touching what changes."""
+    """Make `tree` equal `source` plus `files`, writing only what differs."""
     record = tree / '.perfvm-overlay'
     previous = record.read_text().splitlines() if record.exists() else []
-    # Record first: after an interruption, the next run undoes all of it.
+    # List the files before writing any, so that a run after an interruption
+    # knows which ones to restore.
     cache.write_if_changed(record,
                            '\n'.join(sorted({*previous, *files})).encode())
     for name in set(previous) - set(files):

@@ -1,8 +1,8 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 """Make the parts of a virtual machine, and print their paths as a key file.
 
-With --for-reuse, the file also tells what the parts depend on. The launcher
-keeps it, and comes here again only once one of those files has changed.
+With --for-reuse, the output also lists the files that the parts depend on. The
+launcher stores it, and runs set-up again only when one of those changes.
 """
 
 import argparse
@@ -30,7 +30,7 @@ def choose_kernel(arch: Architecture, name: Optional[str]) -> kernel.Kernel:
         return bundled.kernel(arch, name)
     if name and is_tree(name):
         return user_kernel.kernel(arch, Path(name))
-    # An image of the user's may well be Debian's, and want its modules.
+    # A user's image may be Debian's own kernel, so offer it Debian's modules.
     return kernel.stock(arch)._replace(
         image=Path(name) if name else kernel.boot_image(arch))
 
@@ -41,7 +41,7 @@ def make(part: str, options: argparse.Namespace) -> Dict[str, Optional[Path]]:
         return {part: qemu.emulator(arch)}
     if part == 'firmware':
         return {part: qemu.firmware(arch)}
-    # What a mistake can fail comes before what takes minutes.
+    # Check the user's arguments before any step that takes minutes.
     if options.perf:
         user_perf.check(arch, options.perf)
     root_image = root.image(arch, options.package)
@@ -54,7 +54,10 @@ def make(part: str, options: argparse.Namespace) -> Dict[str, Optional[Path]]:
 
 
 def sources(options: argparse.Namespace) -> Iterator[Path]:
-    """With their directories, whose times tell of a file that was added."""
+    """The files that the parts are made from, and their directories.
+
+    A directory's time changes when a file is added to it.
+    """
     tops = [qemu_source.PATCHES, *(cache.CHECKOUT / name for name in (
         *qemu_source.OWN_DIRECTORIES, 'data', 'guest', 'protocol'))]
     if options.kernel in bundled.FLAVOURS:
@@ -68,7 +71,7 @@ def sources(options: argparse.Namespace) -> Iterator[Path]:
 
 
 def stamp(path: Path) -> bytes:
-    """As launcher/vm/setup.c checks it."""
+    """Identify a file's version, as launcher/vm/setup.c does."""
     status = path.stat()
     return b'%d:%d:%d %s' % (status.st_ino, status.st_size,
                              status.st_mtime_ns, bytes(path))
@@ -97,16 +100,18 @@ def main() -> None:
                         help='list what the parts depend on')
     parser.add_argument('parts', nargs='+', choices=PARTS)
     options = parser.parse_args()
-    # Modes in the cache become modes in the guest.
+    # The modes of files in the cache become their modes in the guest.
     os.umask(0o022)
     # Unwind as for Ctrl-C, which stops the tool that is running.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
-    # Before they are read, so that an edit meanwhile is noticed.
+    # Stamp the sources before building, so that the next run notices an edit
+    # made during the build.
     stamps = list(map(stamp, sources(options)))
     paths = {name: bytes(path) for part in options.parts
              for name, path in make(part, options).items() if path}
-    # Only its own build knows whether a Linux tree has changed, and each
-    # run is to tell what a user's perf lacks.
+    # Two results can't be reused. Only a Linux tree's own build knows whether
+    # the tree has changed, and the warning about a user's perf is due on every
+    # run.
     if options.for_reuse and not (is_tree(options.kernel) or options.perf):
         stamps += [stamp(path) for entry in cache.used_entries
                    for path in entry.iterdir() if path.is_file()]

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
-"""Parse Linux's common headers once. That is most of what clang does."""
+"""Precompile Linux's common headers, on which clang spends most time."""
 
 import os
 from pathlib import Path
@@ -10,7 +10,8 @@ from .process import run
 
 WRAPPER = Path(__file__).with_name('precompiled-clang')
 
-# Every object depends on this text. A few inline functions print the name.
+# Changing this text rebuilds every object. KBUILD_MODNAME must be defined,
+# since a few inline functions in these headers print it.
 HEADER = b'''#define KBUILD_MODNAME "kernel"
 #include <linux/module.h>
 #include <linux/blkdev.h>
@@ -28,7 +29,8 @@ HEADER = b'''#define KBUILD_MODNAME "kernel"
 def environment(build: kbuild.Build) -> Dict[str, str]:
     """Precompile the headers, and return an environment that uses them.
 
-    kbuild records its usual commands, so the build goes on without them too.
+    The environment puts a wrapper for clang on PATH. kbuild records the same
+    commands as ever, so a later build without the wrapper recompiles nothing.
     """
     build.make('prepare')
     clang, _, *words = build.recorded_command('kernel/bounds.s')

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
-"""Run build tools. Standard output is kept for results alone."""
+"""Run build tools, and keep standard output free for set-up's results."""
 
 import shlex
 import signal
@@ -47,14 +47,14 @@ def run(*command: Argument, cwd: Optional[Path] = None,
 
 
 def run_aloud(*command: Argument) -> None:
-    """Run a command that explains itself on standard error."""
+    """Run a command, and show all of its output on standard error."""
     if subprocess.run(command, stdin=subprocess.DEVNULL, stdout=sys.stderr,
                       check=False).returncode:
         raise SetupError(f'{shlex.join(map(str, command))} failed')
 
 
 def show_stage(text: str) -> None:
-    """On a terminal, in a line that the next one overwrites."""
+    """Show progress on a terminal, in a line that the next call overwrites."""
     if sys.stderr.isatty():
         print(f'\r{text:<20}\r', end='', file=sys.stderr, flush=True)
 
@@ -62,7 +62,11 @@ def show_stage(text: str) -> None:
 def run_with_progress(label: str, stage_of: Callable[[str], Optional[str]],
                       *command: Argument,
                       env: Optional[Mapping[str, str]] = None) -> List[str]:
-    """Run a long command, and return the lines that name no stage."""
+    """Run a long command, and return its output without the progress lines.
+
+    `stage_of` turns a progress line into the text to show, and returns None
+    for any other line.
+    """
     messages = []
     with subprocess.Popen(command, env=env, text=True, errors='replace',
                           stdin=subprocess.DEVNULL, stdout=subprocess.PIPE,
@@ -76,7 +80,8 @@ def run_with_progress(label: str, stage_of: Callable[[str], Optional[str]],
                 else:
                     show_stage(f'  {stage}')
         except KeyboardInterrupt:
-            # Its lock is about to go, so it mustn't go on writing.
+            # Our caller is about to release the build directory's lock, so the
+            # child must stop writing there first.
             child.terminate()
             child.wait()
             raise

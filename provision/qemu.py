@@ -26,7 +26,7 @@ CONFIGURE_FLAGS = (
     '--disable-debug-info', '--disable-werror', '--disable-qom-cast-debug',
 )
 
-# QEMU's own plugins, which tests and benchmarks hold us against.
+# QEMU's own plugins, with which tests and benchmarks compare our counts.
 UPSTREAM_PLUGINS = ('tests/tcg/plugins/libinsn.so',
                     'contrib/plugins/libcache.so',
                     'contrib/plugins/libexeclog.so')
@@ -50,14 +50,18 @@ def build_environment() -> Dict[str, str]:
 
 @contextlib.contextmanager
 def work_tree(changes: Optional[Changes] = None) -> Iterator[Path]:
-    """Hold a configured build directory: by default, of the checkout."""
+    """Lock QEMU's tree, apply `changes`, and yield its build directory.
+
+    By default the changes are those of the checkout.
+    """
     changes = changes or qemu_source.read_changes()
     source = qemu_source.pristine()
     name = 'qemu-tree-unmodified' if changes is NO_CHANGES else 'qemu-tree'
     tree = cache.entry(name, [sources.versions(source), *CONFIGURE_FLAGS],
                        lambda _: None)
     with cache.lock(name):
-        # The build directory knows its path, so it can't be made elsewhere.
+        # Meson records absolute paths, so configure here rather than in
+        # cache.entry(), which would rename the directory afterwards.
         configured = tree / 'configured'
         if not configured.exists():
             progress('configuring QEMU')

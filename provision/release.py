@@ -23,7 +23,7 @@ SOURCE = (*qemu_source.OWN_DIRECTORIES, 'CHANGELOG.md', 'COPYING',
           'perfvm', 'protocol', 'provision', 'pytest.ini', 'qemu-patches',
           'run-tests', 'scripts', 'tests')
 
-# Most of a root's size, and of no use on our machines.
+# These make up most of a root's size, and our machines have no use for them.
 LEFT_OUT = ('share/doc', 'share/info', 'share/locale', 'share/man',
             *(f'lib/modules/*/kernel/{name}' for name in (
                 'sound', 'drivers/comedi', 'drivers/gpu', 'drivers/iio',
@@ -38,7 +38,7 @@ TAR_OPTIONS = ('--sort=name', '--owner=0', '--group=0', '--numeric-owner',
 
 
 def copy_source(destination: Path) -> str:
-    """Return a hash of it."""
+    """Copy perfvm's source into the archive, and return a hash of it."""
     names = [path for top in SOURCE
              for path in sorted([CHECKOUT / top, *(CHECKOUT / top).rglob('*')])
              if not path.is_dir() and '__pycache__' not in path.parts]
@@ -57,7 +57,10 @@ def launcher() -> Path:
 
 
 def add_program(program: Path, starter: Path) -> Set[Path]:
-    """Return the host's files that come along."""
+    """Add a program with its loader and libraries, behind launcher/starter.c.
+
+    Return the host's libraries that were copied, for the manifest.
+    """
     libraries = starter.parent / 'lib'
     libraries.mkdir(parents=True)
     run('gcc', '-static', '-O2', '-s', '-D_GNU_SOURCE', '-o', starter,
@@ -88,7 +91,7 @@ def add_root(image: Path, guest: Path, licences: Path) -> None:
 
 
 def add_guest(arch: Architecture, guest: Path, licences: Path) -> List[Path]:
-    """Return the cache's entries that it comes from."""
+    """Add a guest's files, and return the cache entries they came from."""
     stock = kernel.stock(arch)
     image, firmware = root.image(arch), qemu.firmware(arch)
     progress(f'packing the guest for {arch.name}')
@@ -122,7 +125,7 @@ def lay_out(arch: Architecture, top: Path) -> None:
 
 
 def build(arch: Architecture, output: Path, level: int) -> None:
-    """The file appears only once it is whole."""
+    """Write the archive under another name, and rename it when complete."""
     with tempfile.TemporaryDirectory(dir=output.parent,
                                      prefix='.perfvm-') as scratch:
         lay_out(arch, Path(scratch, 'perfvm'))

@@ -10,8 +10,9 @@ from . import bundled, cache, kbuild, sources, toolchain
 from .architectures import Architecture
 from .process import progress, run
 
-# Newer compilers warn, and the tests ask git for a version. POWER's pass a
-# header to the compiler unless it is named here, and clang refuses that.
+# Newer compilers warn about these tests, and their makefiles would ask git for
+# a version. POWER's makefile passes misc.h to the compiler as a source unless
+# LOCAL_HDRS names it, and clang refuses that.
 SETTINGS = ('USERCFLAGS=-Wno-error', 'GIT_VERSION=perfvm',
             'LOCAL_HDRS=$(wildcard misc.h ../sampling_tests/misc.h)')
 
@@ -30,7 +31,7 @@ def compiler(arch: Architecture) -> List[str]:
 
 
 def programs(arch: Architecture) -> Path:
-    """A directory whose executable files are the tests."""
+    """Return a directory in which every executable file is a test."""
     source = bundled.pristine()
 
     def make(directory: Path) -> None:

@@ -1,8 +1,8 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 """Fetch the versions that data/sources.lock names, or else the current ones.
 
-An entry that is made from packages lists them in its file `versions`, as the
-lock does. Its file `unlocked` names those that the lock has otherwise.
+A cache entry that is made from packages lists them in its file `versions`, in
+the lock's format. Its file `unlocked` names any that differ from the lock.
 """
 
 import contextlib
@@ -38,7 +38,7 @@ def locked(name: str) -> List[Package]:
 
 
 def versions(entry: Path) -> str:
-    """For the key of whatever is made from this entry."""
+    """The entry's packages, as an input for whatever is made from it."""
     return (entry / 'versions').read_text()
 
 
@@ -64,7 +64,7 @@ def from_any_mirror(wanted: Wanted, scratch: Path,
 
 def nearest(archive: Archive, wanted: Wanted,
             packages: List[Package]) -> List[Package]:
-    """Those that the index still has, if they suit the rest."""
+    """Choose the locked versions where apt can, and else the current ones."""
     archive.prefer(packages)
     with contextlib.suppress(SetupError):
         return wanted.choose(archive, wanted.names)
@@ -110,7 +110,11 @@ def entry(name: str, step: str,
           make: Callable[[Path, List[Path]], None],
           inputs: Sequence[Union[str, Path]] = (),
           extra: Sequence[str] = ()) -> Path:
-    """`make` gets the directory and the downloads, which are not kept."""
+    """Return a cache entry that is made from the lock's section `name`.
+
+    `make` is given the entry's directory and the downloaded files, which are
+    deleted afterwards.
+    """
     def fetch_and_make(directory: Path) -> None:
         progress(step)
         with tempfile.TemporaryDirectory(dir=directory) as scratch:

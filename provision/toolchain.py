@@ -10,7 +10,7 @@ from .architectures import Architecture
 
 
 def llvm_tool(name: str) -> str:
-    """Debian 12's default LLVM is too old for LoongArch."""
+    """Prefer version 19, as Debian 12's default is too old for LoongArch."""
     return shutil.which(f'{name}-19') or name
 
 

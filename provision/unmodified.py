@@ -20,7 +20,7 @@ os.execv({program!r}, [{program!r}, *words])
 
 
 def wrapper(arch: Architecture, directory: Path) -> Path:
-    """Write a script that drops the properties which it lacks."""
+    """Write a script that runs unmodified QEMU without our properties."""
     script = directory / f'unmodified-{arch.name}'
     script.write_text(WRAPPER.format(
         pattern=f',({"|".join(OUR_PROPERTIES)})=[^,]*',

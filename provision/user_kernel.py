@@ -20,7 +20,7 @@ BUILT_IN_OR_MODULE = ('VIRTIO_PCI', 'VIRTIO_CONSOLE', 'VIRTIO_BLK', 'EXT4_FS',
 
 
 def locate(directory: Path) -> Tuple[Path, Path]:
-    """The source and the output directory, given either."""
+    """Return the source and the output directory, given either of them."""
     if (directory / 'source').is_symlink():
         source, output = (directory / 'source').resolve(), directory
     else:
@@ -62,7 +62,10 @@ def image_name(arch: Architecture, config: Dict[str, str]) -> str:
 
 
 def last_compiler(arch: Architecture, output: Path) -> str:
-    """With any other command, kbuild would compile everything again."""
+    """The compiler that last built this tree, or that it is configured for.
+
+    With any other compiler command, kbuild would compile everything again.
+    """
     record = output / 'init/.main.o.cmd'
     used = record.exists() and re.search(r':= (.*?) -Wp,', record.read_text())
     if used:
@@ -92,7 +95,7 @@ def toolchain_settings(arch: Architecture, output: Path) -> List[str]:
 
 
 def install_modules(build: kbuild.Build) -> Optional[Path]:
-    """A cache entry with lib/modules, and with an image of that."""
+    """Return a cache entry with lib/modules and a disk image of it, if any."""
     order = build.output / 'modules.order'
     names = order.read_text().split() if 'MODULES' in build.config else []
     if not names:

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
-"""Check the perf that --perf names, before a guest fails to explain it."""
+"""Check the perf that --perf names, as a guest could not say what is wrong."""
 
 import struct
 from pathlib import Path

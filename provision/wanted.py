@@ -18,6 +18,7 @@ class Wanted(NamedTuple):
     choose: Callable[[Archive, Sequence[str]],
                      List[Package]] = Archive.binaries
     suite: str = STABLE_SUITE
+    # For sources and firmware, any architecture's index will do.
     architecture: str = 'amd64'
 
 
@@ -41,7 +42,7 @@ def with_kernel_parts(archive: Archive, names: Sequence[str]) -> List[Package]:
 
 
 def list_wanted() -> Dict[str, Wanted]:
-    """By the name of the cache's entry that is made from each."""
+    """The packages to fetch, by the name of the cache entry that they make."""
     table = {
         'qemu-source': Wanted(['qemu'], Archive.source_files),
         # QEMU needs a newer meson than Debian 12 has.

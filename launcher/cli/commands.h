@@ -11,7 +11,10 @@
 #define COMMAND(function, ...) int function##_command(int argc, char **argv);
 #include "cli/commands.c.inc"
 
-/* For the commands in Python: -o's work, on the text of standard input */
+/*
+ * perfvm --store-output NAME writes standard input to NAME as -o would, so that
+ * scripts need no writer of their own. It is not for users.
+ */
 #define STORE_OPTION "--store-output"
 int tools_store_output(const char *name);
 

@@ -1,5 +1,5 @@
 /*
- * The commands that are written in Python
+ * Hand clean, doctor and selftest over to set-up, in provision/commands
  *
  * SPDX-License-Identifier: GPL-2.0-or-later
  */

@@ -1,5 +1,5 @@
 /*
- * The cache, which set-up fills
+ * Find the cache, and prune the files that the launcher keeps in it
  *
  * SPDX-License-Identifier: GPL-2.0-or-later
  */
@@ -11,9 +11,9 @@
 #include "util/cache.h"
 #include "util/paths.h"
 
-/* A snapshot takes some hundred megabytes. */
+/* Keep few files, as each snapshot takes some hundred megabytes. */
 #define KEEP_NEWEST 8
-/* So that a suite which goes through many machines doesn't evict its own. */
+/* Keep more of the recent ones, or a suite of many machines evicts its own. */
 #define KEEP_RECENT 48
 #define RECENT_SECONDS 3600
 

@@ -1,5 +1,5 @@
 /*
- * The cache, which set-up fills
+ * Find the cache, and prune the files that the launcher keeps in it
  *
  * SPDX-License-Identifier: GPL-2.0-or-later
  */
@@ -9,13 +9,13 @@
 
 #include <glib.h>
 
-/* The absolute path of @name in it, or with NULL its own. */
+/* The absolute path of @name in the cache, or of the cache if @name is NULL. */
 char *cache_path(const char *name);
 
-/* Where it is unless PERFVM_CACHE_DIR moves it */
+/* Where the cache is when PERFVM_CACHE_DIR is not set. */
 char *cache_usual_directory(void);
 
-/* Removes those files in the directory of @path that were used least lately. */
+/* Remove the least recently used files from the directory that holds @path. */
 void cache_prune_beside(const char *path);
 
 #endif

@@ -13,7 +13,10 @@ static char *running_program(void)
     return g_file_read_link("/proc/self/exe", NULL) ?: g_strdup("perfvm");
 }
 
-/* There the kernel runs a loader, as launcher/starter.c explains. */
+/*
+ * In an archive, /proc/self/exe is the dynamic loader TOP/lib/perfvm, and the
+ * launcher is beside it as perfvm.bin. launcher/starter.c explains why.
+ */
 const char *release_directory(void)
 {
     static char *directory;

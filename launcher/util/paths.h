@@ -12,13 +12,13 @@
 /* The top of the unpacked archive that we run from, or NULL. */
 const char *release_directory(void);
 
-/* Of the running launcher. */
+/* The path by which the running launcher can be started again. */
 char *own_path(void);
 
-/* @name is from the top of the checkout, or of an installed perfvm's data. */
+/* The path of @name in the checkout, or among an installed perfvm's data. */
 char *data_path(const char *name);
 
-/* Both are absolute, with no dots. A directory is within itself. */
+/* Both paths must be canonical. A directory counts as within itself. */
 bool path_is_within(const char *path, const char *directory);
 
 #endif

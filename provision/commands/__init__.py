@@ -14,7 +14,7 @@ LAUNCHER = os.environ.get('PERFVM_LAUNCHER') or str(CHECKOUT / 'perfvm')
 
 
 class Parser(argparse.ArgumentParser):
-    """Its errors have the launcher's form and status."""
+    """A parser whose errors have the launcher's form and exit status."""
 
     def __init__(self, command: str, description: Optional[str],
                  usage: Optional[str] = None):
@@ -26,5 +26,5 @@ class Parser(argparse.ArgumentParser):
 
 
 def printable(text: str) -> str:
-    """Names come from the guest, and mustn't drive a terminal."""
+    """Replace control characters, so that a guest can't drive the terminal."""
     return ''.join(char if char.isprintable() else '?' for char in text)

@@ -11,7 +11,9 @@ from ..architectures import ARCHITECTURES
 from ..process import SetupError, run
 from . import Parser
 
-# PERFVM_CACHE_DIR may name a directory that holds other things too.
+# PERFVM_CACHE_DIR may name a directory that holds other things too. Remove a
+# subdirectory only if its name matches OURS, and all that it holds match
+# ENTRY.
 OURS = re.compile(
     r'actionlint|apt|launcher|links|parts|snapshots|translations|'
     r'linux-(source|tree)|'
@@ -39,7 +41,7 @@ def size_of(paths: List[Path]) -> str:
 def main(arguments: List[str]) -> int:
     parser = Parser('clean', __doc__)
     parser.add_argument('--snapshots', action='store_true',
-                        help='remove only those')
+                        help='remove only the snapshots')
     parser.add_argument('--dry-run', action='store_true',
                         help='list what would go')
     options = parser.parse_args(arguments)

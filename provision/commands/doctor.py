@@ -16,7 +16,7 @@ from . import LAUNCHER, Parser, clean
 FIRST_BUILD_BYTES = 4 << 30
 
 
-def packages() -> str:
+def check_packages() -> str:
     script = cache.CHECKOUT / 'provision/install-packages'
     result = subprocess.run([script, '--list-missing', 'run'], text=True,
                             capture_output=True)
@@ -32,7 +32,7 @@ def is_set_up(arch: str) -> bool:
     return any(cache.root().glob(f'qemu-{arch}/[!.]*'))
 
 
-def storage() -> str:
+def check_cache() -> str:
     root = cache.root()
     nearest = next(path for path in (root, *root.parents) if path.exists())
     if not nearest.is_dir() or not os.access(nearest, os.W_OK):
@@ -47,11 +47,11 @@ def storage() -> str:
             f'{free >> 30}G free')
 
 
-def mirror() -> str:
+def check_mirror() -> str:
     return f'{len(debian.host_mirrors())} known'
 
 
-def counts(arch: str) -> str:
+def check_guest(arch: str) -> str:
     with tempfile.TemporaryDirectory() as empty:
         result = subprocess.run(
             [LAUNCHER, 'stat', '--arch', arch, '--model', 'off', 'true'],
@@ -65,7 +65,7 @@ def counts(arch: str) -> str:
     return f"boots, and counts {count[1]} instructions in 'true'"
 
 
-def passes(name: str, check: Callable[[], str]) -> bool:
+def report_check(name: str, check: Callable[[], str]) -> bool:
     try:
         print(f'ok      {name}: {check()}', flush=True)
         return True
@@ -79,13 +79,14 @@ def main(arguments: List[str]) -> int:
     parser.add_argument('--arch', action='append', choices=ARCHITECTURES,
                         help='try this guest, after setting it up if need be')
     options = parser.parse_args(arguments)
-    if not all([passes('packages', packages), passes('cache', storage),
-                passes('mirror', mirror)]):
+    if not all([report_check('packages', check_packages),
+                report_check('cache', check_cache),
+                report_check('mirror', check_mirror)]):
         return 1
     healthy = True
     for arch in options.arch or ARCHITECTURES:
         if options.arch or is_set_up(arch):
-            healthy &= passes(arch, lambda: counts(arch))
+            healthy &= report_check(arch, lambda: check_guest(arch))
         else:
             print(f'-       {arch}: not set up yet; its first run does that')
     return 0 if healthy else 1

@@ -21,7 +21,7 @@ KSELFTEST_SKIP = 4
 KILLED = 137
 LOG_LINES = 40
 PERF_RESULT = re.compile(r'\s*\d+(?:\.\d+)?: .*: (Ok|Skip|FAILED)')
-# One test looks for the name of sleep's file, which busybox doesn't have.
+# One test looks for a program named sleep, and BusyBox's is only a link.
 PACKAGES = ('coreutils',)
 SCRIPT_PACKAGES = *PACKAGES, 'util-linux', 'grep', 'sed', 'gawk', 'python3'
 
@@ -30,7 +30,7 @@ def judge(name: str, status: int, log: List[str]) -> str:
     if status == KILLED:
         return TIMEOUT
     if name.startswith('kselftest'):
-        # POWER's harness says so in words, and exits with 0.
+        # POWER's harness reports a skip only in its output, and exits with 0.
         skipped = status == KSELFTEST_SKIP or any(
             line.startswith('skip:') or '# Totals: pass:0 fail:0' in line
             for line in log)

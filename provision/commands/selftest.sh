@@ -10,7 +10,8 @@ run() {
     echo "$mark start $name"
     { (cd /tmp && timeout -s KILL "$limit" "$@"); } </dev/null >/tmp/output 2>&1
     local status=$?
-    # A harness's children have groups of their own, and would slow the rest.
+    # Kill any children that the test has left. They have their own process
+    # groups, so timeout misses them, and they would slow the later tests.
     for process in /proc/[0-9]*; do
         [ ! "$process/exe" -ef "$1" ] || kill -KILL "${process#/proc/}"
     done 2>/dev/null
@@ -26,9 +27,10 @@ fi
 # On Arm, programs may read their counters only if this allows it.
 access=/proc/sys/kernel/perf_user_access
 [ ! -w $access ] || echo 1 >$access
-# perf looks for its scripts there.
+# Hide perf's shell tests, which it looks for under PERF_EXEC_PATH.
 [ "$with_scripts" = yes ] || export PERF_EXEC_PATH=/run
-# Some give it one second to start dd, which it can't do so soon here.
+# Some shell tests sleep for one second while perf starts dd, which takes
+# longer under emulation. Make their sleep wait for dd first.
 export BASH_ENV=/tmp/patience
 cat >$BASH_ENV <<'END'
 sleep() {

@@ -20,7 +20,7 @@ class Verdict(NamedTuple):
         return self.result in (FAIL, TIMEOUT)
 
 
-# By machine.
+# The verdicts of each machine, by its architecture's name.
 Verdicts = Dict[str, List[Verdict]]
 
 
