@@ -31,7 +31,7 @@ used_entries: Set[Path] = set()
 @functools.lru_cache(maxsize=1)
 def root_in(environment: FrozenSet[Tuple[str, str]]) -> str:
     return os.fsdecode(subprocess.check_output(
-        [CHECKOUT / 'provision/cache-directory'], env=dict(environment)))
+        [Path(__file__).with_name('cache-directory')], env=dict(environment)))
 
 
 def root() -> Path:
