@@ -6,6 +6,9 @@ from typing import Dict
 
 from .cache import CHECKOUT
 
+DEFAULT_CPU_HINT = ('it may be built for a newer CPU than the emulated one, '
+                    'which --cpu chooses')
+
 
 class Architecture:
     def __init__(self, section: configparser.SectionProxy):
@@ -23,6 +26,14 @@ class Architecture:
         self.kernel_needs = section['kernel_needs'].split()
         self.kernel_paths = tuple(section['kernel_paths'].split())
         self.direct_image = section['direct_image']
+        self.direct_needs = section.get('direct_needs', '').split()
+        self.fallback_image = section.get('fallback_image', '')
+        self.fallback_needs = section.get('fallback_needs', '').split()
+        self.cpu_hint = section.get('cpu_hint', DEFAULT_CPU_HINT)
+        self.our_properties = section['our_properties'].split()
+        self.selftests = section.get('selftests', '').split()
+        self.selftests_linker = section.get('selftests_linker')
+        self.needs_lockdep = section.getboolean('needs_lockdep')
         self.has_coresight = 'coresight' in section
 
 
@@ -34,3 +45,4 @@ def read_table() -> Dict[str, Architecture]:
 
 
 ARCHITECTURES = read_table()
+DEFAULT_ARCHITECTURE = next(iter(ARCHITECTURES.values()))

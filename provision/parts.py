@@ -1,8 +1,8 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 """Make the parts of a virtual machine, and print their paths as a key file.
 
-With --for-reuse, the file also tells what the parts depend on. The launcher
-keeps it, and comes here again only once one of those files has changed.
+With --for-reuse, the output also lists the files that the parts depend on. The
+launcher stores it, and runs set-up again only when one of those changes.
 """
 
 import argparse
@@ -15,7 +15,6 @@ from typing import Dict, Iterator, List, Mapping, Optional
 from . import (bundled, cache, initramfs, kernel, qemu, qemu_source, root,
                user_kernel, user_perf)
 from .architectures import ARCHITECTURES, Architecture
-from .process import SetupError, progress
 from .sources import unlocked
 
 PARTS = ('qemu', 'firmware', 'guest')
@@ -31,7 +30,7 @@ def choose_kernel(arch: Architecture, name: Optional[str]) -> kernel.Kernel:
         return bundled.kernel(arch, name)
     if name and is_tree(name):
         return user_kernel.kernel(arch, Path(name))
-    # An image of the user's may well be Debian's, and want its modules.
+    # A user's image may be Debian's own kernel, so offer it Debian's modules.
     return kernel.stock(arch)._replace(
         image=Path(name) if name else kernel.boot_image(arch))
 
@@ -42,7 +41,7 @@ def make(part: str, options: argparse.Namespace) -> Dict[str, Optional[Path]]:
         return {part: qemu.emulator(arch)}
     if part == 'firmware':
         return {part: qemu.firmware(arch)}
-    # What a mistake can fail comes before what takes minutes.
+    # Check the user's arguments before any step that takes minutes.
     if options.perf:
         user_perf.check(arch, options.perf)
     root_image = root.image(arch, options.package)
@@ -55,7 +54,10 @@ def make(part: str, options: argparse.Namespace) -> Dict[str, Optional[Path]]:
 
 
 def sources(options: argparse.Namespace) -> Iterator[Path]:
-    """With their directories, whose times tell of a file that was added."""
+    """The files that the parts are made from, and their directories.
+
+    A directory's time changes when a file is added to it.
+    """
     tops = [qemu_source.PATCHES, *(cache.CHECKOUT / name for name in (
         *qemu_source.OWN_DIRECTORIES, 'data', 'guest', 'protocol'))]
     if options.kernel in bundled.FLAVOURS:
@@ -69,7 +71,7 @@ def sources(options: argparse.Namespace) -> Iterator[Path]:
 
 
 def stamp(path: Path) -> bytes:
-    """As launcher/vm/setup.c checks it."""
+    """Identify a file's version, as launcher/vm/setup.c does."""
     status = path.stat()
     return b'%d:%d:%d %s' % (status.st_ino, status.st_size,
                              status.st_mtime_ns, bytes(path))
@@ -86,7 +88,7 @@ def print_group(name: str, values: Mapping[str, bytes]) -> None:
         for key, value in values.items()))
 
 
-def main() -> int:
+def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument('--arch', choices=ARCHITECTURES, required=True)
     parser.add_argument('--package', action='append', default=[],
@@ -98,29 +100,24 @@ def main() -> int:
                         help='list what the parts depend on')
     parser.add_argument('parts', nargs='+', choices=PARTS)
     options = parser.parse_args()
-    # Modes in the cache become modes in the guest.
+    # The modes of files in the cache become their modes in the guest.
     os.umask(0o022)
     # Unwind as for Ctrl-C, which stops the tool that is running.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
-    try:
-        # Before they are read, so that an edit meanwhile is noticed.
-        stamps = list(map(stamp, sources(options)))
-        paths = {name: bytes(path) for part in options.parts
-                 for name, path in make(part, options).items() if path}
-        # Only its own build knows whether a Linux tree has changed, and each
-        # run is to tell what a user's perf lacks.
-        if options.for_reuse and not (is_tree(options.kernel) or options.perf):
-            stamps += [stamp(path) for entry in cache.used_entries
-                       for path in entry.iterdir() if path.is_file()]
-            print_group('entries', numbered([*map(bytes, cache.used_entries)]))
-            print_group('files', numbered(stamps))
-        if others := unlocked(cache.used_entries):
-            paths['unlocked'] = others.encode()
-        print_group('parts', paths)
-        print_group('end', {})
-    except (SetupError, OSError) as error:
-        progress(str(error))
-        return 1
-    except KeyboardInterrupt:
-        return 128 + signal.SIGINT
-    return 0
+    # Stamp the sources before building, so that the next run notices an edit
+    # made during the build.
+    stamps = list(map(stamp, sources(options)))
+    paths = {name: bytes(path) for part in options.parts
+             for name, path in make(part, options).items() if path}
+    # Two results can't be reused. Only a Linux tree's own build knows whether
+    # the tree has changed, and the warning about a user's perf is due on every
+    # run.
+    if options.for_reuse and not (is_tree(options.kernel) or options.perf):
+        stamps += [stamp(path) for entry in cache.used_entries
+                   for path in entry.iterdir() if path.is_file()]
+        print_group('entries', numbered([*map(bytes, cache.used_entries)]))
+        print_group('files', numbered(stamps))
+    if others := unlocked(cache.used_entries):
+        paths['unlocked'] = others.encode()
+    print_group('parts', paths)
+    print_group('end', {})

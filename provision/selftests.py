@@ -10,29 +10,28 @@ from . import bundled, cache, kbuild, sources, toolchain
 from .architectures import Architecture
 from .process import progress, run
 
-# Newer compilers warn, and the tests ask git for a version. POWER's pass a
-# header to the compiler unless it is named here, and clang refuses that.
+# Newer compilers warn about these tests, and their makefiles would ask git for
+# a version. POWER's makefile passes misc.h to the compiler as a source unless
+# LOCAL_HDRS names it, and clang refuses that.
 SETTINGS = ('USERCFLAGS=-Wno-error', 'GIT_VERSION=perfvm',
             'LOCAL_HDRS=$(wildcard misc.h ../sampling_tests/misc.h)')
 
 
 def collections(arch: Architecture) -> List[str]:
-    return ['perf_events', *['powerpc/pmu'] * (arch.kbuild == 'powerpc')]
+    return ['perf_events', *arch.selftests]
 
 
 def compiler(arch: Architecture) -> List[str]:
     words = toolchain.compiler(arch)
-    if arch.kbuild == 'powerpc':
-        # These tests include a header of GCC's, and their handler of
-        # event-based branches finds its TOC only as GNU ld rewrites it.
-        words += [f'--ld-path={arch.triple}-ld', *(
+    if arch.selftests_linker:
+        words += [f'--ld-path={arch.selftests_linker}', *(
             f'-idirafter{path}' for path in
             toolchain.sysroot(arch).glob('usr/lib/gcc/*/*/include'))]
     return words
 
 
 def programs(arch: Architecture) -> Path:
-    """A directory whose executable files are the tests."""
+    """Return a directory in which every executable file is a test."""
     source = bundled.pristine()
 
     def make(directory: Path) -> None:

@@ -4,11 +4,10 @@
 from pathlib import Path
 
 from . import qemu
-from .architectures import Architecture
+from .architectures import ARCHITECTURES, Architecture
 
-OUR_PROPERTIES = ('amd-pmu', 'pmu', 'exact-pmu', 'pmu-counters',
-                  'pmu-max-counters', 'pmu-ibs', 'pmu-aperf', 'spe', 'brbe',
-                  'coresight', 'imc')
+OUR_PROPERTIES = [name for arch in ARCHITECTURES.values()
+                  for name in arch.our_properties]
 
 WRAPPER = '''#!/usr/bin/python3
 import os, re, sys
@@ -21,7 +20,7 @@ os.execv({program!r}, [{program!r}, *words])
 
 
 def wrapper(arch: Architecture, directory: Path) -> Path:
-    """Write a script that drops the properties which it lacks."""
+    """Write a script that runs unmodified QEMU without our properties."""
     script = directory / f'unmodified-{arch.name}'
     script.write_text(WRAPPER.format(
         pattern=f',({"|".join(OUR_PROPERTIES)})=[^,]*',

@@ -1,0 +1,119 @@
+/*
+ * Small helpers for files, processes and threads
+ *
+ * SPDX-License-Identifier: GPL-2.0-or-later
+ */
+
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <pthread.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/sendfile.h>
+#include <sys/signalfd.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "guest/util/util.h"
+
+void string_list_append(StringList *list, char *text)
+{
+    list->items = reallocarray(list->items, list->count + 2, sizeof(char *));
+    if (!list->items || !text) {
+        fail("out of memory");
+    }
+    list->items[list->count++] = text;
+    list->items[list->count] = NULL;
+}
+
+int open_child_signals(void)
+{
+    sigset_t set;
+    int fd;
+
+    sigemptyset(&set);
+    sigaddset(&set, SIGCHLD);
+    sigprocmask(SIG_BLOCK, &set, NULL);
+    fd = signalfd(-1, &set, SFD_NONBLOCK | SFD_CLOEXEC);
+    if (fd < 0) {
+        fail("the kernel needs CONFIG_SIGNALFD=y");
+    }
+    return fd;
+}
+
+int reap_children(pid_t command, int signals)
+{
+    struct signalfd_siginfo info;
+    int status, result = -1;
+    pid_t pid;
+
+    (void)!read(signals, &info, sizeof(info));
+    while ((pid = waitpid(-1, &status, WNOHANG)) > 0) {
+        if (pid == command) {
+            result = status;
+        }
+    }
+    return result;
+}
+
+void open_pipe(int *ends)
+{
+    if (pipe2(ends, O_CLOEXEC)) {
+        fail("cannot open a pipe: %s", strerror(errno));
+    }
+}
+
+bool write_all(int fd, const void *data, size_t length)
+{
+    while (length) {
+        ssize_t written = write(fd, data, length);
+
+        if (written < 0 && errno == EINTR) {
+            continue;
+        }
+        if (written < 0) {
+            return false;
+        }
+        data += written;
+        length -= written;
+    }
+    return true;
+}
+
+void try_write_file(const char *path, const char *text)
+{
+    int fd = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0644);
+
+    if (fd >= 0) {
+        (void)!write(fd, text, strlen(text));
+        close(fd);
+    }
+}
+
+bool copy_file(const char *source, const char *target)
+{
+    int from = open(source, O_RDONLY | O_NONBLOCK | O_CLOEXEC), to;
+    ssize_t sent = -1;
+
+    if (from < 0) {
+        return false;
+    }
+    to = creat(target, 0666);
+    while (to >= 0 && (sent = sendfile(to, from, NULL, INT_MAX)) > 0) {
+        continue;
+    }
+    close(from);
+    return to >= 0 && !close(to) && !sent;
+}
+
+void start_thread(void *(*run)(void *), void *argument)
+{
+    pthread_t thread;
+    int error = pthread_create(&thread, NULL, run, argument);
+
+    if (error) {
+        fail("cannot start a thread: %s", strerror(error));
+    }
+}
