@@ -20,7 +20,7 @@ struct Binary {
     GArray *segments;
     Ranges *symbols;
     Positions *positions;
-    const char *gap;
+    const char *problem;
     const uint8_t *bytes;
     size_t size;
     bool is_go, is_x86;
@@ -30,8 +30,10 @@ static Elf *map_file(int fd)
 {
     Elf *elf = elf_begin(fd, ELF_C_READ_MMAP_PRIVATE, NULL);
 
-    return elf_kind(elf) == ELF_K_ELF && !elf_cntl(elf, ELF_C_FDDONE) ? elf
-                                                                      : NULL;
+    if (elf_kind(elf) != ELF_K_ELF || elf_cntl(elf, ELF_C_FDDONE)) {
+        return NULL;
+    }
+    return elf;
 }
 
 static uint32_t checksum(Elf *elf)
@@ -42,7 +44,10 @@ static uint32_t checksum(Elf *elf)
     return crc32_z(0, (const Bytef *)bytes, size);
 }
 
-/* The guest has compared the build ids, where there are any. */
+/*
+ * Where there is a build ID, the guest has already matched the debug file by
+ * it. Otherwise check the debug link's CRC.
+ */
 static bool belong_together(Elf *code, Elf *debug)
 {
     const void *id;
@@ -72,7 +77,7 @@ static void read_files(Binary *binary, const Checkout *checkout,
     GElf_Ehdr header = { 0 };
 
     if (debug && !belong_together(code, debug)) {
-        binary->gap = "its debug file is of another build";
+        binary->problem = "its debug file is of another build";
         debug = NULL;
     }
     gelf_getehdr(code, &header);
@@ -89,7 +94,7 @@ static void read_files(Binary *binary, const Checkout *checkout,
     }
     binary->positions = positions_open(checkout, debug ?: code,
                                        binary->files[FILE_SHARED_DEBUG],
-                                       binary->is_go, &binary->gap);
+                                       binary->is_go, &binary->problem);
 }
 
 Binary *binary_open(const Checkout *checkout, const int fds[FILE_ROLES])
@@ -138,9 +143,9 @@ Position binary_position(const Binary *binary, uint64_t address, bool *is_own)
            : (Position) { 0 };
 }
 
-const char *binary_gap(const Binary *binary)
+const char *binary_debug_problem(const Binary *binary)
 {
-    return binary->gap;
+    return binary->problem;
 }
 
 static bool is_inside(const Binary *binary, uint64_t offset, uint64_t size)
@@ -176,29 +181,27 @@ uint64_t binary_search(const Binary *binary, const void *bytes, size_t size,
     return 0;
 }
 
-/* An address ends a long x86 instruction, and spares the others' top bits. */
-uint32_t binary_opcode(const Binary *binary, uint64_t address, size_t length)
+/*
+ * On x86, an address takes the last four bytes of a long instruction. On the
+ * other architectures, some bits of the top byte are never part of one.
+ */
+uint32_t binary_opcode(const Binary *binary, uint64_t offset, size_t length)
 {
     size_t kept = length > 4 ? MIN(length - 4, 3) : length;
+    uint32_t hash = length;
 
-    FOR_EACH(GElf_Phdr, segment, binary->segments) {
-        uint64_t offset = address - segment->p_vaddr + segment->p_offset;
-        uint32_t hash = length;
-
-        if (address - segment->p_vaddr >= segment->p_filesz || !length ||
-            !is_inside(binary, offset, length)) {
-            continue;
-        }
-        if (!binary->is_x86) {
-            hash = binary->bytes[offset + length - 1] & 0x9c;
-        }
-        for (size_t i = 0; binary->is_x86 && i < kept; i++) {
+    if (!length || !is_inside(binary, offset, length)) {
+        return 0;
+    }
+    if (binary->is_x86) {
+        for (size_t i = 0; i < kept; i++) {
             hash = hash * 257 + binary->bytes[offset + i];
         }
-        hash = (hash + 1) * 0x9e3779b1;
-        return hash ^ hash >> 15;
+    } else {
+        hash = binary->bytes[offset + length - 1] & 0x9c;
     }
-    return 0;
+    hash = (hash + 1) * 0x9e3779b1;
+    return hash ^ hash >> 15;
 }
 
 static void add_glibc_version(GString *text, Elf *elf)

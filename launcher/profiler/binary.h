@@ -14,31 +14,37 @@
 
 typedef struct Binary Binary;
 
-/* Closes @fds, of which any may be -1. NULL unless the code is ELF. */
+/* Closes @fds, of which any may be -1. Returns NULL if the code isn't ELF. */
 Binary *binary_open(const Checkout *checkout, const int fds[FILE_ROLES]);
 
 /* The address that the linker gave to this offset in the file */
 uint64_t binary_address(const Binary *binary, uint64_t offset);
 
-/* Or NULL */
+/* The symbol that covers @address, or NULL */
 const Symbol *binary_symbol(const Binary *binary, uint64_t address);
 const char *binary_demangle(const Binary *binary, const Symbol *symbol,
                             bool with_parameters);
 
-/* As positions_find(). In a file with no lines, all passes for the user's. */
+/*
+ * As positions_find(). All code in a file with no line table is taken to be the
+ * user's.
+ */
 Position binary_position(const Binary *binary, uint64_t address, bool *is_own);
 /* Why some of its debug data can't be read, or NULL */
-const char *binary_gap(const Binary *binary);
+const char *binary_debug_problem(const Binary *binary);
 
 bool binary_has_bytes(const Binary *binary, uint64_t offset, const void *bytes,
                       size_t size);
-/* Their offset if its code has them just once, or 0. Adds to *@searched. */
+/*
+ * Returns the file offset of @bytes if an executable segment has them exactly
+ * once, or else 0. Adds the number of bytes searched to *@searched.
+ */
 uint64_t binary_search(const Binary *binary, const void *bytes, size_t size,
                        size_t *searched);
-/* A hash of an instruction, without the addresses in it */
-uint32_t binary_opcode(const Binary *binary, uint64_t address, size_t length);
+/* Hashes the instruction at a file @offset, ignoring any address in it. */
+uint32_t binary_opcode(const Binary *binary, uint64_t offset, size_t length);
 
-/* What tells it from another build. For glibc, that starts with its version. */
+/* Describes the build by its ID or checksum, and for glibc by its version. */
 char *binary_identity(const Binary *binary, const char *name);
 
 #endif

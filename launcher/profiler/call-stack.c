@@ -1,19 +1,18 @@
 /*
- * One stack of calls, and the inclusive costs of its frames
+ * Keep a shadow call stack, and charge inclusive costs to its frames
  *
  * SPDX-License-Identifier: GPL-2.0-or-later
  */
 
 #include "profiler/call-stack.h"
 
-/* No stack is this deep: some calls never return. */
+/*
+ * No real stack is this deep. A shadow stack that reaches it is full of calls
+ * that will never return, and is emptied.
+ */
 #define MAX_DEPTH (4 << 20)
 
-static GQueue all;
-/* The one that Routine.is_running describes */
-static CallStack *marked;
-
-static void mark(const CallStack *stack, bool is_running)
+static void mark_routines(const CallStack *stack, bool is_running)
 {
     for (uint32_t depth = stack ? stack->outermost : 0; depth;
          depth = stack->frames[depth - 1].outer) {
@@ -21,12 +20,15 @@ static void mark(const CallStack *stack, bool is_running)
     }
 }
 
-static inline void use(CallStack *stack)
+/* Makes Routine.is_running describe @stack. */
+static inline void make_marked(CallStack *stack)
 {
-    if (marked != stack) {
-        mark(marked, false);
-        mark(stack, true);
-        marked = stack;
+    CallStacks *owner = stack->owner;
+
+    if (owner->marked != stack) {
+        mark_routines(owner->marked, false);
+        mark_routines(stack, true);
+        owner->marked = stack;
     }
 }
 
@@ -38,29 +40,37 @@ static inline void add_since(Costs *restrict sum, const Costs *restrict start,
     }
 }
 
-static inline void move_to(CallStack *stack, Routine *routine, Node *node)
+/* Charges the current node for the time that it was current, and leaves it. */
+static inline void switch_node(CallStack *stack, Routine *routine, Node *node)
 {
     if (stack->node) {
-        add_since(&tally_use_node(stack->node)->costs, &stack->node_start,
-                  &stack->clock);
+        add_since(&tally_use_node(stack->owner->tally, stack->node)->costs,
+                  &stack->node_start, &stack->clock);
     }
     stack->node_start = stack->clock;
     stack->routine = routine;
     stack->node = node;
 }
 
-CallStack *call_stack_new(void)
+static inline void charge_frame(const CallStack *stack, const Frame *frame)
+{
+    add_since(&tally_use_link(stack->owner->tally, frame->link)->costs,
+              &frame->start, &stack->clock);
+}
+
+CallStack *call_stack_new(CallStacks *owner)
 {
     CallStack *stack = g_new0(CallStack, 1);
 
+    stack->owner = owner;
     stack->among_all.data = stack->among_suspended.data = stack;
-    g_queue_push_tail_link(&all, &stack->among_all);
+    g_queue_push_tail_link(&owner->all, &stack->among_all);
     return stack;
 }
 
 CallStack *call_stack_copy(const CallStack *stack)
 {
-    CallStack *copy = call_stack_new();
+    CallStack *copy = call_stack_new(stack->owner);
 
     copy->routine = stack->routine;
     copy->node = stack->node;
@@ -77,8 +87,8 @@ CallStack *call_stack_copy(const CallStack *stack)
 void call_stack_free(CallStack *stack)
 {
     call_stack_pop_to(stack, 0);
-    marked = NULL;
-    g_queue_unlink(&all, &stack->among_all);
+    stack->owner->marked = NULL;
+    g_queue_unlink(&stack->owner->all, &stack->among_all);
     g_free(stack->frames);
     g_free(stack);
 }
@@ -88,7 +98,7 @@ Link *call_stack_push(CallStack *stack, Block *site, Routine *callee,
 {
     Frame *frame;
 
-    use(stack);
+    make_marked(stack);
     if (stack->depth == MAX_DEPTH) {
         call_stack_pop_to(stack, 0);
     }
@@ -97,9 +107,9 @@ Link *call_stack_push(CallStack *stack, Block *site, Routine *callee,
         stack->frames = g_renew(Frame, stack->frames, stack->room);
     }
     frame = &stack->frames[stack->depth++];
-    frame->link = tally_link(stack->routine ? site : NULL, stack->routine,
-                             callee);
-    frame->node = tally_node(stack->node, frame->link);
+    frame->link = tally_link(stack->owner->tally, stack->routine ? site : NULL,
+                             stack->routine, callee);
+    frame->node = tally_node(stack->owner->tally, stack->node, frame->link);
     frame->callers_node = stack->node;
     frame->sp = sp;
     frame->return_place = return_place;
@@ -113,21 +123,25 @@ Link *call_stack_push(CallStack *stack, Block *site, Routine *callee,
     }
     frame->is_region = callee->is_region;
     stack->regions += frame->is_region;
-    move_to(stack, callee, frame->node);
+    switch_node(stack, callee, frame->node);
     return frame->link;
 }
 
-/* Functions that jump to each other in a circle get one frame each. */
+/*
+ * A tail call to a function that is already in the chain of tail calls reuses
+ * its frame. Otherwise a cycle of such calls would grow the stack for ever.
+ */
 Link *call_stack_jump(CallStack *stack, Block *site, Routine *callee)
 {
     Frame *top = call_stack_top(stack);
     Link *link;
 
-    use(stack);
+    make_marked(stack);
     for (Frame *frame = top; callee->is_running; frame--) {
         if (frame->link->callee == callee) {
-            link = tally_link(site, stack->routine, callee);
-            move_to(stack, callee, frame->node);
+            link = tally_link(stack->owner->tally, site, stack->routine,
+                              callee);
+            switch_node(stack, callee, frame->node);
             return link;
         }
         if (!frame->is_tail) {
@@ -143,34 +157,32 @@ void call_stack_pop_to(CallStack *stack, uint32_t depth)
 {
     Frame *frame = NULL;
 
-    use(stack);
+    make_marked(stack);
     while (stack->depth > depth) {
         frame = &stack->frames[--stack->depth];
         if (frame->is_outermost) {
-            add_since(&tally_use_link(frame->link)->costs, &frame->start,
-                      &stack->clock);
+            charge_frame(stack, frame);
             frame->link->callee->is_running = false;
             stack->outermost = frame->outer;
         }
         stack->regions -= frame->is_region;
     }
     if (frame) {
-        move_to(stack, frame->link->caller, frame->callers_node);
+        switch_node(stack, frame->link->caller, frame->callers_node);
     }
 }
 
-void call_stack_settle_all(void)
+void call_stacks_settle(CallStacks *stacks)
 {
-    for (GList *each = all.head; each; each = each->next) {
+    for (GList *each = stacks->all.head; each; each = each->next) {
         CallStack *stack = each->data;
 
-        move_to(stack, stack->routine, stack->node);
+        switch_node(stack, stack->routine, stack->node);
         for (uint32_t depth = stack->outermost; depth;
              depth = stack->frames[depth - 1].outer) {
             Frame *frame = &stack->frames[depth - 1];
 
-            add_since(&tally_use_link(frame->link)->costs, &frame->start,
-                      &stack->clock);
+            charge_frame(stack, frame);
             frame->start = stack->clock;
         }
     }

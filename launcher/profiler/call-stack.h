@@ -1,5 +1,5 @@
 /*
- * One stack of calls, and the inclusive costs of its frames
+ * Keep a shadow call stack, and charge inclusive costs to its frames
  *
  * SPDX-License-Identifier: GPL-2.0-or-later
  */
@@ -12,31 +12,40 @@
 typedef struct Frame {
     Link *link;
     Node *node, *callers_node;
-    uint64_t sp;            /* as the callee starts */
+    uint64_t sp;            /* the stack pointer on entry to the callee */
     Place return_place;
-    uint32_t outer;         /* if outermost: the depth of the last such frame */
+    uint32_t outer;         /* if outermost: the depth of the next such below */
     bool is_outermost;      /* its function has no other frame below */
-    bool is_region;         /* its function was, as it started */
+    bool is_region;         /* its function matched --only on entry */
     bool is_tail;           /* it was jumped to, and returns with its caller */
-    Costs start;
+    Costs start;            /* if outermost: the clock on entry */
 } Frame;
 
+/* The stacks of all threads, signal handlers and coroutines */
+typedef struct CallStacks {
+    Tally *tally;
+    GQueue all;
+    struct CallStack *marked;   /* the one that Routine.is_running describes */
+} CallStacks;
+
 typedef struct CallStack {
-    Routine *routine;       /* that runs now; NULL if there is no frame */
+    CallStacks *owner;
+    /* the running function; NULL if there is no frame */
+    Routine *routine;
     Node *node;
     Costs clock;            /* all that was counted on this stack */
-    Costs node_start;
+    Costs node_start;       /* the clock when @node became current */
     Frame *frames;
     uint32_t depth, room;
-    uint32_t outermost;     /* the depth of the last such frame */
-    uint32_t regions;       /* frames that --only names */
+    uint32_t outermost;     /* the depth of the top outermost frame */
+    uint32_t regions;       /* how many frames match --only */
     GList among_all, among_suspended;
 } CallStack;
 
-CallStack *call_stack_new(void);
-/* For a new process, which has cost nothing yet. */
+CallStack *call_stack_new(CallStacks *owner);
+/* Copies a stack for a forked child, whose frames have cost nothing yet. */
 CallStack *call_stack_copy(const CallStack *stack);
-/* Its calls end here. */
+/* Charges the calls that are still under way, as if they had returned. */
 void call_stack_free(CallStack *stack);
 
 static inline Frame *call_stack_top(const CallStack *stack)
@@ -44,7 +53,7 @@ static inline Frame *call_stack_top(const CallStack *stack)
     return &stack->frames[stack->depth - 1];
 }
 
-/* These two return the link whose count is to grow. */
+/* Follow a call, or a tail call. Both return the link that is to count it. */
 Link *call_stack_push(CallStack *stack, Block *site, Routine *callee,
                       uint64_t sp, Place return_place);
 Link *call_stack_jump(CallStack *stack, Block *site, Routine *callee);
@@ -62,7 +71,7 @@ static inline uint32_t call_stack_return_depth(const CallStack *stack)
     return depth;
 }
 
-/* Brings the tally up to date with the calls that are under way. */
-void call_stack_settle_all(void);
+/* Charges what the unfinished calls have cost so far, as a dump needs. */
+void call_stacks_settle(CallStacks *stacks);
 
 #endif

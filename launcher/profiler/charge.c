@@ -11,8 +11,10 @@
 /* The causes of one log that are yet to be charged */
 typedef struct Causes {
     const uint64_t *next, *end;
-    size_t rewind;          /* entries before the log's next one */
-    uint64_t position;      /* of the next, or past all if that is the rewind */
+    /* the index of the entry at the log's next rewind */
+    size_t rewind;
+    /* of the next cause; the maximum if it is a rewind */
+    uint64_t position;
 } Causes;
 
 static bool is_counting(const Charge *charge)
@@ -29,13 +31,13 @@ static void add_run(Costs *costs, const Block *block)
 
 static void charge_cost(const Charge *charge, unsigned event, int64_t amount)
 {
-    Course *now = &charge->thread->flow.now;
+    FlowState *now = &charge->thread->flow.now;
 
     if (now->last && event < JOURNAL_EVENTS) {
         charge->meter->seen.of[event] += amount;
         amount *= is_counting(charge);
         now->stack->clock.of[event] += amount;
-        tally_use_block(now->last)->extra.of[event] += amount;
+        tally_use_block(charge->tally, now->last)->extra.of[event] += amount;
     }
 }
 
@@ -50,7 +52,10 @@ static void refund(const Charge *charge, int64_t insns)
     }
     charge_cost(charge, JOURNAL_INSNS, -insns);
     charge_cost(charge, JOURNAL_BRANCHES, -ran->has_branch);
-    /* So that it comes off the right lines */
+    /*
+     * Record where the block stopped, so that the refund comes off the lines
+     * that didn't run, and not off its last line.
+     */
     if (ran == block && insns <= block->insns && is_counting(charge)) {
         block->exits = block->exits ?: g_new0(uint64_t, block->insns);
         block->exits[block->insns - insns]++;
@@ -74,7 +79,10 @@ static void find_rewind(Causes *causes)
     causes->rewind = cause != causes->end ? (uint32_t)*cause : UINT32_MAX;
 }
 
-/* All that came before the entry at @index, which has @position. */
+/*
+ * Charges to the last block the causes that precede the entry at @index, whose
+ * block starts at @position in the log.
+ */
 static void charge_causes(const Charge *charge, Causes *causes, size_t index,
                           uint64_t position)
 {
@@ -120,10 +128,10 @@ static Causes take_causes(GArray *kept)
     return causes;
 }
 
-static void take_other_entry(const Charge *charge, uint64_t entry,
-                             bool follows_kernel)
+static void apply_other_entry(const Charge *charge, uint64_t entry,
+                              bool follows_kernel)
 {
-    Course *now = &charge->thread->flow.now;
+    FlowState *now = &charge->thread->flow.now;
     uint64_t type = entry >> ENTRY_TYPE_SHIFT, value = entry & ENTRY_VALUE_MASK;
     int32_t amount = value;
 
@@ -136,7 +144,7 @@ static void take_other_entry(const Charge *charge, uint64_t entry,
     } else if (type == ENTRY_LEFT_USER_MODE) {
         now->kernel_sp = follows_kernel ? now->kernel_sp : value;
     } else if (!charge->thread->stub || now->transfer != ENTRY_CALL) {
-        /* A stub only completes the call that reached it. */
+        /* A stub's jump is ignored: it completes the call that reached it. */
         now->transfer = type;
         now->sp = value;
     }
@@ -146,26 +154,26 @@ static void take_other_entry(const Charge *charge, uint64_t entry,
 static inline bool run_block(const Charge *charge, Block *block, bool counts)
 {
     Thread *thread = charge->thread;
-    Course *now = &thread->flow.now;
+    FlowState *now = &thread->flow.now;
 
     thread->stub = NULL;
     if (G_UNLIKELY(block->routine->role == ROLE_STUB) && now->last) {
         thread->stub = block;
         if (counts) {
-            add_run(&tally_use_block(now->last)->extra, block);
+            add_run(&tally_use_block(charge->tally, now->last)->extra, block);
         }
     } else {
         if (charge->follows_calls &&
             (now->transfer || block->routine != now->stack->routine)) {
-            Link *link = flow_arrive(&thread->flow, block);
+            Link *link = flow_enter_block(&thread->flow, block);
 
             counts = is_counting(charge);
             if (link) {
-                tally_use_link(link)->count += counts;
+                tally_use_link(charge->tally, link)->count += counts;
             }
         }
         now->last = block;
-        tally_use_block(block)->runs += counts;
+        tally_use_block(charge->tally, block)->runs += counts;
     }
     if (counts && charge->follows_calls) {
         add_run(&now->stack->clock, block);
@@ -198,8 +206,8 @@ void charge_entries(const Charge *charge, const uint32_t *words, size_t count)
         Block *block;
 
         if (type > ENTRY_PLACED_BLOCK) {
-            take_other_entry(charge, (uint64_t)words[i] << 32 | low,
-                             i == after_kernel);
+            apply_other_entry(charge, (uint64_t)words[i] << 32 | low,
+                              i == after_kernel);
             after_kernel = type == ENTRY_KERNEL ? next : SIZE_MAX;
             continue;
         }

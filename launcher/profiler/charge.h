@@ -9,21 +9,23 @@
 
 #include "profiler/tasks.h"
 
-/* One for each CPU. It starts as zeros. */
+/* What one CPU carries from chunk to chunk of the journal. It starts zeroed. */
 typedef struct Meter {
-    Costs seen;     /* in entries, whether they count or not */
-    GArray *causes[JOURNAL_LOGS];
+    Costs seen;     /* the sum of all entries, inside a region or not */
+    GArray *causes[JOURNAL_LOGS];   /* waiting for the next entries */
 } Meter;
 
+/* Where one chunk of entries is to be charged */
 typedef struct Charge {
+    Tally *tally;
     Meter *meter;
-    Thread *thread;             /* NULL drops the entries */
+    Thread *thread;             /* if NULL, the entries are dropped */
     const GPtrArray *blocks;    /* by QEMU's numbers */
     bool is_instrumenting;
     bool follows_calls;
 } Charge;
 
-/* They wait for the CPU's next entries. */
+/* Keeps the model's misses and stalls until the CPU's next entries arrive. */
 void charge_keep_causes(Meter *meter, int log, const uint64_t *causes,
                         size_t count);
 

@@ -1,26 +1,23 @@
 /*
- * The blocks that programs run, and the functions that they belong to
+ * Identify each translated block, and the function that it belongs to
  *
  * SPDX-License-Identifier: GPL-2.0-or-later
  */
 
 #include "profiler/code.h"
-#include "profiler/guest-files.h"
-#include "profiler/only.h"
 #include "results/script.h"
 
-/* Later ones aren't placed, so that a JIT can't use up the host's memory. */
+/*
+ * Blocks past this number count as [not placed], so that a JIT can't use up the
+ * host's memory.
+ */
 #define MAX_BLOCKS (4 << 20)
 
-/* A place is an address, or a file's number and an offset. */
+/*
+ * A Place in a file has the top bit set, then the file's number and an offset.
+ */
 #define PLACE_IN_FILE (1ull << 63)
 #define PLACE_FILE_SHIFT 40
-
-GPtrArray *code_blocks, *code_routines, *code_files;
-Routine *code_not_placed, *code_other_calls;
-
-static GHashTable *blocks, *routines, *by_symbol, *file_numbers;
-static const Checkout *checkout;
 
 static guint hash_routine(const void *key)
 {
@@ -52,48 +49,59 @@ static gboolean are_same_block(const void *first, const void *second)
            !memcmp(a->lengths, b->lengths, a->insns);
 }
 
-static Routine *find_routine(Routine key)
+static Routine *intern_routine(Code *code, Routine key)
 {
-    Routine *routine = g_hash_table_lookup(routines, &key);
+    Routine *routine = g_hash_table_lookup(code->routine_set, &key);
 
     if (!routine) {
-        key.index = code_routines->len;
+        key.index = code->routines->len;
+        key.description.function = (Function) { key.file, key.name };
         routine = g_memdup2(&key, sizeof(key));
-        g_hash_table_add(routines, routine);
-        g_ptr_array_add(code_routines, routine);
+        g_hash_table_add(code->routine_set, routine);
+        g_ptr_array_add(code->routines, routine);
     }
     return routine;
 }
 
-static Routine *find_plain(const char *file, const char *name, Role role)
+static Routine *named_routine(Code *code, const char *file, const char *name,
+                              Role role)
 {
-    return find_routine((Routine) {
+    return intern_routine(code, (Routine) {
         g_intern_string(file), g_intern_string(name), .role = role
     });
 }
 
-void code_init(const Checkout *users)
+Code *code_new(const Checkout *checkout, GuestFiles *guest_files,
+               OnlyFilter *only)
 {
-    checkout = users;
-    code_blocks = g_ptr_array_new();
-    code_routines = g_ptr_array_new();
-    code_files = g_ptr_array_new();
-    blocks = g_hash_table_new(hash_block, are_same_block);
-    routines = g_hash_table_new(hash_routine, are_same_routine);
-    by_symbol = g_hash_table_new(NULL, NULL);
-    file_numbers = g_hash_table_new(NULL, NULL);
-    code_not_placed = find_plain("[unknown]", "[not placed]", ROLE_FUNCTION);
-    code_other_calls = find_plain("[unknown]", OTHER_CALLS, ROLE_FUNCTION);
+    Code *code = g_new(Code, 1);
+
+    *code = (Code) {
+        checkout, guest_files, only,
+        .blocks = g_ptr_array_new(),
+        .routines = g_ptr_array_new(),
+        .files = g_ptr_array_new(),
+        .block_set = g_hash_table_new(hash_block, are_same_block),
+        .routine_set = g_hash_table_new(hash_routine, are_same_routine),
+        .by_symbol = g_hash_table_new(NULL, NULL),
+        .file_numbers = g_hash_table_new(NULL, NULL),
+    };
+    code->not_placed = named_routine(code, "[unknown]", "[not placed]",
+                                     ROLE_FUNCTION);
+    code->other_calls = named_routine(code, "[unknown]", OTHER_CALLS,
+                                      ROLE_FUNCTION);
+    return code;
 }
 
-Mapping *code_map(const char *path, Binary *binary, uint64_t start,
-                  uint64_t offset)
+Mapping *code_map(const Code *code, const char *path, Binary *binary,
+                  uint64_t start, uint64_t offset)
 {
     g_autofree char *name = g_path_get_basename(path);
     char *deleted = g_strrstr(name, " (deleted)");
     Mapping mapping = {
         .binary = binary, .bias = offset - start,
-        .is_own = binary && checkout_owns_file(checkout_name(checkout, path))
+        .is_own = binary &&
+                  checkout_owns_file(checkout_name(code->checkout, path))
     };
 
     if (deleted) {
@@ -103,52 +111,63 @@ Mapping *code_map(const char *path, Binary *binary, uint64_t start,
     return g_memdup2(&mapping, sizeof(mapping));
 }
 
-static Place find_origin(Mapping *mapping)
+static Place file_origin(Code *code, Mapping *mapping)
 {
-    size_t number = (size_t)g_hash_table_lookup(file_numbers, mapping->binary);
+    size_t number = (size_t)g_hash_table_lookup(code->file_numbers,
+                                                mapping->binary);
 
     if (!number) {
-        number = g_hash_table_size(file_numbers) + 1;
-        g_hash_table_insert(file_numbers, mapping->binary, (void *)number);
-        g_ptr_array_add(code_files, mapping);
+        g_ptr_array_add(code->files, mapping);
+        number = code->files->len;
+        g_hash_table_insert(code->file_numbers, mapping->binary,
+                            (void *)number);
     }
     return PLACE_IN_FILE | (Place)number << PLACE_FILE_SHIFT;
 }
 
-static Routine *routine_of_symbol(const Mapping *mapping, const Symbol *symbol)
+static Routine *routine_of_symbol(Code *code, const Mapping *mapping,
+                                  const Symbol *symbol)
 {
-    Routine *routine = g_hash_table_lookup(by_symbol, symbol);
+    Routine *routine = g_hash_table_lookup(code->by_symbol, symbol);
     const char *name;
 
     if (!symbol || !symbol->name) {
-        return find_plain(mapping->name, NO_SYMBOL,
-                          symbol ? ROLE_STUB : ROLE_FUNCTION);
+        return named_routine(code, mapping->name, NO_SYMBOL,
+                             symbol ? ROLE_STUB : ROLE_FUNCTION);
     }
     if (!routine || routine->file != mapping->name) {
         name = binary_demangle(mapping->binary, symbol, true);
-        routine = find_plain(mapping->name, name,
+        routine = named_routine(code, mapping->name, name,
             g_str_has_prefix(name, "_dl_runtime_resolve") ? ROLE_RESOLVER :
             g_str_has_prefix(name, "runtime.morestack") ? ROLE_STACK_MOVER
                                                         : ROLE_FUNCTION);
-        routine->is_region |= only_matches_symbol(mapping->binary, symbol);
-        g_hash_table_insert(by_symbol, (void *)symbol, routine);
+        routine->is_region |= only_matches_symbol(code->only, mapping->binary,
+                                                  symbol);
+        g_hash_table_insert(code->by_symbol, (void *)symbol, routine);
     }
     return routine;
 }
 
-static void place_in_file(Block *block, Mapping *mapping, uint64_t address)
+/* Returns the symbol that covers the block, or NULL. */
+static const Symbol *set_block_file(Block *block, const Mapping *file,
+                                    uint64_t offset)
 {
-    uint64_t offset = address + mapping->bias;
-    const Symbol *symbol;
+    block->file = file;
+    block->offset = offset;
+    block->address = binary_address(file->binary, offset);
+    return binary_symbol(file->binary, block->address);
+}
+
+static void place_in_file(Code *code, Block *block, Mapping *mapping,
+                          uint64_t offset)
+{
+    const Symbol *symbol = set_block_file(block, mapping, offset);
 
     if (!mapping->origin) {
-        mapping->origin = find_origin(mapping);
+        mapping->origin = file_origin(code, mapping);
     }
     block->place = mapping->origin + offset;
-    block->file = mapping;
-    block->address = binary_address(mapping->binary, offset);
-    symbol = binary_symbol(mapping->binary, block->address);
-    block->routine = routine_of_symbol(mapping, symbol);
+    block->routine = routine_of_symbol(code, mapping, symbol);
     block->is_entry = symbol && symbol->name &&
                       symbol->start == block->address &&
                       !strstr(symbol->name, ".cold");
@@ -156,104 +175,90 @@ static void place_in_file(Block *block, Mapping *mapping, uint64_t address)
 
 bool code_is_at(const Block *block, const Mapping *file, uint64_t offset)
 {
-    size_t size = 0;
-
-    for (int i = 0; i < block->insns; i++) {
-        size += block->lengths[i];
-    }
     return binary_has_bytes(file->binary, offset, block->bytes,
-                            MIN(size, sizeof(block->bytes)));
+                            MIN(block->size, sizeof(block->bytes)));
 }
 
-/* Returns false if --only needs its name, which may still come. */
-static bool place_nameless(Block *block, const char *file, uint64_t address,
-                           uint32_t pid, bool may_wait)
+/* Returns false if --only needs the block's name, which may still arrive. */
+static bool place_nameless(Code *code, Block *block, const char *file,
+                           uint64_t address, uint32_t pid, bool may_wait)
 {
-    const char *name = only_is_given() ? guest_files_name_jit_code(pid, address)
-                                       : NULL;
+    const char *name = NULL;
 
-    if (only_is_given() && !name && may_wait) {
-        return false;
+    if (only_is_given(code->only)) {
+        name = guest_files_jit_name(code->guest_files, pid, address);
+        if (!name && may_wait) {
+            return false;
+        }
     }
     block->place = address;
-    block->routine = find_routine((Routine) {
+    block->routine = intern_routine(code, (Routine) {
         file, NULL, address, pid, ROLE_NAMELESS
     });
-    block->routine->is_region |= name && only_matches_jit_name(name);
+    block->routine->is_region |= name &&
+                                 only_matches_jit_name(code->only, name);
     return true;
 }
 
-Block *code_add_block(const JournalBlock *translated, uint32_t pid,
+Block *code_add_block(Code *code, const JournalBlock *translated, uint32_t pid,
                       Mapping *mapping, Mapping *file, bool may_wait)
 {
     g_autofree Block *block = g_malloc0(sizeof(*block) + translated->insns);
+    bool can_place = pid && code->blocks->len < MAX_BLOCKS;
     uint64_t address = translated->address;
     Block *known;
 
     block->insns = translated->insns;
     block->has_branch = translated->has_branch;
     memcpy(block->bytes, translated->bytes, sizeof(block->bytes));
-    memcpy(block->lengths, translated->lengths, block->insns);
-    if (!pid || code_blocks->len >= MAX_BLOCKS) {
-        block->routine = code_not_placed;
-        memset(block->lengths, 0, block->insns);
+    /* Unplaced blocks keep no lengths, so that few of them are distinct. */
+    for (int i = 0; can_place && i < block->insns; i++) {
+        block->lengths[i] = translated->lengths[i];
+        block->size += block->lengths[i];
+    }
+    if (!can_place) {
+        block->routine = code->not_placed;
     } else if (file && (file == mapping ||
                         code_is_at(block, file, address + file->bias))) {
-        /* A program may have moved its code to huge pages, in place. */
-        place_in_file(block, file, address);
-    } else if (!place_nameless(block, mapping ? mapping->name
-                                              : g_intern_string("[jit]"),
+        /* A program may have remapped its own code onto huge pages. */
+        place_in_file(code, block, file, address + file->bias);
+    } else if (!place_nameless(code, block,
+                               mapping ? mapping->name
+                                       : g_intern_string("[jit]"),
                                address, pid, may_wait)) {
         return NULL;
     }
-    block->end = block->place;
-    for (int i = 0; i < block->insns; i++) {
-        block->end += block->lengths[i];
-    }
-    known = g_hash_table_lookup(blocks, block);
+    known = g_hash_table_lookup(code->block_set, block);
     if (known) {
         return known;
     }
-    g_hash_table_add(blocks, block);
-    g_ptr_array_add(code_blocks, block);
+    g_hash_table_add(code->block_set, block);
+    g_ptr_array_add(code->blocks, block);
     return g_steal_pointer(&block);
 }
 
-void code_name_copy(Block *block, const Mapping *original, uint64_t offset)
+void code_name_copy(Code *code, Block *block, const Mapping *original,
+                    uint64_t offset)
 {
-    const Symbol *symbol;
+    const Symbol *symbol = set_block_file(block, original, offset);
 
-    block->file = original;
-    block->address = binary_address(original->binary, offset);
-    symbol = binary_symbol(original->binary, block->address);
-    block->routine->named = (Function) {
-        original->name, routine_of_symbol(original, symbol)->name
-    };
+    block->routine->description =
+        routine_of_symbol(code, original, symbol)->description;
 }
 
-static void name_by_jit_map(Routine *routine)
+const Description *code_describe_routine(const Code *code, Routine *routine)
 {
-    const char *name = result_text(
-        guest_files_name_jit_code(routine->pid, routine->address) ?: NO_SYMBOL);
-    Position *position = &routine->position;
+    Function *function = &routine->description.function;
+    Position *position = &routine->description.position;
 
-    routine->named = (Function) { routine->file, name };
-    if (script_function(name, position)) {
-        position->source = checkout_name(checkout, position->source);
-        routine->named.is_own = checkout_owns_source(position->source);
+    if (!function->name) {
+        function->name = result_text(
+            guest_files_jit_name(code->guest_files, routine->pid,
+                                 routine->address) ?: NO_SYMBOL);
+        if (script_function(function->name, position)) {
+            position->source = checkout_name(code->checkout, position->source);
+            function->is_own = checkout_owns_source(position->source);
+        }
     }
-}
-
-Position code_describe_routine(Routine *routine, Function *function,
-                               bool *is_own)
-{
-    if (!routine->name && !routine->named.name) {
-        name_by_jit_map(routine);
-    }
-    if (function) {
-        *function = routine->name ? (Function) { routine->file, routine->name }
-                                  : routine->named;
-    }
-    *is_own |= routine->named.is_own;
-    return routine->position;
+    return &routine->description;
 }

@@ -1,5 +1,5 @@
 /*
- * The blocks that programs run, and the functions that they belong to
+ * Identify each translated block, and the function that it belongs to
  *
  * SPDX-License-Identifier: GPL-2.0-or-later
  */
@@ -7,82 +7,111 @@
 #ifndef PERFVM_CODE_H
 #define PERFVM_CODE_H
 
-#include "profiler/binary.h"
+#include "profiler/guest-files.h"
+#include "profiler/only.h"
 
 typedef enum Role {
     ROLE_FUNCTION,
-    ROLE_STUB,          /* of the linker; it counts for its caller */
-    ROLE_RESOLVER,      /* the dynamic linker's, which jumps to what it finds */
-    ROLE_STACK_MOVER,   /* Go's, which returns on another stack */
-    ROLE_NAMELESS,      /* one block of a JIT's, named when the run is over */
+    ROLE_STUB,          /* a PLT stub, which is charged to its caller */
+    ROLE_RESOLVER,      /* ld.so's lazy binder, which jumps to its result */
+    ROLE_STACK_MOVER,   /* Go's morestack, which returns on a new stack */
+    ROLE_NAMELESS,      /* one block of JIT code, named after the run */
 } Role;
 
+/* An executable mapping of a process */
 typedef struct Mapping {
     const char *name;
-    Binary *binary;     /* or NULL */
-    uint64_t bias;      /* from an address to its offset */
-    uint64_t origin;    /* the Place of offset 0, once any of it has run */
-    bool is_own;        /* the file may be the user's */
+    Binary *binary;     /* NULL unless the guest has sent an ELF file */
+    uint64_t bias;      /* added to an address, gives the file offset */
+    uint64_t origin;    /* the Place of offset 0; 0 until a block has run */
+    bool is_own;        /* the file may be the user's, not a system library */
 } Mapping;
 
-/* A function, as far as it is known during the run */
+/* How a routine appears in the result */
+typedef struct Description {
+    Function function;
+    Position position;      /* known only for a script's function */
+} Description;
+
+/*
+ * A function, as far as it is known during the run. The fields before @index
+ * are its identity. Several routines may turn out to be one Function.
+ */
 typedef struct Routine {
     const char *file, *name;
-    uint64_t address;       /* these two are for ROLE_NAMELESS */
+    uint64_t address;       /* with @pid, identifies a ROLE_NAMELESS routine */
     uint32_t pid;
     Role role;
-    uint32_t index;
-    bool is_region;         /* --only names it */
-    bool is_running;        /* on the stack that was last used */
-    /* For ROLE_NAMELESS, once the run is over */
-    Function named;
-    Position position;
+    uint32_t index;         /* in Code.routines */
+    bool is_region;         /* it matches --only */
+    bool is_running;        /* it has a frame on CallStacks.marked */
+    Description description;    /* read it with code_describe_routine() */
 } Routine;
 
-/* The same wherever a file is mapped */
+/*
+ * Identifies an instruction. For code in a file, it is the same in every
+ * process, wherever the file is mapped. For other code it is the address.
+ */
 typedef uint64_t Place;
 
+/* A translation block, and what it has counted since the last dump */
 typedef struct Block {
     Routine *routine;
     uint64_t runs;
-    Place place, end;
-    struct Link *link;      /* the last call that it made */
+    Place place;
+    struct Link *link;      /* caches the last call that it made */
+    uint32_t size;          /* in bytes */
     uint16_t insns;
     bool has_branch;
-    bool is_entry;
-    bool is_listed;         /* in the tally */
-    Costs extra;            /* beyond what its runs imply */
+    bool is_entry;          /* it starts its function */
+    bool is_listed;         /* it is in Tally.blocks */
+    Costs extra;            /* costs that don't follow from @runs */
     uint64_t *exits;        /* runs that stopped short of each instruction */
-    const Mapping *file;    /* or NULL */
-    uint64_t address;       /* in that */
-    uint8_t bytes[JOURNAL_BLOCK_BYTES];
-    uint8_t lengths[];
+    const Mapping *file;    /* NULL if the code is in no file */
+    uint64_t offset, address;   /* in @file, and as the linker assigned it */
+    uint8_t bytes[JOURNAL_BLOCK_BYTES];     /* the start of its code */
+    uint8_t lengths[];      /* of each instruction */
 } Block;
 
-/* Of Block, of Routine, and a Mapping of each file that ran. They only grow. */
-extern GPtrArray *code_blocks, *code_routines, *code_files;
-extern Routine *code_not_placed, *code_other_calls;
+/* All the code that has run. Nothing is ever removed. */
+typedef struct Code {
+    const Checkout *checkout;
+    GuestFiles *guest_files;
+    OnlyFilter *only;
+    GPtrArray *blocks, *routines;
+    GPtrArray *files;           /* one Mapping of each binary */
+    GHashTable *block_set, *routine_set;
+    GHashTable *by_symbol;      /* of Routine */
+    GHashTable *file_numbers;   /* by Binary, counting from 1 */
+    Routine *not_placed, *other_calls;  /* stand for costs with no function */
+} Code;
 
-void code_init(const Checkout *checkout);
+Code *code_new(const Checkout *checkout, GuestFiles *guest_files,
+               OnlyFilter *only);
 
-/* @offset of the file is at @start. */
-Mapping *code_map(const char *path, Binary *binary, uint64_t start,
-                  uint64_t offset);
+/* Describes a mapping that has the file's byte @offset at address @start. */
+Mapping *code_map(const Code *code, const char *path, Binary *binary,
+                  uint64_t start, uint64_t offset);
 
 /*
- * For a process, which is 0 if it isn't known, @mapping is what it has there
- * and @file the last file that it had there. Either may be NULL. Returns NULL
- * if it @may_wait, and should: a JIT has yet to send the name.
+ * Returns the Block for what QEMU has @translated in process @pid, which is 0
+ * if it isn't known. @mapping is what the process has at that address, and
+ * @file is the last file that it had there. Either may be NULL.
+ *
+ * With @may_wait, returns NULL for JIT code whose name --only needs, until the
+ * guest has sent that name.
  */
-Block *code_add_block(const JournalBlock *translated, uint32_t pid,
+Block *code_add_block(Code *code, const JournalBlock *translated, uint32_t pid,
                       Mapping *mapping, Mapping *file, bool may_wait);
 
 /* Whether @file has the block's first bytes at @offset */
 bool code_is_at(const Block *block, const Mapping *file, uint64_t offset);
 
-/* These two are for the end of the run. @function may be NULL. */
-void code_name_copy(Block *block, const Mapping *original, uint64_t offset);
-Position code_describe_routine(Routine *routine, Function *function,
-                               bool *is_own);
+/* Names a ROLE_NAMELESS block after the code at @offset in @original. */
+void code_name_copy(Code *code, Block *block, const Mapping *original,
+                    uint64_t offset);
+
+/* Call this only after the run, when the JITs' maps are complete. */
+const Description *code_describe_routine(const Code *code, Routine *routine);
 
 #endif

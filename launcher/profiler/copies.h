@@ -7,7 +7,9 @@
 #ifndef PERFVM_COPIES_H
 #define PERFVM_COPIES_H
 
-/* For the end of the run: gives such blocks the names of their originals. */
-void copies_name(void);
+#include "profiler/code.h"
+
+/* Gives copied blocks the names of their originals. Call it after the run. */
+void copies_name_blocks(Code *code);
 
 #endif

@@ -1,5 +1,5 @@
 /*
- * The benchmarks of one run: each dump that it asked for, and the rest
+ * Make a benchmark of each dump that the command requests, and of the rest
  *
  * SPDX-License-Identifier: GPL-2.0-or-later
  */
@@ -12,18 +12,28 @@
 
 typedef struct Dump {
     const char *name;
-    Tally tally;
+    Snapshot snapshot;
 } Dump;
 
-static Dump dumps[MAX_DUMPS + 1];
-static size_t count;
-static bool has_too_many;
+struct Dumps {
+    Tally *tally;
+    GArray *list;           /* of Dump */
+    GHashTable *name_uses;  /* how often each name was asked for */
+    bool with_calls, has_too_many;
+};
 
-static const char *unused_name(const char *name)
+Dumps *dumps_new(Tally *tally, bool with_calls)
 {
-    static GHashTable *uses;
+    Dumps dumps = {
+        tally, g_array_new(false, false, sizeof(Dump)),
+        g_hash_table_new(NULL, NULL), with_calls
+    };
 
-    uses = uses ?: g_hash_table_new(NULL, NULL);
+    return g_memdup2(&dumps, sizeof(dumps));
+}
+
+static const char *unique_name(GHashTable *uses, const char *name)
+{
     for (size_t used = 1; used;) {
         used = (size_t)g_hash_table_lookup(uses, name);
         g_hash_table_insert(uses, (char *)name, (void *)(used + 1));
@@ -36,34 +46,37 @@ static const char *unused_name(const char *name)
     return name;
 }
 
-static void take_tally(const char *name, bool with_calls)
+static void append_dump(Dumps *dumps, const char *name)
 {
-    dumps[count++] = (Dump) { name, tally_take(with_calls) };
+    Dump dump = { name, tally_take_snapshot(dumps->tally, dumps->with_calls) };
+
+    g_array_append_val(dumps->list, dump);
 }
 
-void dumps_add(const char *name, bool with_calls)
+void dumps_add(Dumps *dumps, const char *name)
 {
-    has_too_many = count == MAX_DUMPS;
-    if (!has_too_many) {
-        take_tally(unused_name(result_text(name)), with_calls);
+    dumps->has_too_many = dumps->list->len == MAX_DUMPS;
+    if (!dumps->has_too_many) {
+        append_dump(dumps, unique_name(dumps->name_uses, result_text(name)));
     }
 }
 
-Result *dumps_finish(bool with_calls, uint64_t events, GError **error)
+Result *dumps_finish(Dumps *dumps, const Code *code, uint64_t events,
+                     GError **error)
 {
     Result *result;
 
-    if (has_too_many) {
+    if (dumps->has_too_many) {
         error_set(error, "the command asked for over %d dumps", MAX_DUMPS);
         return NULL;
     }
-    take_tally("", with_calls);
+    append_dump(dumps, "");
     result = g_ptr_array_new();
-    for (size_t i = 0; i < count; i++) {
-        Benchmark *benchmark = benchmark_new(dumps[i].name);
+    FOR_EACH(Dump, dump, dumps->list) {
+        Benchmark *benchmark = benchmark_new(dump->name);
 
         g_ptr_array_add(benchmark->runs,
-                        gather_measurement(&dumps[i].tally, events));
+                        gather_measurement(code, &dump->snapshot, events));
         g_ptr_array_add(result, benchmark);
     }
     return result;

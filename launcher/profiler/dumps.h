@@ -1,5 +1,5 @@
 /*
- * The benchmarks of one run: each dump that it asked for, and the rest
+ * Make a benchmark of each dump that the command requests, and of the rest
  *
  * SPDX-License-Identifier: GPL-2.0-or-later
  */
@@ -7,12 +7,20 @@
 #ifndef PERFVM_DUMPS_H
 #define PERFVM_DUMPS_H
 
-#include "results/result.h"
+#include "profiler/tally.h"
 
-/* Takes the tally. A name that recurs gets a number. */
-void dumps_add(const char *name, bool with_calls);
+typedef struct Dumps Dumps;
 
-/* @events is a mask of those that the machine has. */
-Result *dumps_finish(bool with_calls, uint64_t events, GError **error);
+Dumps *dumps_new(Tally *tally, bool with_calls);
+
+/* Moves the tally's counts into a dump. A name that recurs gets a number. */
+void dumps_add(Dumps *dumps, const char *name);
+
+/*
+ * Returns a benchmark for each dump, and then an unnamed one for what was
+ * counted after the last. @events is a mask of the machine's events.
+ */
+Result *dumps_finish(Dumps *dumps, const Code *code, uint64_t events,
+                     GError **error);
 
 #endif

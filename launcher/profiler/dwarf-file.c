@@ -1,5 +1,5 @@
 /*
- * Open debug data in the forms that libdw can't
+ * Open DWARF data, including forms that libdw can't open by itself
  *
  * SPDX-License-Identifier: GPL-2.0-or-later
  */
@@ -13,20 +13,23 @@
 
 #define COMPRESSED_BY_ZSTD 2
 
-/* Debian 12's libelf knows zlib alone. */
+/* Decompresses a section in place, as Debian 12's libelf knows only zlib. */
 static void unpack_zstd(Elf *elf, Elf_Scn *section)
 {
     size_t skipped = gelf_fsize(elf, ELF_T_CHDR, 1, EV_CURRENT);
-    Elf_Data *views[] = {
-        elf_rawdata(section, NULL), elf_getdata(section, NULL)
-    };
+    Elf_Data *views[2];
     GElf_Chdr packing;
     GElf_Shdr header;
     void *bytes;
 
-    if (!views[0] || !views[1] || !gelf_getchdr(section, &packing) ||
+    if (!gelf_getshdr(section, &header) || !gelf_getchdr(section, &packing) ||
         packing.ch_type != COMPRESSED_BY_ZSTD ||
-        packing.ch_size > MAX_FILE_SIZE || !gelf_getshdr(section, &header)) {
+        packing.ch_size > MAX_FILE_SIZE) {
+        return;
+    }
+    views[0] = elf_rawdata(section, NULL);
+    views[1] = elf_getdata(section, NULL);
+    if (!views[0] || !views[1]) {
         return;
     }
     bytes = g_try_malloc(packing.ch_size);
@@ -54,7 +57,10 @@ Dwarf *dwarf_file_open(Elf *elf)
     return dwarf_begin_elf(elf, DWARF_C_READ, NULL);
 }
 
-/* libdw refuses a file of strings alone, but not with frames beside them. */
+/*
+ * libdw refuses a file whose only debug section is .debug_str, but accepts one
+ * that also has .debug_frame. So give that name to the build ID's note.
+ */
 Dwarf *dwarf_file_open_shared(Elf *elf)
 {
     GElf_Shdr note;

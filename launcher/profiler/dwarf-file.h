@@ -1,5 +1,5 @@
 /*
- * Open debug data in the forms that libdw can't
+ * Open DWARF data, including forms that libdw can't open by itself
  *
  * SPDX-License-Identifier: GPL-2.0-or-later
  */
@@ -9,9 +9,11 @@
 
 #include <elfutils/libdw.h>
 
-/* These change @elf, which must be mapped privately. NULL on a failure. */
+/*
+ * Both modify @elf, which must be mapped privately, and return NULL on failure.
+ */
 Dwarf *dwarf_file_open(Elf *elf);
-/* For what dwz has moved out of several files */
+/* Opens the file into which dwz has moved what several debug files share. */
 Dwarf *dwarf_file_open_shared(Elf *elf);
 
 #endif

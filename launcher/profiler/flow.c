@@ -6,13 +6,16 @@
 
 #include "profiler/flow.h"
 
-/* A return pops at most this, and a call that the kernel fakes pushes it. */
+/* The most that a return pops, or that a call injected by a signal pushes */
 #define RETURN_BYTES 64
 /* What the dynamic linker's stubs may push on the way to a function */
 #define STUB_BYTES 256
 #define MAX_FRAME_BYTES (1 << 20)
 
-/* A scheduler's own calls lie above the frame that is to be resumed. */
+/*
+ * A coroutine may resume in any of this many top frames of its stack, since the
+ * calls into the scheduler lie above the frame that continues.
+ */
 #define RESUMABLE_FRAMES 16
 #define MAX_SUSPENDED 50000
 #define MAX_INTERRUPTED 64
@@ -21,7 +24,7 @@
     for (uint32_t i = (stack)->depth; \
          i-- && (stack)->depth - i <= RESUMABLE_FRAMES;)
 
-static void unlist(Suspended *suspended, CallStack *stack)
+static void remove_suspended(SuspendedStacks *suspended, CallStack *stack)
 {
     FOR_RESUMABLE(i, stack) {
         void *key = (void *)stack->frames[i].sp;
@@ -33,17 +36,17 @@ static void unlist(Suspended *suspended, CallStack *stack)
     g_queue_unlink(&suspended->stacks, &stack->among_suspended);
 }
 
-static void drop_oldest(Suspended *suspended)
+static void drop_oldest(SuspendedStacks *suspended)
 {
     CallStack *stack = g_queue_peek_head(&suspended->stacks);
 
-    unlist(suspended, stack);
+    remove_suspended(suspended, stack);
     call_stack_free(stack);
 }
 
 static void switch_stack(Flow *flow, CallStack *next)
 {
-    Suspended *suspended = flow->suspended;
+    SuspendedStacks *suspended = flow->suspended;
     CallStack *stack = flow->now.stack;
 
     suspended->by_sp = suspended->by_sp ?: g_hash_table_new(NULL, NULL);
@@ -58,7 +61,7 @@ static void switch_stack(Flow *flow, CallStack *next)
     flow->now.stack = next;
 }
 
-void suspended_end(Suspended *suspended)
+void suspended_stacks_destroy(SuspendedStacks *suspended)
 {
     while (suspended->stacks.length) {
         drop_oldest(suspended);
@@ -66,30 +69,31 @@ void suspended_end(Suspended *suspended)
     g_clear_pointer(&suspended->by_sp, g_hash_table_unref);
 }
 
-void flow_init(Flow *flow, Suspended *suspended, const Flow *parent)
+void flow_init(Flow *flow, CallStacks *stacks, SuspendedStacks *suspended,
+               const Flow *parent)
 {
     *flow = (Flow) {
-        .interrupted = g_array_new(false, false, sizeof(Course)),
+        .interrupted = g_array_new(false, false, sizeof(FlowState)),
         .suspended = suspended,
     };
     if (parent) {
         flow->now = parent->now;
     }
     flow->now.stack = parent ? call_stack_copy(parent->now.stack)
-                             : call_stack_new();
+                             : call_stack_new(stacks);
 }
 
-/* Leaves the signal handlers that have started since the @index-th did. */
+/* Leaves the signal handler at nesting level @index, and all inside it. */
 static void leave_handlers(Flow *flow, size_t index)
 {
     for (size_t i = flow->interrupted->len; i-- > index;) {
         call_stack_free(flow->now.stack);
-        flow->now = g_array_index(flow->interrupted, Course, i);
+        flow->now = g_array_index(flow->interrupted, FlowState, i);
     }
     g_array_set_size(flow->interrupted, index);
 }
 
-void flow_end(Flow *flow)
+void flow_destroy(Flow *flow)
 {
     leave_handlers(flow, 0);
     call_stack_free(flow->now.stack);
@@ -97,9 +101,10 @@ void flow_end(Flow *flow)
 }
 
 /* Only a signal, or its return, makes the kernel change the stack pointer. */
-void flow_resume(Flow *flow, uint64_t sp)
+void flow_return_to_user(Flow *flow, uint64_t sp)
 {
-    Course *now = &flow->now;
+    FlowState *now = &flow->now;
+    CallStacks *stacks = now->stack->owner;
     bool had_run = flow->has_run;
 
     flow->has_run = true;
@@ -107,12 +112,12 @@ void flow_resume(Flow *flow, uint64_t sp)
         return;
     }
     for (size_t i = flow->interrupted->len; i--;) {
-        if (g_array_index(flow->interrupted, Course, i).kernel_sp - sp <=
+        if (g_array_index(flow->interrupted, FlowState, i).kernel_sp - sp <=
             RETURN_BYTES) {
             leave_handlers(flow, i);
-            /* Go preempts a goroutine so. */
+            /* Go preempts a goroutine by having the handler inject a call. */
             if (sp != now->kernel_sp) {
-                *now = (Course) { now->stack, NULL, ENTRY_CALL, sp, sp };
+                *now = (FlowState) { now->stack, NULL, ENTRY_CALL, sp, sp };
             }
             return;
         }
@@ -122,7 +127,7 @@ void flow_resume(Flow *flow, uint64_t sp)
     } else {
         call_stack_free(now->stack);
     }
-    *now = (Course) { call_stack_new(), .sp = sp, .kernel_sp = sp };
+    *now = (FlowState) { call_stack_new(stacks), .sp = sp, .kernel_sp = sp };
 }
 
 static bool returns_to(const Frame *frame, const Block *block, uint64_t sp)
@@ -133,7 +138,7 @@ static bool returns_to(const Frame *frame, const Block *block, uint64_t sp)
 
 static bool resume_suspended(Flow *flow, const Block *block, uint64_t sp)
 {
-    /* On x86 the return address was on the stack. */
+    /* On x86 the return has popped its address, of 4 or 8 bytes. */
     for (int popped = 0; flow->suspended->by_sp && popped <= 8; popped += 4) {
         CallStack *stack = g_hash_table_lookup(flow->suspended->by_sp,
                                                (void *)(sp - popped));
@@ -143,7 +148,7 @@ static bool resume_suspended(Flow *flow, const Block *block, uint64_t sp)
         }
         FOR_RESUMABLE(i, stack) {
             if (returns_to(&stack->frames[i], block, sp)) {
-                unlist(flow->suspended, stack);
+                remove_suspended(flow->suspended, stack);
                 switch_stack(flow, stack);
                 call_stack_pop_to(stack, i);
                 return true;
@@ -153,6 +158,9 @@ static bool resume_suspended(Flow *flow, const Block *block, uint64_t sp)
     return false;
 }
 
+/*
+ * JIT code has no function boundaries yet, so all of it is taken as one here.
+ */
 static bool is_part_of(const Block *block, const Routine *routine)
 {
     return block->routine == routine ||
@@ -160,7 +168,7 @@ static bool is_part_of(const Block *block, const Routine *routine)
             block->routine->role == ROLE_NAMELESS);
 }
 
-/* As an exception or longjmp() does: into a caller, whose frame has @sp. */
+/* Follows an exception or longjmp() into a caller whose frame contains @sp. */
 static bool unwind(CallStack *stack, const Block *block, uint64_t sp)
 {
     for (uint32_t i = stack->depth; i-- > 1;) {
@@ -178,7 +186,7 @@ static bool unwind(CallStack *stack, const Block *block, uint64_t sp)
 static bool unwind_from_handler(Flow *flow, const Block *block, uint64_t sp)
 {
     for (size_t i = flow->interrupted->len; i--;) {
-        CallStack *stack = g_array_index(flow->interrupted, Course, i).stack;
+        CallStack *stack = g_array_index(flow->interrupted, FlowState, i).stack;
 
         if (unwind(stack, block, sp) ||
             (is_part_of(block, stack->routine) &&
@@ -190,6 +198,7 @@ static bool unwind_from_handler(Flow *flow, const Block *block, uint64_t sp)
     return false;
 }
 
+/* Follows the return from Go's morestack, which has moved all the frames. */
 static bool follow_moved_stack(CallStack *stack, const Block *block,
                                uint64_t sp)
 {
@@ -198,7 +207,7 @@ static bool follow_moved_stack(CallStack *stack, const Block *block,
 
         if (frame->link->callee->role == ROLE_STACK_MOVER && !frame->is_tail &&
             frame->return_place == block->place && i) {
-            /* It is called first thing, so its caller has no frame yet. */
+            /* morestack is called from a prologue, before sp has changed. */
             uint64_t distance = sp - frame[-1].sp;
 
             call_stack_pop_to(stack, i);
@@ -211,8 +220,12 @@ static bool follow_moved_stack(CallStack *stack, const Block *block,
     return false;
 }
 
-/* For a return or a jump that leaves the running function's frame */
-static void go_far(Flow *flow, const Block *block, int transfer, uint64_t sp)
+/*
+ * Follows a return or jump that does not lead to the caller: a switch of
+ * coroutines, an exception, a longjmp() or a move of the stack.
+ */
+static void follow_nonlocal_transfer(Flow *flow, const Block *block,
+                                     int transfer, uint64_t sp)
 {
     CallStack *stack = flow->now.stack;
     uint64_t top = call_stack_top(stack)->sp;
@@ -226,11 +239,14 @@ static void go_far(Flow *flow, const Block *block, int transfer, uint64_t sp)
     if (transfer == ENTRY_RETURN && sp - top <= RETURN_BYTES) {
         call_stack_pop_to(stack, call_stack_return_depth(stack));
     } else if (top - sp > (block->is_entry ? STUB_BYTES : MAX_FRAME_BYTES)) {
-        switch_stack(flow, call_stack_new());
+        switch_stack(flow, call_stack_new(stack->owner));
     }
 }
 
-/* A conditional return is in the journal as any branch is: not at all. */
+/*
+ * The journal has no entry for a conditional return, just as for any other
+ * conditional branch, so recognize one by where it lands.
+ */
 static void follow_conditional_return(CallStack *stack, const Block *block)
 {
     for (uint32_t i = stack->depth; i--;) {
@@ -249,23 +265,26 @@ static void follow_conditional_return(CallStack *stack, const Block *block)
     }
 }
 
-static Link *enter(CallStack *stack, Block *site, const Block *block,
-                   uint64_t sp, bool has_gone_far)
+static Link *enter_routine(CallStack *stack, Block *site, const Block *block,
+                           uint64_t sp, bool was_nonlocal)
 {
     Frame frame;
 
     if (!stack->depth) {
         return call_stack_push(stack, NULL, block->routine, sp, 0);
     }
-    /* So a JIT replaces the running function with a faster version. */
-    if (has_gone_far ? block->routine == stack->routine
+    /*
+     * A nonlocal jump within JIT code counts as a tail call. That is how a JIT
+     * replaces the running function with a faster version.
+     */
+    if (was_nonlocal ? block->routine == stack->routine
                      : is_part_of(block, stack->routine)) {
         return NULL;
     }
     if (stack->routine->role != ROLE_RESOLVER || stack->depth == 1) {
         return call_stack_jump(stack, site, block->routine);
     }
-    /* It was the resolver's caller that called. */
+    /* The resolver has jumped to its result: credit the call to its caller. */
     frame = *call_stack_top(stack);
     call_stack_pop_to(stack, stack->depth - 1);
     return frame.is_tail
@@ -274,13 +293,13 @@ static Link *enter(CallStack *stack, Block *site, const Block *block,
                           frame.return_place);
 }
 
-Link *flow_arrive(Flow *flow, const Block *block)
+Link *flow_enter_block(Flow *flow, const Block *block)
 {
     CallStack *stack = flow->now.stack;
     Block *site = flow->now.last;
     int transfer = stack->depth ? flow->now.transfer : ENTRY_BLOCK;
     uint64_t sp = flow->now.sp;
-    bool goes_far = false;
+    bool is_nonlocal = false;
     uint32_t depth;
 
     switch (transfer) {
@@ -291,28 +310,28 @@ Link *flow_arrive(Flow *flow, const Block *block)
         break;
     case ENTRY_CALL:
         /* A call to the next instruction only reads the program counter. */
-        if (!site || site->end != block->place ||
+        if (!site || site->place + site->size != block->place ||
             block->routine != site->routine) {
             flow->now.transfer = ENTRY_BLOCK;
             return call_stack_push(stack, site, block->routine, sp,
-                                   site ? site->end : 0);
+                                   site ? site->place + site->size : 0);
         }
         break;
     case ENTRY_RETURN:
         depth = call_stack_return_depth(stack);
-        goes_far = !returns_to(&stack->frames[depth], block, sp);
-        if (!goes_far) {
+        is_nonlocal = !returns_to(&stack->frames[depth], block, sp);
+        if (!is_nonlocal) {
             call_stack_pop_to(stack, depth);
         }
         break;
     case ENTRY_JUMP_INDIRECT:
-        goes_far = sp > call_stack_top(stack)->sp ||
+        is_nonlocal = sp > call_stack_top(stack)->sp ||
                    !is_part_of(block, stack->routine);
         break;
     }
-    if (goes_far) {
-        go_far(flow, block, transfer, sp);
+    if (is_nonlocal) {
+        follow_nonlocal_transfer(flow, block, transfer, sp);
     }
     flow->now.transfer = ENTRY_BLOCK;
-    return enter(flow->now.stack, site, block, sp, goes_far);
+    return enter_routine(flow->now.stack, site, block, sp, is_nonlocal);
 }

@@ -9,33 +9,37 @@
 
 #include "profiler/call-stack.h"
 
-/* The stacks of a process on which no thread runs */
-typedef struct Suspended {
-    GHashTable *by_sp;
-    GQueue stacks;
-} Suspended;
+/* A process's stacks on which no thread runs, such as those of coroutines */
+typedef struct SuspendedStacks {
+    GHashTable *by_sp;      /* by the stack pointers of their top frames */
+    GQueue stacks;          /* the oldest first */
+} SuspendedStacks;
 
-/* All that a signal handler puts aside */
-typedef struct Course {
+/* Where a thread is. A signal handler saves this, and starts afresh. */
+typedef struct FlowState {
     CallStack *stack;
-    Block *last;            /* but for stubs */
-    int transfer;           /* the entry that ended it, or ENTRY_BLOCK */
-    uint64_t sp;            /* that entry's */
-    uint64_t kernel_sp;     /* when it last entered the kernel */
-} Course;
+    Block *last;            /* the last block that ran and was not a stub */
+    int transfer;           /* the ENTRY_* that ended it, or ENTRY_BLOCK */
+    uint64_t sp;            /* the stack pointer after that transfer */
+    uint64_t kernel_sp;     /* the stack pointer at the last kernel entry */
+} FlowState;
 
 typedef struct Flow {
-    Course now;
-    GArray *interrupted;    /* of Course */
-    Suspended *suspended;
+    FlowState now;
+    GArray *interrupted;    /* of FlowState, one for each running handler */
+    SuspendedStacks *suspended;
     bool has_run;
     bool is_toggled_on;     /* by --collect-atstart and by requests */
 } Flow;
 
-/* A new process goes on from its @parent. A new thread has none. */
-void flow_init(Flow *flow, Suspended *suspended, const Flow *parent);
-void flow_end(Flow *flow);
-void suspended_end(Suspended *suspended);
+/*
+ * A forked child continues with its @parent's calls. A new thread or program
+ * has no @parent, and starts with an empty stack.
+ */
+void flow_init(Flow *flow, CallStacks *stacks, SuspendedStacks *suspended,
+               const Flow *parent);
+void flow_destroy(Flow *flow);
+void suspended_stacks_destroy(SuspendedStacks *suspended);
 
 static inline bool flow_is_collecting(const Flow *flow)
 {
@@ -43,12 +47,13 @@ static inline bool flow_is_collecting(const Flow *flow)
 }
 
 /*
- * For a block that follows a transfer, or is another function's. Returns the
- * link of the call that this makes, or NULL.
+ * Updates the call stack for a @block that follows a call, return or indirect
+ * jump, or that lies in another function than the last. Returns the link of the
+ * call that entered @block, or NULL if there was none.
  */
-Link *flow_arrive(Flow *flow, const Block *block);
+Link *flow_enter_block(Flow *flow, const Block *block);
 
-/* The thread is back in user mode. */
-void flow_resume(Flow *flow, uint64_t sp);
+/* Notes a return to user mode, which may enter or leave a signal handler. */
+void flow_return_to_user(Flow *flow, uint64_t sp);
 
 #endif

@@ -1,5 +1,5 @@
 /*
- * Give a tally its functions, now that all have their names
+ * Turn a snapshot into a Measurement, merging routines of the same name
  *
  * SPDX-License-Identifier: GPL-2.0-or-later
  */
@@ -7,26 +7,28 @@
 #include "profiler/gather.h"
 #include "profiler/rows.h"
 
-typedef struct Gathered {
+typedef struct MergedFunction {
     Function function;
     uint32_t index;
-} Gathered;
+} MergedFunction;
 
 typedef struct Gathering {
+    const Code *code;
     GHashTable *by_name, *by_routine;
     GPtrArray *all;
 } Gathering;
 
-static Gathered *gather(Gathering *g, uint32_t index)
+/* Finds or adds the function for the routine with this @index. */
+static MergedFunction *function_of(Gathering *g, uint32_t index)
 {
-    Routine *routine = code_routines->pdata[index];
-    Gathered *found = g_hash_table_lookup(g->by_routine, routine);
-    Gathered key = { 0 };
+    Routine *routine = g->code->routines->pdata[index];
+    MergedFunction *found = g_hash_table_lookup(g->by_routine, routine);
+    MergedFunction key = { 0 };
 
     if (found) {
         return found;
     }
-    code_describe_routine(routine, &key.function, &(bool) { false });
+    key.function = code_describe_routine(g->code, routine)->function;
     found = g_hash_table_lookup(g->by_name, &key);
     if (!found) {
         found = g_memdup2(&key, sizeof(key));
@@ -48,19 +50,19 @@ static int busiest_first(const void *first, const void *second)
 static void list_functions(Gathering *g, const Rows *rows, Measurement *run)
 {
     FOR_EACH(Line, line, rows->lines) {
-        gather(g, line->function)->function.instructions +=
+        function_of(g, line->function)->function.instructions +=
             line->costs.of[JOURNAL_INSNS];
     }
     FOR_EACH(Arc, arc, rows->arcs) {
-        gather(g, arc->callee);
-        gather(g, arc->caller == NO_INDEX ? arc->callee : arc->caller);
+        function_of(g, arc->callee);
+        function_of(g, arc->caller == NO_INDEX ? arc->callee : arc->caller);
     }
     FOR_EACH(Context, context, rows->contexts) {
-        gather(g, context->function);
+        function_of(g, context->function);
     }
     FOR_EACH(Trait, trait, rows->traits) {
-        Gathered *listed = g_hash_table_lookup(
-            g->by_routine, code_routines->pdata[trait->routine]);
+        MergedFunction *listed = g_hash_table_lookup(
+            g->by_routine, g->code->routines->pdata[trait->routine]);
 
         if (listed) {
             listed->function.shape += trait->shape;
@@ -69,10 +71,10 @@ static void list_functions(Gathering *g, const Rows *rows, Measurement *run)
     }
     g_ptr_array_sort(g->all, busiest_first);
     for (size_t i = 0; i < g->all->len; i++) {
-        Gathered *gathered = g->all->pdata[i];
+        MergedFunction *merged = g->all->pdata[i];
 
-        gathered->index = i;
-        g_array_append_val(run->functions, gathered->function);
+        merged->index = i;
+        g_array_append_val(run->functions, merged->function);
     }
 }
 
@@ -90,7 +92,7 @@ static void merge_lines(Gathering *g, GArray *lines)
     size_t count = 0;
 
     FOR_EACH(Line, line, lines) {
-        line->function = gather(g, line->function)->index;
+        line->function = function_of(g, line->function)->index;
     }
     g_array_sort(lines, order_lines);
     FOR_EACH(Line, line, lines) {
@@ -117,11 +119,14 @@ static void merge_arcs(Gathering *g, GArray *arcs)
     size_t count = 0;
 
     FOR_EACH(Arc, arc, arcs) {
-        arc->callee = gather(g, arc->callee)->index;
+        arc->callee = function_of(g, arc->callee)->index;
         if (arc->caller != NO_INDEX) {
-            arc->caller = gather(g, arc->caller)->index;
+            arc->caller = function_of(g, arc->caller)->index;
         }
-        /* Two entries of a JIT's code have turned out to be one function. */
+        /*
+         * A call between two blocks of JIT code has turned out to be recursion,
+         * whose cost the outer call already includes.
+         */
         if (arc->caller == arc->callee) {
             arc->costs = (Costs) { { 0 } };
         }
@@ -161,7 +166,7 @@ static void merge_contexts(Gathering *g, GArray *contexts)
     for (size_t i = 0; i < contexts->len; i++) {
         Context context = all[i], *same;
 
-        context.function = gather(g, context.function)->index;
+        context.function = function_of(g, context.function)->index;
         if (context.parent != NO_INDEX) {
             context.parent = moved_to[context.parent];
         }
@@ -199,19 +204,20 @@ static void add_counts(Measurement *run, const Rows *rows, const Costs *kernel,
     }
 }
 
-Measurement *gather_measurement(const Tally *tally, uint64_t events)
+Measurement *gather_measurement(const Code *code, const Snapshot *snapshot,
+                                uint64_t events)
 {
     g_autoptr(GHashTable) by_name = g_hash_table_new(function_hash,
                                                      function_equal);
     g_autoptr(GHashTable) by_routine = g_hash_table_new(NULL, NULL);
     g_autoptr(GPtrArray) all = g_ptr_array_new_with_free_func(g_free);
-    Rows rows = rows_make(tally);
+    Rows rows = rows_make(code, snapshot);
     g_autoptr(GArray) lines = rows.lines, arcs = rows.arcs;
     g_autoptr(GArray) contexts = rows.contexts;
-    Gathering g = { by_name, by_routine, all };
+    Gathering g = { code, by_name, by_routine, all };
     Measurement *run = measurement_new();
 
-    add_counts(run, &rows, &tally->kernel, events);
+    add_counts(run, &rows, &snapshot->kernel, events);
     list_functions(&g, &rows, run);
     g_array_unref(rows.traits);
     merge_lines(&g, lines);

@@ -1,5 +1,5 @@
 /*
- * Give a tally its functions, now that all have their names
+ * Turn a snapshot into a Measurement, merging routines of the same name
  *
  * SPDX-License-Identifier: GPL-2.0-or-later
  */
@@ -9,7 +9,8 @@
 
 #include "profiler/tally.h"
 
-/* Frees the tally's rows. @events is a mask of those that the machine has. */
-Measurement *gather_measurement(const Tally *tally, uint64_t events);
+/* Frees the arrays in @snapshot. @events is a mask of the machine's events. */
+Measurement *gather_measurement(const Code *code, const Snapshot *snapshot,
+                                uint64_t events);
 
 #endif

@@ -1,5 +1,5 @@
 /*
- * The table of functions that even a stripped Go program has
+ * Read Go's table of functions, which even a stripped program has
  *
  * SPDX-License-Identifier: GPL-2.0-or-later
  */
@@ -11,7 +11,9 @@
 #define MAGIC_OF_1_18 0xfffffff0
 #define MAGIC_OF_1_20 0xfffffff1
 
-/* The header's fields, each as wide as a pointer, follow eight bytes. */
+/*
+ * The header has eight bytes, and then these fields, each as wide as a pointer.
+ */
 enum { FUNCTION_COUNT, TEXT_START = 2, NAMES, FUNCTIONS = 7 };
 #define POINTER_WIDTH_AT 7
 
@@ -27,7 +29,7 @@ static uint64_t number_at(const Elf_Data *table, uint64_t offset, size_t width)
     return GUINT64_FROM_LE(number);
 }
 
-static uint64_t field(const Elf_Data *table, int index)
+static uint64_t header_field(const Elf_Data *table, int index)
 {
     size_t width = number_at(table, POINTER_WIDTH_AT, 1);
 
@@ -47,15 +49,15 @@ void go_table_read(Elf *elf, Ranges *symbols)
     if (magic != MAGIC_OF_1_18 && magic != MAGIC_OF_1_20) {
         return;
     }
-    /* A relocation fills in the start of a program that can be moved. */
+    /* In a PIE, TEXT_START is 0 until it is relocated, so use that of .text. */
     gelf_getshdr(elf_find_section(elf, ".text"), &code);
-    text = field(table, TEXT_START) ?: code.sh_addr;
-    rows = field(table, FUNCTIONS);
-    count = MIN(field(table, FUNCTION_COUNT), table->d_size / 8);
-    /* A row has a function's start, and the place of its description. */
+    text = header_field(table, TEXT_START) ?: code.sh_addr;
+    rows = header_field(table, FUNCTIONS);
+    count = MIN(header_field(table, FUNCTION_COUNT), table->d_size / 8);
+    /* A row has two 32-bit offsets: of a function's code, and of its _func. */
     for (uint64_t row = rows; count--; row += 8) {
         uint64_t description = rows + number_at(table, row + 4, 4);
-        uint64_t name = field(table, NAMES) +
+        uint64_t name = header_field(table, NAMES) +
                         number_at(table, description + 4, 4);
         Symbol symbol = { NULL, text + number_at(table, row, 4) };
 

@@ -1,5 +1,5 @@
 /*
- * The table of functions that even a stripped Go program has
+ * Read Go's table of functions, which even a stripped program has
  *
  * SPDX-License-Identifier: GPL-2.0-or-later
  */
@@ -9,7 +9,7 @@
 
 #include "profiler/symbols.h"
 
-/* Adds a Symbol for each. Their names lie in @elf. */
+/* Adds a Symbol for each function. The names point into @elf. */
 void go_table_read(Elf *elf, Ranges *symbols);
 
 #endif

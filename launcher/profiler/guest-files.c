@@ -1,5 +1,5 @@
 /*
- * The files that the guest sends, and which mapping has which
+ * Receive the binaries and JIT maps that the guest sends
  *
  * SPDX-License-Identifier: GPL-2.0-or-later
  */
@@ -17,84 +17,97 @@
 #define MAX_JIT_MAP_MIB 256
 #define MAX_UNCLAIMED (1 << 20)
 
-typedef struct Answers {
+/* The binaries that were reported at one address of a process, oldest first */
+typedef struct Reports {
     uint64_t start, pid;
     GQueue binaries;
-} Answers;
+} Reports;
 
 typedef struct JitMap {
-    GString *text;      /* that is yet to be read */
+    GString *text;      /* received, but not parsed yet */
     Ranges *names;
 } JitMap;
 
-/* They come one by one. */
-static struct {
+/* The guest sends one binary at a time, in pieces, with its debug files. */
+typedef struct Transfer {
     uint64_t number;
     int fds[FILE_ROLES];
-} arriving = { NO_FILE, { -1, -1, -1 } };
+} Transfer;
 
-static const Checkout *checkout;
-static Binary *binaries[MAX_FILES];
-static GHashTable *answers, *jit_maps;
-static uint64_t file_bytes, jit_bytes, unclaimed;
-static bool is_done, has_gaps;
+struct GuestFiles {
+    const Checkout *checkout;
+    Transfer transfer;
+    Binary *binaries[MAX_FILES];    /* by the guest's numbers */
+    GHashTable *reports;            /* a set of Reports */
+    GHashTable *jit_maps;           /* of JitMap, by pid */
+    uint64_t file_bytes, jit_bytes, unclaimed;
+    bool is_done, has_gaps;
+};
 
-void guest_files_init(const Checkout *users)
+static guint hash_reports(const void *key)
 {
-    checkout = users;
+    const Reports *reports = key;
+
+    return (reports->start >> 12) * 31 + reports->pid;
 }
 
-static guint hash_answers(const void *key)
+static gboolean are_same_reports(const void *a, const void *b)
 {
-    const Answers *a = key;
-
-    return (a->start >> 12) * 31 + a->pid;
+    return !memcmp(a, b, offsetof(Reports, binaries));
 }
 
-static gboolean are_same_answers(const void *a, const void *b)
+static Reports *find_reports(GuestFiles *files, uint64_t pid, uint64_t start)
 {
-    return !memcmp(a, b, offsetof(Answers, binaries));
-}
+    Reports key = { start, pid };
+    Reports *reports = g_hash_table_lookup(files->reports, &key);
 
-static Answers *find_answers(uint64_t pid, uint64_t start)
-{
-    Answers key = { start, pid }, *found;
-
-    answers = answers ?: g_hash_table_new_full(hash_answers, are_same_answers,
-                                               g_free, NULL);
-    found = g_hash_table_lookup(answers, &key);
-    if (!found) {
-        found = g_memdup2(&key, sizeof(key));
-        g_hash_table_add(answers, found);
+    if (!reports) {
+        reports = g_memdup2(&key, sizeof(key));
+        g_hash_table_add(files->reports, reports);
     }
-    return found;
+    return reports;
 }
 
-static void end_file(uint64_t next)
+/* Opens the binary that has been arriving, and prepares for number @next. */
+static void switch_transfer(GuestFiles *files, uint64_t next)
 {
-    if (arriving.number != NO_FILE) {
-        binaries[arriving.number] = binary_open(checkout, arriving.fds);
+    Transfer *transfer = &files->transfer;
+
+    if (transfer->number != NO_FILE) {
+        files->binaries[transfer->number] = binary_open(files->checkout,
+                                                        transfer->fds);
     }
-    arriving = (typeof(arriving)) { next, { -1, -1, -1 } };
+    *transfer = (Transfer) { next, { -1, -1, -1 } };
 }
 
-static bool take_piece(uint64_t number, uint64_t role, const char *data,
-                       size_t size, GError **error)
+GuestFiles *guest_files_new(const Checkout *checkout)
+{
+    GuestFiles *files = g_new0(GuestFiles, 1);
+
+    files->checkout = checkout;
+    files->reports = g_hash_table_new_full(hash_reports, are_same_reports,
+                                           g_free, NULL);
+    files->jit_maps = g_hash_table_new(NULL, NULL);
+    return files;
+}
+
+static bool receive_piece(GuestFiles *files, uint64_t number, uint64_t role,
+                          const char *data, size_t size, GError **error)
 {
     int *fd;
 
-    file_bytes += size;
-    if (number >= MAX_FILES || file_bytes >> 30 >= MAX_TOTAL_GIB) {
+    files->file_bytes += size;
+    if (number >= MAX_FILES || files->file_bytes >> 30 >= MAX_TOTAL_GIB) {
         return error_set(error, "the command ran code from over %d files, or "
                          "over %d GiB of them", MAX_FILES, MAX_TOTAL_GIB);
     }
-    if (number == NO_FILE || role >= FILE_ROLES || binaries[number]) {
+    if (number == NO_FILE || role >= FILE_ROLES || files->binaries[number]) {
         return true;
     }
-    if (number != arriving.number) {
-        end_file(number);
+    if (number != files->transfer.number) {
+        switch_transfer(files, number);
     }
-    fd = &arriving.fds[role];
+    fd = &files->transfer.fds[role];
     *fd = *fd < 0 ? output_open_scratch(error) : *fd;
     if (*fd < 0) {
         return false;
@@ -104,94 +117,100 @@ static bool take_piece(uint64_t number, uint64_t role, const char *data,
                                "%s", g_get_tmp_dir(), g_strerror(errno));
 }
 
-static void take_answer(uint64_t pid, uint64_t start, uint32_t number)
+/*
+ * Reports are matched to mappings by their order. Once one is lost, a later
+ * one could be mistaken for it, so all later ones are ignored.
+ */
+static void receive_report(GuestFiles *files, uint64_t pid, uint64_t start,
+                           uint32_t number)
 {
-    end_file(NO_FILE);
-    has_gaps |= ++unclaimed > MAX_UNCLAIMED;
-    if (!has_gaps) {
-        g_queue_push_tail(&find_answers(pid, start)->binaries,
-                          number < MAX_FILES ? binaries[number] : NULL);
+    switch_transfer(files, NO_FILE);
+    files->has_gaps |= ++files->unclaimed > MAX_UNCLAIMED;
+    if (!files->has_gaps) {
+        g_queue_push_tail(&find_reports(files, pid, start)->binaries,
+                          number < MAX_FILES ? files->binaries[number] : NULL);
     }
 }
 
-static bool take_jit_map(uint32_t pid, const char *data, size_t size,
-                         GError **error)
+static bool receive_jit_map(GuestFiles *files, uint32_t pid, const char *data,
+                            size_t size, GError **error)
 {
-    JitMap *map;
+    JitMap *map = g_hash_table_lookup(files->jit_maps, GUINT_TO_POINTER(pid));
 
-    jit_maps = jit_maps ?: g_hash_table_new(NULL, NULL);
-    map = g_hash_table_lookup(jit_maps, GUINT_TO_POINTER(pid));
     if (!map) {
         map = g_memdup2(&(JitMap) { g_string_new(NULL), ranges_new() },
                         sizeof(*map));
-        g_hash_table_insert(jit_maps, GUINT_TO_POINTER(pid), map);
+        g_hash_table_insert(files->jit_maps, GUINT_TO_POINTER(pid), map);
     }
     g_string_append_len(map->text, data, size);
-    jit_bytes += size + sizeof(*map);
-    return jit_bytes >> 20 < MAX_JIT_MAP_MIB ||
+    files->jit_bytes += size + sizeof(*map);
+    return files->jit_bytes >> 20 < MAX_JIT_MAP_MIB ||
            error_set(error, "the command's /tmp/perf-PID.map files have over "
                      "%d MiB", MAX_JIT_MAP_MIB);
 }
 
-bool guest_files_take(const JournalRequest *request, size_t size,
-                      GError **error)
+bool guest_files_receive(GuestFiles *files, const JournalRequest *request,
+                         size_t size, GError **error)
 {
     uint64_t first = request->arguments[3], second = request->arguments[4];
     uint32_t number = NO_FILE;
 
     switch (request->arguments[2]) {
     case FINDING_PIECE:
-        return take_piece(first, second, request->data, size, error);
+        return receive_piece(files, first, second, request->data, size, error);
     case FINDING_MAPPED:
         memcpy(&number, request->data, MIN(size, sizeof(number)));
-        take_answer(first, second, GUINT32_FROM_LE(number));
+        receive_report(files, first, second, GUINT32_FROM_LE(number));
         break;
     case FINDING_JIT_MAP:
-        return take_jit_map(first, request->data, size, error);
+        return receive_jit_map(files, first, request->data, size, error);
     case FINDING_LOST:
-        guest_files_give_up();
+        guest_files_give_up(files);
         break;
     case FINDING_DONE:
-        is_done = true;
+        files->is_done = true;
         break;
     }
     return true;
 }
 
-bool guest_files_claim(uint32_t pid, uint64_t start, Binary **binary)
+bool guest_files_claim(GuestFiles *files, uint32_t pid, uint64_t start,
+                       Binary **binary)
 {
-    Answers *found = find_answers(pid, start);
-    bool is_answered = found->binaries.length;
+    Reports *reports = find_reports(files, pid, start);
+    bool is_reported = reports->binaries.length;
 
-    unclaimed -= is_answered;
-    *binary = g_queue_pop_head(&found->binaries);
-    if (!found->binaries.length) {
-        g_hash_table_remove(answers, found);
+    files->unclaimed -= is_reported;
+    *binary = g_queue_pop_head(&reports->binaries);
+    if (!reports->binaries.length) {
+        g_hash_table_remove(files->reports, reports);
     }
-    return is_answered || has_gaps || is_done;
+    return is_reported || files->has_gaps || files->is_done;
 }
 
-/* A later answer might be taken for one that was lost, so none is heard. */
-void guest_files_give_up(void)
+void guest_files_give_up(GuestFiles *files)
 {
-    has_gaps = true;
+    files->has_gaps = true;
 }
 
-bool guest_files_are_done(void)
+bool guest_files_are_done(const GuestFiles *files)
 {
-    return is_done;
+    return files->is_done;
 }
 
-bool guest_files_have_gaps(void)
+bool guest_files_have_gaps(const GuestFiles *files)
 {
-    return has_gaps;
+    return files->has_gaps;
 }
 
-/* Each line is START SIZE NAME. A later one replaces an earlier. */
-static void read_jit_map(JitMap *map)
+/*
+ * Each line is START SIZE NAME, and overrides earlier lines for its range. An
+ * unterminated last line waits for its rest, unless the map @is_complete.
+ */
+static void parse_jit_map(JitMap *map, bool is_complete)
 {
     const char *last = memrchr(map->text->str, '\n', map->text->len);
-    size_t whole = is_done ? map->text->len :
+    size_t whole = is_complete ? map->text->len :
                    last ? last + 1 - map->text->str : 0;
     char *text = whole ? g_strndup(map->text->str, whole) : NULL;
 
@@ -206,14 +225,14 @@ static void read_jit_map(JitMap *map)
     }
 }
 
-const char *guest_files_name_jit_code(uint32_t pid, uint64_t address)
+const char *guest_files_jit_name(GuestFiles *files, uint32_t pid,
+                                 uint64_t address)
 {
-    JitMap *map = jit_maps ? g_hash_table_lookup(jit_maps,
-                                                 GUINT_TO_POINTER(pid)) : NULL;
+    JitMap *map = g_hash_table_lookup(files->jit_maps, GUINT_TO_POINTER(pid));
 
     if (!map) {
         return NULL;
     }
-    read_jit_map(map);
+    parse_jit_map(map, files->is_done);
     return ranges_find(map->names, address);
 }

@@ -1,5 +1,5 @@
 /*
- * The files that the guest sends, and which mapping has which
+ * Receive the binaries and JIT maps that the guest sends
  *
  * SPDX-License-Identifier: GPL-2.0-or-later
  */
@@ -9,25 +9,35 @@
 
 #include "profiler/binary.h"
 
-void guest_files_init(const Checkout *checkout);
+typedef struct GuestFiles GuestFiles;
 
-/* Takes a REQUEST_SEND with @size bytes of data. Any program can forge one. */
-bool guest_files_take(const JournalRequest *request, size_t size,
-                      GError **error);
+GuestFiles *guest_files_new(const Checkout *checkout);
 
 /*
- * Returns false if the guest has yet to say what is in this mapping. If not,
- * sets @binary, perhaps to NULL.
+ * Handles a REQUEST_SEND with @size bytes of data. Any program in the guest
+ * can forge such a request, so its contents are not trusted.
  */
-bool guest_files_claim(uint32_t pid, uint64_t start, Binary **binary);
+bool guest_files_receive(GuestFiles *files, const JournalRequest *request,
+                         size_t size, GError **error);
 
-/* From now on, no mapping waits. */
-void guest_files_give_up(void);
+/*
+ * Sets *@binary to the file that process @pid has mapped at @start, or to NULL
+ * if the guest could not send it. Returns false if the guest has not reported
+ * that mapping yet, in which case the caller must try again later.
+ */
+bool guest_files_claim(GuestFiles *files, uint32_t pid, uint64_t start,
+                       Binary **binary);
 
-bool guest_files_are_done(void);
-bool guest_files_have_gaps(void);
+/* Stops waiting for the guest. Later mappings will have no binary. */
+void guest_files_give_up(GuestFiles *files);
 
-/* What a JIT's map calls this address so far, or NULL */
-const char *guest_files_name_jit_code(uint32_t pid, uint64_t address);
+/* Whether the guest has said that it will send nothing more */
+bool guest_files_are_done(const GuestFiles *files);
+/* Whether some mappings lack a binary because reports were lost */
+bool guest_files_have_gaps(const GuestFiles *files);
+
+/* The name that /tmp/perf-PID.map has so far given to @address, or NULL */
+const char *guest_files_jit_name(GuestFiles *files, uint32_t pid,
+                                 uint64_t address);
 
 #endif

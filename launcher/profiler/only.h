@@ -1,5 +1,5 @@
 /*
- * Which functions --only names
+ * Match functions against the patterns of --only
  *
  * SPDX-License-Identifier: GPL-2.0-or-later
  */
@@ -9,15 +9,19 @@
 
 #include "profiler/binary.h"
 
-void only_init(char **patterns);
-bool only_is_given(void);
+typedef struct OnlyFilter OnlyFilter;
 
-/* These two note which patterns have matched. */
-bool only_matches_symbol(const Binary *binary, const Symbol *symbol);
-bool only_matches_jit_name(const char *name);
+OnlyFilter *only_new(char **patterns);
+bool only_is_given(const OnlyFilter *only);
 
-/* A pattern that nothing has matched, or NULL */
-const char *only_unmatched(void);
-bool only_has_matched(void);
+/* Both also record which patterns have matched, for only_unmatched(). */
+bool only_matches_symbol(OnlyFilter *only, const Binary *binary,
+                         const Symbol *symbol);
+bool only_matches_jit_name(OnlyFilter *only, const char *name);
+
+/* The first pattern that no function has matched, or NULL */
+const char *only_unmatched(const OnlyFilter *only);
+/* Whether any pattern has matched a function */
+bool only_has_matched(const OnlyFilter *only);
 
 #endif

@@ -1,5 +1,5 @@
 /*
- * From an address to its source line and inlined function, by DWARF
+ * Find the source line and inlined function of an address, from DWARF
  *
  * SPDX-License-Identifier: GPL-2.0-or-later
  */
@@ -16,7 +16,7 @@
 struct Positions {
     Ranges *units;
     bool is_go;
-    const char **gap;
+    const char **problem;
 };
 
 typedef struct Unit {
@@ -37,8 +37,8 @@ typedef struct Inlining {
     const char *name;       /* NULL until it is needed */
 } Inlining;
 
-/* A linker moves what it has dropped to address 0. */
-static void cover(Ranges *ranges, Dwarf_Die *die, void *value)
+/* Skips ranges at address 0, where a linker puts the code that it discards. */
+static void set_die_ranges(Ranges *ranges, Dwarf_Die *die, void *value)
 {
     Dwarf_Addr base, start, end;
 
@@ -51,7 +51,7 @@ static void cover(Ranges *ranges, Dwarf_Die *die, void *value)
 }
 
 Positions *positions_open(const Checkout *checkout, Elf *elf, Elf *shared,
-                          bool is_go, const char **gap)
+                          bool is_go, const char **problem)
 {
     Dwarf *dwarf = dwarf_file_open(elf);
     Dwarf *more = shared ? dwarf_file_open_shared(shared) : NULL;
@@ -60,27 +60,32 @@ Positions *positions_open(const Checkout *checkout, Elf *elf, Elf *shared,
     Unit unit = { .checkout = checkout };
     int status = -1;
 
-    /* Or libdw would look for that file on the host. */
+    /*
+     * Give up here, since libdw would otherwise search the host for the file.
+     */
     if (!more && elf_find_section(elf, ".gnu_debugaltlink")) {
-        *gap = "the file that dwz has made for it is missing";
+        *problem = "the file that dwz has made for it is missing";
         return NULL;
     }
     if (more) {
         dwarf_setalt(dwarf, more);
     }
     positions = g_new(Positions, 1);
-    *positions = (Positions) { ranges_new(), is_go, gap };
+    *positions = (Positions) { ranges_new(), is_go, problem };
     while (dwarf && !(status = dwarf_get_units(dwarf, next, &next, NULL, NULL,
                                                &unit.die, NULL))) {
-        cover(positions->units, &unit.die, g_memdup2(&unit, sizeof(unit)));
+        set_die_ranges(positions->units, &unit.die,
+                       g_memdup2(&unit, sizeof(unit)));
     }
     if (elf_find_section(elf, ".debug_info") && (status < 0 || !unit.die.cu)) {
-        *gap = "it is damaged, or in a form that libdw doesn't know";
+        *problem = "it is damaged, or in a form that libdw doesn't know";
     }
     return g_tree_nnodes(positions->units) ? positions : NULL;
 }
 
-/* An inner one comes later, and so covers the outer. */
+/*
+ * An inner inlining is added after its outer one, and so overrides its range.
+ */
 static void add_inlinings(Unit *unit, Dwarf_Die *parent, Inlining *outer,
                           int depth)
 {
@@ -94,20 +99,20 @@ static void add_inlinings(Unit *unit, Dwarf_Die *parent, Inlining *outer,
 
         if (dwarf_tag(&die) == DW_TAG_inlined_subroutine) {
             inner = g_memdup2(&(Inlining) { outer, die }, sizeof(*inner));
-            cover(unit->inlinings, &die, inner);
+            set_die_ranges(unit->inlinings, &die, inner);
         }
         add_inlinings(unit, &die, inner, depth + 1);
     } while (!dwarf_siblingof(&die, &die));
 }
 
-static const char *text_of(Dwarf_Die *die, int name)
+static const char *die_string(Dwarf_Die *die, int name)
 {
     Dwarf_Attribute attribute;
 
     return dwarf_formstring(dwarf_attr_integrate(die, name, &attribute));
 }
 
-static Dwarf_Word number_of(Dwarf_Die *die, int name)
+static Dwarf_Word die_number(Dwarf_Die *die, int name)
 {
     Dwarf_Attribute attribute;
     Dwarf_Word number = 0;
@@ -121,7 +126,7 @@ static const Source *find_source(Unit *unit, const char *name)
     Source *source = g_hash_table_lookup(unit->sources, name);
 
     if (name && !source) {
-        const char *folder = text_of(&unit->die, DW_AT_comp_dir) ?: "";
+        const char *folder = die_string(&unit->die, DW_AT_comp_dir) ?: "";
         g_autofree char *path = g_build_filename(
             *name == '/' || g_str_has_prefix(name, folder) ? "" : folder, name,
             NULL);
@@ -140,16 +145,17 @@ static const Source *find_calling_source(Unit *unit, Inlining *inlining)
 
     return dwarf_getsrcfiles(&unit->die, &files, NULL) ? NULL :
            find_source(unit, dwarf_filesrc(
-               files, number_of(&inlining->die, DW_AT_call_file), NULL, NULL));
+               files, die_number(&inlining->die, DW_AT_call_file), NULL, NULL));
 }
 
-static Position describe(const Positions *positions, const Source *source,
-                         uint32_t line, Inlining *inlining)
+static Position make_position(const Positions *positions, const Source *source,
+                              uint32_t line, Inlining *inlining)
 {
     if (inlining && !inlining->name) {
         inlining->name = symbols_demangle(
-            text_of(&inlining->die, DW_AT_linkage_name) ?:
-            text_of(&inlining->die, DW_AT_name) ?: "?", positions->is_go, true);
+            die_string(&inlining->die, DW_AT_linkage_name) ?:
+            die_string(&inlining->die, DW_AT_name) ?: "?",
+            positions->is_go, true);
     }
     return (Position) { source->path, inlining ? inlining->name : NULL, line };
 }
@@ -157,8 +163,8 @@ static Position describe(const Positions *positions, const Source *source,
 /* With split DWARF, inlined functions are in a file that libdw opens itself. */
 static Dwarf_Die find_whole_unit(const Positions *positions, Unit *unit)
 {
-    const char *name = text_of(&unit->die, DW_AT_dwo_name) ?:
-                       text_of(&unit->die, DW_AT_GNU_dwo_name);
+    const char *name = die_string(&unit->die, DW_AT_dwo_name) ?:
+                       die_string(&unit->die, DW_AT_GNU_dwo_name);
     g_autofree char *path = NULL;
     Dwarf_Die split = { 0 };
 
@@ -166,14 +172,14 @@ static Dwarf_Die find_whole_unit(const Positions *positions, Unit *unit)
         return unit->die;
     }
     path = g_build_filename(*name == '/' ? "" :
-                            text_of(&unit->die, DW_AT_comp_dir) ?: "", name,
+                            die_string(&unit->die, DW_AT_comp_dir) ?: "", name,
                             NULL);
     if (*path == '/' && checkout_shows(unit->checkout, path)) {
         dwarf_cu_info(unit->die.cu, NULL, NULL, NULL, &split, NULL, NULL, NULL);
     }
     if (!split.cu) {
-        *positions->gap = "a .dwo file is not where the compiler put it, so "
-                          "inlined functions have no names";
+        *positions->problem = "a .dwo file is not where the compiler put it, "
+                              "so inlined functions have no names";
     }
     return split.cu ? split : unit->die;
 }
@@ -206,10 +212,11 @@ Position positions_find(Positions *positions, uint64_t address, bool *is_own)
 
         if (user && !user->is_library) {
             *is_own = true;
-            return describe(positions, user,
-                            number_of(&i->die, DW_AT_call_line), i->outer);
+            return make_position(positions, user,
+                                 die_number(&i->die, DW_AT_call_line),
+                                 i->outer);
         }
     }
     *is_own |= !source->is_library;
-    return describe(positions, source, line, innermost);
+    return make_position(positions, source, line, innermost);
 }

@@ -1,5 +1,5 @@
 /*
- * From an address to its source line and inlined function, by DWARF
+ * Find the source line and inlined function of an address, from DWARF
  *
  * SPDX-License-Identifier: GPL-2.0-or-later
  */
@@ -15,16 +15,19 @@
 typedef struct Positions Positions;
 
 /*
- * NULL if @elf has no lines. @shared is dwz's file, or NULL. Now or later,
- * *@gap is set to the reason if some of its debug data can't be read.
+ * Returns NULL if @elf has no line table. @shared is dwz's file, or NULL. If
+ * some debug data can't be read, now or in positions_find(), *@problem is set
+ * to the reason.
  */
 Positions *positions_open(const Checkout *checkout, Elf *elf, Elf *shared,
-                          bool is_go, const char **gap);
+                          bool is_go, const char **problem);
 
 /*
- * What is inlined from a library counts for the line that uses it. Sets
- * *@is_own if the line is the user's. For split DWARF it opens files that the
- * guest can reach, so call it once that has ended.
+ * Code that is inlined from a library is attributed to the user's line that
+ * calls it. Sets *@is_own if the line is the user's.
+ *
+ * For split DWARF, this opens files that the guest could replace, so call it
+ * only after the guest has stopped.
  */
 Position positions_find(Positions *positions, uint64_t address, bool *is_own);
 

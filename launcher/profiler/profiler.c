@@ -1,166 +1,370 @@
 /*
- * The process that turns QEMU's journal into a result, as the guest runs
+ * Replay QEMU's journal, chunk by chunk, and make a result of it
  *
  * SPDX-License-Identifier: GPL-2.0-or-later
  */
 
-#include <errno.h>
-#include <fcntl.h>
-#include <signal.h>
-#include <stdio.h>
-#include <sys/prctl.h>
-#include <sys/wait.h>
-#include <unistd.h>
-
-#include "profiler/guest-files.h"
+#include "profiler/charge.h"
+#include "profiler/copies.h"
+#include "profiler/dumps.h"
 #include "profiler/profiler.h"
-#include "profiler/replay.h"
-#include "results/output.h"
+#include "protocol/perfvm.h"
+#include "results/text.h"
 #include "util/error.h"
 
-#define PIPE_BYTES (1 << 20)
-#define MAX_PAYLOAD (16 << 20)
-/* Of chunks that wait for a file */
+/* With this many bytes in the backlog, stop waiting for the guest's files. */
 #define MAX_BACKLOG (1 << 30)
-/* Far more than a guest runs between two looks at a JIT's map */
+/*
+ * With this many, stop waiting for the name of a block of JIT code. It is far
+ * more than a guest journals between two reads of the JIT's map.
+ */
 #define MAX_BACKLOG_FOR_NAME (128 << 20)
 
-/* Its exit statuses */
-enum { ANSWER_IS_RESULT, ANSWER_IS_MESSAGE, NO_ANSWER };
+/* Callgrind's client requests */
+enum {
+    REQUEST_DUMP = PERFVM_CALLGRIND(0),
+    REQUEST_ZERO = PERFVM_CALLGRIND(1),
+    REQUEST_TOGGLE = PERFVM_CALLGRIND(2),
+    REQUEST_START = PERFVM_CALLGRIND(4),
+    REQUEST_STOP = PERFVM_CALLGRIND(5),
+};
 
-typedef struct Chunk {
-    JournalChunk header;
-    uint64_t payload[];
-} Chunk;
+typedef struct Cpu {
+    JournalTotals totals;
+    Meter meter;
+    Costs kernel;   /* not charged yet, as its thread may not be known */
+} Cpu;
 
-typedef struct Backlog {
-    GQueue chunks;
-    size_t bytes;
-} Backlog;
+struct Profiler {
+    const Region *region;
+    GuestFiles *guest_files;
+    OnlyFilter *only;
+    Code *code;
+    Tally *tally;
+    CallStacks stacks;
+    Tasks *tasks;
+    Dumps *dumps;
+    GArray *cpus;
+    GPtrArray *blocks;          /* by QEMU's numbers */
+    GQueue backlog;             /* chunks that wait for the guest's files */
+    size_t backlog_bytes;
+    uint64_t available_events;  /* a mask */
+    bool is_instrumenting, has_run, has_ended;
+};
 
-static void work_off(Backlog *backlog)
+static Cpu *find_cpu(Profiler *p, uint16_t index)
 {
-    Chunk *chunk;
+    if (index >= p->cpus->len) {
+        g_array_set_size(p->cpus, index + 1);
+    }
+    return &g_array_index(p->cpus, Cpu, index);
+}
 
-    while ((chunk = g_queue_peek_head(&backlog->chunks)) &&
-           replay_chunk(&chunk->header, chunk->payload,
-                        backlog->bytes < MAX_BACKLOG_FOR_NAME)) {
-        backlog->bytes -= chunk->header.size;
-        g_free(g_queue_pop_head(&backlog->chunks));
+static bool is_counting(const Profiler *p, const Thread *thread)
+{
+    return p->is_instrumenting && (thread ? flow_is_collecting(&thread->flow)
+                                          : p->region->collects_at_start);
+}
+
+static void charge_kernel(void *opaque, uint16_t index)
+{
+    Profiler *p = opaque;
+    Cpu *cpu = find_cpu(p, index);
+
+    if (is_counting(p, tasks_running(p->tasks, index))) {
+        costs_add(&p->tally->kernel, &cpu->kernel);
+    }
+    cpu->kernel = (Costs) { { 0 } };
+}
+
+Profiler *profiler_new(const Region *region, const Checkout *checkout)
+{
+    Profiler *p = g_new0(Profiler, 1);
+
+    p->region = region;
+    p->guest_files = guest_files_new(checkout);
+    p->only = only_new(region->only);
+    p->code = code_new(checkout, p->guest_files, p->only);
+    p->tally = tally_new(p->code->other_calls);
+    p->stacks.tally = p->tally;
+    p->tasks = tasks_new(p->code, &p->stacks, region->collects_at_start,
+                         charge_kernel, p);
+    p->dumps = dumps_new(p->tally, region->keeps_calls);
+    p->cpus = g_array_new(false, true, sizeof(Cpu));
+    p->blocks = g_ptr_array_new();
+    p->is_instrumenting = region->instruments_at_start;
+    return p;
+}
+
+static bool replay_block(Profiler *p, const JournalBlock *block,
+                         const Thread *thread)
+{
+    Process *process = thread && block->is_counted && !tasks_have_gaps(p->tasks)
+                       ? thread->process : NULL;
+
+    if (block->number >= p->blocks->len) {
+        g_ptr_array_set_size(p->blocks, block->number + 1);
+    }
+    p->blocks->pdata[block->number] = code_add_block(
+        p->code, block, process ? process->pid : 0,
+        process ? ranges_find(process->mappings, block->address) : NULL,
+        process ? ranges_find(process->files, block->address) : NULL,
+        p->backlog_bytes < MAX_BACKLOG_FOR_NAME &&
+        !guest_files_are_done(p->guest_files));
+    return p->blocks->pdata[block->number];
+}
+
+static Costs costs_between(const uint64_t *before, const uint64_t *after)
+{
+    Costs costs;
+
+    for (int i = 0; i < JOURNAL_EVENTS; i++) {
+        costs.of[i] = after[i] - before[i];
+    }
+    costs.of[JOURNAL_CYCLES] -= costs.of[JOURNAL_INSNS];
+    return costs;
+}
+
+/*
+ * What the PMU counted beyond the journal's entries goes to [not placed], but
+ * only for the command's threads: perfvm's own processes are left out.
+ */
+static void replay_totals(Profiler *p, Cpu *cpu, const Thread *thread,
+                          const JournalTotals *totals)
+{
+    Costs user = costs_between(cpu->totals.user, totals->user);
+    Costs kernel = costs_between(cpu->totals.kernel, totals->kernel);
+
+    if ((thread || tasks_have_gaps(p->tasks)) && is_counting(p, thread)) {
+        for (int i = 0; i < JOURNAL_EVENTS; i++) {
+            p->tally->not_placed.of[i] += user.of[i] - cpu->meter.seen.of[i];
+        }
+    }
+    costs_add(&cpu->kernel, &kernel);
+    cpu->totals = *totals;
+    cpu->meter.seen = (Costs) { { 0 } };
+}
+
+static void replay_request(Profiler *p, Thread *thread,
+                           const JournalRequest *request, size_t size)
+{
+    g_autofree char *name = g_strndup(request->data, size);
+
+    switch (request->code) {
+    case REQUEST_DUMP:
+    case REQUEST_NAMED_DUMP:
+        call_stacks_settle(&p->stacks);
+        dumps_add(p->dumps, *name ? name : "dump");
+        break;
+    case REQUEST_ZERO:
+        call_stacks_settle(&p->stacks);
+        tally_zero(p->tally);
+        break;
+    case REQUEST_TOGGLE:
+        if (thread) {
+            thread->flow.is_toggled_on ^= true;
+        }
+        break;
+    case REQUEST_START:
+    case REQUEST_STOP:
+        p->is_instrumenting = request->code == REQUEST_START;
+        break;
     }
 }
 
-static bool take_chunk(Backlog *backlog, const Chunk *chunk, GError **error)
+/*
+ * The journal can go on after its end: a QEMU that only saves a snapshot is
+ * followed by another, whose CPUs count from 0.
+ */
+static void replay_end(Profiler *p, uint64_t events)
 {
-    const JournalRequest *request = (const void *)chunk->payload;
-    size_t size = chunk->header.size;
+    for (size_t i = 0; i < p->cpus->len; i++) {
+        charge_kernel(p, i);
+    }
+    g_array_set_size(p->cpus, 0);
+    p->available_events = events;
+}
 
-    if (chunk->header.type == JOURNAL_REQUEST && size >= sizeof(*request) &&
+/* Returns false if the chunk has to wait for the guest to send more files. */
+static bool replay_chunk(Profiler *p, const JournalChunk *chunk)
+{
+    const void *payload = chunk + 1;
+    const JournalBlock *block = payload;
+    const uint64_t *words = payload;
+    size_t size = chunk->size;
+    Thread *thread;
+
+    if (chunk->type == JOURNAL_RING) {
+        tasks_queue_records(p->tasks, chunk->cpu, payload, size);
+        return true;
+    }
+    if (!tasks_apply_records(p->tasks)) {
+        return false;
+    }
+    thread = tasks_running(p->tasks, chunk->cpu);
+    p->has_ended = chunk->type == JOURNAL_END;
+    if (chunk->type == JOURNAL_ENTRIES) {
+        p->has_run |= thread != NULL;
+        charge_entries(&(Charge) {
+            p->tally, &find_cpu(p, chunk->cpu)->meter, thread, p->blocks,
+            p->is_instrumenting, region_needs_calls(p->region)
+        }, payload, size / sizeof(uint32_t));
+    } else if (chunk->type == JOURNAL_CAUSES ||
+               chunk->type == JOURNAL_MORE_CAUSES) {
+        charge_keep_causes(&find_cpu(p, chunk->cpu)->meter,
+                           chunk->type - JOURNAL_CAUSES, words,
+                           size / sizeof(*words));
+    } else if (chunk->type == JOURNAL_BLOCK && size >= sizeof(*block) &&
+               size >= sizeof(*block) + block->insns &&
+               block->number < JOURNAL_MAX_BLOCKS) {
+        return replay_block(p, block, thread);
+    } else if (chunk->type == JOURNAL_RESUME && size && thread) {
+        if (region_needs_calls(p->region)) {
+            flow_return_to_user(&thread->flow, *words & ENTRY_VALUE_MASK);
+        }
+        charge_kernel(p, chunk->cpu);
+    } else if (chunk->type == JOURNAL_TOTALS && size == sizeof(JournalTotals)) {
+        replay_totals(p, find_cpu(p, chunk->cpu), thread, payload);
+    } else if (chunk->type == JOURNAL_REQUEST &&
+               size >= sizeof(JournalRequest)) {
+        charge_kernel(p, chunk->cpu);
+        replay_request(p, thread, payload, size - sizeof(JournalRequest));
+    } else if (chunk->type == JOURNAL_END && size) {
+        replay_end(p, *words);
+    }
+    return true;
+}
+
+static void replay_backlog(Profiler *p)
+{
+    JournalChunk *chunk;
+
+    while ((chunk = g_queue_peek_head(&p->backlog)) && replay_chunk(p, chunk)) {
+        p->backlog_bytes -= chunk->size;
+        g_free(g_queue_pop_head(&p->backlog));
+    }
+}
+
+/* The guest's files bypass the backlog, since they are what it waits for. */
+bool profiler_add_chunk(Profiler *p, const JournalChunk *chunk, GError **error)
+{
+    const JournalRequest *request = (const void *)(chunk + 1);
+
+    if (chunk->type == JOURNAL_REQUEST && chunk->size >= sizeof(*request) &&
         request->code == REQUEST_SEND) {
-        if (!guest_files_take(request, size - sizeof(*request), error)) {
+        if (!guest_files_receive(p->guest_files, request,
+                                 chunk->size - sizeof(*request), error)) {
             return false;
         }
-    } else if (backlog->chunks.length ||
-               !replay_chunk(&chunk->header, chunk->payload, true)) {
-        g_queue_push_tail(&backlog->chunks,
-                          g_memdup2(chunk, sizeof(*chunk) + size));
-        backlog->bytes += size;
-        if (backlog->bytes > MAX_BACKLOG) {
-            guest_files_give_up();
+    } else if (p->backlog.length || !replay_chunk(p, chunk)) {
+        g_queue_push_tail(&p->backlog,
+                          g_memdup2(chunk, sizeof(*chunk) + chunk->size));
+        p->backlog_bytes += chunk->size;
+        if (p->backlog_bytes > MAX_BACKLOG) {
+            guest_files_give_up(p->guest_files);
         }
     }
-    work_off(backlog);
+    replay_backlog(p);
     return true;
 }
 
-/* After an error it only drains the pipe, so that the command can go on. */
-static Result *read_journal(int fd, GError **error)
+static char *describe_unmatched(const Profiler *p)
 {
-    static char buffer[PIPE_BYTES / 4];
-    g_autofree Chunk *chunk = g_malloc(sizeof(*chunk) + MAX_PAYLOAD);
-    FILE *journal = fdopen(fd, "r");
-    Backlog backlog = { 0 };
-
-    setvbuf(journal, buffer, _IOFBF, sizeof(buffer));
-    while (fread(&chunk->header, sizeof(chunk->header), 1, journal) &&
-           chunk->header.size <= MAX_PAYLOAD &&
-           fread(chunk->payload, 1, chunk->header.size, journal) ==
-           chunk->header.size) {
-        if (!*error) {
-            take_chunk(&backlog, chunk, error);
-        }
-    }
-    return *error ? NULL : replay_finish(error);
+    return g_strdup_printf("no function that ran matches --only %s; one that "
+                           "is inlined or stripped never does",
+                           text_quoted(only_unmatched(p->only)));
 }
 
-static G_NORETURN void serve(int journal, int answer, const Region *region,
-                             const Checkout *checkout, pid_t parent)
+static void add_notes(const Profiler *p, GPtrArray *notes)
 {
-    GError *error = NULL;
-    const char *text;
+    if (tasks_have_gaps(p->tasks)) {
+        g_ptr_array_add(notes, "the guest's kernel lost track of the command, "
+                        "so some counts are not placed");
+    }
+    if (p->tally->has_excess) {
+        g_ptr_array_add(notes, "the functions have more than the PMU counted, "
+                        "so the totals are too high");
+    }
+    if (guest_files_have_gaps(p->guest_files)) {
+        g_ptr_array_add(notes, "the guest could not send all of the command's "
+                        "files in time, so some have no symbols");
+    }
+    if (only_unmatched(p->only)) {
+        g_ptr_array_add(notes, describe_unmatched(p));
+    }
+}
+
+static int by_key(const void *a, const void *b)
+{
+    return strcmp(((const Setting *)a)->key, ((const Setting *)b)->key);
+}
+
+static void describe_files(const Profiler *p, Benchmark *benchmark)
+{
+    for (size_t i = 0; i < p->code->files->len; i++) {
+        const Mapping *file = p->code->files->pdata[i];
+
+        if (strstr(file->name, ".so") &&
+            !settings_find(benchmark->libraries, file->name)) {
+            g_autofree char *identity = binary_identity(file->binary,
+                                                        file->name);
+
+            settings_add(benchmark->libraries, file->name, identity);
+        }
+        if (binary_debug_problem(file->binary) &&
+            !settings_find(benchmark->unread, file->name)) {
+            settings_add(benchmark->unread, file->name,
+                         binary_debug_problem(file->binary));
+        }
+    }
+    g_array_sort(benchmark->libraries, by_key);
+}
+
+static bool has_counted(const Result *result)
+{
+    for (size_t i = 0; i < result->len; i++) {
+        if (!benchmark_counts_nothing(result->pdata[i])) {
+            return true;
+        }
+    }
+    return false;
+}
+
+static const char *why_nothing_counted(const Profiler *p)
+{
+    return !p->region->instruments_at_start ?
+           "with --instr-atstart=no, no start request or enable ever came" :
+           !p->region->collects_at_start && !only_is_given(p->only) ?
+           "with --collect-atstart=no, no thread ever turned counting on" :
+           "the command's requests left no instruction to count";
+}
+
+Result *profiler_finish(Profiler *p, GError **error)
+{
+    Benchmark *rest;
     Result *result;
-    sigset_t all;
 
-    sigfillset(&all);
-    sigprocmask(SIG_SETMASK, &all, NULL);
-    prctl(PR_SET_PDEATHSIG, SIGKILL);
-    if (getppid() != parent) {
-        _exit(NO_ANSWER);
+    if (!p->has_run || !p->has_ended || !guest_files_are_done(p->guest_files)) {
+        error_set(error, "the command was not measured");
+        return NULL;
     }
-    replay_init(region, checkout);
-    result = read_journal(journal, &error);
-    text = result ? result_to_json(result) : error->message;
-    _exit(output_write_all(answer, text, strlen(text)) ? NO_ANSWER :
-          result ? ANSWER_IS_RESULT : ANSWER_IS_MESSAGE);
-}
-
-bool profiler_start(Profiler *profiler, const Region *region,
-                    const Checkout *checkout, GError **error)
-{
-    int journal[2], answer[2];
-    pid_t parent = getpid();
-
-    if (pipe2(journal, O_CLOEXEC) || pipe2(answer, O_CLOEXEC)) {
-        return error_set(error, "cannot create a pipe: %s", g_strerror(errno));
+    if (only_unmatched(p->only) && !only_has_matched(p->only)) {
+        error_set(error, "%s", describe_unmatched(p));
+        return NULL;
     }
-    fcntl(journal[0], F_SETPIPE_SZ, PIPE_BYTES);
-    signal(SIGCHLD, SIG_DFL);
-    *profiler = (Profiler) {
-        fork(), journal[1], answer[0], output_name_of_fd(journal[1])
-    };
-    if (profiler->pid < 0) {
-        return error_set(error, "cannot fork: %s", g_strerror(errno));
+    call_stacks_settle(&p->stacks);
+    copies_name_blocks(p->code);
+    result = dumps_finish(p->dumps, p->code, p->available_events, error);
+    if (!result) {
+        return NULL;
     }
-    if (!profiler->pid) {
-        close(journal[1]);
-        serve(journal[0], answer[1], region, checkout, parent);
+    /* A count of 0 would pass every threshold. */
+    if (!has_counted(result)) {
+        error_set(error, "nothing was counted: %s", why_nothing_counted(p));
+        return NULL;
     }
-    close(journal[0]);
-    close(answer[1]);
-    return true;
-}
-
-Result *profiler_finish(Profiler *profiler, GError **error)
-{
-    g_autofree char *path = output_name_of_fd(profiler->answer);
-    g_autofree char *text = NULL;
-    size_t length = 0;
-    int status = -1;
-
-    close(profiler->journal);
-    g_file_get_contents(path, &text, &length, NULL);
-    close(profiler->answer);
-    waitpid(profiler->pid, &status, 0);
-    if (!status && text) {
-        return result_parse(g_steal_pointer(&text), length, "the profile",
-                            error);
-    }
-    if (WIFEXITED(status) && WEXITSTATUS(status) == ANSWER_IS_MESSAGE) {
-        error_set(error, "%s", text);
-    } else {
-        error_set(error, "the command was not measured: reading its code and "
-                  "symbols failed (%s)", WIFSIGNALED(status) ?
-                  g_strsignal(WTERMSIG(status)) : "no answer");
-    }
-    return NULL;
+    rest = result->pdata[result->len - 1];
+    add_notes(p, rest->notes);
+    describe_files(p, rest);
+    return result;
 }

@@ -1,5 +1,5 @@
 /*
- * The process that turns QEMU's journal into a result, as the guest runs
+ * Replay QEMU's journal, chunk by chunk, and make a result of it
  *
  * SPDX-License-Identifier: GPL-2.0-or-later
  */
@@ -10,20 +10,22 @@
 #include "profiler/region.h"
 #include "results/checkout.h"
 
+typedef struct Profiler Profiler;
+
+/* A profiler is never freed: it lasts as long as its process. */
+Profiler *profiler_new(const Region *region, const Checkout *checkout);
+
 /*
- * As a process of its own it keeps pace on another core, its state ends with
- * the run, and no file of the guest's can take the launcher down with it.
+ * Handles the next chunk of the journal, whose payload follows its header and
+ * is aligned to 8 bytes. After an error, the profiler must not be used again.
  */
-typedef struct Profiler {
-    pid_t pid;
-    int journal, answer;
-    char *journal_path;     /* for QEMU */
-} Profiler;
+bool profiler_add_chunk(Profiler *profiler, const JournalChunk *chunk,
+                        GError **error);
 
-bool profiler_start(Profiler *profiler, const Region *region,
-                    const Checkout *checkout, GError **error);
-
-/* For when QEMU has ended. The result is as replay_finish() has it. */
+/*
+ * Returns a benchmark for each dump, and then one for the rest of the run.
+ * Each has a single run, and no description of the set-up.
+ */
 Result *profiler_finish(Profiler *profiler, GError **error);
 
 #endif

@@ -11,8 +11,11 @@ typedef struct Range {
     void *value;
 } Range;
 
-/* Ranges that overlap are equal. None in the tree do. */
-static int compare(const void *a, const void *b, void *unused)
+/*
+ * Overlapping ranges compare equal, so a lookup finds any overlap. The ranges
+ * in the tree never overlap each other.
+ */
+static int compare_ranges(const void *a, const void *b, void *unused)
 {
     const Range *first = a, *second = b;
 
@@ -21,7 +24,7 @@ static int compare(const void *a, const void *b, void *unused)
 
 Ranges *ranges_new(void)
 {
-    return g_tree_new_full(compare, NULL, g_free, NULL);
+    return g_tree_new_full(compare_ranges, NULL, g_free, NULL);
 }
 
 static void insert(Ranges *ranges, Range range)

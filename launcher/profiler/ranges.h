@@ -15,10 +15,10 @@ typedef GTree Ranges;
 Ranges *ranges_new(void);
 Ranges *ranges_copy(Ranges *ranges);
 
-/* Covers whatever was there from @start up to, but not including, @end. */
+/* Maps [@start, @end) to @value, replacing whatever was there. */
 void ranges_set(Ranges *ranges, uint64_t start, uint64_t end, void *value);
 
-/* Or NULL */
+/* The value at @address, or NULL */
 void *ranges_find(Ranges *ranges, uint64_t address);
 
 #endif

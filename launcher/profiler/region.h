@@ -11,10 +11,10 @@
 #include <stdbool.h>
 
 typedef struct Region {
-    GStrv only;                 /* patterns; never NULL */
-    bool collects_at_start;     /* these two as in Callgrind */
-    bool instruments_at_start;
-    bool keeps_calls;
+    GStrv only;                 /* the patterns of --only; never NULL */
+    bool collects_at_start;     /* --collect-atstart, as in Callgrind */
+    bool instruments_at_start;  /* --instr-atstart, as in Callgrind */
+    bool keeps_calls;           /* --calls */
 } Region;
 
 static inline bool region_needs_calls(const Region *region)

@@ -1,15 +1,21 @@
 /*
- * Place a tally's counts at their lines, once the run is over
+ * Attribute a snapshot's counts to source lines, once the run is over
  *
  * SPDX-License-Identifier: GPL-2.0-or-later
  */
 
 #include "profiler/rows.h"
 
-static Position position_in(const Block *block, uint64_t offset, bool *is_own)
+/* Sets *@is_own if the instruction at @offset in @block is the user's code. */
+static Position position_in(const Code *code, const Block *block,
+                            uint64_t offset, bool *is_own)
 {
     if (!block->file) {
-        return code_describe_routine(block->routine, NULL, is_own);
+        const Description *description = code_describe_routine(code,
+                                                               block->routine);
+
+        *is_own |= description->function.is_own;
+        return description->position;
     }
     return binary_position(block->file->binary, block->address + offset,
                            is_own);
@@ -17,23 +23,26 @@ static Position position_in(const Block *block, uint64_t offset, bool *is_own)
 
 static void add_line(GArray *lines, Line *line)
 {
-    line->costs = tally_settled(line->costs);
+    line->costs = costs_finalize(line->costs);
     if (!costs_are_zero(&line->costs)) {
         g_array_append_val(lines, *line);
     }
     line->costs = (Costs) { { 0 } };
 }
 
-/* The journal gives other events to a block, which has them at its end. */
-static void add_block(Rows *rows, const BlockCount *count)
+/*
+ * Instructions are counted at their own lines. The journal has the other events
+ * only for the block as a whole, so they go to its last line.
+ */
+static void add_block(const Code *code, Rows *rows, const BlockCount *count)
 {
     const Block *block = count->block;
     Trait trait = { block->routine->index };
-    Line line = { trait.routine, position_in(block, 0, &trait.is_own) };
+    Line line = { trait.routine, position_in(code, block, 0, &trait.is_own) };
     uint64_t runs = count->runs, offset = 0;
 
     for (int i = 0; i < block->insns; offset += block->lengths[i++]) {
-        Position here = position_in(block, offset, &trait.is_own);
+        Position here = position_in(code, block, offset, &trait.is_own);
 
         if (here.source != line.position.source ||
             here.line != line.position.line ||
@@ -45,7 +54,7 @@ static void add_block(Rows *rows, const BlockCount *count)
         line.costs.of[JOURNAL_INSNS] += runs;
         if (block->file) {
             trait.shape += runs * binary_opcode(block->file->binary,
-                                                block->address + offset,
+                                                block->offset + offset,
                                                 block->lengths[i]);
         }
     }
@@ -57,52 +66,53 @@ static void add_block(Rows *rows, const BlockCount *count)
     g_free(count->exits);
 }
 
-static void add_link(GArray *arcs, const LinkCount *count)
+static void add_link(const Code *code, GArray *arcs, const LinkCount *count)
 {
     const Link *link = count->link;
     const Block *site = link->site;
     Arc arc = {
         link->caller ? link->caller->index : NO_INDEX, link->callee->index,
-        .count = count->count, .costs = tally_settled(count->costs)
+        .count = count->count, .costs = costs_finalize(count->costs)
     };
 
     if (site && site->insns) {
-        arc.position = position_in(site, site->end - site->place -
-                                         site->lengths[site->insns - 1],
+        arc.position = position_in(code, site,
+                                   site->size - site->lengths[site->insns - 1],
                                    &(bool) { false });
     }
     g_array_append_val(arcs, arc);
 }
 
-static void add_not_placed(Rows *rows, const Tally *tally)
+static void add_not_placed(const Code *code, Rows *rows,
+                           const Snapshot *snapshot)
 {
-    uint32_t index = code_not_placed->index;
-    Costs costs = tally_settled(tally->not_placed);
+    uint32_t index = code->not_placed->index;
+    Costs costs = costs_finalize(snapshot->not_placed);
     Arc arc = { NO_INDEX, index, .costs = costs };
     Context context = { NO_INDEX, index, costs };
 
-    add_line(rows->lines, &(Line) { index, .costs = tally->not_placed });
-    if (tally->has_calls && !costs_are_zero(&costs)) {
+    add_line(rows->lines, &(Line) { index, .costs = snapshot->not_placed });
+    if (snapshot->has_calls && !costs_are_zero(&costs)) {
         g_array_append_val(rows->arcs, arc);
         g_array_append_val(rows->contexts, context);
     }
 }
 
-Rows rows_make(const Tally *tally)
+Rows rows_make(const Code *code, const Snapshot *snapshot)
 {
-    g_autoptr(GArray) blocks = tally->blocks, links = tally->links;
+    g_autoptr(GArray) blocks = snapshot->blocks, links = snapshot->links;
     Rows rows = {
         g_array_new(false, false, sizeof(Line)),
-        g_array_new(false, false, sizeof(Arc)), tally->contexts,
+        g_array_new(false, false, sizeof(Arc)), snapshot->contexts,
         g_array_new(false, false, sizeof(Trait))
     };
 
     FOR_EACH(BlockCount, count, blocks) {
-        add_block(&rows, count);
+        add_block(code, &rows, count);
     }
     FOR_EACH(LinkCount, count, links) {
-        add_link(rows.arcs, count);
+        add_link(code, rows.arcs, count);
     }
-    add_not_placed(&rows, tally);
+    add_not_placed(code, &rows, snapshot);
     return rows;
 }

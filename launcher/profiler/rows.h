@@ -1,5 +1,5 @@
 /*
- * Place a tally's counts at their lines, once the run is over
+ * Attribute a snapshot's counts to source lines, once the run is over
  *
  * SPDX-License-Identifier: GPL-2.0-or-later
  */
@@ -9,18 +9,21 @@
 
 #include "profiler/tally.h"
 
-/* What the code that ran says of a routine, as Function has it */
+/* One block's contribution to the shape and is_own of its Function */
 typedef struct Trait {
     uint32_t routine, shape;
     bool is_own;
 } Trait;
 
-/* They have routines' indices and whole cycles, and may recur. */
+/*
+ * Arrays of Line, Arc, Context and Trait. Their functions are indices in
+ * Code.routines, their costs are finalized, and equal rows are not merged yet.
+ */
 typedef struct Rows {
     GArray *lines, *arcs, *contexts, *traits;
 } Rows;
 
-/* Takes @tally's arrays. */
-Rows rows_make(const Tally *tally);
+/* Takes ownership of the arrays in @snapshot. */
+Rows rows_make(const Code *code, const Snapshot *snapshot);
 
 #endif

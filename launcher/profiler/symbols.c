@@ -55,10 +55,13 @@ Elf_Scn *elf_find_section(Elf *elf, const char *name)
     return section;
 }
 
-/* The guest has found the debug file. No name in it may reach the host's. */
-static int find_nothing(Dwfl_Module *module, void **data, const char *name,
-                        Dwarf_Addr base, const char *file, const char *link,
-                        GElf_Word crc, char **found)
+/*
+ * The guest has already sent the debug file. libdwfl must not search the host
+ * for a name that comes from the guest.
+ */
+static int refuse_debuginfo(Dwfl_Module *module, void **data, const char *name,
+                            Dwarf_Addr base, const char *file, const char *link,
+                            GElf_Word crc, char **found)
 {
     return -1;
 }
@@ -73,7 +76,7 @@ static bool names_code(const char *name, const GElf_Sym *symbol)
             (type == STT_NOTYPE && *name != '$' && *name != '.'));
 }
 
-/* POWER's stubs are among the functions. */
+/* On POWER, the linker puts its stubs in .text, and gives them symbols. */
 static bool names_stub(const char *name)
 {
     return strstr(name, ".plt_call.") || strstr(name, ".plt_branch.") ||
@@ -81,11 +84,13 @@ static bool names_stub(const char *name)
            g_str_has_prefix(name, "__glink");
 }
 
-/* libdwfl takes the fullest table, and unpacks mini debug data. */
+/* libdwfl picks the fullest symbol table, and unpacks .gnu_debugdata. */
 static void add_candidates(GArray *candidates, GStringChunk *names, int fd,
                            uint64_t address_mask)
 {
-    static const Dwfl_Callbacks callbacks = { .find_debuginfo = find_nothing };
+    static const Dwfl_Callbacks callbacks = {
+        .find_debuginfo = refuse_debuginfo
+    };
     Dwfl *dwfl = dwfl_begin(&callbacks);
     Dwfl_Module *module = dwfl_report_elf(dwfl, "", "", dup(fd), 0, true);
     int count = module ? dwfl_module_getsymtab(module) : 0;
@@ -146,7 +151,10 @@ static bool overlaps_other_code(Elf *elf, Elf_Scn *own, const GElf_Shdr *header)
     return false;
 }
 
-/* Stubs count for their callers, so a damaged header would move real costs. */
+/*
+ * Stubs are charged to their callers. A damaged section header that overlaps
+ * other code would misplace that code's costs, so such a section is ignored.
+ */
 static void add_stubs(Ranges *symbols, Elf *elf)
 {
     static const char *const names[] = {
@@ -189,7 +197,10 @@ Ranges *symbols_read(Elf *elf, int code, int debug)
         while (++next != last && next->symbol.start == start) {
             next[-1].symbol.alias = &next->symbol;
         }
-        /* A label with no size reaches to the next, unless in a function. */
+        /*
+         * A label with no size extends to the next symbol, unless it lies
+         * inside a function.
+         */
         if (c->size) {
             covered = MAX(covered, end);
         } else if (start >= covered) {

@@ -15,20 +15,23 @@
 typedef struct Symbol {
     const char *name;   /* as the file has it; NULL for a linker's stub */
     uint64_t start;
-    const struct Symbol *alias;     /* the next at that address, or NULL */
+    const struct Symbol *alias;     /* another name for it, or NULL */
 } Symbol;
 
 /*
- * Of Symbol. @code has the file, which is also open as @elf. @debug has its
- * debug file, or is -1.
+ * Returns a map from addresses to Symbol. @code is a descriptor of the file
+ * that is open as @elf, and @debug is one of its debug file, or -1.
  */
 Ranges *symbols_read(Elf *elf, int code, int debug);
 
-/* As a programmer knows it. A compiler's clones go by their original. */
+/*
+ * Returns the name as the source has it, interned. A compiler's clones, such as
+ * f.isra.0 and f.cold, get the name of the original.
+ */
 const char *symbols_demangle(const char *name, bool is_go,
                              bool with_parameters);
 
-/* Or NULL */
+/* Returns NULL if there is no such section. */
 Elf_Scn *elf_find_section(Elf *elf, const char *name);
 
 #endif

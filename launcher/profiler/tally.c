@@ -1,23 +1,17 @@
 /*
- * What has been counted for blocks, calls and chains of calls
+ * The running counts of blocks, calls and chains of calls
  *
  * SPDX-License-Identifier: GPL-2.0-or-later
  */
 
 #include "profiler/tally.h"
 
-/* Past these, chains of calls end in [other calls]. */
+/* Once there are this many nodes, new chains of calls end in [other calls]. */
 #define MAX_NODES (1 << 20)
+/* So does a chain with less than one in this many of all instructions. */
 #define SMALLEST_SHARE 1000000
 
-Costs tally_not_placed, tally_kernel;
-bool tally_has_excess;
-
-static GHashTable *link_set, *node_set;
-/* Those that may have counted anything. A node comes after its parent. */
-static GPtrArray *blocks, *links, *nodes;
-
-static guint mix(const void *a, const void *b)
+static guint hash_pointers(const void *a, const void *b)
 {
     return ((uintptr_t)a * 0x9e3779b97f4a7c15 + (uintptr_t)b) *
            0x9e3779b97f4a7c15 >> 32;
@@ -27,7 +21,7 @@ static guint hash_link(const void *key)
 {
     const Link *link = key;
 
-    return mix(link->site, link->callee);
+    return hash_pointers(link->site, link->callee);
 }
 
 static gboolean are_same_link(const void *a, const void *b)
@@ -39,7 +33,7 @@ static guint hash_node(const void *key)
 {
     const Node *node = key;
 
-    return mix(node->parent, node->routine);
+    return hash_pointers(node->parent, node->routine);
 }
 
 static gboolean are_same_node(const void *a, const void *b)
@@ -47,16 +41,20 @@ static gboolean are_same_node(const void *a, const void *b)
     return !memcmp(a, b, offsetof(Node, index));
 }
 
-void tally_init(void)
+Tally *tally_new(Routine *other_calls)
 {
-    link_set = g_hash_table_new(hash_link, are_same_link);
-    node_set = g_hash_table_new(hash_node, are_same_node);
-    blocks = g_ptr_array_new();
-    links = g_ptr_array_new();
-    nodes = g_ptr_array_new();
+    Tally *tally = g_new0(Tally, 1);
+
+    tally->link_set = g_hash_table_new(hash_link, are_same_link);
+    tally->node_set = g_hash_table_new(hash_node, are_same_node);
+    tally->blocks = g_ptr_array_new();
+    tally->links = g_ptr_array_new();
+    tally->nodes = g_ptr_array_new();
+    tally->other_calls = other_calls;
+    return tally;
 }
 
-Link *tally_link(Block *site, Routine *caller, Routine *callee)
+Link *tally_link(Tally *tally, Block *site, Routine *caller, Routine *callee)
 {
     Link *link = site ? site->link : NULL, key;
 
@@ -64,10 +62,10 @@ Link *tally_link(Block *site, Routine *caller, Routine *callee)
         return link;
     }
     key = (Link) { site, caller, callee };
-    link = g_hash_table_lookup(link_set, &key);
+    link = g_hash_table_lookup(tally->link_set, &key);
     if (!link) {
         link = g_memdup2(&key, sizeof(key));
-        g_hash_table_add(link_set, link);
+        g_hash_table_add(tally->link_set, link);
     }
     if (site) {
         site->link = link;
@@ -76,63 +74,66 @@ Link *tally_link(Block *site, Routine *caller, Routine *callee)
 }
 
 /* Direct recursion stays in one node. */
-static Node *find_node(Node *parent, Routine *routine)
+static Node *find_node(Tally *tally, Node *parent, Routine *routine)
 {
     Node key, *node;
 
     if (parent && (parent->routine == routine ||
-                   parent->routine == code_other_calls)) {
+                   parent->routine == tally->other_calls)) {
         return parent;
     }
     key.parent = parent;
     key.routine = routine;
-    node = g_hash_table_lookup(node_set, &key);
+    node = g_hash_table_lookup(tally->node_set, &key);
     if (node) {
         return node;
     }
     key = (Node) { parent, routine, 0, parent ? parent->depth + 1 : 0 };
-    if (routine != code_other_calls &&
-        (g_hash_table_size(node_set) >= MAX_NODES ||
+    if (routine != tally->other_calls &&
+        (g_hash_table_size(tally->node_set) >= MAX_NODES ||
          key.depth >= MAX_CONTEXT_DEPTH)) {
-        return find_node(parent, code_other_calls);
+        return find_node(tally, parent, tally->other_calls);
     }
     node = g_memdup2(&key, sizeof(key));
-    g_hash_table_add(node_set, node);
+    g_hash_table_add(tally->node_set, node);
     return node;
 }
 
-Node *tally_node(Node *parent, Link *link)
+Node *tally_node(Tally *tally, Node *parent, Link *link)
 {
     if (link->last_parent != parent || !link->last_child) {
         link->last_parent = parent;
-        link->last_child = find_node(parent, link->callee);
+        link->last_child = find_node(tally, parent, link->callee);
     }
     return link->last_child;
 }
 
-void tally_list_block(Block *block)
+void tally_list_block(Tally *tally, Block *block)
 {
     block->is_listed = true;
-    g_ptr_array_add(blocks, block);
+    g_ptr_array_add(tally->blocks, block);
 }
 
-void tally_list_link(Link *link)
+void tally_list_link(Tally *tally, Link *link)
 {
     link->is_listed = true;
-    g_ptr_array_add(links, link);
+    g_ptr_array_add(tally->links, link);
 }
 
-void tally_list_node(Node *node)
+void tally_list_node(Tally *tally, Node *node)
 {
     if (node->parent) {
-        tally_use_node(node->parent);
+        tally_use_node(tally, node->parent);
     }
-    g_ptr_array_add(nodes, node);
-    node->index = nodes->len;
+    g_ptr_array_add(tally->nodes, node);
+    node->index = tally->nodes->len;
 }
 
-/* A block can be charged before a region's end, and refunded after it. */
-Costs tally_settled(Costs costs)
+/*
+ * A cost can be negative if a block was charged outside a region, and refunded
+ * inside it.
+ */
+Costs costs_finalize(Costs costs)
 {
     costs.of[JOURNAL_CYCLES] += costs.of[JOURNAL_INSNS];
     for (int i = 0; i < JOURNAL_EVENTS; i++) {
@@ -141,14 +142,14 @@ Costs tally_settled(Costs costs)
     return costs;
 }
 
-static void add_nodes(GArray *contexts)
+static void list_contexts(const Tally *tally, GArray *contexts)
 {
-    g_autofree Costs *inclusive = g_new0(Costs, nodes->len);
-    g_autofree uint32_t *kept_as = g_new(uint32_t, nodes->len);
+    g_autofree Costs *inclusive = g_new0(Costs, tally->nodes->len);
+    g_autofree uint32_t *kept_as = g_new(uint32_t, tally->nodes->len);
     uint64_t total = 0;
 
-    for (size_t i = nodes->len; i--;) {
-        const Node *node = nodes->pdata[i];
+    for (size_t i = tally->nodes->len; i--;) {
+        const Node *node = tally->nodes->pdata[i];
 
         total += node->costs.of[JOURNAL_INSNS];
         costs_add(&inclusive[i], &node->costs);
@@ -156,11 +157,11 @@ static void add_nodes(GArray *contexts)
             costs_add(&inclusive[node->parent->index - 1], &inclusive[i]);
         }
     }
-    for (size_t i = 0; i < nodes->len; i++) {
-        const Node *node = nodes->pdata[i];
+    for (size_t i = 0; i < tally->nodes->len; i++) {
+        const Node *node = tally->nodes->pdata[i];
         Context context = {
             node->parent ? kept_as[node->parent->index - 1] : NO_INDEX,
-            node->routine->index, tally_settled(node->costs)
+            node->routine->index, costs_finalize(node->costs)
         };
 
         kept_as[i] = NO_INDEX;
@@ -169,8 +170,8 @@ static void add_nodes(GArray *contexts)
             continue;
         }
         if (inclusive[i].of[JOURNAL_INSNS] < total / SMALLEST_SHARE) {
-            context.function = code_other_calls->index;
-            context.costs = tally_settled(inclusive[i]);
+            context.function = tally->other_calls->index;
+            context.costs = costs_finalize(inclusive[i]);
         } else {
             kept_as[i] = contexts->len;
         }
@@ -178,67 +179,67 @@ static void add_nodes(GArray *contexts)
     }
 }
 
-Tally tally_take(bool with_calls)
+Snapshot tally_take_snapshot(Tally *tally, bool with_calls)
 {
-    Tally tally = {
+    Snapshot snapshot = {
         g_array_new(false, false, sizeof(BlockCount)),
         g_array_new(false, false, sizeof(LinkCount)),
         g_array_new(false, false, sizeof(Context)),
-        tally_not_placed, tally_settled(tally_kernel), with_calls
+        tally->not_placed, costs_finalize(tally->kernel), with_calls
     };
 
-    for (size_t i = 0; i < blocks->len; i++) {
-        Block *block = blocks->pdata[i];
+    for (size_t i = 0; i < tally->blocks->len; i++) {
+        Block *block = tally->blocks->pdata[i];
         BlockCount count = { block, block->runs, block->exits, block->extra };
 
         if (block->runs || !costs_are_zero(&block->extra)) {
-            g_array_append_val(tally.blocks, count);
+            g_array_append_val(snapshot.blocks, count);
             block->exits = NULL;
         }
     }
-    for (size_t i = 0; with_calls && i < links->len; i++) {
-        const Link *link = links->pdata[i];
+    for (size_t i = 0; with_calls && i < tally->links->len; i++) {
+        const Link *link = tally->links->pdata[i];
         LinkCount count = { link, link->count, link->costs };
 
         if (link->count || !costs_are_zero(&link->costs)) {
-            g_array_append_val(tally.links, count);
+            g_array_append_val(snapshot.links, count);
         }
     }
     if (with_calls) {
-        add_nodes(tally.contexts);
+        list_contexts(tally, snapshot.contexts);
     }
     for (int i = 0; i < JOURNAL_EVENTS; i++) {
-        tally_has_excess |= (int64_t)tally_not_placed.of[i] < 0;
+        tally->has_excess |= (int64_t)tally->not_placed.of[i] < 0;
     }
-    tally_zero();
-    return tally;
+    tally_zero(tally);
+    return snapshot;
 }
 
-void tally_zero(void)
+void tally_zero(Tally *tally)
 {
     static const Costs zero;
 
-    for (size_t i = 0; i < blocks->len; i++) {
-        Block *block = blocks->pdata[i];
+    for (size_t i = 0; i < tally->blocks->len; i++) {
+        Block *block = tally->blocks->pdata[i];
 
         block->is_listed = false;
         block->runs = 0;
         block->extra = zero;
         g_clear_pointer(&block->exits, g_free);
     }
-    for (size_t i = 0; i < links->len; i++) {
-        Link *link = links->pdata[i];
+    for (size_t i = 0; i < tally->links->len; i++) {
+        Link *link = tally->links->pdata[i];
 
         link->is_listed = false;
         link->count = 0;
         link->costs = zero;
     }
-    for (size_t i = 0; i < nodes->len; i++) {
-        Node *node = nodes->pdata[i];
+    for (size_t i = 0; i < tally->nodes->len; i++) {
+        Node *node = tally->nodes->pdata[i];
 
         node->index = 0;
         node->costs = zero;
     }
-    blocks->len = links->len = nodes->len = 0;
-    tally_not_placed = tally_kernel = zero;
+    tally->blocks->len = tally->links->len = tally->nodes->len = 0;
+    tally->not_placed = tally->kernel = zero;
 }

@@ -1,5 +1,5 @@
 /*
- * What has been counted for blocks, calls and chains of calls
+ * The running counts of blocks, calls and chains of calls
  *
  * SPDX-License-Identifier: GPL-2.0-or-later
  */
@@ -9,29 +9,33 @@
 
 #include "profiler/code.h"
 
-/* Here, the cycles of Costs leave out the first of each instruction. */
+/*
+ * While counting, the cycles in a Costs exclude the first cycle of each
+ * instruction, which saves an addition for each block. costs_finalize() adds
+ * those cycles back.
+ */
 
 /* A function under one chain of callers */
 typedef struct Node {
     struct Node *parent;
     Routine *routine;
-    uint32_t index;         /* in the tally, from 1; or 0 */
+    uint32_t index;         /* in Tally.nodes, from 1; 0 if it is not listed */
     uint32_t depth;
     Costs costs;
 } Node;
 
 /* The calls from one block to one function */
 typedef struct Link {
-    Block *site;            /* these two are NULL where a stack starts */
+    Block *site;            /* NULL, like @caller, for the first frame */
     Routine *caller;
     Routine *callee;
-    Node *last_parent, *last_child;
-    bool is_listed;         /* in the tally */
+    Node *last_parent, *last_child;     /* caches tally_node() */
+    bool is_listed;         /* it is in Tally.links */
     uint64_t count;
     Costs costs;
 } Link;
 
-/* What a Block or a Link had counted */
+/* The counts of a Block, and below of a Link, at the time of a snapshot */
 typedef struct BlockCount {
     const Block *block;
     uint64_t runs, *exits;
@@ -44,60 +48,71 @@ typedef struct LinkCount {
     Costs costs;
 } LinkCount;
 
-/* Its contexts have routines' indices and whole cycles, as has @kernel. */
-typedef struct Tally {
+/*
+ * What was counted between two dumps. The costs in @contexts and @kernel are
+ * finalized, and each context's function is an index in Code.routines.
+ */
+typedef struct Snapshot {
     GArray *blocks, *links, *contexts;
     Costs not_placed, kernel;
     bool has_calls;
+} Snapshot;
+
+typedef struct Tally {
+    GHashTable *link_set, *node_set;
+    /*
+     * Those that may have counted since the last dump, so that a dump need
+     * not visit the rest. A node is listed after its parent.
+     */
+    GPtrArray *blocks, *links, *nodes;
+    Routine *other_calls;
+    /* Costs that belong to no block. They may be negative for a while. */
+    Costs not_placed, kernel;
+    bool has_excess;    /* blocks were once charged more than the PMU counted */
 } Tally;
 
-/* What no block accounts for. Either may be below 0 for a while. */
-extern Costs tally_not_placed, tally_kernel;
-/* Whether blocks were ever charged more than the PMU counted */
-extern bool tally_has_excess;
+Tally *tally_new(Routine *other_calls);
 
-void tally_init(void);
-Link *tally_link(Block *site, Routine *caller, Routine *callee);
-/* Where @link leads from @parent, which is NULL where a stack starts. */
-Node *tally_node(Node *parent, Link *link);
+/* Finds or creates the link for a call. */
+Link *tally_link(Tally *tally, Block *site, Routine *caller, Routine *callee);
+/* The node that @link leads to from @parent, which is NULL for a first frame */
+Node *tally_node(Tally *tally, Node *parent, Link *link);
 
-void tally_list_block(Block *block);
-void tally_list_link(Link *link);
-void tally_list_node(Node *node);
+/* The slow paths of the tally_use_*() functions */
+void tally_list_block(Tally *tally, Block *block);
+void tally_list_link(Tally *tally, Link *link);
+void tally_list_node(Tally *tally, Node *node);
 
-/*
- * Call these to add to their counts. A dump then takes time only for what has
- * run since the last.
- */
-static inline Block *tally_use_block(Block *block)
+/* A block, link or node must pass through these before its counts change. */
+static inline Block *tally_use_block(Tally *tally, Block *block)
 {
     if (G_UNLIKELY(!block->is_listed)) {
-        tally_list_block(block);
+        tally_list_block(tally, block);
     }
     return block;
 }
 
-static inline Link *tally_use_link(Link *link)
+static inline Link *tally_use_link(Tally *tally, Link *link)
 {
     if (G_UNLIKELY(!link->is_listed)) {
-        tally_list_link(link);
+        tally_list_link(tally, link);
     }
     return link;
 }
 
-static inline Node *tally_use_node(Node *node)
+static inline Node *tally_use_node(Tally *tally, Node *node)
 {
     if (G_UNLIKELY(!node->index)) {
-        tally_list_node(node);
+        tally_list_node(tally, node);
     }
     return node;
 }
 
-/* With whole cycles, and none below 0 */
-Costs tally_settled(Costs costs);
+/* Adds each instruction's first cycle, and raises negative costs to 0. */
+Costs costs_finalize(Costs costs);
 
-/* Returns all so far, and starts again from 0. */
-Tally tally_take(bool with_calls);
-void tally_zero(void);
+/* Returns the counts so far, and zeroes them. */
+Snapshot tally_take_snapshot(Tally *tally, bool with_calls);
+void tally_zero(Tally *tally);
 
 #endif

@@ -1,5 +1,5 @@
 /*
- * Which thread each CPU runs, and what its process has mapped
+ * Track the command's threads and mappings, from perf's side-band records
  *
  * SPDX-License-Identifier: GPL-2.0-or-later
  */
@@ -9,32 +9,39 @@
 
 #include "profiler/flow.h"
 
+typedef struct Tasks Tasks;
+
 typedef struct Process {
+    Tasks *tasks;
     uint32_t pid;
-    Ranges *files;      /* as the next, but no other mapping covers one */
-    Ranges *mappings;
-    Suspended suspended;
+    Ranges *mappings;   /* of Mapping */
+    Ranges *files;      /* the same, but ignoring mappings with no binary */
+    SuspendedStacks suspended;
 } Process;
 
 typedef struct Thread {
     Process *process;
     Flow flow;
-    Block *stub;    /* the last block, if it was one */
+    Block *stub;    /* the last block that ran, if that was a stub */
 } Thread;
 
-/* @on_leave is called before a CPU stops running a thread. */
-void tasks_init(bool collects_at_start, void (*on_leave)(uint16_t cpu));
+/* Is called just before @cpu stops running its thread. */
+typedef void TasksLeaveFunc(void *opaque, uint16_t cpu);
 
-/* Takes a JOURNAL_RING. Its records take effect in tasks_catch_up(). */
-void tasks_take_ring(uint16_t cpu, const char *bytes, size_t size);
+Tasks *tasks_new(Code *code, CallStacks *stacks, bool collects_at_start,
+                 TasksLeaveFunc *on_leave, void *opaque);
 
-/* Returns false if it has to wait for the guest to send a file. */
-bool tasks_catch_up(void);
+/* Queues the records of a JOURNAL_RING chunk for tasks_apply_records(). */
+void tasks_queue_records(Tasks *tasks, uint16_t cpu, const char *bytes,
+                         size_t size);
 
-/* NULL if it runs none of the command's. */
-Thread *tasks_running(uint16_t cpu);
+/* Returns false if a record has to wait for the guest to send a file. */
+bool tasks_apply_records(Tasks *tasks);
 
-/* Whether the kernel wrote more than QEMU could copy */
-bool tasks_have_gaps(void);
+/* The thread on @cpu, or NULL if that is not one of the command's */
+Thread *tasks_running(const Tasks *tasks, uint16_t cpu);
+
+/* Whether records were lost, because the kernel overran QEMU's copying */
+bool tasks_have_gaps(const Tasks *tasks);
 
 #endif
