@@ -182,8 +182,8 @@ static Change describe(Inquiry *q, Shown *shown)
     /* A callee that is already running adds no cost to its calls. */
     GArray **lines = shown->lines[to]->len ? shown->lines : shown->counts;
 
-    /* A result of the first release has no lines to hold these against. */
-    if (profile_has(run_of(q, !to, 0), LINES) || !part->costs[!to]) {
+    /* Without the other side's lines, there is no telling which one grew. */
+    if (!run_of(q, !to, 0)->is_coarse || !part->costs[!to]) {
         change.position = blame_line(lines[!to], lines[to], moved_into,
                                      &direction);
     }

@@ -141,12 +141,6 @@ static void add_run(Writer *w, const Measurement *run, Costs *total)
     FOR_EACH_LINE(line, run) {
         add_line(w, line, total);
     }
-    for (uint32_t i = 0; !profile_has(run, LINES) && i < run->functions->len;
-         i++) {
-        add_line(w, &(Line) { i, .costs.of[JOURNAL_INSNS] =
-                 g_array_index(run->functions, Function, i).instructions },
-                 total);
-    }
     FOR_EACH_ARC(arc, run) {
         if (arc->caller != NO_INDEX) {
             add_arc(w, arc);
@@ -164,12 +158,9 @@ static void add_heading(Writer *w, const Result *result)
                            "creator: perfvm\ncmd: %s\npositions: line\n",
                            command);
     for (int i = 0; i < JOURNAL_EVENTS; i++) {
-        w->has_event[i] = i == JOURNAL_INSNS;
         for (size_t j = 0; j < result->len; j++) {
-            const Measurement *run = benchmark_first_run(result->pdata[j]);
-
-            w->has_event[i] |= profile_has(run, LINES) &&
-                               measurement_find(run, event_name(i, 'u'));
+            w->has_event[i] |=
+                profile_has_event(benchmark_first_run(result->pdata[j]), i);
         }
         if (w->has_event[i]) {
             g_string_append_printf(w->out, "event: %s : %s\n", short_names[i],

@@ -82,7 +82,10 @@ static GHashTable *pair_files(const Inquiry *q)
     return renamed;
 }
 
-/* The first release could name few functions of the C library. */
+/*
+ * A coarse profile names few functions of the C library, so it can be compared
+ * with a full one only by treating each of those files as one function.
+ */
 static void lump_c_library(Function *function)
 {
     if (g_str_has_prefix(function->file, "libc.so") ||
@@ -202,8 +205,8 @@ bool pairing_add_functions(Inquiry *q, const char *event)
     g_autoptr(GHashTable) entries = g_hash_table_new(function_hash,
                                                      function_equal);
     g_autoptr(GHashTable) renamed = pair_files(q);
-    bool spans_releases = profile_has(run_of(q, BASE, 0), LINES) !=
-                          profile_has(run_of(q, NEW, 0), LINES);
+    bool one_is_coarse = run_of(q, BASE, 0)->is_coarse !=
+                         run_of(q, NEW, 0)->is_coarse;
 
     FOR_EACH_RUN(q, side, r) {
         const GArray *functions = run_of(q, side, r)->functions;
@@ -219,7 +222,7 @@ bool pairing_add_functions(Inquiry *q, const char *event)
             Function key = g_array_index(functions, Function, i);
 
             key.file = g_hash_table_lookup(renamed, key.file) ?: key.file;
-            if (spans_releases) {
+            if (one_is_coarse) {
                 lump_c_library(&key);
             }
             index[i] = find_entry(q, entries, key);

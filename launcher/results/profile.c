@@ -233,14 +233,23 @@ bool profile_is_sound(const Measurement *run, ProfileTable table)
     return !row.is_damaged;
 }
 
+bool profile_has_event(const Measurement *run, int event)
+{
+    FOR_EACH(int, column, run->profile->events) {
+        if (*column == event) {
+            return true;
+        }
+    }
+    return false;
+}
+
 uint64_t *profile_self_costs(const Measurement *run, const char *event)
 {
     int index = event_index(event);
     uint64_t *costs;
 
     if (index < 0 || !measurement_find(run, event) ||
-        (index != JOURNAL_INSNS && run->functions->len &&
-         !profile_has(run, LINES))) {
+        (run->functions->len && !profile_has_event(run, index))) {
         return NULL;
     }
     costs = g_new0(uint64_t, run->functions->len + 1);

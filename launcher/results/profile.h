@@ -85,11 +85,14 @@ void profile_add_context(Profile *profile, const Context *context);
 /* For each function in turn: its shape, and whether it is the user's */
 void profile_add_code(Profile *profile, const Function *function);
 
-/* The first release stored none, and --calls off stores only lines. */
+/* Whether the table has any rows. With --calls off, ARCS and CONTEXTS don't. */
 static inline bool profile_has(const Measurement *run, ProfileTable table)
 {
     return run->profile->tables[table]->len;
 }
+
+/* Whether the tables have a column for @event, which is an index in Costs */
+bool profile_has_event(const Measurement *run, int event);
 
 /* For CODE, this also fills in the functions. */
 bool profile_is_sound(const Measurement *run, ProfileTable table);

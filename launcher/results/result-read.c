@@ -1,5 +1,8 @@
 /*
- * Read stored results, of any release and in any state
+ * Read and validate stored results
+ *
+ * This is the only place that knows what earlier releases stored. Their results
+ * are converted here into the form that perfvm stat makes now.
  *
  * SPDX-License-Identifier: GPL-2.0-or-later
  */
@@ -40,6 +43,7 @@ typedef struct Value {
     Reader *r;
     JsonNode *node;     /* NULL if it is missing */
     const Path *path;
+    bool is_optional;   /* if missing, it reads as empty or 0 */
 } Value;
 
 static void add_path(GString *text, const Path *path)
@@ -66,8 +70,11 @@ static bool require(Reader *r, bool holds, const Path *path, const char *fault)
 
 static bool has_type(Value value, GType type, const char *fault)
 {
-    return require(value.r, value.node, value.path, "is missing") &&
-           require(value.r, json_node_get_value_type(value.node) == type,
+    if (!value.node) {
+        require(value.r, value.is_optional, value.path, "is missing");
+        return false;
+    }
+    return require(value.r, json_node_get_value_type(value.node) == type,
                    value.path, fault);
 }
 
@@ -101,10 +108,10 @@ static JsonArray *as_list(Value value)
 
 #define MEMBER(object, path, key) \
     ((Value) { r, json_object_get_member(object, key), KEY(path, key) })
+#define OPTIONAL(object, path, key) \
+    ((Value) { r, json_object_get_member(object, key), KEY(path, key), true })
 #define ELEMENT(list, path, i) \
     ((Value) { r, json_array_get_element(list, i), INDEX(path, i) })
-
-#define HAS(key) json_object_has_member(object, key)
 
 static GList *keys_of(Reader *r, JsonObject *object, const Path *path)
 {
@@ -155,14 +162,28 @@ static void read_profile(Value value, Measurement *run)
     }
     for (int table = 0; table < TABLES; table++) {
         const char *key = profile_keys[table];
+        Value rows = MEMBER(object, path, key);
 
-        if (table == CODE && !HAS(key)) {
-            continue;
-        }
-        g_string_assign(profile->tables[table],
-                        as_text(MEMBER(object, path, key)));
-        require(r, profile_is_sound(run, table), KEY(path, key),
-                "has a bad row");
+        rows.is_optional = table == CODE;
+        g_string_assign(profile->tables[table], as_text(rows));
+        require(r, profile_is_sound(run, table), rows.path, "has a bad row");
+    }
+}
+
+/*
+ * The first release stored no profile, only each function's instructions.
+ * Make a profile of those, with one line for each function.
+ */
+static void make_coarse_profile(Measurement *run)
+{
+    Line line = { 0 };
+
+    run->is_coarse = true;
+    g_array_append_vals(run->profile->events, &(int) { JOURNAL_INSNS }, 1);
+    FOR_EACH(Function, function, run->functions) {
+        line.costs.of[JOURNAL_INSNS] = function->instructions;
+        profile_add_line(run->profile, &line);
+        line.function++;
     }
 }
 
@@ -239,15 +260,13 @@ static Measurement *read_run(Reader *r, JsonObject *object, const Path *path)
     }
     g_array_unref(run->functions);
     run->functions = read_functions(MEMBER(object, path, "functions"));
-    if (HAS("seed")) {
-        run->seed = as_number(MEMBER(object, path, "seed"), UINT32_MAX);
-    }
-    if (HAS("fingerprint")) {
-        run->fingerprint =
-            result_text(as_text(MEMBER(object, path, "fingerprint")));
-    }
-    if (HAS("profile")) {
+    run->seed = as_number(OPTIONAL(object, path, "seed"), UINT32_MAX);
+    run->fingerprint =
+        result_text(as_text(OPTIONAL(object, path, "fingerprint")));
+    if (json_object_has_member(object, "profile")) {
         read_profile(MEMBER(object, path, "profile"), run);
+    } else {
+        make_coarse_profile(run);
     }
     return run;
 }
@@ -270,8 +289,8 @@ static void read_other_runs(Value value, Benchmark *benchmark)
     }
 }
 
-/* The first releases stored the variables themselves. */
-static void hide_variables(GArray *setup)
+/* The first releases stored the variables of --env, and not their digest. */
+static void digest_variables(GArray *setup)
 {
     FOR_EACH(Setting, setting, setup) {
         if (g_str_equal(setting->key, "env") &&
@@ -289,32 +308,18 @@ static Benchmark *read_benchmark(Reader *r, JsonObject *object,
     read_texts(MEMBER(object, path, "command"), benchmark->command);
     benchmark->status = as_number(MEMBER(object, path, "status"), INT_MAX);
     read_settings(MEMBER(object, path, "setup"), benchmark->setup);
-    hide_variables(benchmark->setup);
+    digest_variables(benchmark->setup);
     g_ptr_array_add(benchmark->runs, read_run(r, object, path));
-    if (HAS("other_runs")) {
-        read_other_runs(MEMBER(object, path, "other_runs"), benchmark);
-    }
-    if (HAS("why_unrepeatable")) {
-        benchmark->why_unrepeatable =
-            result_text(as_text(MEMBER(object, path, "why_unrepeatable")));
-    }
-    if (HAS("libraries")) {
-        read_settings(MEMBER(object, path, "libraries"), benchmark->libraries);
-    }
-    if (HAS("expected_status")) {
-        benchmark->expected_status =
-            as_number(MEMBER(object, path, "expected_status"), INT_MAX);
-    }
-    if (HAS("unread_debug_data")) {
-        read_settings(MEMBER(object, path, "unread_debug_data"),
-                      benchmark->unread);
-    }
-    if (HAS("thresholds")) {
-        read_texts(MEMBER(object, path, "thresholds"), benchmark->thresholds);
-    }
-    if (HAS("notes")) {
-        read_texts(MEMBER(object, path, "notes"), benchmark->notes);
-    }
+    read_other_runs(OPTIONAL(object, path, "other_runs"), benchmark);
+    benchmark->why_unrepeatable =
+        result_text(as_text(OPTIONAL(object, path, "why_unrepeatable")));
+    read_settings(OPTIONAL(object, path, "libraries"), benchmark->libraries);
+    benchmark->expected_status =
+        as_number(OPTIONAL(object, path, "expected_status"), INT_MAX);
+    read_settings(OPTIONAL(object, path, "unread_debug_data"),
+                  benchmark->unread);
+    read_texts(OPTIONAL(object, path, "thresholds"), benchmark->thresholds);
+    read_texts(OPTIONAL(object, path, "notes"), benchmark->notes);
     return benchmark;
 }
 
@@ -325,22 +330,11 @@ static bool is_dump_of(const Benchmark *dump, const Benchmark *rest)
                             dump->name[strlen(rest->name)] == '/');
 }
 
-static void read_checkout(Reader *r, JsonObject *object, Benchmark *top)
-{
-    if (HAS("commit")) {
-        top->commit = result_text(as_text(MEMBER(object, NULL, "commit")));
-    }
-    if (HAS("sources")) {
-        read_settings(MEMBER(object, NULL, "sources"), top->sources);
-    }
-}
-
 static Result *read_top(Reader *r, JsonObject *object, size_t size)
 {
     Result *result = g_ptr_array_new();
     Benchmark *top = read_benchmark(r, object, NULL, "");
-    JsonArray *list = HAS("benchmarks") ?
-                      as_list(MEMBER(object, NULL, "benchmarks")) : r->no_list;
+    JsonArray *list = as_list(OPTIONAL(object, NULL, "benchmarks"));
     g_autoptr(GHashTable) names = g_hash_table_new(NULL, NULL);
     const Path *path = KEY(NULL, "benchmarks");
 
@@ -357,7 +351,10 @@ static Result *read_top(Reader *r, JsonObject *object, size_t size)
     if (!result->len || benchmark_first_run(top)->counts->len) {
         g_ptr_array_add(result, top);
     }
-    read_checkout(r, object, top);
+    if (json_object_has_member(object, "commit")) {
+        top->commit = result_text(as_text(MEMBER(object, NULL, "commit")));
+    }
+    read_settings(OPTIONAL(object, NULL, "sources"), top->sources);
     for (size_t i = 0; i < result->len; i++) {
         Benchmark *each = result->pdata[i];
 

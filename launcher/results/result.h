@@ -44,6 +44,11 @@ typedef struct Measurement {
     GArray *counts;             /* none if the command wasn't measured */
     GArray *functions;          /* the busiest first */
     Profile *profile;
+    /*
+     * The profile has one total for each function, with no source lines, and
+     * it may lack the names of the C library's functions.
+     */
+    bool is_coarse;
 } Measurement;
 
 typedef struct Setting {

@@ -347,7 +347,10 @@ static void add_difference(Caveats *caveats, const char *start, const char *key,
     }
 }
 
-/* An earlier release stored fewer keys, and no libraries. */
+/*
+ * Only what both sides have recorded can be compared: the keys that both
+ * set-ups have, and the libraries if both profiles are full ones.
+ */
 static void add_differences(Caveats *caveats, const Benchmark *base,
                             const Benchmark *new)
 {
@@ -362,8 +365,8 @@ static void add_differences(Caveats *caveats, const Benchmark *base,
                        settings_find(new->setup, setting->key) ?:
                        setting->value);
     }
-    if (!profile_has(benchmark_first_run(base), LINES) ||
-        !profile_has(benchmark_first_run(new), LINES)) {
+    if (benchmark_first_run(base)->is_coarse ||
+        benchmark_first_run(new)->is_coarse) {
         return;
     }
     FOR_EACH(Setting, old, base->libraries) {
