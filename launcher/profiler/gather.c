@@ -6,6 +6,7 @@
 
 #include "profiler/gather.h"
 #include "profiler/rows.h"
+#include "results/hashing.h"
 
 typedef struct MergedFunction {
     Function function;
@@ -207,8 +208,7 @@ static void add_counts(Measurement *run, const Rows *rows, const Costs *kernel,
 Measurement *gather_measurement(const Code *code, const Snapshot *snapshot,
                                 uint64_t events)
 {
-    g_autoptr(GHashTable) by_name = g_hash_table_new(function_hash,
-                                                     function_equal);
+    g_autoptr(GHashTable) by_name = pointer_pair_table_new(NULL);
     g_autoptr(GHashTable) by_routine = g_hash_table_new(NULL, NULL);
     g_autoptr(GPtrArray) all = g_ptr_array_new_with_free_func(g_free);
     Rows rows = rows_make(code, snapshot);

@@ -5,23 +5,18 @@
  */
 
 #include "profiler/tally.h"
+#include "results/hashing.h"
 
 /* Once there are this many nodes, new chains of calls end in [other calls]. */
 #define MAX_NODES (1 << 20)
 /* So does a chain with less than one in this many of all instructions. */
 #define SMALLEST_SHARE 1000000
 
-static guint hash_pointers(const void *a, const void *b)
-{
-    return ((uintptr_t)a * 0x9e3779b97f4a7c15 + (uintptr_t)b) *
-           0x9e3779b97f4a7c15 >> 32;
-}
-
 static guint hash_link(const void *key)
 {
     const Link *link = key;
 
-    return hash_pointers(link->site, link->callee);
+    return pointer_pair_hash((void *[]) { link->site, link->callee });
 }
 
 static gboolean are_same_link(const void *a, const void *b)
@@ -29,24 +24,12 @@ static gboolean are_same_link(const void *a, const void *b)
     return !memcmp(a, b, offsetof(Link, last_parent));
 }
 
-static guint hash_node(const void *key)
-{
-    const Node *node = key;
-
-    return hash_pointers(node->parent, node->routine);
-}
-
-static gboolean are_same_node(const void *a, const void *b)
-{
-    return !memcmp(a, b, offsetof(Node, index));
-}
-
 Tally *tally_new(Routine *other_calls)
 {
     Tally *tally = g_new0(Tally, 1);
 
     tally->link_set = g_hash_table_new(hash_link, are_same_link);
-    tally->node_set = g_hash_table_new(hash_node, are_same_node);
+    tally->node_set = pointer_pair_table_new(NULL);
     tally->blocks = g_ptr_array_new();
     tally->links = g_ptr_array_new();
     tally->nodes = g_ptr_array_new();

@@ -17,7 +17,7 @@
 
 /* A function under one chain of callers */
 typedef struct Node {
-    struct Node *parent;
+    struct Node *parent;    /* with @routine, the key in Tally.node_set */
     Routine *routine;
     uint32_t index;         /* in Tally.nodes, from 1; 0 if it is not listed */
     uint32_t depth;

@@ -4,8 +4,8 @@
  * SPDX-License-Identifier: GPL-2.0-or-later
  */
 
-#include "results/counts.h"
-#include "results/inquiry.h"
+#include "results/hashing.h"
+#include "results/profile-diff.h"
 
 /* What is collected for a part that is listed. Costs are scaled. */
 typedef struct Shown {

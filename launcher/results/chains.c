@@ -10,7 +10,7 @@
  * calls. Both sides are divided in the same way, so each part is a count.
  */
 
-#include "results/inquiry.h"
+#include "results/profile-diff.h"
 
 /* How much of a change the number of calls must explain */
 #define MOSTLY 0.5

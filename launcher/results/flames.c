@@ -5,7 +5,7 @@
  */
 
 #include <stdbool.h>
-#include <stdint.h>
+#include <zlib.h>
 
 #include "results/flames.h"
 
@@ -18,8 +18,6 @@
 #define PADDING 3
 #define CHARACTER_WIDTH 7.3
 #define NARROWEST 0.2
-
-#define CRC32_POLYNOMIAL 0xedb88320
 
 typedef struct Box {
     const Call *call;
@@ -71,19 +69,6 @@ static void add_text(GString *svg, const char *text, size_t limit)
     }
 }
 
-static uint32_t crc32_of(const char *text)
-{
-    uint32_t crc = UINT32_MAX;
-
-    for (; *text; text++) {
-        crc ^= (guchar)*text;
-        for (int bit = 0; bit < 8; bit++) {
-            crc = crc >> 1 ^ (crc & 1 ? CRC32_POLYNOMIAL : 0);
-        }
-    }
-    return ~crc;
-}
-
 /* A function keeps its shade from one graph to the next. */
 static void add_colour(GString *svg, const Call *call)
 {
@@ -94,7 +79,7 @@ static void add_colour(GString *svg, const Call *call)
         [CALL_KERNEL] = { 205, 80 },
         [CALL_USER] = { 28, 80 },
     };
-    unsigned shade = crc32_of(call->name);
+    unsigned shade = crc32_z(0, (Bytef *)call->name, strlen(call->name));
 
     g_string_append_printf(svg, "hsl(%u,%d%%,%u%%)",
                            colours[call->kind].hue + shade % 21 - 10,

@@ -5,7 +5,7 @@
  */
 
 #include "results/formats.h"
-#include "results/names.h"
+#include "results/shorten.h"
 #include "results/table.h"
 #include "results/text.h"
 #include "results/wording.h"

@@ -4,8 +4,8 @@
  * SPDX-License-Identifier: GPL-2.0-or-later
  */
 
-#include "results/counts.h"
-#include "results/inquiry.h"
+#include "results/hashing.h"
+#include "results/profile-diff.h"
 
 #define MAX_INLINING_DEPTH 16
 
@@ -14,18 +14,6 @@ typedef struct Inlined {
     const Entry *host;
     const char *name;
 } Inlined;
-
-static guint hash_inlined(const void *key)
-{
-    const Inlined *inlined = key;
-
-    return ((uintptr_t)inlined->host * 65599 + (uintptr_t)inlined->name) / 8;
-}
-
-static gboolean are_same_inlined(const void *a, const void *b)
-{
-    return !memcmp(a, b, sizeof(Inlined));
-}
 
 /* Debug data names a static C++ function with no scope or parameters. */
 static const char *last_word(const char *name)
@@ -48,8 +36,7 @@ static const char *last_word(const char *name)
 
 static GHashTable *list_inlined(Inquiry *q, int side)
 {
-    GHashTable *all = g_hash_table_new_full(hash_inlined, are_same_inlined,
-                                            g_free, NULL);
+    GHashTable *all = pointer_pair_table_new(g_free);
     Inlined last = { 0 };
 
     FOR_EACH_LINE(line, run_of(q, side, 0)) {
@@ -57,7 +44,7 @@ static GHashTable *list_inlined(Inquiry *q, int side)
         Inlined here = { host, line->position.inlined };
 
         host->has_lines[side] |= !!line->position.source;
-        if (here.name && !are_same_inlined(&here, &last)) {
+        if (here.name && !pointer_pair_equal(&here, &last)) {
             last = here;
             here.name = last_word(here.name);
             g_hash_table_add(all, g_memdup2(&here, sizeof(here)));

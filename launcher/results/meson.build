@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 
-results_needs = [util, json_glib, cc.find_library('m'),
+results_needs = [util, json_glib, cc.find_library('m'), dependency('zlib'),
                  declare_dependency(include_directories: '../..')]
 results_library = static_library(
   'results',
@@ -19,7 +19,6 @@ results_library = static_library(
     'graph.c',
     'inlining.c',
     'json.c',
-    'names.c',
     'output.c',
     'page.c',
     'pairing.c',
@@ -29,6 +28,7 @@ results_library = static_library(
     'result-write.c',
     'result.c',
     'script.c',
+    'shorten.c',
     'spread.c',
     'stacks.c',
     'summary.c',

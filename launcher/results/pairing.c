@@ -4,7 +4,8 @@
  * SPDX-License-Identifier: GPL-2.0-or-later
  */
 
-#include "results/inquiry.h"
+#include "results/hashing.h"
+#include "results/profile-diff.h"
 #include "results/script.h"
 
 /* A file's version, or the hash that Cargo gives it */
@@ -202,8 +203,7 @@ static void pair_renamed(Inquiry *q)
 
 bool pairing_add_functions(Inquiry *q, const char *event)
 {
-    g_autoptr(GHashTable) entries = g_hash_table_new(function_hash,
-                                                     function_equal);
+    g_autoptr(GHashTable) entries = pointer_pair_table_new(NULL);
     g_autoptr(GHashTable) renamed = pair_files(q);
     bool one_is_coarse = run_of(q, BASE, 0)->is_coarse !=
                          run_of(q, NEW, 0)->is_coarse;
@@ -234,23 +234,11 @@ bool pairing_add_functions(Inquiry *q, const char *event)
     return true;
 }
 
-static guint hash_calls(const void *key)
-{
-    const Calls *calls = key;
-
-    return ((uintptr_t)calls->caller * 65599 + (uintptr_t)calls->callee) / 16;
-}
-
-static gboolean are_same_calls(const void *a, const void *b)
-{
-    return !memcmp(a, b, offsetof(Calls, counts));
-}
-
 Calls *pairing_find_calls(Inquiry *q, Entry *caller, Entry *callee, bool adds)
 {
     Calls key = { caller, callee }, *calls;
 
-    q->call_set = q->call_set ?: g_hash_table_new(hash_calls, are_same_calls);
+    q->call_set = q->call_set ?: pointer_pair_table_new(NULL);
     calls = g_hash_table_lookup(q->call_set, &key);
     if (!calls && adds) {
         calls = g_memdup2(&key, sizeof(key));

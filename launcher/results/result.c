@@ -41,18 +41,6 @@ int event_index(const char *name)
     return -1;
 }
 
-guint function_hash(const void *function)
-{
-    const Function *f = function;
-
-    return (uintptr_t)f->name * 31 + (uintptr_t)f->file;
-}
-
-gboolean function_equal(const void *a, const void *b)
-{
-    return !memcmp(a, b, offsetof(Function, instructions));
-}
-
 Measurement *measurement_new(void)
 {
     Measurement run = {

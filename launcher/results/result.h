@@ -24,7 +24,7 @@
 #define REPEATING_TURNED_OFF "it was made with --repeatable=off"
 
 typedef struct Function {
-    const char *file, *name;
+    const char *file, *name;    /* the key in a pointer_pair_table_new() */
     uint64_t instructions;
     uint32_t shape;     /* a hash of the instructions that ran, or 0 */
     bool is_own;        /* the user's */
@@ -88,10 +88,6 @@ const char *result_text(const char *bytes);
 const char *event_name(int event, char mode);
 /* Where Costs has the event of this name, or -1. */
 int event_index(const char *name);
-
-/* For a GHashTable, by file and name */
-guint function_hash(const void *function);
-gboolean function_equal(const void *a, const void *b);
 
 Measurement *measurement_new(void);
 const Count *measurement_find(const Measurement *run, const char *event);

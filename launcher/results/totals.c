@@ -7,59 +7,46 @@
 /* JSON-GLib holds all integers as signed, but none in this reply is. */
 
 #include <inttypes.h>
-#include <stdbool.h>
 
+#include "results/table.h"
 #include "results/text.h"
 #include "results/totals.h"
 
-enum { NAME_COLUMNS = 2, COLUMNS = 6 };
-
-static const char *const headings[COLUMNS] = {
-    "CPU", "Level", "Cycles", "Instructions", "Branches", "Taken-branches",
-};
-
-static void add_row(GPtrArray *cells, JsonObject *cpu, JsonObject *level)
+static void add_row(Table *table, JsonObject *cpu, JsonObject *level)
 {
-    g_ptr_array_add(cells, g_strdup_printf(
-        "%" PRId64, json_object_get_int_member(cpu, "cpu-index")));
-    g_ptr_array_add(cells, text_printable(
-        json_object_get_string_member(level, "level")));
-    for (int i = NAME_COLUMNS; i < COLUMNS; i++) {
-        g_autofree char *key = g_ascii_strdown(headings[i], -1);
-        uint64_t total = json_object_get_int_member(level, key);
+    static const char *const keys[] = {
+        "cycles", "instructions", "branches", "taken-branches",
+    };
 
-        g_ptr_array_add(cells, text_of_total(total));
+    table_add_row(table, NULL);
+    table_add_cell(table, g_strdup_printf(
+        "%" PRId64, json_object_get_int_member(cpu, "cpu-index")));
+    table_add_cell(table, text_printable(
+        json_object_get_string_member(level, "level")));
+    for (size_t i = 0; i < G_N_ELEMENTS(keys); i++) {
+        uint64_t total = json_object_get_int_member(level, keys[i]);
+
+        table_add_cell(table, text_of_total(total));
     }
 }
 
 char *totals_as_text(JsonNode *cpus)
 {
-    g_autoptr(GPtrArray) cells = g_ptr_array_new_with_free_func(g_free);
+    g_autoptr(GPtrArray) table = table_new();
     JsonArray *list = json_node_get_array(cpus);
     GString *text = g_string_new(NULL);
-    int widths[COLUMNS] = { 0 };
 
-    for (int i = 0; i < COLUMNS; i++) {
-        g_ptr_array_add(cells, g_strdup(headings[i]));
-    }
+    table_add_row(table, "CPU", "Level", "Cycles", "Instructions", "Branches",
+                  "Taken-branches", NULL);
     for (int i = 0; i < json_array_get_length(list); i++) {
         JsonObject *cpu = json_array_get_object_element(list, i);
         JsonArray *levels = json_object_get_array_member(cpu, "totals");
 
         for (int j = 0; j < json_array_get_length(levels); j++) {
-            add_row(cells, cpu, json_array_get_object_element(levels, j));
+            add_row(table, cpu, json_array_get_object_element(levels, j));
         }
     }
-    for (int i = 0; i < cells->len; i++) {
-        widths[i % COLUMNS] = MAX(widths[i % COLUMNS], strlen(cells->pdata[i]));
-    }
-    for (int i = 0; i < cells->len; i++) {
-        int column = i % COLUMNS;
-
-        g_string_append_printf(text, column < NAME_COLUMNS ? "%-*s%s" : "%*s%s",
-                               widths[column], (char *)cells->pdata[i],
-                               column == COLUMNS - 1 ? "\n" : "  ");
-    }
+    table_write_text(text, table, "llrrrr");
     return g_string_free(text, false);
 }
 

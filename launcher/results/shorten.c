@@ -4,7 +4,7 @@
  * SPDX-License-Identifier: GPL-2.0-or-later
  */
 
-#include "results/names.h"
+#include "results/shorten.h"
 #include "results/text.h"
 
 #define DEEPEST_KEPT 3

@@ -4,8 +4,8 @@
  * SPDX-License-Identifier: GPL-2.0-or-later
  */
 
-#ifndef PERFVM_NAMES_H
-#define PERFVM_NAMES_H
+#ifndef PERFVM_SHORTEN_H
+#define PERFVM_SHORTEN_H
 
 #include <glib.h>
 

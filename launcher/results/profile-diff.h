@@ -4,8 +4,8 @@
  * SPDX-License-Identifier: GPL-2.0-or-later
  */
 
-#ifndef PERFVM_INQUIRY_H
-#define PERFVM_INQUIRY_H
+#ifndef PERFVM_PROFILE_DIFF_H
+#define PERFVM_PROFILE_DIFF_H
 
 #include "results/blame.h"
 
