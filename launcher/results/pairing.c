@@ -4,7 +4,8 @@
  * SPDX-License-Identifier: GPL-2.0-or-later
  */
 
-#include "results/inquiry.h"
+#include "results/hashing.h"
+#include "results/profile-diff.h"
 #include "results/script.h"
 
 /* A file's version, or the hash that Cargo gives it */
@@ -82,7 +83,10 @@ static GHashTable *pair_files(const Inquiry *q)
     return renamed;
 }
 
-/* The first release could name few functions of the C library. */
+/*
+ * A coarse profile names few functions of the C library, so it can be compared
+ * with a full one only by treating each of those files as one function.
+ */
 static void lump_c_library(Function *function)
 {
     if (g_str_has_prefix(function->file, "libc.so") ||
@@ -199,11 +203,10 @@ static void pair_renamed(Inquiry *q)
 
 bool pairing_add_functions(Inquiry *q, const char *event)
 {
-    g_autoptr(GHashTable) entries = g_hash_table_new(function_hash,
-                                                     function_equal);
+    g_autoptr(GHashTable) entries = pointer_pair_table_new(NULL);
     g_autoptr(GHashTable) renamed = pair_files(q);
-    bool spans_releases = profile_has(run_of(q, BASE, 0), LINES) !=
-                          profile_has(run_of(q, NEW, 0), LINES);
+    bool one_is_coarse = run_of(q, BASE, 0)->is_coarse !=
+                         run_of(q, NEW, 0)->is_coarse;
 
     FOR_EACH_RUN(q, side, r) {
         const GArray *functions = run_of(q, side, r)->functions;
@@ -219,7 +222,7 @@ bool pairing_add_functions(Inquiry *q, const char *event)
             Function key = g_array_index(functions, Function, i);
 
             key.file = g_hash_table_lookup(renamed, key.file) ?: key.file;
-            if (spans_releases) {
+            if (one_is_coarse) {
                 lump_c_library(&key);
             }
             index[i] = find_entry(q, entries, key);
@@ -231,23 +234,11 @@ bool pairing_add_functions(Inquiry *q, const char *event)
     return true;
 }
 
-static guint hash_calls(const void *key)
-{
-    const Calls *calls = key;
-
-    return ((uintptr_t)calls->caller * 65599 + (uintptr_t)calls->callee) / 16;
-}
-
-static gboolean are_same_calls(const void *a, const void *b)
-{
-    return !memcmp(a, b, offsetof(Calls, counts));
-}
-
 Calls *pairing_find_calls(Inquiry *q, Entry *caller, Entry *callee, bool adds)
 {
     Calls key = { caller, callee }, *calls;
 
-    q->call_set = q->call_set ?: g_hash_table_new(hash_calls, are_same_calls);
+    q->call_set = q->call_set ?: pointer_pair_table_new(NULL);
     calls = g_hash_table_lookup(q->call_set, &key);
     if (!calls && adds) {
         calls = g_memdup2(&key, sizeof(key));
