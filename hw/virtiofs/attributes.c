@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
- * The status of files, and how long the guest may rely on it
+ * File attributes, and how long the guest may cache them
  *
  * The device can't tell the guest of a change on the host. So unless a share is
  * immutable, the guest asks anew for each name that it uses and before each
@@ -17,16 +17,19 @@
 
 #define REPEATABLE_DISK_BLOCKS (TiB / FS_BLOCK_BYTES)
 
-/* The guest rounds it up to its next tick. */
+/* The shortest validity there is: the guest rounds it up to its next tick. */
 #define ONE_TICK_NS 1
 
-/* The files of other devices are told from the root's by these bits. */
+/*
+ * A share may span several host devices, but the guest sees one. A hash of the
+ * device, from this bit up, keeps their inode numbers apart.
+ */
 #define DEVICE_SHIFT 44
 
-uint64_t fs_inode_number(VirtIOFS *fs, const struct statx *disguised)
+uint64_t fs_inode_number(VirtIOFS *fs, const struct statx *shown)
 {
-    uint64_t device = fs_file_id(disguised).device;
-    uint64_t number = disguised->stx_ino;
+    uint64_t device = fs_file_id(shown).device;
+    uint64_t number = shown->stx_ino;
 
     if (pmu_repeatable || device == fs_node_find(fs, FUSE_ROOT_ID)->id.device) {
         return number;
@@ -34,8 +37,11 @@ uint64_t fs_inode_number(VirtIOFS *fs, const struct statx *disguised)
     return number ^ (uint64_t)(qemu_xxhash2(device) | 1) << DEVICE_SHIFT;
 }
 
-/* Most hosts date a change by their last tick, and this one hasn't ended. */
-static bool is_of_this_tick(struct statx_timestamp time)
+/*
+ * Most hosts take file times from a clock that advances once per tick. While
+ * that tick lasts, a file can change again and keep the same time.
+ */
+static bool is_in_current_tick(struct statx_timestamp time)
 {
     struct timespec tick, length;
     int64_t age;
@@ -51,14 +57,14 @@ static bool is_of_this_tick(struct statx_timestamp time)
     return age >= 0 && age < 2 * length.tv_nsec;
 }
 
-struct fuse_entry_out fs_describe(VirtIOFS *fs, FSNode *node,
-                                  const struct statx *status)
+struct fuse_entry_out fs_make_entry(VirtIOFS *fs, FSNode *node,
+                                    const struct statx *status)
 {
     struct fuse_entry_out out = { .nodeid = node->number };
     struct statx shown = *status;
 
-    fs_disguise(&shown);
-    node->is_racy = is_of_this_tick(shown.stx_mtime);
+    fs_view_apply(&shown);
+    node->is_racy = is_in_current_tick(shown.stx_mtime);
     out.attr = (struct fuse_attr) {
         .ino = fs_inode_number(fs, &shown),
         .size = shown.stx_size,
@@ -76,35 +82,39 @@ struct fuse_entry_out fs_describe(VirtIOFS *fs, FSNode *node,
     if (fs->is_immutable) {
         out.entry_valid = out.attr_valid = FS_FOR_EVER_SECONDS;
     } else if (S_ISDIR(node->type)) {
-        /* Each look-up renews it, and would otherwise take two requests. */
+        /*
+         * Each look-up refreshes a directory's attributes. Without this much
+         * validity, the guest would send a GETATTR with each LOOKUP.
+         */
         out.attr_valid_nsec = ONE_TICK_NS;
     }
     return out;
 }
 
-static ssize_t answer_with_status(FSRequest *request, bool hides_time)
+static ssize_t answer_with_status(FSRequest *request, bool fakes_mtime)
 {
     struct fuse_entry_out entry;
     struct fuse_attr_out out;
     struct statx status;
-    int result = fs_status(request->node->fd, "", &status);
+    int result = fs_statx(request->node->fd, "", &status);
 
     if (result < 0) {
         return result;
     }
-    entry = fs_describe(request->fs, request->node, &status);
+    entry = fs_make_entry(request->fs, request->node, &status);
     out = (struct fuse_attr_out) {
         entry.attr_valid, entry.attr_valid_nsec, .attr = entry.attr
     };
-    if (hides_time) {
+    if (fakes_mtime) {
         out.attr.mtime = ++request->fs->false_times;
     }
     return fs_request_answer(request, &out, sizeof(out));
 }
 
 /*
- * If the last status can't be relied on to show a change, give a reader a time
- * that makes it drop its cache. No program sees it: stat() names no handle.
+ * If the file may have changed without a change of mtime, answer the GETATTR
+ * that precedes a read with a made-up mtime, so that the guest drops its cache.
+ * Programs never see that mtime, since stat() passes no file handle.
  */
 ssize_t fs_getattr(FSRequest *request)
 {
@@ -114,11 +124,12 @@ ssize_t fs_getattr(FSRequest *request)
 }
 
 /*
- * The host's own times are up to a tick old. A file could then seem older than
- * a reading of the guest's clock that came before it, or as old as its input.
- * Only a file's owner may choose its time, so the others keep the host's.
+ * Set the mtime from the host's precise clock. The host's own file times are up
+ * to a tick old, so a file could seem older than an earlier reading of the
+ * guest's clock, or no newer than its input. Only the owner may set a file's
+ * time, so other users' files keep the coarse one.
  */
-static void date_by_clock(int fd)
+static void set_precise_mtime(int fd)
 {
     struct timespec times[2] = { { .tv_nsec = UTIME_OMIT } };
 
@@ -128,14 +139,15 @@ static void date_by_clock(int fd)
     }
 }
 
-void fs_date_change(int fd)
+void fs_update_mtime(int fd)
 {
-    date_by_clock(fd);
-    fs_disguise_change(fd);
+    set_precise_mtime(fd);
+    fs_view_note_change(fd);
 }
 
 /*
- * A guest's root expects to give files away, which most of QEMU's users can't.
+ * The guest's root expects chown() to work, but QEMU seldom has the privilege.
+ * A refusal by the host is therefore reported as success.
  */
 static int change_owner(const VirtIOFS *fs, int fd, uid_t uid, gid_t gid)
 {
@@ -147,7 +159,7 @@ static int change_owner(const VirtIOFS *fs, int fd, uid_t uid, gid_t gid)
     return result == -EPERM || result == -EINVAL ? 0 : result;
 }
 
-void fs_adopt(const FSRequest *request, int fd, mode_t mode)
+void fs_set_up_new_file(const FSRequest *request, int fd, mode_t mode)
 {
     const struct fuse_in_header *header = &request->header;
     const VirtIOFS *fs = request->fs;
@@ -156,14 +168,14 @@ void fs_adopt(const FSRequest *request, int fd, mode_t mode)
     if (header->uid != fs->owner_uid || header->gid != fs->owner_gid) {
         change_owner(fs, fd, header->uid, header->gid);
     }
-    /* The guest has applied its umask, and QEMU's must not count too. */
-    if (!fs_status(fd, "", &status) && mode & ACCESSPERMS & ~status.stx_mode) {
+    /* The guest has applied its umask. Restore what QEMU's umask removed. */
+    if (!fs_statx(fd, "", &status) && mode & ACCESSPERMS & ~status.stx_mode) {
         chmod(fs_proc_path(fd).text,
               (status.stx_mode & ALLPERMS) | (mode & ACCESSPERMS));
     }
-    date_by_clock(fd);
-    fs_disguise_new_file(fd);
-    fs_disguise_change(request->node->fd);
+    set_precise_mtime(fd);
+    fs_view_note_new_file(fd);
+    fs_view_note_change(request->node->fd);
 }
 
 static int change_size(const FSRequest *request)
@@ -173,15 +185,15 @@ static int change_size(const FSRequest *request)
     const FSHandle *handle = g_hash_table_lookup(request->fs->handles, &in->fh);
     int result;
 
-    fs_drop_privileges(node->fd);
-    /* A file that is open for writing takes this whatever its mode is. */
+    fs_clear_setid(node->fd);
+    /* Unlike truncate(), ftruncate() works whatever the file's mode is. */
     if (in->valid & FATTR_FH && handle && handle->node == node) {
         result = fs_result(ftruncate(handle->fd, in->size));
     } else {
         result = fs_result(truncate(fs_proc_path(node->fd).text, in->size));
     }
     if (!result) {
-        fs_date_change(node->fd);
+        fs_update_mtime(node->fd);
     }
     return result;
 }
@@ -204,10 +216,10 @@ static int change_times(const FSRequest *request)
         time_to_set(in->valid & FATTR_MTIME, in->valid & FATTR_MTIME_NOW,
                     in->mtime, in->mtimensec),
     };
-    int result = fs_disguise_set_times(request->node->fd, times);
+    int result = fs_view_set_times(request->node->fd, times);
 
     if (!result && times[1].tv_nsec == UTIME_NOW) {
-        fs_date_change(request->node->fd);
+        fs_update_mtime(request->node->fd);
     }
     return result;
 }
@@ -219,23 +231,29 @@ ssize_t fs_setattr(FSRequest *request)
     int result = 0;
 
     if (in->valid & (FATTR_UID | FATTR_GID)) {
-        fs_drop_privileges(node->fd);
+        fs_clear_setid(node->fd);
         result = change_owner(request->fs, node->fd,
                               in->valid & FATTR_UID ? in->uid : -1,
                               in->valid & FATTR_GID ? in->gid : -1);
     }
     if (!result && in->valid & FATTR_MODE) {
-        mode_t mode = fs_harmless_mode(node->type | (in->mode & ALLPERMS));
+        mode_t mode = fs_without_setid(node->type | (in->mode & ALLPERMS));
 
         result = fs_result(chmod(fs_proc_path(node->fd).text, mode & ALLPERMS));
     }
-    /* A new size brings its own time, which even a mere writer may set. */
+    /*
+     * Truncation sets the mtime itself. Setting it again would fail for a
+     * writer who doesn't own the file.
+     */
     if (!result && in->valid & FATTR_SIZE) {
         result = change_size(request);
     } else if (!result && in->valid & (FATTR_ATIME | FATTR_MTIME)) {
         result = change_times(request);
     }
-    return result ?: answer_with_status(request, false);
+    if (result < 0) {
+        return result;
+    }
+    return answer_with_status(request, false);
 }
 
 ssize_t fs_statfs(FSRequest *request)

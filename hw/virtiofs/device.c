@@ -16,11 +16,11 @@
 #include "standard-headers/linux/virtio_fs.h"
 #include "virtio-fs.h"
 
-/* The queue of high priority, and one for all other requests */
+/* The high-priority queue, and one request queue */
 #define QUEUES 2
 #define QUEUE_SIZE VIRTQUEUE_MAX_SIZE
 
-/* Stands for the id under which QEMU runs. */
+/* As owner-uid or owner-gid, this means QEMU's own effective id. */
 #define SAME_OWNER UINT32_MAX
 
 static void handle_queue(VirtIODevice *vdev, VirtQueue *queue)
@@ -36,7 +36,7 @@ static void handle_queue(VirtIODevice *vdev, VirtQueue *queue)
         *request = (FSRequest) { request->element, fs, queue };
         fs_serve(request);
     }
-    /* A guest that keeps filling the queue must not keep the BQL too. */
+    /* Yield, so that a guest that keeps filling the queue can't hog the BQL. */
     qemu_bh_schedule(fs->backlog);
 }
 
@@ -99,7 +99,7 @@ static bool open_root(VirtIOFS *fs, Error **errp)
         return false;
     }
     if (access(fs_proc_path(fs->root_fd).text, F_OK) ||
-        fs_status(fs->root_fd, "", &status)) {
+        fs_statx(fs->root_fd, "", &status)) {
         error_setg_errno(errp, errno, "cannot reach %s through /proc",
                          fs->path);
         close(fs->root_fd);
@@ -124,7 +124,7 @@ static void virtio_fs_realize(DeviceState *dev, Error **errp)
     fs->is_read_only |= fs->is_immutable;
     fs->owner_uid = fs->owner_uid == SAME_OWNER ? geteuid() : fs->owner_uid;
     fs->owner_gid = fs->owner_gid == SAME_OWNER ? getegid() : fs->owner_gid;
-    /* A write past "ulimit -f" is to fail, and not to end QEMU. */
+    /* A write past "ulimit -f" must fail with EFBIG instead of killing QEMU. */
     signal(SIGXFSZ, SIG_IGN);
 
     virtio_init(vdev, VIRTIO_ID_FS, sizeof(struct virtio_fs_config));

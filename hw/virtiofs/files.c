@@ -10,19 +10,19 @@
 #include "qemu/iov.h"
 #include "virtio-fs.h"
 
-/* These have the same values on every guest and host, unlike O_DIRECT. */
+/* Unlike O_DIRECT, these flags have the same values on every guest and host. */
 #define COMMON_FLAGS (O_ACCMODE | O_APPEND | O_TRUNC)
 
 typedef struct Sync {
-    FSRequest *request;     /* NULL once nobody waits for it */
+    FSRequest *request;     /* NULL if the session has ended meanwhile */
     int fd;
     bool is_data_only;
 } Sync;
 
-/* O_NONBLOCK keeps a lease on the file from holding up the machine. */
+/* O_NONBLOCK keeps a lease on the file from blocking the whole machine. */
 int fs_host_flags(uint32_t flags)
 {
-    /* The guest follows a synchronous write with a sync, but not an append. */
+    /* The guest sends an FSYNC after each O_SYNC write, except for appends. */
     int sync = flags & O_APPEND ? flags & O_SYNC : 0;
 
     return (flags & COMMON_FLAGS) | sync | O_NONBLOCK | O_NOCTTY | O_CLOEXEC;
@@ -34,10 +34,10 @@ static bool may_keep_cache(FSNode *node, int fd)
     struct statx_timestamp earlier = node->ctime_at_open;
     struct statx status;
 
-    if (fs_status(fd, "", &status)) {
+    if (fs_statx(fd, "", &status)) {
         return false;
     }
-    fs_disguise(&status);
+    fs_view_apply(&status);
     node->ctime_at_open = status.stx_ctime;
     return !node->is_racy &&
            !memcmp(&earlier, &status.stx_ctime, sizeof(earlier));
@@ -49,9 +49,10 @@ static uint32_t choose_caching(const VirtIOFS *fs, const FSHandle *handle)
         return FOPEN_KEEP_CACHE | FOPEN_CACHE_DIR | FOPEN_NOFLUSH;
     }
     /*
-     * Through its cache, the guest would cut an append at the end of a page,
-     * and another writer could come between the pieces. Other writes must go
-     * that way, since no request can be made of the pages of perf's ring.
+     * Appends bypass the guest's page cache, which would split them at page
+     * boundaries and let another writer come between the pieces. Other writes
+     * must use the cache, since direct I/O fails on the pages of perf's ring
+     * buffer.
      */
     if (handle->flags & O_APPEND) {
         return FOPEN_DIRECT_IO;
@@ -91,24 +92,24 @@ ssize_t fs_open(FSRequest *request)
     struct fuse_open_out out;
     int fd;
 
-    /* The guest's kernel has FIFOs and devices of its own. */
+    /* The guest's kernel implements FIFOs and devices itself. */
     if (!S_ISDIR(node->type) && (!S_ISREG(node->type) || node->is_opaque)) {
         return -EACCES;
     }
     if (changes && node->is_read_only) {
         return -EROFS;
     }
-    fd = fs_keep_fd(open(fs_proc_path(node->fd).text, flags));
+    fd = fs_check_fd(open(fs_proc_path(node->fd).text, flags));
     if (fd < 0) {
         return fd;
     }
     if (changes) {
-        fs_drop_privileges(fd);
+        fs_clear_setid(fd);
     } else if (S_ISREG(node->type) && !node->is_read_only) {
         fs_note_source(request->fs, fd);
     }
     if (flags & O_TRUNC) {
-        fs_date_change(fd);
+        fs_update_mtime(fd);
     }
     out = fs_add_handle(request->fs, node, fd, flags);
     return fs_request_answer(request, &out, sizeof(out));
@@ -121,8 +122,8 @@ ssize_t fs_release(FSRequest *request)
 }
 
 /*
- * Moves @size bytes between the file and the guest's @buffers, of which the
- * first @skip bytes are not data. Returns how many, if there were any.
+ * Move @size bytes between the file and the guest's @buffers, whose first @skip
+ * bytes are headers. Returns the number of bytes moved.
  */
 static ssize_t transfer(int fd, off_t offset, size_t size, bool writes,
                         const struct iovec *buffers, unsigned count,
@@ -172,7 +173,7 @@ static void report_lost_write(FSHandle *handle, int error)
     }
 }
 
-/* Writes what the request has from its byte @done on. */
+/* Write the request's data, except for its first @done bytes. */
 static ssize_t write_from(FSRequest *request, size_t done)
 {
     const struct fuse_write_in *in = &request->in.write;
@@ -183,14 +184,20 @@ static ssize_t write_from(FSRequest *request, size_t done)
                     sizeof(request->header) + sizeof(*in) + done);
 }
 
-/* Linux takes a short write of a mapping's pages for a whole one. */
+/*
+ * Linux ignores a short count when it writes back mapped pages, so keep writing
+ * until all is done or the host reports an error.
+ */
 static ssize_t write_mapped_pages(FSRequest *request)
 {
     size_t done = 0;
 
     while (done < request->in.write.size) {
-        ssize_t length = write_from(request, done) ?: -EIO;
+        ssize_t length = write_from(request, done);
 
+        if (length == 0) {
+            length = -EIO;
+        }
         if (length < 0) {
             report_lost_write(request->handle, -length);
             return length;
@@ -200,7 +207,7 @@ static ssize_t write_mapped_pages(FSRequest *request)
     return done;
 }
 
-static void note_contents(const FSRequest *request, size_t size)
+static void inspect_written_data(const FSRequest *request, size_t size)
 {
     const VirtQueueElement *element = &request->element;
     FSWritten written = {
@@ -223,18 +230,18 @@ ssize_t fs_write(FSRequest *request)
     ssize_t result = set_appending(request->handle,
                                    !is_mapped && in->flags & O_APPEND);
 
-    if (!result) {
-        result = is_mapped ? write_mapped_pages(request)
-                           : write_from(request, 0);
+    if (result < 0) {
+        return result;
     }
+    result = is_mapped ? write_mapped_pages(request) : write_from(request, 0);
     if (result < 0) {
         return result;
     }
     if (result < in->size) {
         fs_note_disturbance(request->fs, "a write to a shared file fell short");
     }
-    fs_date_change(request->handle->fd);
-    note_contents(request, result);
+    fs_update_mtime(request->handle->fd);
+    inspect_written_data(request, result);
     out.size = result;
     return fs_request_answer(request, &out, sizeof(out));
 }
@@ -246,20 +253,16 @@ ssize_t fs_fallocate(FSRequest *request)
     if (fallocate(request->handle->fd, in->mode, in->offset, in->length)) {
         return -errno;
     }
-    fs_date_change(request->handle->fd);
+    fs_update_mtime(request->handle->fd);
     return 0;
 }
 
-static int sync_file(int fd, bool is_data_only)
-{
-    return fs_result(is_data_only ? fdatasync(fd) : fsync(fd));
-}
-
-static int sync_in_worker(void *opaque)
+static int sync_file(void *opaque)
 {
     const Sync *sync = opaque;
 
-    return sync_file(sync->fd, sync->is_data_only);
+    return fs_result(sync->is_data_only ? fdatasync(sync->fd)
+                                        : fsync(sync->fd));
 }
 
 static void finish_sync(void *opaque, int result)
@@ -287,7 +290,8 @@ void fs_drop_syncs(VirtIOFS *fs)
 }
 
 /*
- * This can take seconds, which only a repeatable machine must stand still for.
+ * A sync can take seconds, so it runs in a worker thread. A repeatable machine
+ * waits for it instead, to keep the host's timing out of the guest.
  */
 ssize_t fs_fsync(FSRequest *request)
 {
@@ -298,15 +302,15 @@ ssize_t fs_fsync(FSRequest *request)
     Sync *kept;
 
     if (pmu_repeatable) {
-        return sync_file(sync.fd, sync.is_data_only);
+        return sync_file(&sync);
     }
-    /* The guest could close the handle meanwhile. */
-    sync.fd = fs_keep_fd(qemu_dup(sync.fd));
+    /* Use a duplicate, since the guest could close the handle meanwhile. */
+    sync.fd = fs_check_fd(qemu_dup(sync.fd));
     if (sync.fd < 0) {
         return sync.fd;
     }
     kept = g_memdup2(&sync, sizeof(sync));
     request->fs->syncs = g_slist_prepend(request->fs->syncs, kept);
-    thread_pool_submit_aio(sync_in_worker, kept, finish_sync, kept);
+    thread_pool_submit_aio(sync_file, kept, finish_sync, kept);
     return FS_PENDING;
 }

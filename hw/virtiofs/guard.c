@@ -12,7 +12,7 @@
 static bool contains(const GArray *files, FSFileId id)
 {
     for (unsigned i = 0; i < files->len; i++) {
-        if (!memcmp(&g_array_index(files, FSFileId, i), &id, sizeof(id))) {
+        if (fs_file_id_equal(&g_array_index(files, FSFileId, i), &id)) {
             return true;
         }
     }
@@ -23,14 +23,14 @@ static void add_file(GArray *files, const char *path)
 {
     struct statx status;
 
-    if (!fs_status(AT_FDCWD, path, &status)) {
+    if (!fs_statx(AT_FDCWD, path, &status)) {
         FSFileId id = fs_file_id(&status);
 
         g_array_append_val(files, id);
     }
 }
 
-/* Pins each directory and link through which @path leads, and its end. */
+/* Pin the file at @path, and each directory and link that leads to it. */
 static void pin_path(VirtIOFS *fs, const char *path, int *links_left)
 {
     g_autofree char *parent = g_path_get_dirname(path);
@@ -48,7 +48,7 @@ static void pin_path(VirtIOFS *fs, const char *path, int *links_left)
     }
 }
 
-/* Colons part the paths of @list, in which %XX stands for any byte. */
+/* @list has paths separated by colons, in which %XX escapes a byte. */
 static bool add_paths(VirtIOFS *fs, const char *list, bool protects,
                       Error **errp)
 {
@@ -109,15 +109,12 @@ bool fs_is_protected(const VirtIOFS *fs, FSFileId id)
     return contains(fs->protected_files, id);
 }
 
-int fs_guard_name(const VirtIOFS *fs, const FSNode *directory, const char *name)
+bool fs_is_pinned(const VirtIOFS *fs, const FSNode *directory, const char *name)
 {
     struct statx status;
 
-    if (!fs_status(directory->fd, name, &status) &&
-        contains(fs->pinned_files, fs_file_id(&status))) {
-        return -EBUSY;
-    }
-    return 0;
+    return !fs_statx(directory->fd, name, &status) &&
+           contains(fs->pinned_files, fs_file_id(&status));
 }
 
 int fs_log_if_link(const VirtIOFS *fs, int fd, const char *name)
@@ -125,7 +122,7 @@ int fs_log_if_link(const VirtIOFS *fs, int fd, const char *name)
     struct statx status;
     LinkLogEntry entry;
 
-    if (fs->link_log_fd < 0 || fs_status(fd, name, &status) ||
+    if (fs->link_log_fd < 0 || fs_statx(fd, name, &status) ||
         !link_log_lists(&status)) {
         return 0;
     }
@@ -137,19 +134,19 @@ int fs_log_if_link(const VirtIOFS *fs, int fd, const char *name)
     return 0;
 }
 
-mode_t fs_harmless_mode(mode_t mode)
+mode_t fs_without_setid(mode_t mode)
 {
     return mode & ~(S_ISUID | (S_ISDIR(mode) ? 0 : S_ISGID));
 }
 
-/* The host's kernel would do this at a write, but not for root. */
-void fs_drop_privileges(int fd)
+/* The host's kernel clears these bits on a write, unless QEMU runs as root. */
+void fs_clear_setid(int fd)
 {
     struct statx status;
 
-    if (!fs_status(fd, "", &status) &&
-        status.stx_mode != fs_harmless_mode(status.stx_mode)) {
+    if (!fs_statx(fd, "", &status) &&
+        status.stx_mode != fs_without_setid(status.stx_mode)) {
         chmod(fs_proc_path(fd).text,
-              fs_harmless_mode(status.stx_mode) & ALLPERMS);
+              fs_without_setid(status.stx_mode) & ALLPERMS);
     }
 }

@@ -1,15 +1,15 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/*
- * List a directory by name, so that the order doesn't follow the host's disk
- */
+/* Directory listings, sorted by name so that they are the same on every host */
 
 #include "qemu/osdep.h"
 #include <dirent.h>
 #include "virtio-fs.h"
 
-/* For all the listings that a guest has open in one share */
+/*
+ * The limit on memory for all the listings that a guest has open in one share
+ */
 #define MAX_LISTING_BYTES GiB
-/* What a name takes beside its text */
+/* The estimated memory that a name takes in addition to its text */
 #define BYTES_PER_NAME 32
 
 void fs_drop_listing(VirtIOFS *fs, FSHandle *handle)
@@ -19,7 +19,7 @@ void fs_drop_listing(VirtIOFS *fs, FSHandle *handle)
     handle->listing_bytes = 0;
 }
 
-static int by_name(const void *a, const void *b)
+static int compare_names(const void *a, const void *b)
 {
     return strcmp(*(char *const *)a, *(char *const *)b);
 }
@@ -47,8 +47,13 @@ static int add_names(VirtIOFS *fs, FSHandle *handle, DIR *directory)
 static int read_listing(VirtIOFS *fs, FSHandle *handle)
 {
     int fd = qemu_dup(handle->fd);
-    DIR *directory = fd < 0 ? NULL : fdopendir(fd);
+    DIR *directory;
     int result = 0;
+
+    if (fd < 0) {
+        return -errno;
+    }
+    directory = fdopendir(fd);
 
     if (!directory) {
         result = -errno;
@@ -61,7 +66,7 @@ static int read_listing(VirtIOFS *fs, FSHandle *handle)
         result = add_names(fs, handle, directory);
     }
     closedir(directory);
-    g_ptr_array_sort(handle->listing, by_name);
+    g_ptr_array_sort(handle->listing, compare_names);
     if (result < 0) {
         fs_drop_listing(fs, handle);
     }
@@ -69,14 +74,14 @@ static int read_listing(VirtIOFS *fs, FSHandle *handle)
 }
 
 /* Returns false if the name has gone since the listing was read. */
-static bool describe_name(FSRequest *request, const char *name,
-                          struct fuse_dirent *entry)
+static bool fill_dirent(FSRequest *request, const char *name,
+                        struct fuse_dirent *entry)
 {
-    /* The guest is to know nothing of what lies above the share. */
+    /* Don't reveal the share's parent: ".." of the root is the root. */
     bool is_above = request->node->number == FUSE_ROOT_ID &&
                     !strcmp(name, "..");
     struct statx status;
-    int result = fs_status(request->handle->fd, is_above ? "" : name, &status);
+    int result = fs_statx(request->handle->fd, is_above ? "" : name, &status);
 
     if (result < 0) {
         /* A directory can be readable and yet not searchable. */
@@ -84,7 +89,7 @@ static bool describe_name(FSRequest *request, const char *name,
         entry->type = DT_UNKNOWN;
         return result != -ENOENT;
     }
-    fs_disguise(&status);
+    fs_view_apply(&status);
     entry->ino = fs_inode_number(request->fs, &status);
     entry->type = IFTODT(status.stx_mode);
     return true;
@@ -112,7 +117,7 @@ ssize_t fs_readdir(FSRequest *request)
         if (size + FUSE_DIRENT_SIZE(&entry) > room) {
             break;
         }
-        if (describe_name(request, name, &entry)) {
+        if (fill_dirent(request, name, &entry)) {
             memcpy(answer + size, &entry, FUSE_NAME_OFFSET);
             memcpy(answer + size + FUSE_NAME_OFFSET, name, entry.namelen);
             size += FUSE_DIRENT_SIZE(&entry);

@@ -2,12 +2,13 @@
 /*
  * flock() and fcntl() locks
  *
- * Each of the guest's owners of locks on a file gets an open file description
- * of the host's, so the host's kernel decides every conflict, whoever the other
- * side is. Its ranges are noted here only to tell who is in another's way.
+ * Each lock owner in the guest gets its own open file description on the host.
+ * The host's kernel thus decides every conflict, whether with the guest or with
+ * a host program. Locked ranges are recorded here only to identify the blocker.
  *
- * No call of the host's ever waits. A request that has to is kept, and tried
- * again when the guest unlocks something, and by a timer for the host's locks.
+ * No host call ever blocks. A request that must wait is queued, and retried
+ * whenever the guest unlocks something. A timer retries it too, in case the
+ * host held the lock.
  */
 
 #include "qemu/osdep.h"
@@ -18,18 +19,18 @@
 
 #define RETRY_NS (2 * SCALE_MS)
 
-/* A wait keeps its place in the queue, and an unlock needs one too. */
+/* A waiting request occupies the virtqueue, so leave room for the unlocks. */
 #define MAX_WAITS (VIRTQUEUE_MAX_SIZE / 2)
 #define MAX_RANGES 65536
 
-/* The bits of Linux's fuse_req.flags that a waiting request has */
+/* The bits of Linux's fuse_req.flags that are set while a request waits */
 #define LINUX_REQUEST_WAITS (BIT(0) | BIT(3) | BIT(8))
 #define LINUX_REQUEST_INTERRUPTED BIT(5)
 
 typedef struct Owner {
     uint64_t id;
     bool uses_flock;
-    const FSHandle *handle;     /* through which it took its first lock */
+    const FSHandle *handle;     /* the handle used for the owner's first lock */
     int fd;
     GArray *ranges;             /* of struct fuse_file_lock */
 } Owner;
@@ -52,25 +53,33 @@ static Owner *find_owner(const FSNode *node, uint64_t id, bool with_flock)
 }
 
 /*
- * An owner may lock for reading through one handle, and write through another.
+ * Open the file anew for a lock owner. Ask for write access if possible, since
+ * the owner may take a read lock through one handle and a write lock through
+ * another.
  */
 static int open_description(const FSHandle *handle)
 {
     FSProcPath path = fs_proc_path(handle->fd);
     int flags = O_NONBLOCK | O_CLOEXEC;
-    int fd = handle->node->is_read_only ? -1 : open(path.text, flags | O_RDWR);
+    int fd = -1;
 
+    if (!handle->node->is_read_only) {
+        fd = open(path.text, flags | O_RDWR);
+    }
     if (fd < 0) {
         fd = open(path.text, flags | (handle->flags & O_ACCMODE));
     }
-    /* The mode of a new file need not allow what its first open did. */
-    return fs_keep_fd(fd < 0 ? qemu_dup(handle->fd) : fd);
+    if (fd < 0) {
+        /* A file can be created with a mode that forbids opening it again. */
+        fd = qemu_dup(handle->fd);
+    }
+    return fs_check_fd(fd);
 }
 
 static Owner *add_owner(const FSRequest *request)
 {
     const FSHandle *handle = request->handle;
-    int fd = uses_flock(request) ? fs_keep_fd(qemu_dup(handle->fd))
+    int fd = uses_flock(request) ? fs_check_fd(qemu_dup(handle->fd))
                                  : open_description(handle);
     Owner *owner;
 
@@ -99,6 +108,7 @@ static struct flock host_range(const struct fuse_file_lock *lock)
 static int lock_on_host(const Owner *owner, const struct fuse_file_lock *lock)
 {
     struct flock range = host_range(lock);
+    int mode = lock->type == F_WRLCK ? LOCK_EX : LOCK_SH;
 
     if (!owner->uses_flock) {
         return fs_result(fcntl(owner->fd, F_OFD_SETLK, &range));
@@ -106,13 +116,12 @@ static int lock_on_host(const Owner *owner, const struct fuse_file_lock *lock)
     if (lock->type == F_UNLCK) {
         return fs_result(flock(owner->fd, LOCK_UN));
     }
-    return fs_result(flock(owner->fd, LOCK_NB | (lock->type == F_WRLCK ? LOCK_EX
-                                                                 : LOCK_SH)));
+    return fs_result(flock(owner->fd, mode | LOCK_NB));
 }
 
 static void free_owner(FSNode *node, Owner *owner)
 {
-    /* The handle may share the description, and so keep it open. */
+    /* Closing is not enough, since the handle may share the description. */
     lock_on_host(owner, &(struct fuse_file_lock) { 0, INT64_MAX, F_UNLCK });
     node->lock_owners = g_slist_remove(node->lock_owners, owner);
     close(owner->fd);
@@ -126,7 +135,7 @@ static bool overlap(const struct fuse_file_lock *a,
     return a->start <= b->end && b->start <= a->end;
 }
 
-static void note_range(Owner *owner, const struct fuse_file_lock *lock)
+static void record_range(Owner *owner, const struct fuse_file_lock *lock)
 {
     GArray *ranges = owner->ranges;
 
@@ -153,7 +162,7 @@ static void note_range(Owner *owner, const struct fuse_file_lock *lock)
     }
 }
 
-/* The range of @owner that is in the way of @in, or NULL */
+/* The range held by @owner that conflicts with the request @in, or NULL */
 static const struct fuse_file_lock *conflict_with(const Owner *owner,
                                                   const struct fuse_lk_in *in)
 {
@@ -173,7 +182,7 @@ static const struct fuse_file_lock *conflict_with(const Owner *owner,
     return NULL;
 }
 
-/* NULL if only the host or another machine can be in the way. */
+/* The guest's lock owner that conflicts with @in, or NULL if there is none */
 static const Owner *find_blocker(const FSNode *node,
                                  const struct fuse_lk_in *in)
 {
@@ -185,12 +194,12 @@ static const Owner *find_blocker(const FSNode *node,
     return NULL;
 }
 
-static void note_lock_of_host(VirtIOFS *fs)
+static void note_host_conflict(VirtIOFS *fs)
 {
     fs_note_disturbance(fs, "it met a lock that a program outside held");
 }
 
-static bool is_valid(const struct fuse_file_lock *lock)
+static bool is_valid_lock(const struct fuse_file_lock *lock)
 {
     return lock->start <= lock->end && lock->end <= INT64_MAX &&
            (lock->type == F_RDLCK || lock->type == F_WRLCK ||
@@ -205,7 +214,7 @@ ssize_t fs_getlk(FSRequest *request)
     struct fuse_lk_out out = { .lk.type = F_UNLCK };
     struct flock range;
 
-    if (!is_valid(&in->lk)) {
+    if (!is_valid_lock(&in->lk)) {
         return -EINVAL;
     }
     range = host_range(&in->lk);
@@ -226,7 +235,7 @@ ssize_t fs_getlk(FSRequest *request)
         if (blocker) {
             out.lk.pid = conflict_with(blocker, &found)->pid;
         } else {
-            note_lock_of_host(request->fs);
+            note_host_conflict(request->fs);
         }
     }
     return fs_request_answer(request, &out, sizeof(out));
@@ -238,7 +247,7 @@ static int try_lock(const FSRequest *request)
     Owner *owner = find_owner(request->node, in->owner, uses_flock(request));
     int result;
 
-    if (!is_valid(&in->lk)) {
+    if (!is_valid_lock(&in->lk)) {
         return -EINVAL;
     }
     if (!owner && in->lk.type == F_UNLCK) {
@@ -251,22 +260,22 @@ static int try_lock(const FSRequest *request)
     }
     result = lock_on_host(owner, &in->lk);
     if (!result) {
-        note_range(owner, &in->lk);
+        record_range(owner, &in->lk);
     }
     /* flock() gives up the old lock before it tries for the new one. */
     if (!owner->ranges->len || (result < 0 && owner->uses_flock)) {
         free_owner(request->node, owner);
     }
     if (result == -EAGAIN && !find_blocker(request->node, in)) {
-        note_lock_of_host(request->fs);
+        note_host_conflict(request->fs);
     }
     return result;
 }
 
 /*
- * Linux's driver never sends FUSE_INTERRUPT, so no signal would end the wait,
- * not even SIGKILL. But it notes the signal in the word before the request's
- * header. A word that doesn't look like that one is ignored.
+ * Linux's virtio-fs driver never sends FUSE_INTERRUPT, so no signal would end a
+ * wait, not even SIGKILL. But it does record the signal in fuse_req.flags, the
+ * word before the request's header. Any unexpected value there is ignored.
  */
 static bool is_interrupted(const FSRequest *request)
 {
@@ -328,7 +337,7 @@ static const FSRequest *find_wait_of(const VirtIOFS *fs, const Owner *owner)
     return NULL;
 }
 
-/* The host's kernel looks for no deadlock among open file descriptions. */
+/* The host's kernel detects no deadlocks among open file description locks. */
 static bool would_deadlock(const FSRequest *request)
 {
     const FSRequest *wait = request;
@@ -391,11 +400,17 @@ ssize_t fs_flush(FSRequest *request)
         fs_retry_locks(request->fs);
     }
     /* Some file systems, such as NFS, report a failed write only at a close. */
-    copy = (handle->flags & O_ACCMODE) == O_RDONLY ? -1 : qemu_dup(handle->fd);
+    if ((handle->flags & O_ACCMODE) == O_RDONLY) {
+        return 0;
+    }
+    copy = qemu_dup(handle->fd);
     return copy < 0 ? 0 : fs_result(close(copy));
 }
 
-/* What is left by now belongs to the open file, and not to a process. */
+/*
+ * FUSE_FLUSH has released the locks of processes by now. Those that remain
+ * belong to the open file, and end with it.
+ */
 void fs_unlock_handle(VirtIOFS *fs, FSHandle *handle)
 {
     for (GList *item = fs->lock_waits.head, *next; item; item = next) {

@@ -3,9 +3,9 @@
 system_ss.add(when: 'CONFIG_VIRTIO_FS', if_true: files(
   'attributes.c',
   'device.c',
-  'disguise.c',
   'files.c',
   'guard.c',
+  'guest-view.c',
   'listing.c',
   'locks.c',
   'names.c',

@@ -13,7 +13,10 @@ typedef struct Created {
     struct fuse_open_out open;
 } Created;
 
-/* Takes over @fd, which is the result of fs_keep_fd(). */
+/*
+ * Fill in @out for the file @fd. This consumes @fd, which may be a negative
+ * errno from fs_check_fd().
+ */
 static int add_entry(FSRequest *request, int fd, struct fuse_entry_out *out)
 {
     struct statx status;
@@ -23,47 +26,47 @@ static int add_entry(FSRequest *request, int fd, struct fuse_entry_out *out)
     if (fd < 0) {
         return fd;
     }
-    result = fs_status(fd, "", &status);
+    result = fs_statx(fd, "", &status);
     if (result < 0) {
         close(fd);
         return result;
     }
     node = fs_node_add(request->fs, request->node, request->strings[0], fd,
                        &status);
-    *out = fs_describe(request->fs, node, &status);
+    *out = fs_make_entry(request->fs, node, &status);
     return 0;
 }
 
 static int open_name(const FSRequest *request)
 {
-    return fs_keep_fd(openat(request->node->fd, request->strings[0],
-                             O_NODE | O_NOFOLLOW));
+    return fs_check_fd(openat(request->node->fd, request->strings[0],
+                              O_NODE | O_NOFOLLOW));
 }
 
 static ssize_t answer_with_entry(FSRequest *request, int fd)
 {
     struct fuse_entry_out out;
-
-    return add_entry(request, fd, &out) ?:
-           fs_request_answer(request, &out, sizeof(out));
-}
-
-/* @result is that of the call which was to make the request's name. */
-static ssize_t answer_with_new_file(FSRequest *request, int result, mode_t mode)
-{
-    int directory = request->node->fd, fd;
+    int result = add_entry(request, fd, &out);
 
     if (result < 0) {
         return result;
     }
-    result = fs_log_if_link(request->fs, directory, request->strings[0]);
+    return fs_request_answer(request, &out, sizeof(out));
+}
+
+/* Finish a request that has just created the file that it names. */
+static ssize_t answer_with_new_file(FSRequest *request, mode_t mode)
+{
+    int directory = request->node->fd, fd;
+    int result = fs_log_if_link(request->fs, directory, request->strings[0]);
+
     if (result < 0) {
         unlinkat(directory, request->strings[0], 0);
         return result;
     }
     fd = open_name(request);
     if (fd >= 0) {
-        fs_adopt(request, fd, mode);
+        fs_set_up_new_file(request, fd, mode);
     }
     return answer_with_entry(request, fd);
 }
@@ -102,10 +105,13 @@ ssize_t fs_readlink(FSRequest *request)
 
 static mode_t mode_to_create(mode_t type, uint32_t mode)
 {
-    return fs_harmless_mode(type | (mode & ALLPERMS));
+    return fs_without_setid(type | (mode & ALLPERMS));
 }
 
-/* A device's node would give the device to whoever can read the share. */
+/*
+ * Device nodes are refused: one would expose the host's device to whoever can
+ * read the share.
+ */
 ssize_t fs_mknod(FSRequest *request)
 {
     mode_t type = request->in.mknod.mode & S_IFMT;
@@ -114,29 +120,31 @@ ssize_t fs_mknod(FSRequest *request)
     if (!S_ISREG(type) && !S_ISFIFO(type) && !S_ISSOCK(type)) {
         return -EPERM;
     }
-    return answer_with_new_file(
-        request,
-        fs_result(mknodat(request->node->fd, request->strings[0], mode, 0)),
-        mode);
+    if (mknodat(request->node->fd, request->strings[0], mode, 0)) {
+        return -errno;
+    }
+    return answer_with_new_file(request, mode);
 }
 
 ssize_t fs_mkdir(FSRequest *request)
 {
     mode_t mode = mode_to_create(S_IFDIR, request->in.mkdir.mode);
 
-    return answer_with_new_file(
-        request,
-        fs_result(mkdirat(request->node->fd, request->strings[0], mode)), mode);
+    if (mkdirat(request->node->fd, request->strings[0], mode)) {
+        return -errno;
+    }
+    return answer_with_new_file(request, mode);
 }
 
 ssize_t fs_symlink(FSRequest *request)
 {
-    return answer_with_new_file(
-        request, fs_result(symlinkat(request->rest, request->node->fd,
-                                     request->strings[0])), 0);
+    if (symlinkat(request->rest, request->node->fd, request->strings[0])) {
+        return -errno;
+    }
+    return answer_with_new_file(request, 0);
 }
 
-/* The other node of a request that has two must be writable as well. */
+/* LINK and RENAME name a second node, which must be writable as well. */
 static int check_other_node(const FSNode *node)
 {
     if (!node) {
@@ -145,18 +153,25 @@ static int check_other_node(const FSNode *node)
     return node->is_read_only ? -EROFS : 0;
 }
 
-/* Another name would keep a setuid program or a device after its removal. */
+/*
+ * Refuse a hard link to a setuid program or a device node, since the link would
+ * keep the file usable after the host had removed it.
+ */
 static int check_link_target(const FSNode *target)
 {
     struct statx status;
-    int result = check_other_node(target) ?:
-                 fs_status(target->fd, "", &status);
+    int result = check_other_node(target);
+
+    if (result < 0) {
+        return result;
+    }
+    result = fs_statx(target->fd, "", &status);
 
     if (result < 0) {
         return result;
     }
     if (S_ISCHR(target->type) || S_ISBLK(target->type) ||
-        status.stx_mode != fs_harmless_mode(status.stx_mode)) {
+        status.stx_mode != fs_without_setid(status.stx_mode)) {
         return -EPERM;
     }
     return 0;
@@ -165,9 +180,12 @@ static int check_link_target(const FSNode *target)
 ssize_t fs_link(FSRequest *request)
 {
     FSNode *target = fs_node_find(request->fs, request->in.link.oldnodeid);
-    int result = check_link_target(target) ?:
-                 fs_log_if_link(request->fs, target->fd, "");
+    int result = check_link_target(target);
 
+    if (result < 0) {
+        return result;
+    }
+    result = fs_log_if_link(request->fs, target->fd, "");
     if (result < 0) {
         return result;
     }
@@ -175,21 +193,19 @@ ssize_t fs_link(FSRequest *request)
                request->strings[0], AT_SYMLINK_FOLLOW)) {
         return -errno;
     }
-    fs_disguise_change(request->node->fd);
+    fs_view_note_change(request->node->fd);
     return answer_with_entry(request, open_name(request));
 }
 
 static int remove_name(FSRequest *request, int flags)
 {
-    int result = fs_guard_name(request->fs, request->node, request->strings[0]);
-
-    if (result < 0) {
-        return result;
+    if (fs_is_pinned(request->fs, request->node, request->strings[0])) {
+        return -EBUSY;
     }
     if (unlinkat(request->node->fd, request->strings[0], flags)) {
         return -errno;
     }
-    fs_disguise_change(request->node->fd);
+    fs_view_note_change(request->node->fd);
     return 0;
 }
 
@@ -211,19 +227,27 @@ static int prepare_rename(const FSRequest *request, const FSNode *to)
     const VirtIOFS *fs = request->fs;
     int result;
 
-    /* RENAME_WHITEOUT would leave a device's node. */
+    /* This excludes RENAME_WHITEOUT, which would create a device node. */
     if (flags & ~(RENAME_NOREPLACE | RENAME_EXCHANGE)) {
         return -EINVAL;
     }
-    result = check_other_node(to) ?: fs_guard_name(fs, from, old_name) ?:
-             fs_guard_name(fs, to, new_name);
-    if (!result && flags & RENAME_EXCHANGE) {
-        result = fs_log_if_link(fs, to->fd, new_name);
+    result = check_other_node(to);
+    if (result < 0) {
+        return result;
     }
-    return result ?: fs_log_if_link(fs, from->fd, old_name);
+    if (fs_is_pinned(fs, from, old_name) || fs_is_pinned(fs, to, new_name)) {
+        return -EBUSY;
+    }
+    if (flags & RENAME_EXCHANGE) {
+        result = fs_log_if_link(fs, to->fd, new_name);
+        if (result < 0) {
+            return result;
+        }
+    }
+    return fs_log_if_link(fs, from->fd, old_name);
 }
 
-/* FUSE_RENAME has no flags, so they are 0. */
+/* This serves FUSE_RENAME2 and FUSE_RENAME, for which the flags stay 0. */
 ssize_t fs_rename(FSRequest *request)
 {
     const FSNode *to = fs_node_find(request->fs, request->in.rename.newdir);
@@ -236,8 +260,8 @@ ssize_t fs_rename(FSRequest *request)
                   request->strings[1], request->in.rename.flags)) {
         return -errno;
     }
-    fs_disguise_change(request->node->fd);
-    fs_disguise_change(to->fd);
+    fs_view_note_change(request->node->fd);
+    fs_view_note_change(to->fd);
     return 0;
 }
 
@@ -245,16 +269,16 @@ static ssize_t create_file(FSRequest *request, const char *name, int how)
 {
     mode_t mode = mode_to_create(S_IFREG, request->in.create.mode);
     int flags = fs_host_flags(request->in.create.flags) & ~O_TRUNC;
-    int fd = fs_keep_fd(openat(request->node->fd, name, flags | how, mode));
+    int fd = fs_check_fd(openat(request->node->fd, name, flags | how, mode));
     Created out;
-    int result;
+    int node_fd, result;
 
     if (fd < 0) {
         return fd;
     }
-    fs_adopt(request, fd, mode);
-    result = add_entry(request, fs_keep_fd(open(fs_proc_path(fd).text, O_NODE)),
-                       &out.entry);
+    fs_set_up_new_file(request, fd, mode);
+    node_fd = fs_check_fd(open(fs_proc_path(fd).text, O_NODE));
+    result = add_entry(request, node_fd, &out.entry);
     if (result < 0) {
         close(fd);
         return result;
@@ -270,7 +294,10 @@ ssize_t fs_create(FSRequest *request)
     ssize_t result = create_file(request, request->strings[0],
                                  O_CREAT | O_EXCL);
 
-    /* Another has made it since the guest looked. This has it look again. */
+    /*
+     * The file has appeared since the guest's look-up. ESTALE makes the guest
+     * look it up again, and then open it.
+     */
     if (result == -EEXIST && !(request->in.create.flags & O_EXCL)) {
         return -ESTALE;
     }

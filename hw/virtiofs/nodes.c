@@ -1,10 +1,11 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
- * The files that the guest knows, by the numbers that it knows them by
+ * The table of FUSE nodes: the files that the guest has looked up
  *
  * A node holds its file open, and so follows it through a rename or a deletion
- * on either side. The guest soon forgets the nodes that it doesn't use. But it
- * keeps all those of an immutable share, which therefore hold a path instead.
+ * by either side. The guest soon forgets the nodes that it doesn't use, except
+ * in an immutable share. There a node stores a path instead, or descriptors
+ * would run out.
  */
 
 #include "qemu/osdep.h"
@@ -15,7 +16,7 @@
 #include "qemu/xxhash.h"
 #include "virtio-fs.h"
 
-/* So many descriptors stay free for the rest of QEMU. */
+/* This many descriptors stay free for the rest of QEMU. */
 #define RESERVED_FDS 64
 
 FSProcPath fs_proc_path(int fd)
@@ -31,7 +32,7 @@ char *fs_host_path(int fd)
     return g_file_read_link(fs_proc_path(fd).text, NULL) ?: g_strdup("");
 }
 
-int fs_status(int fd, const char *name, struct statx *status)
+int fs_statx(int fd, const char *name, struct statx *status)
 {
     return fs_result(statx(fd, name, AT_EMPTY_PATH | AT_SYMLINK_NOFOLLOW |
                            AT_NO_AUTOMOUNT, STATX_BASIC_STATS |
@@ -46,7 +47,19 @@ FSFileId fs_file_id(const struct statx *status)
     };
 }
 
-int fs_keep_fd(int fd)
+guint fs_file_id_hash(const void *opaque)
+{
+    const FSFileId *id = opaque;
+
+    return qemu_xxhash4(id->device, id->inode);
+}
+
+gboolean fs_file_id_equal(const void *a, const void *b)
+{
+    return !memcmp(a, b, sizeof(FSFileId));
+}
+
+int fs_check_fd(int fd)
 {
     static struct rlimit limit;
 
@@ -56,7 +69,9 @@ int fs_keep_fd(int fd)
     if (!limit.rlim_cur) {
         getrlimit(RLIMIT_NOFILE, &limit);
     }
-    /* Each new descriptor gets the lowest number that is free. */
+    /*
+     * Descriptors are allocated lowest first, so @fd tells how many are open.
+     */
     if ((rlim_t)fd + RESERVED_FDS >= limit.rlim_cur) {
         close(fd);
         return -ENFILE;
@@ -64,19 +79,15 @@ int fs_keep_fd(int fd)
     return fd;
 }
 
-static guint hash_file(const void *opaque)
-{
-    const FSNode *node = opaque;
-
-    return qemu_xxhash4(node->id.device, node->id.inode);
-}
-
-/* A file that is read-only under one of its names has a node for each kind. */
+/*
+ * A file that is writable under one name and read-only under another has two
+ * nodes.
+ */
 static gboolean is_same_file(const void *one, const void *other)
 {
     const FSNode *a = one, *b = other;
 
-    return !memcmp(&a->id, &b->id, sizeof(a->id)) && a->mount == b->mount &&
+    return fs_file_id_equal(&a->id, &b->id) && a->mount == b->mount &&
            a->type == b->type && a->is_read_only == b->is_read_only;
 }
 
@@ -85,14 +96,17 @@ static void free_node(void *opaque)
     FSNode *node = opaque;
 
     if (node->fd >= 0) {
-        fs_disguise_forget(node->fd);
+        fs_view_forget(node->fd);
         close(node->fd);
     }
     g_free(node->path);
     g_free(node);
 }
 
-/* Through these, a guest would reach QEMU's memory or the host's kernel. */
+/*
+ * These file systems would let a guest reach QEMU's memory or the host's
+ * kernel.
+ */
 static bool is_kernel_interface(int fd)
 {
     static const unsigned long types[] = {
@@ -180,7 +194,7 @@ static int open_below_root(VirtIOFS *fs, const char *path)
     return fd;
 }
 
-int fs_node_enter(VirtIOFS *fs, FSNode *node)
+int fs_node_open(VirtIOFS *fs, FSNode *node)
 {
     struct statx status;
     FSFileId id;
@@ -189,18 +203,18 @@ int fs_node_enter(VirtIOFS *fs, FSNode *node)
         return 0;
     }
     node->fd = open_below_root(fs, node->path);
-    if (node->fd < 0 || fs_status(node->fd, "", &status)) {
+    if (node->fd < 0 || fs_statx(node->fd, "", &status)) {
         return -ESTALE;
     }
     id = fs_file_id(&status);
-    if (memcmp(&id, &node->id, sizeof(id)) ||
+    if (!fs_file_id_equal(&id, &node->id) ||
         (status.stx_mode & S_IFMT) != node->type) {
         return -ESTALE;
     }
     return 0;
 }
 
-void fs_node_leave(VirtIOFS *fs, FSNode *node)
+void fs_node_close(VirtIOFS *fs, FSNode *node)
 {
     if (node->path && node->fd >= 0) {
         close(node->fd);
@@ -211,13 +225,17 @@ void fs_node_leave(VirtIOFS *fs, FSNode *node)
 int fs_nodes_start(VirtIOFS *fs)
 {
     struct statx status;
-    int fd = fs_status(fs->root_fd, "", &status) ?:
-             fs_keep_fd(qemu_dup(fs->root_fd));
+    int result = fs_statx(fs->root_fd, "", &status);
+    int fd;
 
+    if (result < 0) {
+        return result;
+    }
+    fd = fs_check_fd(qemu_dup(fs->root_fd));
     if (fd < 0) {
         return fd;
     }
-    fs->nodes_by_file = g_hash_table_new(hash_file, is_same_file);
+    fs->nodes_by_file = g_hash_table_new(fs_file_id_hash, is_same_file);
     fs->nodes_by_number = g_hash_table_new_full(g_int64_hash, g_int64_equal,
                                                 NULL, free_node);
     fs->last_node = FUSE_ROOT_ID - 1;

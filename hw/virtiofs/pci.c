@@ -17,7 +17,10 @@ struct VirtIOFSPCI {
     VirtIOFS vdev;
 };
 
-/* There is no ioeventfd, since a change of thread costs more than a request. */
+/*
+ * There is no ioeventfd: waking another thread costs more than serving the
+ * request.
+ */
 static const Property virtio_fs_pci_properties[] = {
     DEFINE_PROP_UINT32("vectors", VirtIOPCIProxy, nvectors, 3),
 };

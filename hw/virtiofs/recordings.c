@@ -1,9 +1,10 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
- * Note the files that "perf record" writes, for the guest's init to ask for
+ * Keep a list of the files that "perf record" writes, for the guest's init
  *
- * Init keeps a JIT's names beside each. It could not find them itself without
- * getting in the way of programs, or searching the whole share.
+ * Init saves the symbol maps of JIT compilers beside each recording. To find
+ * the recordings itself, it would have to intercept programs or search the
+ * share.
  */
 
 #include "qemu/osdep.h"
@@ -13,8 +14,11 @@
 #define MAGIC "PERFILE2"
 #define MAX_RECORDINGS 4096
 
-/* perf writes its header by itself, while a copy writes more at once. */
-static bool is_header(const FSWritten *written)
+/*
+ * perf writes the file header in a write of its own, whose length equals the
+ * header's size field. A program that copies a recording writes more at once.
+ */
+static bool is_perf_header(const FSWritten *written)
 {
     return !written->offset && written->size >= 16 &&
            !memcmp(written->start, MAGIC, strlen(MAGIC)) &&
@@ -26,7 +30,7 @@ void fs_note_recording(VirtIOFS *fs, const FSWritten *written)
     g_autofree char *root = NULL, *path = NULL;
     const char *relative;
 
-    if (!is_header(written) || fs->recordings->len == MAX_RECORDINGS) {
+    if (!is_perf_header(written) || fs->recordings->len == MAX_RECORDINGS) {
         return;
     }
     root = fs_host_path(fs->root_fd);

@@ -1,7 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/*
- * Answer a request
- */
+/* Complete a FUSE request, and report outcomes that depend on the host */
 
 #include "qemu/osdep.h"
 #include "accel/pmu/repeatable.h"
@@ -40,7 +38,7 @@ void fs_note_disturbance(VirtIOFS *fs, const char *reason)
     }
 }
 
-static bool tells_of_host(int error)
+static bool is_host_resource_error(int error)
 {
     switch (error) {
     case EDQUOT:
@@ -74,7 +72,7 @@ void fs_request_finish(FSRequest *request, ssize_t result)
 
     trace_virtio_fs_answer(fs->tag, request->header.opcode,
                            request->header.nodeid, result);
-    if (tells_of_host(-header.error)) {
+    if (is_host_resource_error(-header.error)) {
         g_autofree char *reason = g_strconcat(
             "a call on a shared file failed: ", strerror(-header.error), NULL);
 

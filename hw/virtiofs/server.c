@@ -13,10 +13,10 @@
 #include "qemu/log.h"
 #include "virtio-fs.h"
 
-/* The first version that virtio-fs had */
+/* The FUSE minor version that introduced virtio-fs */
 #define OLDEST_MINOR_VERSION 31
 
-/* The name of an extended attribute, and its value */
+/* The longest strings of a request: an extended attribute's name and value */
 #define MAX_TEXT (KiB + 64 * KiB)
 
 /*
@@ -33,9 +33,9 @@
 enum {
     ON_NODE = BIT(0),
     ON_HANDLE = BIT(1),
-    /* It changes that node, or the node of that handle. */
+    /* The operation modifies its node, or the node of its handle. */
     CHANGES = BIT(2),
-    /* Its strings are names within a directory. */
+    /* The operation's strings must be single components of a path. */
     HAS_NAMES = BIT(3),
 };
 
@@ -93,6 +93,7 @@ static ssize_t fs_init(FSRequest *request)
     VirtIOFS *fs = request->fs;
     uint64_t features = FEATURES |
                         (fs->is_immutable ? IMMUTABLE_FEATURES : LIVE_FEATURES);
+    int result;
     struct fuse_init_out out = {
         .major = FUSE_KERNEL_VERSION,
         .minor = FUSE_KERNEL_MINOR_VERSION,
@@ -108,7 +109,11 @@ static ssize_t fs_init(FSRequest *request)
         return -EPROTO;
     }
     fs_end_session(fs);
-    return start_session(fs) ?: fs_request_answer(request, &out, sizeof(out));
+    result = start_session(fs);
+    if (result < 0) {
+        return result;
+    }
+    return fs_request_answer(request, &out, sizeof(out));
 }
 
 static ssize_t fs_destroy(FSRequest *request)
@@ -117,7 +122,10 @@ static ssize_t fs_destroy(FSRequest *request)
     return 0;
 }
 
-/* The host has every byte by now. Its disk holds far more than the share. */
+/*
+ * Every write has already reached the host. A syncfs() there would also flush
+ * everything else on the host's disk, so do nothing.
+ */
 static ssize_t fs_syncfs(FSRequest *request)
 {
     return 0;
@@ -127,8 +135,8 @@ static ssize_t fs_syncfs(FSRequest *request)
 #define OUT(name) sizeof(struct fuse_##name##_out)
 
 /*
- * Linux does without the others. It finds a file's holes and copies a range by
- * itself, so the host's kind of file system doesn't show.
+ * Linux has fallbacks for the operations that are missing here. It seeks holes
+ * and copies ranges by itself, which hides the type of the host's file system.
  */
 static const Operation operations[] = {
     [FUSE_INIT] = { fs_init, 0, offsetof(struct fuse_init_in, flags2),
@@ -185,13 +193,13 @@ static bool copy_in(const FSRequest *request, size_t offset, void *data,
                       size) == size;
 }
 
-static bool is_name(const char *text)
+static bool is_file_name(const char *text)
 {
     return *text && !strchr(text, '/') && strcmp(text, ".") &&
            strcmp(text, "..");
 }
 
-static bool take_strings(FSRequest *request, const Operation *operation)
+static bool parse_strings(FSRequest *request, const Operation *operation)
 {
     size_t offset = sizeof(request->header) + operation->in_size;
     size_t size = request->header.len - offset;
@@ -208,7 +216,7 @@ static bool take_strings(FSRequest *request, const Operation *operation)
         size_t length = strlen(request->rest) + 1;
 
         if (length > request->rest_size ||
-            (operation->flags & HAS_NAMES && !is_name(request->rest))) {
+            (operation->flags & HAS_NAMES && !is_file_name(request->rest))) {
             return false;
         }
         request->strings[i] = request->rest;
@@ -218,15 +226,15 @@ static bool take_strings(FSRequest *request, const Operation *operation)
     return true;
 }
 
-static bool take_arguments(FSRequest *request, const Operation *operation)
+static bool parse_arguments(FSRequest *request, const Operation *operation)
 {
     return copy_in(request, sizeof(request->header), &request->in,
                    operation->in_size) &&
            fs_request_room(request) >= operation->least_room &&
-           (!operation->strings || take_strings(request, operation));
+           (!operation->strings || parse_strings(request, operation));
 }
 
-static int find_subject(FSRequest *request, unsigned flags)
+static int find_node_and_handle(FSRequest *request, unsigned flags)
 {
     VirtIOFS *fs = request->fs;
 
@@ -257,18 +265,24 @@ static ssize_t run_operation(FSRequest *request)
         return -ENOSYS;
     }
     operation = &operations[opcode];
-    if (!take_arguments(request, operation) ||
+    if (!parse_arguments(request, operation) ||
         (!fs->handles && opcode != FUSE_INIT)) {
         qemu_log_mask(LOG_GUEST_ERROR, "virtio-fs: bad request for operation "
                       "%u\n", opcode);
         return -EINVAL;
     }
-    result = find_subject(request, operation->flags);
-    if (result < 0 || !(operation->flags & ON_NODE)) {
-        return result ?: operation->serve(request);
+    result = find_node_and_handle(request, operation->flags);
+    if (result < 0) {
+        return result;
     }
-    result = fs_node_enter(fs, request->node) ?: operation->serve(request);
-    fs_node_leave(fs, request->node);
+    if (!(operation->flags & ON_NODE)) {
+        return operation->serve(request);
+    }
+    result = fs_node_open(fs, request->node);
+    if (result == 0) {
+        result = operation->serve(request);
+    }
+    fs_node_close(fs, request->node);
     return result;
 }
 

@@ -1,11 +1,12 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
- * On a repeatable machine: notice a cache that goes by a file's time
+ * Detect when a repeatable machine stores a file's mtime in another file
  *
- * Each run has the same dates. Suppose that a run writes a source, reads it,
- * and stores its time in another file, as Python does in a .pyc. The next run
- * writes another source at the very same time, and the cache takes it for the
- * old one. So tell the host, which starts later runs at a later date.
+ * Every run sees the same dates. Suppose that a run writes a source file, reads
+ * it, and stores its mtime in a cache, as Python does in a .pyc. The next run
+ * may write a different source with the very same mtime, and the cache would
+ * take it for the old one. So tell the launcher, which starts later runs at a
+ * later date.
  */
 
 #include "qemu/osdep.h"
@@ -14,7 +15,7 @@
 #include "qemu/timer.h"
 #include "virtio-fs.h"
 
-/* Further in, a large file's data would often match by chance. */
+/* Search only the start of a file: bulk data would often match by chance. */
 #define MAX_OFFSET MiB
 #define DIGITS 10
 
@@ -25,7 +26,7 @@ void fs_note_source(VirtIOFS *fs, int fd)
     if (!pmu_repeatable) {
         return;
     }
-    second = fs_disguise_date(fd) / NANOSECONDS_PER_SECOND;
+    second = fs_view_date(fd) / NANOSECONDS_PER_SECOND;
     if (second) {
         fs->first_source_second = MIN(fs->first_source_second ?: second,
                                       second);
@@ -39,7 +40,7 @@ static bool is_source_second(const VirtIOFS *fs, int64_t number)
            number <= fs->last_source_second;
 }
 
-/* The number that starts at @bytes, or 0 unless it has enough digits */
+/* The decimal number of DIGITS digits at @bytes, or 0 if there is none */
 static int64_t decimal_at(const uint8_t *bytes, size_t size)
 {
     int64_t number = 0;
@@ -75,7 +76,7 @@ void fs_note_stored_date(VirtIOFS *fs, const FSWritten *written)
         !has_source_second(fs, written)) {
         return;
     }
-    /* The file itself is often renamed once it is whole. */
+    /* Report the directory, since a cache file is often renamed afterwards. */
     path = fs_host_path(written->fd);
     directory = g_path_get_dirname(path);
     escaped = g_uri_escape_string(directory, "/", false);

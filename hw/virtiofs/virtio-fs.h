@@ -8,7 +8,7 @@
  *     server.c              checks a request, and finds its operation
  *     names.c, files.c, listing.c, locks.c, attributes.c, xattr.c
  *     recordings.c, stored-dates.c
- *     request.c, guard.c, nodes.c, disguise.c
+ *     request.c, guard.c, nodes.c, guest-view.c
  *
  * All of it runs under the BQL. A function that returns an int or an ssize_t
  * fails with a negative errno.
@@ -27,7 +27,8 @@ OBJECT_DECLARE_SIMPLE_TYPE(VirtIOFS, VIRTIO_FS)
 /* Linux sends no more in one request, unless a sysctl raises its limit. */
 #define FS_MAX_TRANSFER MiB
 /*
- * Programs size their buffers by it, and each request costs a change of task.
+ * The st_blksize that the guest sees. Programs size their buffers by it, and it
+ * is large because each request costs the guest a task switch.
  */
 #define FS_PREFERRED_TRANSFER (128 * KiB)
 
@@ -44,19 +45,21 @@ typedef struct FSFileId {
 
 /* A file that the guest has looked up and not yet forgotten */
 typedef struct FSNode {
+    FSFileId id;            /* first, so that fs_file_id_hash() takes a node */
     uint64_t number;
-    FSFileId id;
     uint64_t mount;
     bool is_read_only;
-    /* It lies in a file system such as /proc, of which the guest gets none. */
+    /* The file is in /proc or the like, whose contents the guest can't see. */
     bool is_opaque;
     mode_t type;
-    /* With O_PATH. An immutable share has it open only during a request. */
+    /*
+     * An O_PATH descriptor. In an immutable share, open only during a request.
+     */
     int fd;
-    char *path;             /* in an immutable share: from its root */
+    char *path;             /* from the root; only in an immutable share */
     uint64_t lookups;
     unsigned handles;
-    /* The host could change it again without changing its time. */
+    /* The mtime is so recent that another change could leave it the same. */
     bool is_racy;
     struct statx_timestamp ctime_at_open;
     GSList *lock_owners;
@@ -67,7 +70,7 @@ typedef struct FSHandle {
     uint64_t number;
     FSNode *node;
     int fd;
-    int flags;              /* as the host has them */
+    int flags;              /* the open flags on the host */
     bool has_lost_write;
     GPtrArray *listing;     /* of a directory that is being read */
     size_t listing_bytes;
@@ -78,9 +81,9 @@ typedef struct FSRequest {
     VirtIOFS *fs;
     VirtQueue *queue;
     struct fuse_in_header header;
-    /* Copied, so that the guest can't change them once they are checked. */
+    /* The arguments are copied, so the guest can't change them once checked. */
     union {
-        uint64_t fh;        /* leads all that name a handle */
+        uint64_t fh;        /* the first field of each that has a handle */
         struct fuse_create_in create;
         struct fuse_fallocate_in fallocate;
         struct fuse_flush_in flush;
@@ -101,7 +104,7 @@ typedef struct FSRequest {
         struct fuse_setxattr_in setxattr;
         struct fuse_write_in write;
     } in;
-    /* The strings that follow those, and what is left after them */
+    /* The text after the arguments, its strings, and the bytes after those */
     char *text;
     const char *strings[2];
     const char *rest;
@@ -127,14 +130,14 @@ struct VirtIOFS {
     int root_fd;
     uint64_t root_inode;
     int link_log_fd;
-    GArray *protected_files;    /* of FSFileId, as is the next */
-    GArray *pinned_files;
+    GArray *protected_files;    /* of FSFileId */
+    GArray *pinned_files;       /* of FSFileId */
     bool is_disturbed;
     GPtrArray *recordings;
-    /* The dates of the files that the guest has written and then read */
+    /* The range of mtimes of the files that the guest wrote and then read */
     int64_t first_source_second, last_source_second;
 
-    /* From the guest's mount to its unmount */
+    /* The session's state, which lasts from the guest's mount to its unmount */
     Error *migration_blocker;
     GHashTable *nodes_by_number;
     GHashTable *nodes_by_file;
@@ -162,7 +165,7 @@ static inline ssize_t fs_result(ssize_t result)
 
 /* server.c */
 void fs_serve(FSRequest *request);
-/* Drops all that the guest holds, and answers none of its waits. */
+/* Release all nodes and handles, and drop pending requests unanswered. */
 void fs_end_session(VirtIOFS *fs);
 
 /* names.c */
@@ -173,7 +176,7 @@ FSOperation fs_link, fs_unlink, fs_rmdir, fs_rename, fs_create, fs_tmpfile;
 FSOperation fs_open, fs_read, fs_write, fs_fsync, fs_fallocate, fs_release;
 /* The flags with which the host opens a file for a guest that gave @flags */
 int fs_host_flags(uint32_t flags);
-/* Takes over @fd. */
+/* The new handle takes ownership of @fd. */
 struct fuse_open_out fs_add_handle(VirtIOFS *fs, FSNode *node, int fd,
                                    int flags);
 void fs_free_handle(VirtIOFS *fs, FSHandle *handle);
@@ -191,13 +194,13 @@ void fs_drop_lock_waits(VirtIOFS *fs);
 
 /* attributes.c */
 FSOperation fs_getattr, fs_setattr, fs_statfs;
-struct fuse_entry_out fs_describe(VirtIOFS *fs, FSNode *node,
-                                  const struct statx *status);
-uint64_t fs_inode_number(VirtIOFS *fs, const struct statx *disguised);
-/* Call it after each change of a file's contents. */
-void fs_date_change(int fd);
+struct fuse_entry_out fs_make_entry(VirtIOFS *fs, FSNode *node,
+                                    const struct statx *status);
+uint64_t fs_inode_number(VirtIOFS *fs, const struct statx *shown);
+/* Call this after each change to a file's contents. */
+void fs_update_mtime(int fd);
 /* Gives a new file the mode and the owner that the request asks for. */
-void fs_adopt(const FSRequest *request, int fd, mode_t mode);
+void fs_set_up_new_file(const FSRequest *request, int fd, mode_t mode);
 
 /* xattr.c */
 FSOperation fs_getxattr, fs_listxattr, fs_setxattr, fs_removexattr;
@@ -210,72 +213,89 @@ typedef struct FSWritten {
     uint8_t start[4 * KiB];
 } FSWritten;
 
-/* recordings.c. The list has paths from the share's root, each with its NUL. */
+/* recordings.c. The list has NUL-terminated paths from the share's root. */
 void fs_note_recording(VirtIOFS *fs, const FSWritten *written);
 GString *fs_list_recordings(const VirtIOFS *fs);
 
-/* stored-dates.c. The first is for a file that the guest opens to read. */
+/* stored-dates.c */
+/* Call this when the guest opens a file for reading. */
 void fs_note_source(VirtIOFS *fs, int fd);
 void fs_note_stored_date(VirtIOFS *fs, const FSWritten *written);
 
 /* request.c */
 /* How large an answer the guest has room for */
 size_t fs_request_room(const FSRequest *request);
-/* Returns @size, for an operation to return. */
+/* Copy the answer to the guest. Returns what the operation should return. */
 ssize_t fs_request_answer(FSRequest *request, const void *data, size_t size);
-/* Each of these frees the request. */
+/* Both functions free the request. Dropping it sends no answer. */
 void fs_request_finish(FSRequest *request, ssize_t result);
 void fs_request_drop(FSRequest *request);
-/* Call it when the host's state has decided an outcome. */
+/* Report that the host's state has affected a repeatable machine. */
 void fs_note_disturbance(VirtIOFS *fs, const char *reason);
 
 /* nodes.c */
 typedef struct FSProcPath {
     char text[sizeof("/proc/self/fd/") + 10];
 } FSProcPath;
-/* For calls that take no O_PATH. It leads to a link, and not through it. */
+/*
+ * A path to @fd, for system calls that reject an O_PATH descriptor. If @fd is a
+ * symbolic link, the path names the link and not its target.
+ */
 FSProcPath fs_proc_path(int fd);
-/* The name of an open file on the host. Free it. */
+/* The host's path of an open file. The caller frees it. */
 char *fs_host_path(int fd);
-/* Of @fd itself if @name is empty. Links are not followed. */
-int fs_status(int fd, const char *name, struct statx *status);
+/* statx() of @name in @fd, or of @fd if @name is empty. Follows no link. */
+int fs_statx(int fd, const char *name, struct statx *status);
 FSFileId fs_file_id(const struct statx *status);
-/* Passes on the result of a call that opens a file for the guest to keep. */
-int fs_keep_fd(int fd);
+guint fs_file_id_hash(const void *id);
+gboolean fs_file_id_equal(const void *a, const void *b);
+/*
+ * Check the result of a call that opens a long-lived descriptor. Returns @fd,
+ * or a negative errno if the call failed or QEMU is short of descriptors.
+ */
+int fs_check_fd(int fd);
 int fs_nodes_start(VirtIOFS *fs);
 void fs_nodes_end(VirtIOFS *fs);
 FSNode *fs_node_find(VirtIOFS *fs, uint64_t number);
-/* Counts a look-up of the O_PATH @fd, and takes that over. */
+/*
+ * Count a look-up of the file @fd, taking ownership of that O_PATH descriptor.
+ */
 FSNode *fs_node_add(VirtIOFS *fs, const FSNode *parent, const char *name,
                     int fd, const struct statx *status);
 void fs_node_free_if_unused(VirtIOFS *fs, FSNode *node);
-/* The node's descriptor is valid between these two. */
-int fs_node_enter(VirtIOFS *fs, FSNode *node);
-void fs_node_leave(VirtIOFS *fs, FSNode *node);
+/* node->fd is valid only between these two calls. */
+int fs_node_open(VirtIOFS *fs, FSNode *node);
+void fs_node_close(VirtIOFS *fs, FSNode *node);
 
 /* guard.c */
 bool fs_guard_init(VirtIOFS *fs, Error **errp);
 void fs_guard_free(VirtIOFS *fs);
 bool fs_is_protected(const VirtIOFS *fs, FSFileId id);
-/* Fails if the guest may neither remove that name nor replace it. */
-int fs_guard_name(const VirtIOFS *fs, const FSNode *directory,
+/* Whether the guest may neither remove nor replace @name in @directory */
+bool fs_is_pinned(const VirtIOFS *fs, const FSNode *directory,
                   const char *name);
-/* Call it for each file that the guest gives a name. @name may be empty. */
+/*
+ * Call this for each file that the guest gives a name, so that the launcher can
+ * find the links that the guest left. If @name is empty, the file is @fd
+ * itself.
+ */
 int fs_log_if_link(const VirtIOFS *fs, int fd, const char *name);
-/* @mode, less the bits with which a file would run as somebody else */
-mode_t fs_harmless_mode(mode_t mode);
-/* Call it before the guest can change a file's contents. */
-void fs_drop_privileges(int fd);
+/* @mode without the setuid bit and, but for a directory, the setgid bit */
+mode_t fs_without_setid(mode_t mode);
+/* Call this before the guest can change a file's contents. */
+void fs_clear_setid(int fd);
 
-/* disguise.c. These do nothing while the guest has the host's time. */
-void fs_disguise(struct statx *status);
-/* That of the guest's last change of the file, or 0 */
-int64_t fs_disguise_date(int fd);
-void fs_disguise_new_file(int fd);
-void fs_disguise_change(int fd);
-/* For a file that the guest has let go of, and that may have no name left */
-void fs_disguise_forget(int fd);
+/* guest-view.c. Files are left alone while the guest has the host's time. */
+void fs_view_apply(struct statx *status);
+/* The guest's time of its last change to the file, in ns, or 0 */
+int64_t fs_view_date(int fd);
+void fs_view_note_new_file(int fd);
+void fs_view_note_change(int fd);
+/*
+ * Call this when the guest forgets a file, in case the file has been deleted.
+ */
+void fs_view_forget(int fd);
 /* Sets @times as utimensat() does, on any machine. */
-int fs_disguise_set_times(int fd, const struct timespec times[2]);
+int fs_view_set_times(int fd, const struct timespec times[2]);
 
 #endif

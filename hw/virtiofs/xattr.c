@@ -2,8 +2,9 @@
 /*
  * Extended attributes
  *
- * The guest gets those of the "user" namespace alone. The others mean something
- * to the host's kernel: "security.capability" is as good as a setuid bit.
+ * The guest has access to the "user" namespace only. The other namespaces mean
+ * something to the host's kernel: "security.capability" is as powerful as a
+ * setuid bit.
  */
 
 #include "qemu/osdep.h"
@@ -12,10 +13,10 @@
 #include "accel/pmu/repeatable.h"
 #include "virtio-fs.h"
 
-/* No file has it. Reading it lists the recordings of perf in the share. */
+/* Reading this virtual attribute lists the perf recordings in the share. */
 #define RECORDINGS "trusted.perf-recordings"
 
-static bool is_for_users(const char *name)
+static bool is_user_xattr(const char *name)
 {
     return g_str_has_prefix(name, "user.");
 }
@@ -40,7 +41,9 @@ ssize_t fs_getxattr(FSRequest *request)
     g_autofree char *value = NULL;
     ssize_t size;
 
-    /* The guest then never asks again, as an overlay would for each file. */
+    /*
+     * After ENOSYS the guest stops asking. Overlayfs would ask for each file.
+     */
     if (request->fs->is_immutable) {
         return -ENOSYS;
     }
@@ -49,7 +52,7 @@ ssize_t fs_getxattr(FSRequest *request)
 
         return answer_with_value(request, list->str, list->len);
     }
-    if (!is_for_users(request->strings[0])) {
+    if (!is_user_xattr(request->strings[0])) {
         return -EOPNOTSUPP;
     }
     value = g_malloc(XATTR_SIZE_MAX);
@@ -76,7 +79,7 @@ ssize_t fs_listxattr(FSRequest *request)
         return -errno;
     }
     for (ssize_t at = 0; at < size; at += strlen(names + at) + 1) {
-        if (is_for_users(names + at)) {
+        if (is_user_xattr(names + at)) {
             g_string_append_len(shown, names + at, strlen(names + at) + 1);
         }
     }
@@ -85,7 +88,7 @@ ssize_t fs_listxattr(FSRequest *request)
 
 ssize_t fs_setxattr(FSRequest *request)
 {
-    if (!is_for_users(request->strings[0])) {
+    if (!is_user_xattr(request->strings[0])) {
         return -EOPNOTSUPP;
     }
     return fs_result(setxattr(fs_proc_path(request->node->fd).text,
@@ -95,7 +98,7 @@ ssize_t fs_setxattr(FSRequest *request)
 
 ssize_t fs_removexattr(FSRequest *request)
 {
-    if (!is_for_users(request->strings[0])) {
+    if (!is_user_xattr(request->strings[0])) {
         return -EOPNOTSUPP;
     }
     return fs_result(removexattr(fs_proc_path(request->node->fd).text,

@@ -1,21 +1,20 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
- * Show files as they look by the guest's own clock
+ * The guest's view of file times and inode numbers
  *
- * What the guest changes gets the host's time on the host, and shows the
- * guest's time to the guest. The two differ on a repeatable machine, and while
- * sampling slows the clock.
+ * A file that the guest changes has the host's time on the host, but shows the
+ * guest's time to the guest. The two clocks differ on a repeatable machine, and
+ * while sampling slows the guest's clock.
  *
- * A repeatable machine must also see nothing that only the host's file system
- * decides. So there, files are numbered as the guest meets them. A file's time
- * of modification stays an input, since make and Python rely on it.
+ * A repeatable machine must also see nothing that depends on the host's file
+ * system, so its inodes are numbered in the order that it first sees them.
+ * Modification times do pass through, since make and Python rely on them.
  */
 
 #include "qemu/osdep.h"
 #include "accel/pmu/repeatable.h"
 #include "accel/pmu/slow-clock.h"
 #include "qemu/timer.h"
-#include "qemu/xxhash.h"
 #include "virtio-fs.h"
 
 #define YEAR_SECONDS (366 * 24 * 3600)
@@ -23,11 +22,11 @@
 typedef struct File {
     FSFileId id;
     uint64_t number;
-    int64_t date;       /* of the guest's last change, or 0 */
-    struct statx_timestamp host_time;   /* what that change left there */
+    int64_t date;       /* guest time of its last change, in ns, or 0 */
+    struct statx_timestamp host_time;   /* the host's mtime after that change */
 } File;
 
-/* One for all shares, since a file may lie in several. */
+/* All shares use one table, since a file may lie in several of them. */
 static struct {
     GHashTable *files;
     uint64_t last_number;
@@ -35,19 +34,7 @@ static struct {
     time_t first_host_second;
 } machine;
 
-static guint hash_id(const void *opaque)
-{
-    const FSFileId *id = opaque;
-
-    return qemu_xxhash4(id->device, id->inode);
-}
-
-static gboolean is_same_id(const void *a, const void *b)
-{
-    return !memcmp(a, b, sizeof(FSFileId));
-}
-
-/* In nanoseconds since 1970, or 0 if it is the host's */
+/* The guest's time in ns since 1970, or 0 if it equals the host's */
 static int64_t guest_date(void)
 {
     int64_t lag;
@@ -62,8 +49,8 @@ static int64_t guest_date(void)
 static GHashTable *known_files(void)
 {
     if (!machine.files) {
-        machine.files = g_hash_table_new_full(hash_id, is_same_id, g_free,
-                                              NULL);
+        machine.files = g_hash_table_new_full(fs_file_id_hash, fs_file_id_equal,
+                                              g_free, NULL);
         machine.first_date = guest_date();
         machine.first_host_second = time(NULL);
     }
@@ -77,7 +64,7 @@ static File *find_file(const struct statx *status)
     return machine.files ? g_hash_table_lookup(machine.files, &id) : NULL;
 }
 
-static File *file_of(const struct statx *status)
+static File *find_or_add_file(const struct statx *status)
 {
     File *file = find_file(status);
 
@@ -98,35 +85,39 @@ static void forget_file(const struct statx *status)
 
 static void set_date(const struct statx *status, int64_t date)
 {
-    File *file = file_of(status);
+    File *file = find_or_add_file(status);
 
     file->date = date;
     file->host_time = status->stx_mtime;
 }
 
 /*
- * A file that the host has written since the guest did is the newest of all.
- * But a time from before the run was chosen, and stands as it is.
+ * If the host has modified a file since the guest did, date that change at the
+ * guest's present time. An mtime from before this run can only have been set on
+ * purpose, so the guest sees it unchanged.
  */
-static void date_change_by_host(const File *file, const struct statx *status)
+static void notice_host_change(const File *file, const struct statx *status)
 {
-    /* Others add to a directory all the time, which must not move a count. */
-    if (file->date && (S_ISREG(status->stx_mode) || !pmu_repeatable) &&
-        memcmp(&file->host_time, &status->stx_mtime, sizeof(file->host_time))) {
-        bool is_chosen = status->stx_mtime.tv_sec < machine.first_host_second;
+    /* Host programs change directories all the time, which must not count. */
+    bool follows_host = S_ISREG(status->stx_mode) || !pmu_repeatable;
 
-        set_date(status, is_chosen ? 0 : guest_date());
+    if (file->date && follows_host &&
+        memcmp(&file->host_time, &status->stx_mtime, sizeof(file->host_time))) {
+        bool is_old = status->stx_mtime.tv_sec < machine.first_host_second;
+
+        set_date(status, is_old ? 0 : guest_date());
     }
 }
 
-void fs_disguise(struct statx *status)
+void fs_view_apply(struct statx *status)
 {
-    const File *file = pmu_repeatable ? file_of(status) : find_file(status);
+    const File *file = pmu_repeatable ? find_or_add_file(status)
+                                      : find_file(status);
 
     if (!file) {
         return;
     }
-    date_change_by_host(file, status);
+    notice_host_change(file, status);
     if (file->date) {
         status->stx_mtime.tv_sec = file->date / NANOSECONDS_PER_SECOND;
         status->stx_mtime.tv_nsec = file->date % NANOSECONDS_PER_SECOND;
@@ -144,52 +135,55 @@ void fs_disguise(struct statx *status)
                          (FS_BLOCK_BYTES / 512);
 }
 
-int64_t fs_disguise_date(int fd)
+int64_t fs_view_date(int fd)
 {
     struct statx status;
     const File *file = NULL;
 
-    if (machine.files && !fs_status(fd, "", &status)) {
+    if (machine.files && !fs_statx(fd, "", &status)) {
         file = find_file(&status);
     }
     return file ? file->date : 0;
 }
 
-/* Only some file systems give a new file the inode of a deleted one. */
-void fs_disguise_new_file(int fd)
+/*
+ * Some host file systems reuse the inode of a deleted file. Drop any old entry,
+ * so that a new file gets a new number on every host.
+ */
+void fs_view_note_new_file(int fd)
 {
     int64_t date = guest_date();
     struct statx status;
 
-    if (date && !fs_status(fd, "", &status)) {
+    if (date && !fs_statx(fd, "", &status)) {
         forget_file(&status);
         set_date(&status, date);
     }
 }
 
-void fs_disguise_change(int fd)
+void fs_view_note_change(int fd)
 {
     int64_t date = guest_date();
     struct statx status;
 
-    if (date && !fs_status(fd, "", &status)) {
+    if (date && !fs_statx(fd, "", &status)) {
         set_date(&status, date);
     }
 }
 
-void fs_disguise_forget(int fd)
+void fs_view_forget(int fd)
 {
     struct statx status;
 
-    if (machine.files && !fs_status(fd, "", &status) && !status.stx_nlink) {
+    if (machine.files && !fs_statx(fd, "", &status) && !status.stx_nlink) {
         forget_file(&status);
     }
 }
 
 /*
- * A time that comes from a repeatable machine's clock means nothing to the
- * host. Changes @time to what the host is to have, and returns the guest's
- * date for it, or 0 if the two are the same.
+ * A time taken from a repeatable machine's clock means nothing to the host.
+ * Convert @time to the value to store on the host. Returns the date that the
+ * guest should see, or 0 if @time needed no conversion.
  */
 static int64_t convert_for_host(struct timespec *time)
 {
@@ -207,7 +201,8 @@ static int64_t convert_for_host(struct timespec *time)
     if (date >= machine.first_date - NANOSECONDS_PER_SECOND &&
         time->tv_sec <= now + 1) {
         /*
-         * It is of this run, which the host may have got through at any pace.
+         * The time lies within this run. The host's clock has advanced at an
+         * unrelated pace, so the best match is its present time.
          */
         time->tv_nsec = UTIME_NOW;
     } else if (time->tv_sec > host_now) {
@@ -218,7 +213,7 @@ static int64_t convert_for_host(struct timespec *time)
     return date;
 }
 
-int fs_disguise_set_times(int fd, const struct timespec times[2])
+int fs_view_set_times(int fd, const struct timespec times[2])
 {
     struct timespec for_host[] = { times[0], times[1] };
     struct statx status;
@@ -232,7 +227,7 @@ int fs_disguise_set_times(int fd, const struct timespec times[2])
         return -errno;
     }
     if (machine.files && times[1].tv_nsec != UTIME_OMIT &&
-        !fs_status(fd, "", &status)) {
+        !fs_statx(fd, "", &status)) {
         set_date(&status, date);
     }
     return 0;
