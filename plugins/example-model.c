@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* A model of your own: a direct-mapped data cache of 4 KiB on each CPU. */
+/* An example of a PMU model: a direct-mapped 4 KiB data cache on each CPU */
 #include <qemu-plugin.h>
 #include <qemu-pmu-plugin.h>
 

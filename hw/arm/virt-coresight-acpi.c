@@ -18,7 +18,7 @@
 #define HID_REPLICATOR  "ARMHC98D"
 #define HID_TMC         "ARMHC97C"
 
-/* A trace unit belongs to the CPU whose child it is. */
+/* ACPI ties a trace unit to a CPU by making it a child of the CPU's device. */
 #define TRACE_UNIT_PATH "\\_SB.C%03X.ETM0"
 
 static bool is_a(CoreSightComponent *c, const char *type)
@@ -28,12 +28,16 @@ static bool is_a(CoreSightComponent *c, const char *type)
 
 static const char *hid_of(CoreSightComponent *c)
 {
-    return is_a(c, TYPE_CORESIGHT_ETM) ? HID_TRACE_UNIT :
-           is_a(c, TYPE_CORESIGHT_FUNNEL) ? HID_FUNNEL :
-           is_a(c, TYPE_CORESIGHT_REPLICATOR) ? HID_REPLICATOR : HID_TMC;
+    if (is_a(c, TYPE_CORESIGHT_ETM)) {
+        return HID_TRACE_UNIT;
+    }
+    if (is_a(c, TYPE_CORESIGHT_FUNNEL)) {
+        return HID_FUNNEL;
+    }
+    return is_a(c, TYPE_CORESIGHT_REPLICATOR) ? HID_REPLICATOR : HID_TMC;
 }
 
-/* The ETMs come first, in the order of their CPUs. */
+/* The ETMs come first in @all, so an ETM's index is the number of its CPU. */
 static char *path_of(GPtrArray *all, CoreSightComponent *c)
 {
     guint index = 0;
@@ -103,7 +107,7 @@ static Aml *new_device(const char *path, const char *hid, unsigned uid)
     return device;
 }
 
-static Aml *describe(GPtrArray *all, guint index)
+static Aml *build_component(GPtrArray *all, guint index)
 {
     CoreSightComponent *c = all->pdata[index];
     g_autofree char *path = path_of(all, c);
@@ -136,7 +140,7 @@ void virt_coresight_add_to_dsdt(VirtMachineState *vms, Aml *scope)
 
     if (vms->coresight == ARM_TRACE_ETM) {
         for (guint i = 0; i < all->len; i++) {
-            aml_append(scope, describe(all, i));
+            aml_append(scope, build_component(all, i));
         }
     } else if (vms->coresight == ARM_TRACE_ETE) {
         for (unsigned n = 0; n < MACHINE(vms)->smp.cpus; n++) {

@@ -15,7 +15,7 @@
 #include "target/arm/trace-unit.h"
 #include <libfdt.h>
 
-/* Offsets in VIRT_CORESIGHT. Funnels and ETMs follow each other by pages. */
+/* Offsets in VIRT_CORESIGHT. Each funnel and each ETM takes one page. */
 #define ETF_OFFSET          0x000000
 #define ETR_OFFSET          0x010000
 #define REPLICATOR_OFFSET   0x020000
@@ -64,7 +64,7 @@ static Node add_component(VirtMachineState *vms, DeviceState *dev,
     return node;
 }
 
-/* A @port of -1 is a component's only one on that side, which has no number. */
+/* A @port of -1 stands for the only port on that side, which is unnumbered. */
 static void add_endpoint(void *fdt, const Node *node, const char *side,
                          int port, uint32_t phandle, uint32_t remote)
 {
@@ -83,8 +83,8 @@ static void add_endpoint(void *fdt, const Node *node, const char *side,
     qemu_fdt_setprop_cell(fdt, endpoint, "remote-endpoint", remote);
 }
 
-static void wire(void *fdt, const Node *from, int output, const Node *to,
-                 int input)
+static void link_ports(void *fdt, const Node *from, int output, const Node *to,
+                       int input)
 {
     uint32_t out = qemu_fdt_alloc_phandle(fdt);
     uint32_t in = qemu_fdt_alloc_phandle(fdt);
@@ -130,12 +130,12 @@ static Node add_funnel(VirtMachineState *vms, int n, const Node *inputs,
                               "arm,coresight-dynamic-funnel");
 
     for (int i = 0; i < count; i++) {
-        wire(fdt_of(vms), &inputs[i], -1, &node, i);
+        link_ports(fdt_of(vms), &inputs[i], -1, &node, i);
     }
     return node;
 }
 
-/* Returns the last of as many ranks of funnels as the CPUs need. */
+/* Add the ETMs and a tree of funnels that merges them. Returns its root. */
 static Node add_sources(VirtMachineState *vms)
 {
     int count = MACHINE(vms)->smp.cpus;
@@ -172,9 +172,9 @@ static void create_etm_topology(VirtMachineState *vms)
                              ETR_OFFSET, "arm,coresight-tmc");
 
     qemu_fdt_setprop(fdt, etr.path, "arm,scatter-gather", NULL, 0);
-    wire(fdt, &funnel, -1, &replicator, -1);
-    wire(fdt, &replicator, 0, &etf, -1);
-    wire(fdt, &replicator, 1, &etr, -1);
+    link_ports(fdt, &funnel, -1, &replicator, -1);
+    link_ports(fdt, &replicator, 0, &etf, -1);
+    link_ports(fdt, &replicator, 1, &etr, -1);
 }
 
 static void create_ete_topology(VirtMachineState *vms)

@@ -1,7 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/*
- * The interrupts of the buffers that CPUs have in them, on the virt machine.
- */
+/* Per-CPU interrupts for the SPE and TRBE buffers of the virt machine */
 
 #include "qemu/osdep.h"
 #include "qapi/error.h"
@@ -54,7 +52,10 @@ void virt_add_spe(VirtMachineState *vms)
     }
 }
 
-/* ACPI 6.3 has SPE's interrupt in bytes that were reserved. 6.5 adds TRBE's. */
+/*
+ * ACPI 6.3 (MADT revision 5) puts SPE's interrupt in reserved bytes of the GICC
+ * structure. ACPI 6.5 (revision 6) appends TRBE's.
+ */
 unsigned virt_ppi_madt_revision(VirtMachineState *vms)
 {
     return has_trbe(vms) ? 6 : has_spe() ? 5 : 4;

@@ -1,11 +1,12 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
- * A virtio-serial port for a repeatable machine. Each write of the guest's is
- * a question, and the machine stands still until the host has answered it.
+ * A virtio-serial port for a repeatable machine. Each write by the guest is a
+ * question, and the machine is paused until the host has answered it.
  *
  * On the chardev, both sides send messages: a little-endian 32-bit length, and
- * that many bytes. The host sets the length's top bit in the last message of
- * an answer. What it sends unasked reaches the guest too, at no certain moment.
+ * that many bytes. The host sets the length's top bit in the last message of an
+ * answer. Unsolicited messages reach the guest too, but not at a repeatable
+ * time.
  */
 
 #include "qemu/osdep.h"
@@ -23,7 +24,7 @@ OBJECT_DECLARE_SIMPLE_TYPE(LockstepPort, LOCKSTEP_PORT)
 
 #define ENDS_ANSWER     (1u << 31)
 #define MAX_QUESTION    (64 * KiB)
-/* For a guest that asks and never reads. */
+/* This bounds the memory used for a guest that asks but never reads. */
 #define MAX_UNREAD      (16 * MiB)
 
 struct LockstepPort {
@@ -33,7 +34,7 @@ struct LockstepPort {
     uint32_t open_questions;
     bool holds;
 
-    /* The message that is coming in. */
+    /* The message that is being received from the host */
     uint8_t header[4];
     uint32_t header_bytes;
     uint32_t body_bytes;
@@ -51,7 +52,8 @@ static void set_hold(LockstepPort *s, bool holds)
     s->holds = holds;
 }
 
-static ssize_t ask(VirtIOSerialPort *port, const uint8_t *data, ssize_t length)
+static ssize_t send_question(VirtIOSerialPort *port, const uint8_t *data,
+                             ssize_t length)
 {
     LockstepPort *s = LOCKSTEP_PORT(port);
 
@@ -79,7 +81,7 @@ static void fill_guest_buffers(VirtIOSerialPort *port)
     }
 }
 
-static void deliver(CPUState *cpu, run_on_cpu_data data)
+static void deliver_answer(CPUState *cpu, run_on_cpu_data data)
 {
     LockstepPort *s = data.host_ptr;
 
@@ -119,7 +121,7 @@ static void receive(void *opaque, const uint8_t *data, int length)
         s->header_bytes = s->body_bytes = 0;
         s->open_questions -= (header & ENDS_ANSWER) && s->open_questions;
         if (!s->open_questions) {
-            async_run_on_cpu(first_cpu, deliver,
+            async_run_on_cpu(first_cpu, deliver_answer,
                              RUN_ON_CPU_HOST_PTR(object_ref(s)));
         }
     }
@@ -191,7 +193,7 @@ static void lockstep_port_class_init(ObjectClass *oc, void *data)
     device_class_set_props(dc, lockstep_port_properties);
     pc->realize = lockstep_port_realize;
     pc->unrealize = lockstep_port_unrealize;
-    pc->have_data = ask;
+    pc->have_data = send_question;
     pc->guest_writable = fill_guest_buffers;
 }
 

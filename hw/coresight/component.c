@@ -14,19 +14,14 @@
 #include "trace.h"
 
 REG32(ITCTRL, 0xf00)
-REG32(CLAIMSET, 0xfa0)
-REG32(CLAIMCLR, 0xfa4)
 REG32(DEVAFF0, 0xfa8)
 REG32(DEVAFF1, 0xfac)
 REG32(LAR, 0xfb0)
 REG32(LSR, 0xfb4)
     FIELD(LSR, IMPLEMENTED, 0, 1)
     FIELD(LSR, LOCKED, 1, 1)
-REG32(AUTHSTATUS, 0xfb8)
-REG32(DEVARCH, 0xfbc)
 REG32(DEVID2, 0xfc0)
 REG32(DEVID1, 0xfc4)
-REG32(DEVID, 0xfc8)
 REG32(DEVTYPE, 0xfcc)
 REG32(PIDR4, 0xfd0)
 REG32(PIDR5, 0xfd4)
@@ -59,8 +54,11 @@ void coresight_send(CoreSightComponent *c, unsigned output,
     }
 }
 
-/* Trace travels in batches, but a CPU must not see its own arrive late. */
-static void catch_up(void)
+/*
+ * Trace is generated in batches. Flush this CPU's batch before it accesses a
+ * register, so that it sees the effect of all that it has executed.
+ */
+static void flush_own_trace(void)
 {
     if (current_cpu) {
         pmu_branch_log_drain(current_cpu);
@@ -114,7 +112,7 @@ static uint64_t component_read(void *opaque, hwaddr offset, unsigned size)
     CoreSightComponent *c = opaque;
     uint32_t value;
 
-    catch_up();
+    flush_own_trace();
     value = read_register(c, offset);
     trace_coresight_read(c->name, offset, value);
     return value;
@@ -126,7 +124,7 @@ static void component_write(void *opaque, hwaddr offset, uint64_t value,
     CoreSightComponent *c = opaque;
     CoreSightComponentClass *cc = CORESIGHT_COMPONENT_GET_CLASS(c);
 
-    catch_up();
+    flush_own_trace();
     trace_coresight_write(c->name, offset, value);
 
     if (offset == A_LAR) {

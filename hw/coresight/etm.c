@@ -1,7 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
- * Embedded Trace Macrocell, ETMv4.4 (Arm IHI 0064): compresses the path that
- * one CPU takes into packets. Here are its register page and its bus port.
+ * Embedded Trace Macrocell, ETMv4.4 (Arm IHI 0064), which compresses one CPU's
+ * flow of execution into packets. This file has its register page and its port
+ * on the trace bus.
  *
  * The trace unit behind them is part of its CPU, and is reset and migrated with
  * it. As is usual from ETMv4.4 on, there is no software lock.
@@ -31,7 +32,7 @@ static void send_to_bus(void *opaque, const uint8_t *data, size_t size)
     CoreSightETM *s = opaque;
     CoreSightTransfer transfer = { data, size, etm4_trace_id(s->unit) };
 
-    /* The other IDs mean padding, triggers and the like. */
+    /* The remaining IDs are reserved for padding, triggers and the like. */
     if (transfer.id && transfer.id <= MAX_TRACE_ID) {
         BQL_LOCK_GUARD();
         coresight_send(CORESIGHT_COMPONENT(s), 0, &transfer);

@@ -9,7 +9,10 @@
 #include "qemu/bitops.h"
 #include "etm4-internal.h"
 
-/* Each comparator has a byte of @ignored, with a bit for each byte of @id. */
+/*
+ * Whether any @selected comparator matches @id. Byte n of @ignored is the mask
+ * of comparator n, with one bit for each byte of @id that it ignores.
+ */
 static bool matches_id(const uint32_t *values, uint32_t ignored,
                        unsigned selected, uint32_t id)
 {
@@ -94,7 +97,7 @@ bool etm4_in_ranges(const ETM4 *t, unsigned selected, const ETM4Run *run,
     return *entry != UINT64_MAX;
 }
 
-uint64_t etm4_comparators_hold(const ETM4 *t, uint64_t address)
+uint64_t etm4_comparator_distance(const ETM4 *t, uint64_t address)
 {
     uint64_t distance = UINT64_MAX;
 
@@ -104,8 +107,11 @@ uint64_t etm4_comparators_hold(const ETM4 *t, uint64_t address)
     return MAX(distance / ETM4_INSN_SIZE, 1);
 }
 
-/* The start/stop logic. It drops from @run what precedes a start point. */
-static bool started(ETM4 *t, ETM4Run *run)
+/*
+ * Apply the ViewInst start/stop logic, and return whether any of @run is in the
+ * started state. Instructions before a start point are removed from @run.
+ */
+static bool apply_start_stop(ETM4 *t, ETM4Run *run)
 {
     bool was_started = ETM4_FIELD(t, TRCVICTLR, SSSTATUS);
     ETM4Run starts, stops;
@@ -130,12 +136,12 @@ bool etm4_excludes_el(const ETM4 *t)
     return ETM4_FIELD(t, TRCVICTLR, EXLEVEL_NS) & BIT(t->context.el);
 }
 
-bool etm4_admits(ETM4 *t, ETM4Run run, uint64_t *from)
+bool etm4_filter_run(ETM4 *t, ETM4Run run, uint64_t *from)
 {
     unsigned include = ETM4_FIELD(t, TRCVIIECTLR, INCLUDE);
     unsigned exclude = ETM4_FIELD(t, TRCVIIECTLR, EXCLUDE);
 
-    if (!started(t, &run) || etm4_excludes_el(t) ||
+    if (!apply_start_stop(t, &run) || etm4_excludes_el(t) ||
         etm4_in_ranges(t, exclude, &run, true, from)) {
         return false;
     }

@@ -1,12 +1,12 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
- * The trace unit at work: from the branch log and the CPU's exceptions to
- * packets.
+ * Turn the branch log and the CPU's exceptions into trace packets
  *
- * A decoder walks the program from a known address to the next waypoint, and
- * there needs an atom and perhaps a target. Whatever else it lacks is sent just
- * before the next run of instructions that is traced, so a stretch in which
- * nothing is traced leaves no packet. No packet waits here between two calls.
+ * A decoder walks the program from a known address to the next waypoint, where
+ * it needs an atom and perhaps a target. Any other packet that it needs is
+ * "owed", and is sent just before the next traced run of instructions. Untraced
+ * code thus produces no packets. Each call into this file flushes its packets
+ * to the sink.
  */
 
 #include "qemu/osdep.h"
@@ -15,17 +15,20 @@
 #include "etm4-internal.h"
 #include "trace.h"
 
-/* ETM4.owed. Migration stores these bits. */
+/* The bits of ETM4.owed. Their values are part of the migration stream. */
 #define OWES_SYNC       BIT(0)
 #define OWES_CONTEXT    BIT(1)
 #define OWES_ADDRESS    BIT(2)
 #define OWES_TIMESTAMP  BIT(3)
-#define OWES_END        BIT(4)  /* there are packets since the last enable */
+#define OWES_END        BIT(4)  /* packets were sent since the last enable */
 #define OWES_POSITION   (OWES_SYNC | OWES_CONTEXT | OWES_ADDRESS)
 
-/* More than one run can yield, with all that is owed and waiting atoms. */
+/* An upper bound on one run's packets, including owed ones and pending atoms */
 #define MAX_RUN_BYTES   128
-/* A run that is plain yields an atom packet, an address and a count at most. */
+/*
+ * A run on the fast path yields at most an atom packet, an address and a cycle
+ * count.
+ */
 #define MAX_PLAIN_BYTES 14
 /* A run seems longer than this only if a debugger has moved the PC back. */
 #define MAX_PLAIN_CYCLES UINT32_MAX
@@ -33,7 +36,7 @@
 #define INDIRECT_BRANCHES (BIT(PMU_SRC_JUMP_INDIRECT) | \
                            BIT(PMU_SRC_CALL_INDIRECT) | BIT(PMU_SRC_RETURN))
 
-static void output(ETM4 *t)
+static void flush_packets(ETM4 *t)
 {
     ETM4Encoder *e = &t->encoder;
 
@@ -51,23 +54,23 @@ void etm4_restart(ETM4 *t)
     t->owed |= OWES_SYNC;
 }
 
-static size_t room(ETM4 *t)
+static size_t encoder_room(ETM4 *t)
 {
     size_t limit = t->sink->room ? t->sink->room(t->sink_opaque) : SIZE_MAX;
 
     return MIN(limit, ETM4_ENCODER_SIZE) - t->encoder.size;
 }
 
-/* Make room for any one run, and return how much there is beyond that. */
-static size_t reserve(ETM4 *t)
+/* Make room for the packets of one run. Returns the bytes left beyond that. */
+static size_t reserve_room(ETM4 *t)
 {
-    size_t left = room(t);
+    size_t left = encoder_room(t);
 
     if (left < 2 * MAX_RUN_BYTES) {
-        output(t);
-        while ((left = room(t)) < 2 * MAX_RUN_BYTES) {
+        flush_packets(t);
+        while ((left = encoder_room(t)) < 2 * MAX_RUN_BYTES) {
             etm4_put_padding(&t->encoder, left);
-            output(t);
+            flush_packets(t);
             etm4_restart(t);
         }
     }
@@ -86,7 +89,7 @@ static void check_sync_period(ETM4 *t)
 static void read_time(ETM4 *t)
 {
     if (ETM4_FIELD(t, TRCCONFIGR, TS)) {
-        /* perf takes 0 for a unit whose clock doesn't run. */
+        /* perf takes a timestamp of 0 to mean that the clock isn't running. */
         t->time = MAX(t->cpu_ops->timestamp(t->cpu), 1);
     }
 }
@@ -105,7 +108,7 @@ static uint32_t cycle_threshold(const ETM4 *t)
            ? MAX(ETM4_FIELD(t, TRCCCCTLR, THRESHOLD), 1) : 0;
 }
 
-/* After a waypoint's other packets */
+/* Emit a cycle count if one is due. It follows the waypoint's other packets. */
 static void put_cycles(ETM4 *t)
 {
     if (t->encoder.threshold && t->uncounted >= t->encoder.threshold) {
@@ -119,11 +122,12 @@ static bool has_return_stack(const ETM4 *t)
 }
 
 /*
- * Do as the decoder will with its return stack, which is at least as deep.
- * Returns whether that has the target. Decoders differ on an indirect call to
- * the newest return address, so a call's is always sent.
+ * Mirror the decoder's return stack, which is at least as deep as ours. Returns
+ * true if the stack predicts the branch's target, which then needs no packet.
+ * Decoders disagree about an indirect call to the newest return address, so the
+ * target of an indirect call is always sent.
  */
-static inline bool pushes_or_pops(ETM4 *t, const PMUBranch *branch)
+static inline bool track_return(ETM4 *t, const PMUBranch *branch)
 {
     if (branch->kind == PMU_SRC_CALL || branch->kind == PMU_SRC_CALL_INDIRECT) {
         t->returns[++t->newest_return % ETM4_RETURN_SLOTS] =
@@ -138,17 +142,20 @@ static inline bool pushes_or_pops(ETM4 *t, const PMUBranch *branch)
     return false;
 }
 
-/* Tell the decoder all that it needs to walk on from @pc. */
-static void lead_decoder_to(ETM4 *t, uint64_t pc)
+/* Send the owed packets that the decoder needs to continue from @pc. */
+static void put_owed_packets(ETM4 *t, uint64_t pc)
 {
     ETM4Encoder *e = &t->encoder;
 
-    /* A sync empties its return stack, and an address would cancel a pop. */
+    /*
+     * A sync empties the decoder's return stack, and an address packet would
+     * cancel a pending pop. Either way, stop relying on the stack's entries.
+     */
     if (!t->tracing || (t->owed & OWES_POSITION)) {
         t->return_depth = 0;
     }
     if (t->owed & OWES_SYNC) {
-        output(t);
+        flush_packets(t);
         t->bytes_since_sync = 0;
         etm4_put_sync(e, cycle_threshold(t));
     }
@@ -160,7 +167,7 @@ static void lead_decoder_to(ETM4 *t, uint64_t pc)
             e, pc, t->context.el,
             ETM4_FIELD(t, TRCCONFIGR, VMID) ? &t->context.vmid : NULL,
             ETM4_FIELD(t, TRCCONFIGR, CID) ? &t->context.context_id : NULL);
-        /* perf forgets the time at this point. */
+        /* perf discards its timestamp at this point, so send a new one. */
         put_timestamp(t);
     } else if (t->owed & OWES_ADDRESS) {
         etm4_put_address(e, pc);
@@ -169,7 +176,7 @@ static void lead_decoder_to(ETM4 *t, uint64_t pc)
     t->owed = (t->owed & OWES_TIMESTAMP) | OWES_END;
 }
 
-/* The stalls since the last waypoint, given the log's count at this one */
+/* The stall cycles since the last waypoint, given the log's running count */
 static inline uint32_t stalls_until(const ETM4 *t, uint32_t stalls)
 {
     return t->reader.wants_stalls ? stalls - t->stalls : 0;
@@ -192,12 +199,12 @@ static bool begin_run(ETM4 *t, uint64_t last, uint32_t stalls)
         return false;
     }
 
-    verdict = etm4_judge(t, &run);
+    verdict = etm4_evaluate(t, &run);
     if (!verdict.traced || verdict.trace_from != t->pc) {
         t->tracing = false;
     }
     if (verdict.traced) {
-        lead_decoder_to(t, verdict.trace_from);
+        put_owed_packets(t, verdict.trace_from);
         run.first = verdict.trace_from;
         t->uncounted += etm4_cycles_of(&run);
     }
@@ -209,7 +216,7 @@ static bool begin_run(ETM4 *t, uint64_t last, uint32_t stalls)
             etm4_put_event(&t->encoder);
         }
         if (t->sink->trigger) {
-            output(t);
+            flush_packets(t);
             t->sink->trigger(t->sink_opaque);
         }
     }
@@ -249,7 +256,7 @@ static void trace_one_branch(ETM4 *t, const PMUBranch *branch)
     bool taken = branch->kind != PMU_SRC_COND_SKIPPED;
 
     if (begin_run(t, branch->from, stalls_until(t, branch->stalls))) {
-        bool is_implied = has_return_stack(t) && pushes_or_pops(t, branch);
+        bool is_implied = has_return_stack(t) && track_return(t, branch);
 
         e->atoms |= (uint64_t)taken << e->num_atoms++;
         if (branch->kind == PMU_SRC_FAR) {
@@ -275,9 +282,10 @@ static inline uint64_t cycles_until(const ETM4 *t, uint64_t pc,
 }
 
 /*
- * The hot path, for runs that need no verdict and take @quiet cycles at most.
- * Returns how many it took. @is_bare is a constant, which promises that none of
- * cycle counts, stalls, the return stack and @quiet is of any use.
+ * The hot path, for runs that need no evaluation of the filters. It stops
+ * before @quiet cycles are exceeded, and returns the number of branches
+ * consumed. @is_bare is a compile-time constant: if true, cycle counts, stalls,
+ * the return stack and @quiet are all unused.
  */
 static inline QEMU_ALWAYS_INLINE
 size_t trace_plain_branches(ETM4 *t, const PMUBranch *branches, size_t n,
@@ -307,7 +315,7 @@ size_t trace_plain_branches(ETM4 *t, const PMUBranch *branches, size_t n,
                      << num_atoms++;
         } else if (branch->kind == PMU_SRC_FAR) {
             break;
-        } else if (has_stack && (pushes_or_pops(t, branch) ||
+        } else if (has_stack && (track_return(t, branch) ||
                                  branch->kind == PMU_SRC_CALL)) {
             atoms |= 1ULL << num_atoms++;
         } else {
@@ -338,7 +346,7 @@ size_t trace_plain_branches(ETM4 *t, const PMUBranch *branches, size_t n,
     return i;
 }
 
-/* The same between two windows of trace */
+/* Like trace_plain_branches(), for the gap between two windows of trace */
 static size_t skip_plain_branches(ETM4 *t, const PMUBranch *branches, size_t n,
                                   uint64_t quiet)
 {
@@ -365,12 +373,15 @@ static void advance_counters(ETM4 *t)
     if (t->cycles) {
         ETM4Run plain_runs = { ETM4_NO_INSNS, .stalls = t->cycles };
 
-        t->owed |= etm4_judge(t, &plain_runs).timestamp ? OWES_TIMESTAMP : 0;
+        t->owed |= etm4_evaluate(t, &plain_runs).timestamp ? OWES_TIMESTAMP : 0;
         t->cycles = 0;
     }
 }
 
-/* Returns how many runs needed no verdict of their own. @fits have room. */
+/*
+ * Consume the branches whose runs need no evaluation of the filters, and return
+ * their number. The encoder has room for the packets of @fits branches.
+ */
 static size_t take_plain_branches(ETM4 *t, const PMUBranch *branches, size_t n,
                                   size_t fits)
 {
@@ -393,7 +404,7 @@ static size_t take_plain_branches(ETM4 *t, const PMUBranch *branches, size_t n,
     return n;
 }
 
-/* A timestamp that is asked for comes at the batch's end, with its time. */
+/* The time is read once per batch, so an owed timestamp is sent at its end. */
 static void end_batch(ETM4 *t)
 {
     advance_counters(t);
@@ -401,13 +412,13 @@ static void end_batch(ETM4 *t)
     if (t->tracing && (t->owed & OWES_TIMESTAMP)) {
         put_timestamp(t);
     }
-    output(t);
+    flush_packets(t);
 }
 
 static void trace_branches(ETM4 *t, const PMUBranch *branches, size_t n)
 {
     while (n) {
-        size_t fits = reserve(t) / MAX_PLAIN_BYTES;
+        size_t fits = reserve_room(t) / MAX_PLAIN_BYTES;
         size_t done = 0;
 
         check_sync_period(t);
@@ -425,11 +436,13 @@ static void trace_branches(ETM4 *t, const PMUBranch *branches, size_t n)
     }
 }
 
-/* The run that ends at @branch is lost, and the decoder is told so. */
-static void overflow(ETM4 *t, const PMUBranch *branch)
+/*
+ * Inject an overflow: drop the run that ends at @branch, and tell the decoder.
+ */
+static void inject_overflow(ETM4 *t, const PMUBranch *branch)
 {
     if (t->tracing) {
-        reserve(t);
+        reserve_room(t);
         etm4_put_overflow(&t->encoder);
         etm4_restart(t);
     }
@@ -451,7 +464,7 @@ static void consume_branches(const PMUBranch *branches, size_t n, void *opaque)
             break;
         }
         trace_branches(t, branches, t->until_overflow - 1);
-        overflow(t, &branches[t->until_overflow - 1]);
+        inject_overflow(t, &branches[t->until_overflow - 1]);
         branches += t->until_overflow;
         n -= t->until_overflow;
         t->until_overflow = 0;
@@ -460,7 +473,7 @@ static void consume_branches(const PMUBranch *branches, size_t n, void *opaque)
     end_batch(t);
 }
 
-static void configure(ETM4 *t)
+static void cache_configuration(ETM4 *t)
 {
     t->plain = etm4_is_plain(t);
     t->steady = etm4_is_steady(t);
@@ -477,12 +490,12 @@ static bool traces_all_alike(const ETM4 *t)
 
 static bool follows_cpu(const ETM4 *t)
 {
-    /* Start and stop points are seen at levels that aren't traced, too. */
+    /* Start and stop points take effect even at excluded exception levels. */
     return t->running && !t->context.prohibited &&
            !(traces_all_alike(t) && etm4_excludes_el(t));
 }
 
-static void select_log(ETM4 *t)
+static void update_log_reader(ETM4 *t)
 {
     pmu_branch_log_follow(t->cpu, &t->reader, follows_cpu(t));
     if (follows_cpu(t)) {
@@ -501,7 +514,7 @@ static void read_next_context(ETM4 *t)
 static void switch_context(ETM4 *t)
 {
     adopt_next_context(t);
-    select_log(t);
+    update_log_reader(t);
     if (follows_cpu(t)) {
         read_time(t);
     }
@@ -517,14 +530,14 @@ void etm4_take_exception(ETM4 *t, ETM4Exception type, uint64_t return_address)
         return;
     }
 
-    /* This is the verdict if no instruction has run since t->pc. */
+    /* This holds unless instructions have run since t->pc, as checked below. */
     traced = t->tracing || (traces_all_alike(t) && t->pc_known);
     stalls = stalls_until(t, stalls_now(t));
-    reserve(t);
+    reserve_room(t);
     if (return_address != t->pc) {
         traced = begin_run(t, return_address - ETM4_INSN_SIZE, stalls);
     } else if (traced) {
-        lead_decoder_to(t, t->pc);
+        put_owed_packets(t, t->pc);
         t->uncounted += stalls;
     }
     if (traced) {
@@ -566,18 +579,20 @@ void etm4_apply_enable(ETM4 *t)
 
     if (enable) {
         /* Trace starts where the next waypoint leads, usually an ISB. */
-        configure(t);
+        cache_configuration(t);
         t->owed = OWES_SYNC;
         t->uncounted = 0;
         read_next_context(t);
         switch_context(t);
         return;
     }
-    select_log(t);
+    update_log_reader(t);
     if (t->is_ete && (t->owed & OWES_END)) {
-        /* perf drops what its decoder holds at a buffer's very last byte. */
+        /*
+         * Pad, since perf drops a packet that ends at the buffer's last byte.
+         */
         etm4_put_padding(&t->encoder, 1);
-        output(t);
+        flush_packets(t);
     }
 }
 
@@ -587,14 +602,14 @@ void etm4_reset(ETM4 *t)
     t->claim_tags = 0;
     t->os_locked = true;
     t->running = false;
-    select_log(t);
+    update_log_reader(t);
 }
 
 void etm4_resume(ETM4 *t)
 {
-    /* A sync makes up for the encoder's memory, which is not sent. */
+    /* The encoder's address history isn't migrated, so start with a sync. */
     t->owed |= OWES_SYNC;
     t->running &= !!t->sink;
-    configure(t);
-    select_log(t);
+    cache_configuration(t);
+    update_log_reader(t);
 }

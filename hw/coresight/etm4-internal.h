@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* What the parts of the trace unit share. */
+/* Register fields and functions that the trace unit's source files share */
 
 #ifndef HW_CORESIGHT_ETM4_INTERNAL_H
 #define HW_CORESIGHT_ETM4_INTERNAL_H
@@ -78,11 +78,13 @@ REG32(TRCVMIDCCTLR, 0x688)
 
 #define ETM4_INSN_SIZE 4
 
-/* Instructions that ran in a row, with no waypoint before the last. */
+/*
+ * A run is a sequence of instructions of which only the last can be a waypoint.
+ */
 typedef struct ETM4Run {
     uint64_t first;
     uint64_t last;
-    uint64_t stalls;        /* cycles, taken to come before the first */
+    uint64_t stalls;        /* stall cycles, counted before @first */
 } ETM4Run;
 
 #define ETM4_NO_INSNS .first = ETM4_INSN_SIZE, .last = 0
@@ -93,7 +95,7 @@ static inline uint64_t etm4_cycles_of(const ETM4Run *run)
            run->stalls;
 }
 
-/* What the resources make of a run. */
+/* The result of evaluating the trace unit's resources and filters for a run */
 typedef struct ETM4Verdict {
     uint64_t trace_from;    /* the run is traced from here to its end */
     bool traced;
@@ -103,30 +105,46 @@ typedef struct ETM4Verdict {
 
 /* etm4-comparators.c. @selected is a mask of comparators, or of ranges. */
 
-/* Find the first and last of those addresses that @run passes. */
+/*
+ * Whether @run executes the address of a selected comparator. @hits receives
+ * the first and the last such address.
+ */
 bool etm4_passes_addresses(const ETM4 *t, unsigned selected, const ETM4Run *run,
                            ETM4Run *hits);
-/* Whether one of the ranges holds all of @run, or just some from *@entry on. */
+/*
+ * Whether a selected range contains all of @run or, unless @all is set, part of
+ * it. @entry receives the first address of @run that is in such a range.
+ */
 bool etm4_in_ranges(const ETM4 *t, unsigned selected, const ETM4Run *run,
                     bool all, uint64_t *entry);
-/* For how many instructions from @address on no comparator changes its mind */
-uint64_t etm4_comparators_hold(const ETM4 *t, uint64_t address);
+/*
+ * The number of instructions from @address on for which no comparator changes
+ */
+uint64_t etm4_comparator_distance(const ETM4 *t, uint64_t address);
 bool etm4_matches_context_id(const ETM4 *t, unsigned selected);
 bool etm4_matches_vmid(const ETM4 *t, unsigned selected);
 bool etm4_excludes_el(const ETM4 *t);
 bool etm4_broadcasts(const ETM4 *t, uint64_t branch);
-/* ViewInst, but for its event. This advances the start/stop logic. */
-bool etm4_admits(ETM4 *t, ETM4Run run, uint64_t *from);
+/*
+ * Apply the ViewInst filters, other than the enabling event, and advance the
+ * start/stop logic. Returns whether @run is traced, starting at *@from.
+ */
+bool etm4_filter_run(ETM4 *t, ETM4Run run, uint64_t *from);
 
 /* etm4-resources.c */
 
+/* Whether no filter or resource depends on addresses or on IDs */
 bool etm4_is_plain(const ETM4 *t);
+/* Whether ViewInst's event is always true, and only timestamps have an event */
 bool etm4_is_steady(const ETM4 *t);
 
 /* This advances the counters, the sequencer and the start/stop logic. */
-ETM4Verdict etm4_judge(ETM4 *t, const ETM4Run *run);
+ETM4Verdict etm4_evaluate(ETM4 *t, const ETM4Run *run);
 
-/* Of a plain unit: for how many cycles *@traced holds, and no event occurs. */
+/*
+ * For a unit that etm4_is_plain(): the number of cycles for which no event
+ * fires and tracing stays on or off, as *@traced tells.
+ */
 uint64_t etm4_quiet_cycles(const ETM4 *t, bool *traced);
 
 /* etm4-flow.c */
@@ -134,7 +152,7 @@ uint64_t etm4_quiet_cycles(const ETM4 *t, bool *traced);
 /* Start or stop, as the registers say. Call it on the CPU's thread. */
 void etm4_apply_enable(ETM4 *t);
 
-/* Go on from a state that was loaded. */
+/* Rebuild the derived state after a migration. */
 void etm4_resume(ETM4 *t);
 
 #endif

@@ -1,12 +1,12 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* The trace unit's saved state. */
+/* Migration of the trace unit's state */
 
 #include "qemu/osdep.h"
 #include "qemu/cutils.h"
 #include "migration/vmstate.h"
 #include "etm4-internal.h"
 
-/* The comparators of IDs come after these, and are in a subsection. */
+/* The ID comparators lie above this offset, and migrate in a subsection. */
 #define LOW_REGISTERS   (0x500 / 4)
 #define HIGH_REGISTERS  (ETM4_REGISTERS_SIZE / 4 - LOW_REGISTERS)
 

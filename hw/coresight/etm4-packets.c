@@ -17,8 +17,10 @@ enum {
     TRACE_ON = 0x04,
     EXCEPTION = 0x06,
     EXCEPTION_RETURN = 0x07,
-    CYCLES = 0x0e,                  /* then those above the threshold */
-    FEW_CYCLES = 0x10,              /* + those, up to 3 */
+    /* followed by the cycles above the threshold */
+    CYCLES = 0x0e,
+    /* + n: the threshold plus n cycles, n <= 3 */
+    FEW_CYCLES = 0x10,
     IGNORE = 0x70,
     EVENT_0 = 0x71,
     ADDRESS_64_CONTEXT = 0x85,

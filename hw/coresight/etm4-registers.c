@@ -3,7 +3,7 @@
  * The trace unit's registers (Arm IHI 0064 for ETMv4.4, the Arm ARM for ETE).
  *
  * A register with no writable bit belongs to a feature that the ID registers
- * deny. It is there because Linux writes it all the same.
+ * report as absent. It exists because Linux writes it regardless.
  */
 
 #include "qemu/osdep.h"
@@ -183,7 +183,7 @@ static void apply_enable_work(CPUState *cpu, run_on_cpu_data data)
     etm4_apply_enable(data.host_ptr);
 }
 
-/* A write from another CPU takes a moment, as TRCSTATR shows. */
+/* A write from another CPU takes effect later. The driver polls TRCSTATR. */
 static void request_enable(ETM4 *t)
 {
     if (current_cpu == t->cpu) {

@@ -1,10 +1,10 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
- * The trace unit's counters and sequencer, and the selectors that make events
- * of these and of the comparators.
+ * The trace unit's resources: its counters and sequencer, and the selectors
+ * that derive events from them and from the comparators.
  *
- * They act on every cycle. But most cycles only count down, so all that are
- * like the one before are taken in one step.
+ * Resources act on every cycle, but in most cycles they only count down. So
+ * consecutive cycles with the same effect are simulated as one step.
  */
 
 #include "qemu/osdep.h"
@@ -24,12 +24,15 @@ enum {
     GROUP_VMIDS,
 };
 
-/* Signals have a bit for each counter that is at zero, and one of these. */
+/*
+ * A mask of signals has bit n set if counter n is at zero, and this bit for the
+ * sequencer's state.
+ */
 #define SIGNAL_OF_STATE(state) BIT(4 + (state))
 
 #define FREE_RUNNING (R_TRCCNTCTLR_RLDSELF_MASK | EVENT_TRUE)
 
-/* A cycle's effect, and how many cycles in a row at most have the same. */
+/* The effect of one cycle, and for how many cycles at most it repeats */
 typedef struct Step {
     uint32_t values[ETM4_COUNTERS];
     unsigned state;
@@ -95,9 +98,12 @@ static bool reloads_itself(const ETM4 *t, unsigned n)
     return t->regs[R_TRCCNTCTLR + n] & R_TRCCNTCTLR_RLDSELF_MASK;
 }
 
-/* A counter that reloads itself signals only in the cycle in which it does. */
-static unsigned lasting_signals(const ETM4 *t, const uint32_t *values,
-                                unsigned state)
+/*
+ * The signals that persist from cycle to cycle. A self-reloading counter is not
+ * among them, since it signals only in the cycle in which it reloads.
+ */
+static unsigned level_signals(const ETM4 *t, const uint32_t *values,
+                              unsigned state)
 {
     unsigned signals = SIGNAL_OF_STATE(state);
 
@@ -107,7 +113,7 @@ static unsigned lasting_signals(const ETM4 *t, const uint32_t *values,
     return signals;
 }
 
-/* It may pass several states in a cycle, and prefers to go forward. */
+/* The sequencer can pass several states in a cycle. Forward has priority. */
 static unsigned next_state(const ETM4 *t, const ETM4Run *at, unsigned signals)
 {
     const uint32_t *events = &t->regs[R_TRCSEQEVR];
@@ -154,12 +160,12 @@ static unsigned count_down(const ETM4 *t, const ETM4Run *at, unsigned signals,
     return wrapped;
 }
 
-/* @at is one instruction, or none. */
+/* Work out one cycle's effect. @at is one instruction, or empty for a stall. */
 static Step plan_step(const ETM4 *t, const ETM4Run *at)
 {
     const uint32_t *values = &t->regs[R_TRCCNTVR];
-    unsigned before = lasting_signals(t, values,
-                                      ETM4_FIELD(t, TRCSEQSTR, STATE));
+    unsigned before = level_signals(t, values,
+                                    ETM4_FIELD(t, TRCSEQSTR, STATE));
     Step step = { .cycles = UINT64_MAX };
     unsigned wrapped = count_down(t, at, before, &step);
     unsigned signals = before | wrapped, after;
@@ -178,12 +184,12 @@ static Step plan_step(const ETM4 *t, const ETM4Run *at)
         }
     }
     step.state = next_state(t, at, signals);
-    after = lasting_signals(t, step.values, step.state);
+    after = level_signals(t, step.values, step.state);
     if (wrapped || after != before) {
         step.cycles = 1;
     }
     step.verdict = (ETM4Verdict) {
-        /* So that the instruction which opens a window is in it */
+        /* Use the new signals, to trace the instruction that opens a window. */
         .traced = event_fires(t, ETM4_FIELD(t, TRCVICTLR, EVENT), at,
                               after | wrapped),
         .timestamp = event_fires(t, t->regs[R_TRCTSCTLR], at, signals),
@@ -201,7 +207,7 @@ static void take_step(ETM4 *t, const Step *step, uint64_t cycles)
     t->regs[R_TRCSEQSTR] = step->state;
 }
 
-static ETM4Verdict judge_in_steps(ETM4 *t, ETM4Run run)
+static ETM4Verdict evaluate_in_steps(ETM4 *t, ETM4Run run)
 {
     ETM4Verdict verdict = { };
 
@@ -220,7 +226,7 @@ static ETM4Verdict judge_in_steps(ETM4 *t, ETM4Run run)
         if (run.stalls) {
             run.stalls -= cycles;
         } else {
-            cycles = MIN(cycles, etm4_comparators_hold(t, run.first));
+            cycles = MIN(cycles, etm4_comparator_distance(t, run.first));
             run.first += cycles * ETM4_INSN_SIZE;
         }
         take_step(t, &step, cycles);
@@ -228,13 +234,16 @@ static ETM4Verdict judge_in_steps(ETM4 *t, ETM4Run run)
     return verdict;
 }
 
-/* perf has a counter wrap on every other cycle, which steps would make slow. */
-static ETM4Verdict judge_steadily(ETM4 *t, const ETM4Run *run)
+/*
+ * The shortcut for a unit that etm4_is_steady(). perf makes a counter wrap on
+ * every other cycle, which would be slow to simulate step by step.
+ */
+static ETM4Verdict evaluate_steady(ETM4 *t, const ETM4Run *run)
 {
     uint32_t *values = &t->regs[R_TRCCNTVR];
     uint64_t cycles = etm4_cycles_of(run);
-    unsigned signals = lasting_signals(t, values,
-                                       ETM4_FIELD(t, TRCSEQSTR, STATE));
+    unsigned signals = level_signals(t, values,
+                                     ETM4_FIELD(t, TRCSEQSTR, STATE));
 
     for (unsigned n = 0; n < ETM4_COUNTERS; n++) {
         uint64_t reload = t->regs[R_TRCCNTRLDVR + n];
@@ -252,13 +261,13 @@ static ETM4Verdict judge_steadily(ETM4 *t, const ETM4Run *run)
     };
 }
 
-ETM4Verdict etm4_judge(ETM4 *t, const ETM4Run *run)
+ETM4Verdict etm4_evaluate(ETM4 *t, const ETM4Run *run)
 {
-    ETM4Verdict verdict = t->steady ? judge_steadily(t, run)
-                                    : judge_in_steps(t, *run);
+    ETM4Verdict verdict = t->steady ? evaluate_steady(t, run)
+                                    : evaluate_in_steps(t, *run);
     uint64_t from = 0;
 
-    verdict.traced &= etm4_admits(t, *run, &from);
+    verdict.traced &= etm4_filter_run(t, *run, &from);
     verdict.trace_from = MAX(verdict.trace_from, from);
     return verdict;
 }

@@ -20,7 +20,7 @@
 /* A reader that starts in the middle of a wrapped buffer needs the ID. */
 #define FRAMES_PER_ID   16
 
-/* Frames on their way out: a sink is quicker with many at once. */
+/* Finished frames are queued, since a sink stores many at once faster. */
 typedef struct FrameQueue {
     CoreSightFramesFn *output;
     void *opaque;
@@ -36,7 +36,7 @@ static void empty_queue(FrameQueue *queue)
     }
 }
 
-static void append(CoreSightFormatter *f, FrameQueue *queue, uint8_t byte)
+static void put_byte(CoreSightFormatter *f, FrameQueue *queue, uint8_t byte)
 {
     f->frame[f->used++] = byte;
     if (f->used < (f->bypass ? CORESIGHT_FRAME_SIZE : FLAGS_BYTE)) {
@@ -62,7 +62,7 @@ static void put_id(CoreSightFormatter *f, FrameQueue *queue, uint8_t id)
     f->id = id;
     f->frames_since_id = 0;
     if (f->used & 1) {
-        /* Take the even place of the last data byte, which moves up. */
+        /* An ID needs an even position, so swap it with the last data byte. */
         unsigned even = f->used - 1;
         uint8_t data = f->frame[even] |
                        extract8(f->frame[FLAGS_BYTE], even / 2, 1);
@@ -71,7 +71,7 @@ static void put_id(CoreSightFormatter *f, FrameQueue *queue, uint8_t id)
         f->frame[FLAGS_BYTE] |= BIT(even / 2);
         byte = data;
     }
-    append(f, queue, byte);
+    put_byte(f, queue, byte);
 }
 
 static void put_data(CoreSightFormatter *f, FrameQueue *queue, uint8_t byte)
@@ -80,7 +80,7 @@ static void put_data(CoreSightFormatter *f, FrameQueue *queue, uint8_t byte)
         f->frame[FLAGS_BYTE] |= (byte & 1) << (f->used / 2);
         byte &= ~1;
     }
-    append(f, queue, byte);
+    put_byte(f, queue, byte);
 }
 
 static void pad_frame(CoreSightFormatter *f, FrameQueue *queue)

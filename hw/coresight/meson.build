@@ -18,5 +18,5 @@ system_ss.add(when: 'CONFIG_CORESIGHT_TMC', if_true: files(
   'tmc-etr.c',
 ))
 
-# This one calls into the CPU.
+# etm.c calls into the Arm CPU, so it is built for each target.
 specific_ss.add(when: 'CONFIG_CORESIGHT_ETM', if_true: files('etm.c'))

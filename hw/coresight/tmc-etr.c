@@ -30,7 +30,7 @@ FIELD(ENTRY, PAGE, 4, 28)
 enum { ENTRY_INVALID, ENTRY_LAST, ENTRY_NORMAL, ENTRY_LINK };
 
 #define SG_PAGE_SIZE    4096
-#define MAX_LINKS       16      /* in a row */
+#define MAX_LINKS       16      /* consecutive link entries */
 #define NO_MORE_ENTRIES UINT64_MAX
 
 OBJECT_DECLARE_SIMPLE_TYPE(CoreSightETR, CORESIGHT_ETR)
@@ -44,14 +44,9 @@ struct CoreSightETR {
     uint32_t dbahi;
 };
 
-static uint64_t buffer_size(CoreSightETR *s)
-{
-    return s->rsz * 4ULL;
-}
-
 static uint64_t etr_size(CoreSightTMC *tmc)
 {
-    return buffer_size(CORESIGHT_ETR(tmc));
+    return CORESIGHT_ETR(tmc)->rsz * 4ULL;
 }
 
 static bool etr_access(CoreSightTMC *tmc, uint64_t address, void *data,
@@ -68,7 +63,7 @@ static bool etr_access(CoreSightTMC *tmc, uint64_t address, void *data,
     return true;
 }
 
-static bool fail(const char *why)
+static bool log_error(const char *why)
 {
     qemu_log_mask(LOG_GUEST_ERROR, "etr: %s\n", why);
     return false;
@@ -76,8 +71,9 @@ static bool fail(const char *why)
 
 static bool next_page(CoreSightETR *s, TMCPointer *p)
 {
-    if (p->offset >= buffer_size(s)) {
-        return fail("the scatter-gather table has no last entry within RSZ");
+    if (p->offset >= etr_size(&s->parent_obj)) {
+        return log_error("the scatter-gather table has no last entry "
+                         "within RSZ");
     }
     for (int links = 0; links <= MAX_LINKS; links++) {
         uint32_t entry;
@@ -93,7 +89,7 @@ static bool next_page(CoreSightETR *s, TMCPointer *p)
 
         switch (type) {
         case ENTRY_INVALID:
-            return fail("invalid entry in the scatter-gather table");
+            return log_error("invalid entry in the scatter-gather table");
         case ENTRY_LINK:
             p->entry = page;
             break;
@@ -104,7 +100,7 @@ static bool next_page(CoreSightETR *s, TMCPointer *p)
             return true;
         }
     }
-    return fail("the scatter-gather table's links form a loop");
+    return log_error("the scatter-gather table's links form a loop");
 }
 
 static bool etr_rewind(CoreSightTMC *tmc, TMCPointer *p)
@@ -114,8 +110,8 @@ static bool etr_rewind(CoreSightTMC *tmc, TMCPointer *p)
     uint32_t probe;
 
     *p = (TMCPointer) { .address = base, .entry = NO_MORE_ENTRIES };
-    if (!buffer_size(s)) {
-        return fail("the buffer's size is zero");
+    if (!etr_size(tmc)) {
+        return log_error("the buffer's size is zero");
     }
     if (FIELD_EX32(s->axictl, AXICTL, SCATTER_GATHER)) {
         p->entry = base;
@@ -123,9 +119,9 @@ static bool etr_rewind(CoreSightTMC *tmc, TMCPointer *p)
             return false;
         }
     } else {
-        p->run = buffer_size(s);
+        p->run = etr_size(tmc);
     }
-    /* Tell of a misplaced buffer at once, not when trace first arrives. */
+    /* Report a bad buffer address now, and not when the first trace arrives. */
     return etr_access(tmc, p->address, &probe, sizeof(probe), false);
 }
 

@@ -55,7 +55,7 @@ REG32(PSCR, 0x308)
 #define FFCR_STORED     0x3733
 #define RRD_EMPTY       0xffffffff
 
-/* Migration stores these by number. */
+/* These values are part of the migration stream. */
 enum { TMC_DISABLED, TMC_RUNNING, TMC_STOPPED };
 enum { MODE_CIRCULAR, MODE_SOFTWARE_FIFO, MODE_HARDWARE_FIFO };
 
@@ -172,7 +172,7 @@ static void store_frames(void *opaque, uint8_t *frames, size_t size)
                                            CORESIGHT_FRAME_SIZE));
             }
             if (!n) {
-                /* A FIFO can't stall its sources, so it loses the newest. */
+                /* The FIFO can't stall its sources, so drop the new trace. */
                 s->full = true;
                 return;
             }
@@ -223,7 +223,7 @@ static void tmc_receive(CoreSightComponent *c, unsigned port,
     }
 }
 
-static void start(CoreSightTMC *s)
+static void start_capture(CoreSightTMC *s)
 {
     bool bypass = s->mode == MODE_CIRCULAR &&
                   !(s->ffcr & (R_FFCR_ENFT_MASK | R_FFCR_ENTI_MASK));
@@ -241,7 +241,7 @@ static void start(CoreSightTMC *s)
     s->read = s->write;
 }
 
-static void flush(CoreSightTMC *s)
+static void flush_formatter(CoreSightTMC *s)
 {
     if (s->state == TMC_RUNNING) {
         coresight_formatter_flush(&s->formatter, store_frames, s);
@@ -252,25 +252,28 @@ static void write_ctl(CoreSightTMC *s, uint32_t value)
 {
     if (!FIELD_EX32(value, CTL, TRACECAPTEN)) {
         s->flush_polls = 0;
-        flush(s);
+        flush_formatter(s);
         set_state(s, TMC_DISABLED);
     } else if (s->state == TMC_STOPPED && s->strict) {
         qemu_log_mask(LOG_GUEST_ERROR, "%s: stays stopped, because capture was "
                       "enabled again without being disabled\n", tmc_name(s));
     } else if (s->state != TMC_RUNNING) {
-        start(s);
+        start_capture(s);
     }
 }
 
 static void complete_manual_flush(CoreSightTMC *s)
 {
-    flush(s);
+    flush_formatter(s);
     if (FIELD_EX32(s->ffcr, FFCR, STOPONFL) && s->state == TMC_RUNNING) {
         set_state(s, TMC_STOPPED);
     }
 }
 
-/* Time is measured in status reads, so that the fault repeats. */
+/*
+ * Advance a delayed flush, and return whether it is still in progress. The
+ * delay is counted in status reads, so that the fault is repeatable.
+ */
 static bool poll_flush(CoreSightTMC *s)
 {
     if (s->flush_polls && !--s->flush_polls) {

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* The Trace Memory Controller, as its two configurations see it. */
+/* The Trace Memory Controller: the base class of the ETF and the ETR */
 
 #ifndef HW_CORESIGHT_TMC_H
 #define HW_CORESIGHT_TMC_H
@@ -24,7 +24,7 @@ typedef struct TMCPointer {
     uint64_t address;   /* what RRP or RWP shows */
     uint64_t run;       /* how many bytes are contiguous from there */
     uint64_t offset;    /* from the buffer's start */
-    uint64_t entry;     /* in a scatter-gather table, the next one to read */
+    uint64_t entry;     /* address of the next scatter-gather entry */
 } TMCPointer;
 
 struct CoreSightTMC {
@@ -39,10 +39,10 @@ struct CoreSightTMC {
     uint32_t watermark;
     uint32_t earlier_peak;  /* the most words held before a read of RRD */
     uint32_t sync_period;
-    uint64_t flush_polls;   /* the read that counts this down ends a flush */
+    uint64_t flush_polls;   /* status reads until a delayed flush completes */
     bool full;
     bool memory_error;
-    bool unread_lap;    /* equal pointers mean all unread, not all read */
+    bool unread_lap;    /* if set, equal pointers mean full and not empty */
     TMCPointer read;
     TMCPointer write;
     CoreSightFormatter formatter;
@@ -54,7 +54,7 @@ struct CoreSightTMCClass {
     uint64_t (*size)(CoreSightTMC *s);  /* in bytes */
     /* These return false on a memory error. */
     bool (*rewind)(CoreSightTMC *s, TMCPointer *p);
-    /* Called when @p's run is used up. Going round sets its offset to 0. */
+    /* Move @p to the next contiguous run. On a wrap, its offset becomes 0. */
     bool (*next_run)(CoreSightTMC *s, TMCPointer *p);
     bool (*access)(CoreSightTMC *s, uint64_t address, void *data, size_t size,
                    bool is_write);

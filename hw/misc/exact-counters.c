@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
- * A PCI device that shows the guest all of the counting engine at once, the
- * same on every architecture. It has a count for each event, and no interrupt.
- * No such hardware exists: docs/exact-counters.md is its manual.
+ * A PCI device that exposes every event of the counting engine at once, in the
+ * same way on every architecture. It has a counter for each event, and no
+ * interrupt. No such hardware exists: docs/exact-counters.md is its manual.
  *
  * It is banked: each CPU reaches its own counts at the same addresses.
  */
@@ -28,7 +28,7 @@ OBJECT_DECLARE_SIMPLE_TYPE(ExactCounters, EXACT_COUNTERS)
 
 REG64(PRESENT, 0x000)
 REG64(RUN, 0x008)
-/* For each event: user mode, the other modes, both, and a gap. */
+/* Each event has four words: user mode, other modes, their sum, reserved. */
 REG64(COUNTS, 0x800)
 #define COUNTS_BYTES 32
 REG64(NAMES, 0x1000)
@@ -36,8 +36,8 @@ REG64(NAMES, 0x1000)
 enum { MODE_USER, MODE_KERNEL, MODES };
 
 /*
- * An event's place is its number, which guests see: only append. No name may be
- * one of perf's generic ones, or "-e cycles" would open this device's as well.
+ * Guests select an event by its index here, so only append. Avoid the names of
+ * perf's generic events, or "-e cycles" would open this device's event as well.
  */
 static const struct {
     char name[NAME_BYTES];
@@ -88,7 +88,7 @@ QEMU_BUILD_BUG_ON(ARRAY_SIZE(events) > MAX_EVENTS);
 
 typedef struct Bank {
     uint64_t running;
-    /* The count. While its event runs, the count less the engine's total. */
+    /* A stopped event's count, or a running one's minus the engine's total */
     uint64_t offset[MAX_EVENTS][MODES];
 } Bank;
 
@@ -110,7 +110,7 @@ static uint64_t present_events(void)
     return present;
 }
 
-static uint64_t total(CPUState *cpu, unsigned n, int mode)
+static uint64_t engine_total(CPUState *cpu, unsigned n, int mode)
 {
     unsigned user = pmu_engine_user_levels(cpu);
 
@@ -121,7 +121,7 @@ static uint64_t total(CPUState *cpu, unsigned n, int mode)
 static uint64_t count(const Bank *bank, CPUState *cpu, unsigned n, int mode)
 {
     return bank->offset[n][mode] +
-           (bank->running & BIT_ULL(n) ? total(cpu, n, mode) : 0);
+           (bank->running & BIT_ULL(n) ? engine_total(cpu, n, mode) : 0);
 }
 
 static void hold_sources(const Bank *bank, CPUState *cpu)
@@ -142,7 +142,7 @@ static void set_running(Bank *bank, CPUState *cpu, uint64_t running)
         unsigned n = ctz64(changed);
 
         for (int mode = 0; mode < MODES; mode++) {
-            uint64_t now = total(cpu, n, mode);
+            uint64_t now = engine_total(cpu, n, mode);
 
             bank->offset[n][mode] += running & BIT_ULL(n) ? -now : now;
         }
@@ -151,12 +151,14 @@ static void set_running(Bank *bank, CPUState *cpu, uint64_t running)
     hold_sources(bank, cpu);
 }
 
-/* NULL for an access that comes from no CPU, or from one with no engine. */
+/* The current CPU's bank, or NULL if no CPU with an engine makes the access */
 static Bank *own_bank(ExactCounters *s)
 {
-    return current_cpu && current_cpu->pmu.engine &&
-           current_cpu->cpu_index < s->num_banks
-           ? &s->banks[current_cpu->cpu_index] : NULL;
+    if (!current_cpu || !current_cpu->pmu.engine ||
+        current_cpu->cpu_index >= s->num_banks) {
+        return NULL;
+    }
+    return &s->banks[current_cpu->cpu_index];
 }
 
 static uint64_t read_register(const Bank *bank, hwaddr addr)
@@ -221,8 +223,8 @@ static const MemoryRegionOps exact_counters_ops = {
     .endianness = DEVICE_LITTLE_ENDIAN,
 };
 
-/* RUN may change between the request for this and its turn, so read it now. */
-static void hold_what_runs(CPUState *cpu, run_on_cpu_data device)
+/* This runs later on @cpu, and reads RUN only then, as it may have changed. */
+static void hold_running_sources(CPUState *cpu, run_on_cpu_data device)
 {
     ExactCounters *s = device.host_ptr;
 
@@ -239,7 +241,7 @@ static void exact_counters_reset_hold(Object *obj, ResetType type)
 
     CPU_FOREACH(cpu) {
         if (cpu->cpu_index < s->num_banks && s->banks[cpu->cpu_index].running) {
-            async_run_on_cpu(cpu, hold_what_runs, RUN_ON_CPU_HOST_PTR(s));
+            async_run_on_cpu(cpu, hold_running_sources, RUN_ON_CPU_HOST_PTR(s));
         }
     }
     memset(s->banks, 0, s->num_banks * sizeof(Bank));
@@ -253,9 +255,9 @@ static int exact_counters_post_load(void *opaque, int version_id)
     for (unsigned i = 0; i < s->num_banks; i++) {
         s->banks[i].running &= MAKE_64BIT_MASK(0, ARRAY_SIZE(events));
     }
-    /* All CPUs are stopped. */
+    /* All CPUs are stopped, so their engines can be changed from here. */
     CPU_FOREACH(cpu) {
-        hold_what_runs(cpu, RUN_ON_CPU_HOST_PTR(s));
+        hold_running_sources(cpu, RUN_ON_CPU_HOST_PTR(s));
     }
     return 0;
 }

@@ -24,7 +24,7 @@ struct PMUFaultsState {
 
 typedef struct FaultInfo {
     const char *name;
-    uint32_t max;   /* 1 makes it a switch */
+    uint32_t max;   /* a maximum of 1 makes the property a boolean */
     const char *description;
 } FaultInfo;
 

@@ -5,8 +5,8 @@
  * where the kernel reads them. It raises no interrupt. See docs/imc.md.
  *
  * IBM publishes no manual for it, so the model follows what skiboot and Linux
- * expect. This device fits the parts to the machine's chips, cores and
- * threads, and lives as long as they do.
+ * expect. This device attaches the IMC units to the machine's chips, cores and
+ * threads, and is never removed.
  */
 
 #include "qemu/osdep.h"
@@ -24,15 +24,15 @@
 #define TYPE_PNV_IMC "pnv-imc"
 OBJECT_DECLARE_SIMPLE_TYPE(PnvImc, PNV_IMC)
 
-/* HOMER, and the buffers that Linux allocates on each CPU's own chip. */
+/* Each chip's RAM must hold its HOMER and the buffers that Linux allocates. */
 #define MIN_CHIP_RAM (64 * MiB)
 
 #define DEFAULT_INTERVAL 4000000
 
 /*
  * OPAL asks for a trace record every 251 ticks, and Linux spends about 1000
- * instructions on each: this keeps that below 1% of a profile. It is prime so
- * that no loop falls in step with it.
+ * instructions on each. This many cycles per tick keeps that cost below 1% of a
+ * profile. The number is prime so that sampling doesn't lock onto a loop.
  */
 #define DEFAULT_TRACE_TICK 509
 
@@ -62,7 +62,7 @@ static bool check_machine(PnvMachineState *pnv, Error **errp)
     return true;
 }
 
-static bool fit_chip(PnvImc *imc, PnvChip *chip, Error **errp)
+static bool attach_to_chip(PnvImc *imc, PnvChip *chip, Error **errp)
 {
     PnvImcNest *nest = pnv_imc_nest_new(OBJECT(imc), chip);
     PnvImcCore *core = NULL;
@@ -128,11 +128,11 @@ static void pnv_imc_realize(DeviceState *dev, Error **errp)
         return;
     }
     for (int i = 0; i < pnv->num_chips; i++) {
-        if (!fit_chip(imc, pnv->chips[i], errp)) {
+        if (!attach_to_chip(imc, pnv->chips[i], errp)) {
             return;
         }
     }
-    /* There is no bus to pass a reset on. */
+    /* The device is on no bus, so nothing else would reset it. */
     qemu_register_resettable(OBJECT(imc));
 }
 
@@ -193,7 +193,7 @@ void pnv_imc_create(PnvMachineState *pnv)
     }
 }
 
-static bool may_set(const char *name, Error **errp)
+static bool check_settable(const char *name, Error **errp)
 {
     if (phase_check(PHASE_MACHINE_INITIALIZED)) {
         error_setg(errp, "%s can be set only at start-up", name);
@@ -209,7 +209,7 @@ static bool get_imc(Object *obj, Error **errp)
 
 static void set_imc(Object *obj, bool value, Error **errp)
 {
-    if (may_set("imc", errp)) {
+    if (check_settable("imc", errp)) {
         PNV_MACHINE(obj)->imc = value;
     }
 }
@@ -221,7 +221,7 @@ static char *get_catalog(Object *obj, Error **errp)
 
 static void set_catalog(Object *obj, const char *path, Error **errp)
 {
-    if (may_set("imc-catalog", errp)) {
+    if (check_settable("imc-catalog", errp)) {
         g_free(PNV_MACHINE(obj)->imc_catalog);
         PNV_MACHINE(obj)->imc_catalog = g_strdup(path);
     }
@@ -244,7 +244,8 @@ static void set_cycles(Object *obj, Visitor *v, const char *name, void *opaque,
 {
     int64_t cycles;
 
-    if (!may_set(name, errp) || !visit_type_int(v, name, &cycles, errp)) {
+    if (!check_settable(name, errp) ||
+        !visit_type_int(v, name, &cycles, errp)) {
         return;
     }
     if (cycles < 1 || cycles > INT32_MAX) {

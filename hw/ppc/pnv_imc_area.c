@@ -2,8 +2,9 @@
 /*
  * PowerNV In-Memory Collection: access to guest memory.
  *
- * The guest chooses the addresses, so only RAM is ever touched. It reads
- * while we write, so each value is one aligned store.
+ * The guest chooses the addresses, so anything but RAM is refused. The guest
+ * may read a value while it is updated, so each is written with one aligned
+ * store.
  */
 
 #include "qemu/osdep.h"
@@ -43,21 +44,21 @@ void pnv_imc_area_map_events(PnvImcArea *area, const char *reg, hwaddr base,
                      list->count * sizeof(uint64_t));
 }
 
-static bool holds(const PnvImcArea *area, hwaddr offset, unsigned count)
+static bool is_mapped(const PnvImcArea *area, hwaddr offset, unsigned count)
 {
     return offset + count * sizeof(uint64_t) <= area->size;
 }
 
 uint64_t pnv_imc_area_load(PnvImcArea *area, hwaddr offset)
 {
-    return holds(area, offset, 1) ? ldq_be_phys_cached(&area->cache, offset)
+    return is_mapped(area, offset, 1) ? ldq_be_phys_cached(&area->cache, offset)
                                   : 0;
 }
 
 void pnv_imc_area_store(PnvImcArea *area, hwaddr offset,
                         const uint64_t *values, unsigned count)
 {
-    if (!holds(area, offset, count)) {
+    if (!is_mapped(area, offset, count)) {
         return;
     }
     for (unsigned i = 0; i < count; i++) {

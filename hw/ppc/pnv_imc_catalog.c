@@ -11,7 +11,7 @@
 
 #include <libfdt.h>
 
-/* Not a counter: the driver ignores the number, which is IBM's. */
+/* Trace has no counters. The offset is IBM's, and the driver ignores it. */
 static const PnvImcEventList trace_events = {
     .prefix = "trace_",
     .first_offset = 0x10200000,
@@ -31,7 +31,7 @@ typedef struct Unit {
     const PnvImcEventList *list;
 } Unit;
 
-/* The driver goes by these names. It aligns a buffer to its size. */
+/* Linux's driver relies on these names, and aligns each buffer to its size. */
 static const Unit units[] = {
     { "mcs01", TYPE_NEST, 256 * KiB, &pnv_imc_nest_events },
     { "core", TYPE_CORE, 8 * KiB, &pnv_imc_core_events },

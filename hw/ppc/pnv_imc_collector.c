@@ -24,8 +24,8 @@ void pnv_imc_collector_reset(PnvImcCollector *collector)
 }
 
 /*
- * Only a thread itself can act on a change. It looks whenever it enters the
- * execution loop, so make it leave; that wakes none that sleeps.
+ * Each thread must apply a change itself, which it does on entering the
+ * execution loop. cpu_exit() forces that without waking a sleeping thread.
  */
 static void announce_change(PnvImcCollector *collector)
 {

@@ -14,7 +14,7 @@
 
 #define HTM_MODE_RUN    PPC_BIT(4)
 
-/* PDBAR follows the HTM mode register, and trace the event mask. */
+/* PDBAR's offset from the HTM mode SCOM, and trace's from the event mask */
 #define PDBAR_OFFSET    0xb
 #define TRACE_OFFSET    0x1
 
@@ -90,7 +90,7 @@ void pnv_imc_core_map_scoms(PnvImcCore *core, Object *owner, PnvCore *pc)
         *scom = (Scom) { .core = core, .index = i, .address = address[i] };
         pnv_xscom_region_init(&scom->region, owner, &scom_ops, scom,
                               "xscom-imc", 1);
-        /* They lie within the registers of the core and its quad. */
+        /* These SCOMs overlap the register ranges of the core and its quad. */
         memory_region_add_subregion_overlap(&pc->chip->xscom,
                                             (hwaddr)address[i] << 3,
                                             &scom->region, 1);

@@ -74,7 +74,10 @@ PnvImcEventList pnv_imc_nest_events = {
     .names = nest_names,
 };
 
-/* All events run at once, so only a model that is on anyway may feed one. */
+/*
+ * All IMC events count at once, so they must not turn a model on. Modelled
+ * sources are used only with the timing model, which runs in any case.
+ */
 uint64_t pnv_imc_event_sources(const PnvImcEvent *event)
 {
     return pmu_available(PMU_EVENT_STALLS) ? pmu_available(event->sources)

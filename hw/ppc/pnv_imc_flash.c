@@ -21,7 +21,7 @@
 #define FLASH_BLOCK_SIZE    (4 * KiB)
 #define FLASH_MAX_SIZE      (UINT16_MAX * FLASH_BLOCK_SIZE)
 
-/* The partition table. Its words are big-endian, its places are in blocks. */
+/* The FFS partition table. Words are big-endian, and offsets count blocks. */
 #define FFS_MAGIC           0x50415254
 #define FFS_VERSION         1
 #define FFS_NO_PARENT       0xffffffff
@@ -82,7 +82,7 @@ static void append_varint(GByteArray *out, size_t value)
     append_byte(out, value);
 }
 
-static void pad(GByteArray *out, size_t alignment)
+static void pad_to(GByteArray *out, size_t alignment)
 {
     while (out->len % alignment) {
         append_byte(out, 0);
@@ -90,8 +90,9 @@ static void pad(GByteArray *out, size_t alignment)
 }
 
 /*
- * Firmware insists on xz. One stored chunk and no integrity check make a
- * valid stream without a compressor. @out must end on a multiple of four.
+ * Firmware accepts only an xz-compressed catalog. One uncompressed chunk with
+ * no integrity check is a valid xz stream, and needs no compressor. The length
+ * of @out must be a multiple of four.
  */
 static void append_xz(GByteArray *out, const GByteArray *data)
 {
@@ -117,14 +118,14 @@ static void append_xz(GByteArray *out, const GByteArray *data)
     g_byte_array_append(out, data->data, data->len);
     append_byte(out, 0);            /* no more chunks */
     block_size = out->len - block;
-    pad(out, 4);
+    pad_to(out, 4);
 
     index = out->len;
     append_byte(out, 0);            /* no more blocks */
     append_varint(out, 1);
     append_varint(out, block_size);
     append_varint(out, data->len);
-    pad(out, 4);
+    pad_to(out, 4);
     append_crc32(out, index);
 
     /* The index's size in words less one, the flags, and their CRC in front. */
@@ -201,7 +202,10 @@ static FFSTable *copy_table(const PnvPnor *pnor, Error **errp)
     return g_memdup2(table, table_size(table));
 }
 
-/* A real machine's catalog lists events that we don't count: replace it. */
+/*
+ * Find or add the catalog's entry. An existing catalog is replaced, since a
+ * real machine's lists events that this model doesn't count.
+ */
 static FFSEntry *catalog_entry(FFSTable *table)
 {
     uint32_t count = be32_to_cpu(table->entry_count);
@@ -231,8 +235,8 @@ static void grow_flash(PnvPnor *pnor, size_t size)
     memory_region_set_size(&pnor->mmio, size);
 }
 
-static void lay_rom_over(PnvPnor *pnor, Object *owner, const char *name,
-                         hwaddr offset, const void *data, size_t size)
+static void overlay_rom(PnvPnor *pnor, Object *owner, const char *name,
+                        hwaddr offset, const void *data, size_t size)
 {
     MemoryRegion *rom = g_new(MemoryRegion, 1);
 
@@ -266,7 +270,7 @@ bool pnv_imc_flash_add(PnvPnor *pnor, Object *owner, const GByteArray *catalog,
         return false;
     }
 
-    pad(partition, alignment);
+    pad_to(partition, alignment);
     *entry = (FFSEntry) {
         .name = PARTITION_NAME,
         .base = cpu_to_be32(base / block_size),
@@ -281,8 +285,8 @@ bool pnv_imc_flash_add(PnvPnor *pnor, Object *owner, const GByteArray *catalog,
     table->checksum = checksum(table, sizeof(*table));
 
     grow_flash(pnor, base + partition->len);
-    lay_rom_over(pnor, owner, "imc-flash-table", 0, table, table_size(table));
-    lay_rom_over(pnor, owner, "imc-flash-catalog", base, partition->data,
-                 partition->len);
+    overlay_rom(pnor, owner, "imc-flash-table", 0, table, table_size(table));
+    overlay_rom(pnor, owner, "imc-flash-catalog", base, partition->data,
+                partition->len);
     return true;
 }

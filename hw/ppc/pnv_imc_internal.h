@@ -1,7 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/*
- * PowerNV In-Memory Collection: what the device's files share.
- */
+/* PowerNV In-Memory Collection: declarations shared by the device's files */
 
 #ifndef HW_PPC_PNV_IMC_INTERNAL_H
 #define HW_PPC_PNV_IMC_INTERNAL_H
@@ -13,7 +11,7 @@
 #include "hw/ppc/pnv.h"
 #include "hw/ppc/pnv_homer.h"
 
-/* In LDBAR and PDBAR. */
+/* The address field of LDBAR and PDBAR */
 #define IMC_ADDRESS_MASK        PPC_BITMASK(14, 50)
 
 #define IMC_NOWHERE             ((hwaddr)-1)
@@ -29,7 +27,7 @@
 
 #define IMC_MAX_EVENTS 80
 
-/* Beside an event's levels */
+/* A flag in PnvImcEvent.levels: count only while the run latch is set. */
 #define IMC_NEEDS_RUN_LATCH BIT(PMU_LEVELS)
 
 typedef struct PnvImcEvent {
@@ -45,10 +43,10 @@ typedef struct PnvImcEvent {
 typedef struct PnvImcEventList {
     const char *prefix;
     uint32_t first_offset;
-    /* Those that count the same share a slot. */
+    /* All named events. Events that count the same thing share a slot. */
     unsigned name_count;
     const PnvImcEvent *names;
-    /* The first name of each slot. None after @count counts on this machine. */
+    /* Each slot's first event. Slots from @count on are unused here. */
     unsigned count;
     const PnvImcEvent *events[IMC_MAX_EVENTS + 1];
 } PnvImcEventList;
@@ -56,7 +54,7 @@ typedef struct PnvImcEventList {
 extern PnvImcEventList pnv_imc_core_events;
 extern PnvImcEventList pnv_imc_nest_events;
 
-/* Complete those two. */
+/* Assign the slots of both lists. */
 void pnv_imc_events_init(void);
 
 /* What @event counts on this machine. If 0, the catalog leaves it out. */
@@ -72,26 +70,28 @@ GByteArray *pnv_imc_catalog_new(void);
 
 /* pnv_imc_flash.c */
 
-/* Show @catalog to a CPU with @pvr as a partition of the flash. */
+/* Add @catalog to the flash, as the partition for CPUs with this @pvr. */
 bool pnv_imc_flash_add(PnvPnor *pnor, Object *owner, const GByteArray *catalog,
                        uint32_t pvr, Error **errp);
 
 /* pnv_imc_area.c */
 
-/* Guest RAM that the hardware posts to. Zeroed, it leads nowhere. */
+/* Guest RAM that the hardware writes to. A zeroed struct maps nothing. */
 typedef struct PnvImcArea {
     MemoryRegionCache cache;
     hwaddr size;
 } PnvImcArea;
 
-/* Map as much as is RAM, and log an error that names @reg if that isn't all. */
+/*
+ * Map the part that is RAM. If any is not, log a guest error that names @reg.
+ */
 void pnv_imc_area_map(PnvImcArea *area, const char *reg, hwaddr base,
                       hwaddr size);
 void pnv_imc_area_map_events(PnvImcArea *area, const char *reg, hwaddr base,
                              const PnvImcEventList *list);
 void pnv_imc_area_unmap(PnvImcArea *area);
 
-/* These do nothing, or read 0, beyond what is mapped. */
+/* Beyond the mapped size, loads return 0 and stores are ignored. */
 uint64_t pnv_imc_area_load(PnvImcArea *area, hwaddr offset);
 void pnv_imc_area_store(PnvImcArea *area, hwaddr offset,
                         const uint64_t *values, unsigned count);
@@ -104,8 +104,8 @@ typedef struct PnvImcCollector {
     const PnvImcEventList *list;
     GPtrArray *cpus;
     bool running;       /* atomic */
-    unsigned changes;   /* to @running and @base; atomic */
-    QemuMutex lock;     /* for what follows, and the counts in memory */
+    unsigned changes;   /* counts changes of @running and @base; atomic */
+    QemuMutex lock;     /* protects the fields below and the counts in RAM */
     hwaddr base;        /* or IMC_NOWHERE */
     PnvImcArea area;
 } PnvImcCollector;
@@ -139,7 +139,7 @@ PnvImcCore *pnv_imc_core_new(void);
 void pnv_imc_core_map_scoms(PnvImcCore *core, Object *owner, PnvCore *pc);
 void pnv_imc_core_reset(PnvImcCore *core);
 
-/* From any thread. */
+/* This may be called from any thread. */
 uint64_t pnv_imc_core_trace_control(PnvImcCore *core);
 
 /* pnv_imc_nest.c */

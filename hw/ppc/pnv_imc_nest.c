@@ -14,7 +14,7 @@
 #include "hw/ppc/pnv_chip.h"
 #include "trace.h"
 
-/* Big-endian u64s. */
+/* The fields of the control block, each a big-endian u64 */
 #define CONTROL_STATUS      0x00
 #define CONTROL_COMMAND     0x08
 #define CONTROL_SPEED       0x10
@@ -93,7 +93,7 @@ static const MemoryRegionOps control_ops = {
 
 /*
  * Linux reads the counters through its linear map, which covers only RAM.
- * Firmware finds HOMER through a BAR that follows the base, and reserves it.
+ * Firmware finds the new address in the HOMER BAR, and reserves that memory.
  */
 static void move_homer_into_ram(PnvHomer *homer)
 {
@@ -106,7 +106,7 @@ static void move_homer_into_ram(PnvHomer *homer)
                                         &homer->mem, 1);
 }
 
-/* Paused, so that a guest that never uses the nest doesn't pay for it. */
+/* The nest starts paused, so that it costs nothing unless the guest uses it. */
 void pnv_imc_nest_reset(PnvImcNest *nest)
 {
     memset(nest->control, 0, sizeof(nest->control));

@@ -1,11 +1,12 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
- * PowerNV In-Memory Collection: what a hardware thread counts and posts, to
- * its own page, its core's and its chip's. All of this runs on that thread.
+ * PowerNV In-Memory Collection: a hardware thread's counters. "Posting" adds
+ * their increments to the totals in the thread's, core's and chip's pages. All
+ * of this code runs on that thread's vCPU.
  *
  * A thread posts periodically, as hardware does, and before it sleeps. The
- * driver reads with plain loads, so to make those exact a thread keeps the
- * counters' pages out of its TLB and posts at each miss.
+ * driver reads the totals with plain loads. To make those exact, a thread keeps
+ * the counters' pages out of its TLB, and posts at each TLB miss on them.
  *
  * Linux's priority hints make a thread leave the execution loop at every
  * system call, so leaving and entering it must stay cheap.
@@ -31,7 +32,7 @@ typedef struct Share {
     hwaddr watched;
     PMUCounter counters[IMC_MAX_EVENTS];
     uint64_t posted[IMC_MAX_EVENTS];
-    uint64_t held[IMC_MAX_EVENTS];  /* from the collector, by a stall */
+    uint64_t held[IMC_MAX_EVENTS];  /* withheld by the imc-stall fault */
 } Share;
 
 struct PnvImcThread {
@@ -41,10 +42,12 @@ struct PnvImcThread {
     Share nest;
     PnvImcArea page;
     hwaddr watched;
-    /* For siblings, so atomic. A settled thread has nothing to post. */
+    /*
+     * Siblings access these atomically. A settled thread has nothing to post.
+     */
     bool settled;
     bool post_requested;
-    /* Whose threads this one last asked to post, and when. */
+    /* The collector whose threads this one last asked to post, and when */
     const PnvImcCollector *asked;
     uint64_t cycle_asked;
     PnvImcTracer *tracer;
@@ -106,7 +109,7 @@ static void share_post(Share *share, PnvImcArea *own_page)
         share->held[i] += deltas[i];
     }
     if (pmu_fault(PMU_FAULT_IMC_STALL)) {
-        /* By its end, the thread's own page may be another task's. */
+        /* The thread's page may change tasks in a stall, so drop its part. */
         return;
     }
     pnv_imc_collector_add(share->collector, share->held);
@@ -142,7 +145,7 @@ static void share_query(const Share *share, uint64_t control, PmuInfo *info)
     }
 }
 
-static void post(PnvImcThread *thread)
+static void post_counts(PnvImcThread *thread)
 {
     share_post(&thread->core, &thread->page);
     share_post(&thread->nest, NULL);
@@ -152,11 +155,11 @@ static void interval_ended(PMUCounter *clock, void *opaque)
 {
     PnvImcThread *thread = opaque;
 
-    post(thread);
+    post_counts(thread);
     pmu_counter_set_alarm(clock, thread->interval);
 }
 
-/* Nothing may be left to post. */
+/* The caller must have posted all counts first. */
 static void set_running(PnvImcThread *thread, bool core, bool nest)
 {
     share_set_running(&thread->core, core);
@@ -172,7 +175,7 @@ static void follow_collectors(PnvImcThread *thread)
                 qatomic_read(&thread->nest.collector->running));
 }
 
-static void watch(PnvImcThread *thread, hwaddr *watched, hwaddr page)
+static void watch_page(PnvImcThread *thread, hwaddr *watched, hwaddr page)
 {
     if (*watched != page) {
         *watched = page;
@@ -180,12 +183,12 @@ static void watch(PnvImcThread *thread, hwaddr *watched, hwaddr page)
     }
 }
 
-static void suspend(PPCThreadMonitor *monitor)
+static void thread_suspend(PPCThreadMonitor *monitor)
 {
     PnvImcThread *thread = thread_of(monitor);
 
     if (CPU(thread->cpu)->halted) {
-        post(thread);
+        post_counts(thread);
         qatomic_store_release(&thread->settled, true);
     }
 }
@@ -198,7 +201,7 @@ static bool share_changed(Share *share)
     return share->changes_seen != seen;
 }
 
-static void resume(PPCThreadMonitor *monitor)
+static void thread_resume(PPCThreadMonitor *monitor)
 {
     PnvImcThread *thread = thread_of(monitor);
     bool core_changed = share_changed(&thread->core);
@@ -206,32 +209,35 @@ static void resume(PPCThreadMonitor *monitor)
 
     qatomic_set(&thread->settled, false);
     if (qatomic_read(&thread->post_requested)) {
-        post(thread);
+        post_counts(thread);
         qatomic_store_release(&thread->post_requested, false);
     }
     if (core_changed || nest_changed) {
-        post(thread);
+        post_counts(thread);
         follow_collectors(thread);
-        watch(thread, &thread->core.watched,
-              pnv_imc_collector_base(thread->core.collector));
-        watch(thread, &thread->nest.watched,
-              pnv_imc_collector_base(thread->nest.collector));
+        watch_page(thread, &thread->core.watched,
+                   pnv_imc_collector_base(thread->core.collector));
+        watch_page(thread, &thread->nest.watched,
+                   pnv_imc_collector_base(thread->nest.collector));
     }
 }
 
 static void ask_to_post(PnvImcThread *sibling)
 {
     if (qemu_cpu_is_self(CPU(sibling->cpu))) {
-        /* It is this thread, or takes turns with it. */
-        post(sibling);
+        /* The sibling runs on this host thread, so it can't be executing. */
+        post_counts(sibling);
     } else {
         qatomic_set_mb(&sibling->post_requested, true);
         cpu_exit(CPU(sibling->cpu));
     }
 }
 
-/* Returns whether all have posted since this load was first tried. */
-static bool gather(PnvImcThread *thread, PnvImcCollector *collector)
+/*
+ * Ask all of @collector's threads to post. Returns whether they have done so
+ * since the current load was first attempted.
+ */
+static bool request_posts(PnvImcThread *thread, PnvImcCollector *collector)
 {
     uint64_t cycle = pmu_counter_read(&thread->posting_clock);
     bool is_retry = collector == thread->asked && cycle == thread->cycle_asked;
@@ -255,20 +261,28 @@ static bool gather(PnvImcThread *thread, PnvImcCollector *collector)
     return complete;
 }
 
-static bool watches(PPCThreadMonitor *monitor, hwaddr page, bool load,
-                    uintptr_t retaddr)
+static bool thread_watches(PPCThreadMonitor *monitor, hwaddr page, bool load,
+                           uintptr_t retaddr)
 {
     PnvImcThread *thread = thread_of(monitor);
-    Share *share = page == thread->core.watched ? &thread->core :
-                   page == thread->nest.watched ? &thread->nest : NULL;
+    Share *share = NULL;
+
+    if (page == thread->core.watched) {
+        share = &thread->core;
+    } else if (page == thread->nest.watched) {
+        share = &thread->nest;
+    }
 
     if (!share && page != thread->watched) {
         return false;
     }
-    post(thread);
-    if (load && share && share->running && !gather(thread, share->collector) &&
-        retaddr && !cpu_in_exclusive_context(CPU(thread->cpu))) {
-        /* Try the load again. The loop in between heeds any other request. */
+    post_counts(thread);
+    if (!load || !share || !share->running ||
+        request_posts(thread, share->collector)) {
+        return true;
+    }
+    if (retaddr && !cpu_in_exclusive_context(CPU(thread->cpu))) {
+        /* Retry the load. Leaving the loop lets this thread serve requests. */
         g_thread_yield();
         cpu_loop_exit_restore(CPU(thread->cpu), retaddr);
     }
@@ -281,7 +295,7 @@ static void store_ldbar(PPCThreadMonitor *monitor, uint64_t value)
     hwaddr base = value & IMC_ADDRESS_MASK;
 
     trace_pnv_imc_ldbar(CPU(thread->cpu)->cpu_index, value);
-    post(thread);
+    post_counts(thread);
     pnv_imc_area_unmap(&thread->page);
     if (value & LDBAR_TRACE) {
         pnv_imc_tracer_open(thread->tracer, base);
@@ -290,8 +304,8 @@ static void store_ldbar(PPCThreadMonitor *monitor, uint64_t value)
         if (value & LDBAR_ACCUMULATE) {
             pnv_imc_area_map_events(&thread->page, "LDBAR", base,
                                     &pnv_imc_core_events);
-            /* It stays watched, so that a context switch flushes nothing. */
-            watch(thread, &thread->watched, base);
+            /* Watch it even after LDBAR is cleared, to save TLB flushes. */
+            watch_page(thread, &thread->watched, base);
         }
     }
     follow_collectors(thread);
@@ -306,7 +320,7 @@ static void store_ctrl(PPCThreadMonitor *monitor)
     }
 }
 
-static void query(PPCThreadMonitor *monitor, PmuInfo *info)
+static void thread_query(PPCThreadMonitor *monitor, PmuInfo *info)
 {
     PnvImcThread *thread = thread_of(monitor);
 
@@ -317,10 +331,10 @@ static void query(PPCThreadMonitor *monitor, PmuInfo *info)
 static const PPCThreadMonitorOps monitor_ops = {
     .store_ldbar = store_ldbar,
     .store_ctrl = store_ctrl,
-    .resume = resume,
-    .suspend = suspend,
-    .watches = watches,
-    .query = query,
+    .resume = thread_resume,
+    .suspend = thread_suspend,
+    .watches = thread_watches,
+    .query = thread_query,
 };
 
 void pnv_imc_thread_reset(PnvImcThread *thread)

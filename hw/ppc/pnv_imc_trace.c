@@ -2,9 +2,10 @@
 /*
  * PowerNV In-Memory Collection: a thread's trace records.
  *
- * The driver reads from the first record for as long as the timebase rises,
- * then zeroes the first word. It has no other way to say that it has read, so
- * that word is what rewinds the buffer. A full buffer drops new records.
+ * The driver reads records from the start of the buffer for as long as their
+ * timebase rises, and then zeroes the first word. That is its only sign of
+ * having read them, so a zero there rewinds the buffer. A full buffer drops new
+ * records.
  */
 
 #include "qemu/osdep.h"
@@ -78,14 +79,14 @@ void pnv_imc_tracer_open(PnvImcTracer *tracer, hwaddr base)
     uint64_t ticks = BIT_ULL(32) - FIELD_EX64(control, TRACE, RELOAD);
     uint64_t period = ticks * tracer->cycles_per_tick;
 
-    /* Otherwise the period goes on, so that short time slices get records. */
+    /* Keep a running period, or short time slices would never get a record. */
     if (period != tracer->period) {
         tracer->period = period;
         pmu_counter_set_alarm(&tracer->clock, period);
     }
     pnv_imc_area_map(&tracer->buffer, "LDBAR", base, IMC_TRACE_BUFFER_SIZE <<
                      FIELD_EX64(control, TRACE, BUFFER_SHIFT));
-    /* What is there may be other tasks', from while a sibling was traced. */
+    /* Discard other tasks' records, written while a sibling was traced. */
     pnv_imc_area_store(&tracer->buffer, 0, &no_record, 1);
     tracer->next = 0;
 }

@@ -2,8 +2,8 @@
 /*
  * A set-associative array of tags: a cache of lines, or a TLB of pages.
  *
- * Threads may share one without a lock. A race can lose or repeat a tag within
- * a set, which costs a miss and harms nothing else.
+ * Threads may share a Cache without a lock. A race can lose or duplicate a tag
+ * within a set, which at worst costs a miss.
  */
 
 #ifndef PERFVM_MODEL_CACHE_H
@@ -31,7 +31,7 @@ typedef struct Cache {
 void cache_init(Cache *cache, uint32_t sets, uint32_t ways, Policy policy);
 void cache_destroy(Cache *cache);
 
-/* These two are not for one that threads share. */
+/* These two functions must not be used on a cache that threads share. */
 void cache_clear(Cache *cache);
 void cache_remove(Cache *cache, uint64_t first, uint64_t last);
 
@@ -60,10 +60,10 @@ static inline bool cache_access_lru(Cache *cache, uint64_t block)
     return false;
 }
 
-/* The victim of POLICY_RANDOM */
+/* Choose the way that POLICY_RANDOM evicts. */
 uint64_t cache_random_way(uint32_t *state, uint64_t ways);
 
-/* For the policies that a hit doesn't concern */
+/* An access under the FIFO or random policy, where a hit reorders nothing */
 bool cache_access_unordered(Cache *cache, uint64_t block);
 
 /* Returns whether it hit. Either way, the cache has @block afterwards. */

@@ -1,28 +1,34 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
- * Who holds each line, and whose writes take it away.
+ * Cache coherence: changes of a line's holders, and the estimate of contention
  */
 
 #include "coherence.h"
 
-/* Writes that are further apart show in the batches as they are. */
+/*
+ * Writes that are further apart than this need no extrapolation, since the
+ * batches already show their contention.
+ */
 #define MAX_GAP     1024
 #define PACE_GAPS   8
-/* Longer than a vCPU's turn, or a thread's on the host */
+/* A watch outlasts a vCPU's turn, and a thread's time slice on the host. */
 #define WATCH_TIME  (1 << 21)
 
 #define FOR_EACH_SEAT(seat, mask) \
     for (uint32_t rest = (mask), seat; \
          rest && (seat = __builtin_ctz(rest), true); rest &= rest - 1)
 
-/* Returns the holders from before. */
+/* Add the claimant to the line's holders. Returns the previous holders. */
 static uint32_t join_holders(const Claim *claim, uint32_t *after)
 {
     uint32_t me = 1u << claim->seat, before = LOAD(claim->holders);
 
     do {
-        *after = claim->is_store ? me | DIRTY :
-                 before & me ? before : (before | me) & ~DIRTY;
+        if (claim->is_store) {
+            *after = me | DIRTY;
+        } else {
+            *after = before & me ? before : (before | me) & ~DIRTY;
+        }
     } while (*after != before &&
              !__atomic_compare_exchange_n(claim->holders, &before, *after, true,
                                           __ATOMIC_RELAXED, __ATOMIC_RELAXED));
@@ -62,7 +68,10 @@ static void note_write(Watch *watch, uint64_t now)
     STORE(&watch->last_write, now);
 }
 
-/* No more of a rival's writes are replayed than it has made. */
+/*
+ * Whether to assume that a rival has written the line again, as its pace
+ * suggests. No more writes are assumed than the rival has really made.
+ */
 static bool replays_write(Coherence *coherence, Watch *watch, uint64_t now)
 {
     if (now < watch->next_replay) {
@@ -85,14 +94,14 @@ static bool replays_write(Coherence *coherence, Watch *watch, uint64_t now)
     return false;
 }
 
-/* A cache evicts in silence, so a holder may have let go of the line. */
-static bool still_has(const Coherence *coherence, uint32_t holders,
-                      const Claim *claim)
+/* Evictions don't update the holders, so check that the copy still exists. */
+static bool holder_has_copy(const Coherence *coherence, uint32_t holders,
+                            const Claim *claim)
 {
     return cache_has(&coherence->seats[__builtin_ctz(holders)].l2, claim->key);
 }
 
-Verdict coherence_claim_fully(Coherence *coherence, const Claim *claim)
+Verdict coherence_claim_slow(Coherence *coherence, const Claim *claim)
 {
     Watch *watch = coherence_watch(coherence, claim);
     uint32_t me = 1u << claim->seat, after;
@@ -103,7 +112,7 @@ Verdict coherence_claim_fully(Coherence *coherence, const Claim *claim)
     if (others && (claim->is_store || !(before & me))) {
         bool takes = claim->is_store || (before & DIRTY);
         bool is_alive = claim->had_copy ||
-                        (takes && still_has(coherence, others, claim));
+                        (takes && holder_has_copy(coherence, others, claim));
 
         is_contended = is_alive && !(before & me) &&
                        (claim->had_copy || (before & DIRTY));

@@ -1,7 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/*
- * The model's options.
- */
+/* Parse the model's options, and fill in their defaults */
 
 #include <string.h>
 
@@ -15,7 +13,7 @@
 #define MAX_LINE_BYTES  256
 #define MAX_WAYS        1024
 #define MAX_ENTRIES     MIB
-/* Two of these stay within the engine's limit for one access. */
+/* An access can incur two penalties, whose sum must fit the engine's limit. */
 #define MAX_PENALTY     500
 
 static const Config defaults = {
@@ -169,7 +167,7 @@ static char *parse_word(Config *config, const char *word)
     return g_strdup_printf("%s: the options are%s", word, keys->str);
 }
 
-/* No CPU exists yet, so an open line size counts as the largest. */
+/* No CPU exists yet, so unless line= is given, assume the largest line size. */
 static char *check_lines_fit(const Config *config)
 {
     uint32_t line = config->line_bytes ?: MAX_LINE_BYTES;
@@ -210,7 +208,7 @@ static void complete_cache(Geometry *g, struct qemu_pmu_cache told,
         return;
     }
     g->size = told.bytes >= line_bytes ? told.bytes : fallback.size;
-    /* Where that makes an odd number of sets, keep the size and add ways. */
+    /* If the sets aren't a power of two, keep the size and add ways. */
     way_bytes = MAX(g->size / (told.ways ?: fallback.ways), line_bytes);
     way_bytes = 1u << g_bit_nth_msf(way_bytes, -1);
     g->ways = g->size / way_bytes;

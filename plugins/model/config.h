@@ -11,7 +11,7 @@
 
 #include "cache.h"
 
-/* In bytes for a cache and in entries for a TLB. 0 if it is up to the CPU. */
+/* @size is in bytes for a cache and entries for a TLB. 0 means the CPU's. */
 typedef struct Geometry {
     uint32_t size;
     uint32_t ways;
@@ -21,7 +21,7 @@ typedef struct Config {
     Geometry l1i, l1d, l2, llc;
     Geometry itlb, dtlb, l2tlb;
     uint32_t line_bytes;
-    uint32_t page_bytes;    /* of the smallest */
+    uint32_t page_bytes;    /* the size of the smallest page */
     bool has_one_page_size;
     uint32_t policy;        /* a Policy */
     uint32_t prefetch;
@@ -46,7 +46,7 @@ char *config_parse(Config *config, int count, char **words);
 /* Fill in what the options left open, from the CPU or else from defaults. */
 void config_complete(Config *config, const struct qemu_pmu_cpu *cpu);
 
-/* For each of QEMU_PMU_EVENTS. This leaves those that have none as they are. */
+/* Fill in @penalties, indexed by event. Events without one are left alone. */
 void config_list_penalties(const Config *config, uint16_t *penalties);
 
 /* The longest stall of one access or branch */

@@ -1,7 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/*
- * A CPU's first-level caches: what happens when a hint fails.
- */
+/* A CPU's first-level caches: the slow path, for when a hint fails */
 
 #include <glib.h>
 
@@ -38,7 +36,10 @@ void first_level_destroy(FirstLevel *cache)
     g_free(cache->fills);
 }
 
-/* A set fills from its end, as a Cache's does, so that they draw alike. */
+/*
+ * The victim under the FIFO or random policy. A set fills from its last way, as
+ * in a Cache, so that both evict the same lines.
+ */
 static size_t unordered_victim(FirstLevel *cache, uint64_t set)
 {
     uint64_t fills = cache->fills[set]++;
@@ -49,8 +50,8 @@ static size_t unordered_victim(FirstLevel *cache, uint64_t set)
 }
 
 /* The way that has @key, or else the one that was used longest ago */
-static inline size_t find(const Way *set, const uint64_t *keys, uint32_t ways,
-                          uint64_t key)
+static inline size_t find_way(const Way *set, const uint64_t *keys,
+                              uint32_t ways, uint64_t key)
 {
     const unsigned way_bits = g_bit_storage(ways - 1);
     uint64_t oldest[2] = { UINT64_MAX, UINT64_MAX };
@@ -73,10 +74,10 @@ Way *first_level_access(FirstLevel *cache, uint64_t key, uint64_t now,
     uint64_t index = key & cache->set_mask;
     Way *set = cache->sets + index * cache->ways;
     uint64_t *keys = cache->keys + index * cache->ways;
-    /* With the usual numbers of ways, the search has no loop. */
-    size_t way = cache->ways == 8 ? find(set, keys, 8, ~key) :
-                 cache->ways == 4 ? find(set, keys, 4, ~key) :
-                 find(set, keys, cache->ways, ~key);
+    /* Constant numbers of ways let the compiler unroll the usual searches. */
+    size_t way = cache->ways == 8 ? find_way(set, keys, 8, ~key) :
+                 cache->ways == 4 ? find_way(set, keys, 4, ~key) :
+                 find_way(set, keys, cache->ways, ~key);
 
     *hits = keys[way] == ~key;
     if (!*hits && cache->fills) {

@@ -2,10 +2,10 @@
 /*
  * A CPU's first-level caches, where nearly every access hits.
  *
- * They behave as a Cache does, but a hit searches and moves nothing: a hint
- * leads from a virtual address to the way that last had it, and the way notes
- * the time of its use. A way's key says what it holds. Its tag only lets the
- * hint be trusted, so taking that away costs a search and not a miss.
+ * They behave as a Cache does, but a hit needs no search and no reordering. A
+ * table of hints maps a virtual address to the way that last held it, and the
+ * way records its time of use. A way's key identifies the line that it holds.
+ * Its tag only validates hints, so clearing the tag costs a search, not a miss.
  */
 
 #ifndef PERFVM_MODEL_FIRST_LEVEL_H
@@ -22,7 +22,7 @@ typedef struct Way {
     uint64_t last_use;
 } Way;
 
-/* Of a line, or of the smallest page */
+/* The masks for a block, which is a cache line or the smallest page */
 typedef struct BlockShape {
     unsigned bits;
     uint64_t low_mask;
@@ -33,11 +33,11 @@ typedef struct BlockShape {
 typedef struct FirstLevel {
     Way *hints[HINTS];
     Way *sets;
-    uint64_t *keys;     /* as a Cache's tags, but each stays with its way */
+    uint64_t *keys;     /* the line in each way, encoded as a Cache's tags */
     uint64_t set_mask;
     uint32_t ways;
     Policy policy;
-    uint64_t *fills;    /* how many each set has had, unless it is LRU */
+    uint64_t *fills;    /* misses in each set so far; NULL under LRU */
     uint32_t random;
 } FirstLevel;
 

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
- * One CPU's way to memory: its TLBs, caches and prefetcher.
+ * One CPU's memory hierarchy: its TLBs, caches and prefetcher
  *
  * A miss fills every level on its way, and no level evicts from another.
  * Stores allocate like loads, and write-backs cost nothing.
@@ -10,10 +10,10 @@
 
 #include "hierarchy.h"
 
-/* For the usual line */
+/* Lines are usually 64 bytes. BlockShape.hint_mask adapts to other sizes. */
 #define LINE_HINT_SHIFT 6
 
-/* The hits of each kind add up in a field of one word. */
+/* The fast path tallies the hits of each kind in a field of one 64-bit word. */
 #define TALLY_BITS  21
 #define MAX_TALLY   ((1 << TALLY_BITS) - 1)
 
@@ -46,7 +46,7 @@ static const struct {
                QEMU_PMU_FRONTEND_STALL, QEMU_PMU_CODE_PREFETCH },
 };
 
-/* The page of RAM that an access is at, if it is RAM */
+/* Where an access goes: its virtual address, and its place in RAM if any */
 typedef struct Site {
     struct qemu_pmu_place place;
     uint64_t address;
@@ -61,8 +61,11 @@ static void init_once(Cache *cache, Geometry g, const Config *config)
     }
 }
 
-/* The L2 stays with the seat, where other CPUs may look at it at any time. */
-static void join(Hierarchy *h, const Config *config, Machine *machine)
+/*
+ * Attach a CPU to the state that all CPUs share. The L2 belongs to the seat and
+ * outlives the CPU, since other CPUs may look into it at any time.
+ */
+static void join_machine(Hierarchy *h, const Config *config, Machine *machine)
 {
     if (!machine->llc.tags) {
         machine->memory.line_bits = h->line.bits;
@@ -111,7 +114,7 @@ void hierarchy_init(Hierarchy *h, const Config *config,
         config_list_penalties(config, h->stall);
     }
     tlb_init(&h->tlb, config);
-    join(h, config, machine);
+    join_machine(h, config, machine);
 }
 
 void hierarchy_destroy(Hierarchy *h)
@@ -148,7 +151,10 @@ void learn_frame(Hierarchy *h, KnownFrame *known, uint64_t address,
                       is_store);
 }
 
-/* The engine can't find a prefetch, but that is on the same page as @last. */
+/*
+ * Translate @address, through the cache of known frames. The engine can't look
+ * up a prefetch, so that passes @last, a site on the same page.
+ */
 static ALWAYS_INLINE Site find_site(Hierarchy *h, uint64_t address,
                                     const struct qemu_pmu_access *access,
                                     const Site *last)
@@ -171,9 +177,9 @@ static ALWAYS_INLINE Site find_site(Hierarchy *h, uint64_t address,
     };
 }
 
-/* To the start of the next line */
-static ALWAYS_INLINE void advance(Hierarchy *h, Site *site, bool is_prefetch,
-                                  const struct qemu_pmu_access *access)
+/* Move @site to the start of the next line. */
+static ALWAYS_INLINE void next_line(Hierarchy *h, Site *site, bool is_prefetch,
+                                    const struct qemu_pmu_access *access)
 {
     site->address = (site->address | h->line.low_mask) + 1;
     site->place.offset = (site->place.offset | h->line.low_mask) + 1;
@@ -222,8 +228,13 @@ static ALWAYS_INLINE Supplier find_line(Hierarchy *h, int side,
         way = first_level_access(&h->l1[side], key, ++h->now, &hits);
         way->tag = tag;
         h->l1[side].hints[hint] = way;
-        supplier = hits ? L1 : cache_access(h->l2, key) ? L2 :
-                   cache_access(&h->machine->llc, key) ? LLC : MEMORY;
+        if (hits) {
+            supplier = L1;
+        } else if (cache_access(h->l2, key)) {
+            supplier = L2;
+        } else {
+            supplier = cache_access(&h->machine->llc, key) ? LLC : MEMORY;
+        }
     }
     if (is_shared(h, site)) {
         supplier = claim_line(h, site, key, way, is_store, supplier,
@@ -235,8 +246,10 @@ static ALWAYS_INLINE Supplier find_line(Hierarchy *h, int side,
     return supplier;
 }
 
-static inline void count(const Hierarchy *h, struct qemu_pmu_counts *counts,
-                         const struct qemu_pmu_access *access, unsigned event)
+static inline void count_event(const Hierarchy *h,
+                               struct qemu_pmu_counts *counts,
+                               const struct qemu_pmu_access *access,
+                               unsigned event)
 {
     unsigned stall = events[access->kind == QEMU_PMU_FETCH].stall;
 
@@ -253,7 +266,7 @@ static inline void translate(Hierarchy *h, int side, const Site *site,
                              struct qemu_pmu_counts *counts)
 {
     Entry *entry = h->tlb.first[side].hints[tlb_hint(&h->tlb, site->address)];
-    /* It shares a tick with its line, so a hint doesn't change the clock. */
+    /* Use the same tick as the line's access will, as the fast path does. */
     uint64_t now = h->now + 1;
     TlbResult result;
 
@@ -263,13 +276,14 @@ static inline void translate(Hierarchy *h, int side, const Site *site,
     }
     result = tlb_search(&h->tlb, side, site->address, site->place.page_bits,
                         now);
-    if (result != TLB_HIT) {
-        count(h, counts, access,
-              result == TLB_WALK ? events[side].walk : events[side].refill);
+    if (result == TLB_WALK) {
+        count_event(h, counts, access, events[side].walk);
+    } else if (result == TLB_REFILL) {
+        count_event(h, counts, access, events[side].refill);
     }
 }
 
-/* Like hardware, which has only the physical address, it stops at the page. */
+/* Prefetch the next line. Like hardware, stop at the end of the page. */
 static inline void prefetch(Hierarchy *h, int side, Site *site,
                             const struct qemu_pmu_access *access,
                             struct qemu_pmu_counts *counts)
@@ -280,8 +294,8 @@ static inline void prefetch(Hierarchy *h, int side, Site *site,
     if (!(~(site->address | h->line.low_mask) & ((1ull << bits) - 1))) {
         return;
     }
-    advance(h, site, true, access);
-    if (!is_shared(h, site) || !coherence_is_anothers(
+    next_line(h, site, true, access);
+    if (!is_shared(h, site) || !coherence_is_foreign(
             memory_holders(&h->machine->memory, site->place.offset), h->seat)) {
         counts->at[access->level][access_events[events[side].prefetch]
                                   [find_line(h, side, site, false)]]++;
@@ -293,10 +307,13 @@ static bool fetches_repeat(const Hierarchy *h)
     return h->line.low_mask >= MAX_FETCH_BYTES;
 }
 
-/* One over several lines counts once, by its slowest, and on its first page. */
+/*
+ * The slow path for one access. An access that spans lines counts once, by its
+ * slowest line, and is translated only on its first page.
+ */
 static __attribute__((noinline))
-void access_fully(Hierarchy *h, const struct qemu_pmu_access *access,
-                  struct qemu_pmu_counts *counts)
+void access_slow(Hierarchy *h, const struct qemu_pmu_access *access,
+                 struct qemu_pmu_counts *counts)
 {
     int side = access->kind == QEMU_PMU_FETCH;
     uint64_t line = access->address >> h->line.bits;
@@ -305,14 +322,14 @@ void access_fully(Hierarchy *h, const struct qemu_pmu_access *access,
     Supplier slowest = L1;
     Site site;
 
-    /* Where blocks begin must not matter, so a line is fetched once. */
+    /* Count a line once, however translation blocks divide it. */
     if (side == CODE && fetches_repeat(h)) {
         if (h->fetched_line == (access->address | h->line.low_mask)) {
             return;
         }
         h->fetched_line = access->address | h->line.low_mask;
     }
-    /* The host has to fetch these too. */
+    /* Start the host's own cache misses on these sets early. */
     __builtin_prefetch(cache_set(h->l2, line));
     __builtin_prefetch(cache_set(h->l2, line + 1));
     site = find_site(h, access->address, access, NULL);
@@ -329,21 +346,22 @@ void access_fully(Hierarchy *h, const struct qemu_pmu_access *access,
         if (!more--) {
             break;
         }
-        advance(h, &site, false, access);
+        next_line(h, &site, false, access);
     }
     if (slowest == L1) {
         counts->at[access->level][access_events[access->kind][L1]]++;
         return;
     }
-    count(h, counts, access, access_events[access->kind][slowest]);
+    count_event(h, counts, access, access_events[access->kind][slowest]);
     if (h->prefetch && slowest != WRITER) {
         prefetch(h, side, &site, access, counts);
     }
 }
 
 /*
- * Take the accesses that hit as their hints say, at the level of the first, and
- * return the next. The order of kinds is hard to predict, so they share a path.
+ * The fast path: consume accesses while their hints hit and their privilege
+ * level stays the same, and return the next access. The host can't predict the
+ * order of fetches, loads and stores, so all three share one branch-free path.
  */
 static ALWAYS_INLINE const struct qemu_pmu_access *
 take_hits(Hierarchy *h, const struct qemu_pmu_access *a,
@@ -385,8 +403,11 @@ take_hits(Hierarchy *h, const struct qemu_pmu_access *a,
     return a;
 }
 
-/* A poke tells the low bits of a line, which the virtual address shares. */
-static void heed_pokes(Hierarchy *h, Seat *seat)
+/*
+ * Clear the tags of the L1 sets that other CPUs have poked. A poke gives the
+ * low bits of a line number, which are the same in the virtual address.
+ */
+static void apply_pokes(Hierarchy *h, Seat *seat)
 {
     uint64_t bits = __atomic_exchange_n(&seat->pokes, 0, __ATOMIC_ACQUIRE);
     FirstLevel *l1 = &h->l1[DATA];
@@ -409,17 +430,19 @@ void hierarchy_run(Hierarchy *h, const struct qemu_pmu_access *accesses,
 
     g_assert(n <= MAX_TALLY);
     if (LOAD(&seat->pokes)) {
-        heed_pokes(h, seat);
+        apply_pokes(h, seat);
     }
     while (a < end) {
         if (!fetches_repeat(h)) {
             a = take_hits(h, a, end, counts, false);
         } else if (h->l1[CODE].set_mask) {
-            /* In a single set, a repeat might not find its line the newest. */
+            /*
+             * Not with a single set, whose LRU order a repeat could change.
+             */
             a = take_hits(h, a, end, counts, true);
         }
         if (a < end) {
-            access_fully(h, a++, counts);
+            access_slow(h, a++, counts);
         }
     }
     STORE(&seat->clock, h->now);
@@ -430,7 +453,7 @@ void hierarchy_flush(Hierarchy *h, uint64_t first, uint64_t last)
     tlb_flush(&h->tlb, first, last);
     h->flushes++;
 
-    /* One address flushes the whole of its page, whose size isn't known. */
+    /* A flush covers a whole page of unknown size, so assume the largest. */
     first >>= QEMU_PMU_MAX_PAGE_BITS;
     last >>= QEMU_PMU_MAX_PAGE_BITS;
     for (int side = 0; side < SIDES; side++) {

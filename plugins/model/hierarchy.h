@@ -1,7 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/*
- * One CPU's way to memory: its TLBs, caches and prefetcher.
- */
+/* One CPU's memory hierarchy: its TLBs, caches and prefetcher */
 
 #ifndef PERFVM_MODEL_HIERARCHY_H
 #define PERFVM_MODEL_HIERARCHY_H
@@ -10,7 +8,10 @@
 #include "memory.h"
 #include "tlb.h"
 
-/* No fetch is from the same piece of this size, or line, as the last. */
+/*
+ * The engine logs a fetch only when execution enters another block of this
+ * size, or another line if lines are shorter.
+ */
 #define MAX_FETCH_BYTES 64
 
 /* What all CPUs share. It starts out zeroed. */
@@ -22,27 +23,27 @@ typedef struct Machine {
 
 #define KNOWN_FRAMES 256
 
-/* What a frame's worth of addresses were last found to be */
+/* The cached translation of one frame of virtual addresses */
 typedef struct KnownFrame {
-    uint64_t key;           /* their last, less who used them and how */
-    uint64_t offset;        /* in RAM, less the address */
+    uint64_t key;           /* its last address, adjusted by kind of access */
+    uint64_t offset;        /* add this to an address for its offset in RAM */
     uint64_t colour;
     uint32_t page_bits;
-    uint32_t flushes;       /* it holds until the next */
+    uint32_t flushes;       /* valid while this equals Hierarchy.flushes */
 } KnownFrame;
 
-/* Where the accesses of one kind find their hints */
+/* The tables of hints for one kind of access */
 typedef struct Path {
     Way **lines;
     Entry **pages;
-    uint64_t unit;          /* of its field in a tally of hits */
+    uint64_t unit;          /* what one hit adds to the tallies */
 } Path;
 
 typedef struct Hierarchy {
     Path paths[QEMU_PMU_STORE + 1];
     FirstLevel l1[SIDES];
     Tlb tlb;
-    /* With coherence, these lead only to lines that no other CPU holds. */
+    /* With coherence, stores have hints only for lines that this CPU owns. */
     Way *store_hints[HINTS];
     Way no_way;
     uint64_t now;
@@ -52,7 +53,7 @@ typedef struct Hierarchy {
     unsigned seat;
     bool is_coherent;
     BlockShape line;
-    /* Its tag. It is kept only if a line has room for two fetches. */
+    /* The last line fetched. Used only if a line exceeds MAX_FETCH_BYTES. */
     uint64_t fetched_line;
     bool prefetch;
     uint16_t stall[QEMU_PMU_EVENTS];

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
- * The model's notes on RAM, which take the host's memory only as they are used.
+ * Allocate the model's records of guest RAM in chunks, as they are first used
  */
 
 #include <glib.h>

@@ -2,10 +2,11 @@
 /*
  * What the model knows of each page and line of RAM, for all CPUs.
  *
- * A cache finds a line's set by its virtual address, as if the kernel coloured
- * its pages, and tells it from others by its page of RAM as well. A page that
- * the kernel has cleared counts as a new one. So which pages the kernel hands
- * out makes no difference, and yet no process hits on another's private line.
+ * A cache chooses a line's set by its virtual address, as if the kernel
+ * coloured its pages, but the line's key also identifies its page of RAM. A
+ * page that the kernel has cleared counts as a new one. So counts don't depend
+ * on which pages the kernel hands out, and yet no process hits on another's
+ * private line.
  */
 
 #ifndef PERFVM_MODEL_MEMORY_H
@@ -16,13 +17,15 @@
 #define FRAME_BITS  12
 #define CHUNK_BITS  24
 #define CHUNKS      (1 << 16)
-/* No cache has more sets. */
+/*
+ * The low bits of a key, which select the set, and which a colour leaves alone
+ */
 #define SET_BITS    26
 
 #define GOLDEN_RATIO 0x9e3779b97f4a7c15ull
 
 typedef struct Frame {
-    uint32_t user_page;     /* a hash of where a program has it, or 0 */
+    uint32_t user_page;     /* hash of its user-mode address, or 0 */
     uint32_t generation;
 } Frame;
 
@@ -55,8 +58,9 @@ static inline uint32_t *memory_holders(Memory *memory, uint64_t offset)
 }
 
 /*
- * What to mix into the numbers of the lines at @address, which is at @offset in
- * RAM. The kernel clears or fills a page through an address of its own.
+ * The "colour" to XOR into the line numbers at @address, which is at @offset in
+ * RAM. A kernel store to a user page through another address is taken to clear
+ * or fill that page, and so starts a new generation with a new colour.
  */
 static inline uint64_t memory_colour(Memory *memory, uint64_t address,
                                      uint64_t offset, bool by_user,

@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 
-# A miss takes several short calls, and no data here comes from the host.
+# These hardening options slow down the many short calls that a miss takes.
+# The model handles no data of the host's, so it does without them.
 unhardened = ['-fzero-call-used-regs=skip',
               '-ftrivial-auto-var-init=uninitialized']
 

@@ -12,10 +12,15 @@
 #define TARGET_HISTORY_MASK 0xf
 #define BRANCHES_AT_ONCE 256
 
-/* The log doesn't have a call's length, and none is longer than x86's. */
+/*
+ * The log omits a call's length, so allow for the longest: an x86 instruction.
+ */
 #define MAX_CALL_BYTES 15
 
-/* Some calls never return, and POWER's conditional returns look like jumps. */
+/*
+ * A return may match an older entry of the stack, since some calls never
+ * return, and POWER's conditional returns are logged as jumps.
+ */
 #define MAX_SKIPPED_CALLS 3
 
 void predictor_init(Predictor *p, const Config *config)
@@ -84,13 +89,16 @@ static inline bool misses_return(Predictor *p, uint64_t to)
     return true;
 }
 
-static void blame(const Predictor *p, struct qemu_pmu_branch *branch,
-                  struct qemu_pmu_counts *counts)
+static void count_miss(const Predictor *p, struct qemu_pmu_branch *branch,
+                       struct qemu_pmu_counts *counts)
 {
-    enum qemu_pmu_event event =
-        branch->kind <= QEMU_PMU_TAKEN ? QEMU_PMU_DIRECTION_MISS :
-        branch->kind == QEMU_PMU_RETURN ? QEMU_PMU_RETURN_MISS
-                                        : QEMU_PMU_TARGET_MISS;
+    enum qemu_pmu_event event = QEMU_PMU_TARGET_MISS;
+
+    if (branch->kind <= QEMU_PMU_TAKEN) {
+        event = QEMU_PMU_DIRECTION_MISS;
+    } else if (branch->kind == QEMU_PMU_RETURN) {
+        event = QEMU_PMU_RETURN_MISS;
+    }
 
     branch->mispredicted = true;
     counts->at[branch->level][event]++;
@@ -100,7 +108,7 @@ static void blame(const Predictor *p, struct qemu_pmu_branch *branch,
                    p->penalty);
 }
 
-static inline size_t misses(Predictor *p, const struct qemu_pmu_branch *b)
+static inline size_t mispredicts(Predictor *p, const struct qemu_pmu_branch *b)
 {
     unsigned kind = b->kind;
 
@@ -117,7 +125,10 @@ static inline size_t misses(Predictor *p, const struct qemu_pmu_branch *b)
            misses_target(p, b->from, b->to);
 }
 
-/* The host would mispredict a branch on each miss, so those are listed. */
+/*
+ * Misses are collected in a list without branching, and counted afterwards.
+ * Testing for each would make the host mispredict as often as the guest.
+ */
 void predictor_run(Predictor *p, struct qemu_pmu_branch *branches, size_t n,
                    struct qemu_pmu_counts *counts)
 {
@@ -126,17 +137,17 @@ void predictor_run(Predictor *p, struct qemu_pmu_branch *branches, size_t n,
     while (b < branches + n) {
         struct qemu_pmu_branch *end = MIN(b + BRANCHES_AT_ONCE, branches + n);
         struct qemu_pmu_branch **next = missed;
-        /* A copy stays in registers, whatever the stores to tables alias. */
+        /* A local copy stays in registers, since no table can alias it. */
         Predictor copy = *p;
 
         for (; b < end; b++) {
             *next = b;
-            next += misses(&copy, b);
+            next += mispredicts(&copy, b);
         }
         p->history = copy.history;
         p->newest_call = copy.newest_call;
         for (size_t i = 0; i < next - missed; i++) {
-            blame(p, missed[i], counts);
+            count_miss(p, missed[i], counts);
         }
     }
 }

@@ -1,7 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/*
- * A CPU's TLBs: what happens when a hint fails, and when the guest flushes.
- */
+/* A CPU's TLBs: the slow path for when a hint fails, and flushes */
 
 #include "tlb.h"
 

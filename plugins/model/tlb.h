@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
- * A CPU's TLBs: one for data and one for code, and a second level for both.
- * Each entry holds a page of any size. The first have hints, as a FirstLevel.
+ * Each entry holds a page of any size. The first level has hints, like a
+ * FirstLevel cache.
  */
 
 #ifndef PERFVM_MODEL_TLB_H
@@ -33,7 +33,7 @@ typedef struct Tlb {
     Cache second;
     BlockShape page;
     bool has_one_size;
-    uint32_t sizes_held;    /* as a mask of their bits */
+    uint32_t sizes_held;    /* bit n is set if a page of 2^n bytes is held */
 } Tlb;
 
 void tlb_init(Tlb *tlb, const Config *config);
@@ -49,13 +49,13 @@ static inline bool tlb_covers(const Entry *entry, uint64_t address)
     return (address | entry->low_mask) == entry->tag;
 }
 
-/* The bits of an entry's size, for a page of the guest's that has @page_bits */
+/* The log2 of the bytes that an entry covers, for a guest page of @page_bits */
 static inline unsigned tlb_entry_bits(const Tlb *tlb, unsigned page_bits)
 {
     return tlb->has_one_size ? tlb->page.bits : MAX(page_bits, tlb->page.bits);
 }
 
-/* For an address whose hint has failed */
+/* Look up an address whose hint has failed, and fill an entry on a miss. */
 TlbResult tlb_search(Tlb *tlb, int side, uint64_t address, unsigned page_bits,
                      uint64_t now);
 

@@ -12,15 +12,20 @@
 
 void arm_engine_add_properties(ARMCPU *cpu);
 
-/* After the ID registers are final, before system registers are defined. */
+/*
+ * Call this after the ID registers are final, but before the system registers
+ * are defined.
+ */
 bool arm_engine_realize(ARMCPU *cpu, Error **errp);
 
 void arm_engine_reset(ARMCPU *cpu);
 
-/* Before anything has changed for the exception. */
+/* Call this before the exception changes any of the CPU's state. */
 void arm_engine_take_exception(ARMCPU *cpu);
 
-/* For a fault without unwinding, in an instruction that ends its block. */
+/*
+ * Uncount the last instruction of a block, which has faulted without unwinding.
+ */
 void arm_engine_refund_last(CPUARMState *env);
 
 /* CONTEXTIDR_ELx or OSLAR_EL1 has been written. */
@@ -34,19 +39,22 @@ void arm_trace_register_written(CPUARMState *env);
 void arm_exact_pmu_op_start(CPUARMState *env, unsigned counter);
 void arm_exact_pmu_op_finish(CPUARMState *env, unsigned counter);
 
-/* For PMMIR_EL1: no cycle has more than one instruction. */
+/* PMMIR_EL1.SLOTS: at most one instruction retires in a cycle. */
 #define ARM_EXACT_PMU_SLOTS 1
 
 /* Count the overflow of @counter in the next one, if that selects CHAIN. */
 void arm_exact_pmu_chain(CPUARMState *env, unsigned counter);
 
-/* Drive the PMU's interrupt, which with cpu->exact_pmu is open to faults. */
+/* Drive the PMU's interrupt. With cpu->exact_pmu, injected faults apply. */
 void arm_pmu_set_irq(ARMCPU *cpu, bool level);
 
-/* Let an incoming state have announced fewer events, and no slots. */
+/*
+ * Accept an incoming migration whose ID registers announce fewer events, or no
+ * slots.
+ */
 void arm_exact_pmu_accept_ids(ARMCPU *cpu);
 
-/* What the exact PMU uses of the PMU in helper.c. */
+/* These functions of helper.c's PMU are used by the exact PMU too. */
 bool pmu_counter_enabled_at(CPUARMState *env, uint8_t counter, int el,
                             bool secure);
 bool pmccntr_clockdiv_enabled(CPUARMState *env);

@@ -21,7 +21,7 @@ void loongarch_pmu_reset(LoongArchCPU *cpu);
 /* An exception is about to be taken, from the current privilege level. */
 void loongarch_pmu_exception(CPUState *cs);
 
-/* A subsection of the CPU's state: the timer's deadline, and ll's address. */
+/* A subsection of the CPU's state: the timer's deadline and LL's reservation */
 extern const VMStateDescription vmstate_loongarch_tcg;
 #else
 static inline void loongarch_pmu_add_properties(LoongArchCPU *cpu)

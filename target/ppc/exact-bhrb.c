@@ -5,8 +5,9 @@
  * instruction gives that. It records while MMCR0[PMAE] is set, so an alert
  * freezes it. The branch log feeds it.
  *
- * POWER9 has no switch for it, and would slow all counting down. So there it
- * records only for a guest that has lately cleared or read it.
+ * POWER9 can't turn the BHRB off, and recording all the time would slow down
+ * all counting. So on POWER9 it records only if the guest has recently cleared
+ * or read it.
  */
 
 #include "qemu/osdep.h"
@@ -17,12 +18,15 @@
 #define ENTRY_MISPREDICTED  BIT(0)
 #define ENTRY_IS_TARGET     BIT(1)
 
-/* No period of cycles or instructions is longer. */
+/*
+ * On POWER9, recording stops this long after the last use. No sampling period
+ * of cycles or instructions is longer.
+ */
 #define LAPSE_INSNS         (1ULL << 31)
 
 enum { FILTER_NONE, FILTER_CALLS, FILTER_INDIRECT_CALLS, FILTER_CONDITIONAL };
 
-static bool has_switch(const PPCExactBHRB *bhrb)
+static bool can_disable(const PPCExactBHRB *bhrb)
 {
     return bhrb->cpu->env.insns_flags2 & PPC2_ISA310;
 }
@@ -67,7 +71,7 @@ static void record_branches(const PMUBranch *branches, size_t n, void *opaque)
 static void follow_log(PPCExactBHRB *bhrb)
 {
     pmu_branch_log_follow(CPU(bhrb->cpu), &bhrb->reader,
-                          bhrb->levels && (has_switch(bhrb) || bhrb->is_used));
+                          bhrb->levels && (can_disable(bhrb) || bhrb->is_used));
 }
 
 static void set_used(PPCExactBHRB *bhrb, bool is_used)
@@ -82,13 +86,13 @@ static void set_used(PPCExactBHRB *bhrb, bool is_used)
 
 static void note_use(PPCExactBHRB *bhrb)
 {
-    if (!has_switch(bhrb)) {
+    if (!can_disable(bhrb)) {
         set_used(bhrb, true);
         pmu_counter_set_alarm(&bhrb->lapse, LAPSE_INSNS);
     }
 }
 
-static void empty(PPCExactBHRB *bhrb)
+static void clear_ring(PPCExactBHRB *bhrb)
 {
     pmu_branch_log_drain(CPU(bhrb->cpu));
     memset(bhrb->ring, 0, sizeof(bhrb->ring));
@@ -97,7 +101,7 @@ static void empty(PPCExactBHRB *bhrb)
 void exact_bhrb_reset(PPCExactBHRB *bhrb)
 {
     set_used(bhrb, false);
-    empty(bhrb);
+    clear_ring(bhrb);
 }
 
 static void lapsed(PMUCounter *counter, void *opaque)
@@ -121,7 +125,7 @@ void exact_bhrb_configure(PPCExactBHRB *bhrb, unsigned levels)
 
     if (!(spr[SPR_POWER_MMCR0] & MMCR0_PMAE)) {
         levels = 0;
-    } else if (has_switch(bhrb)) {
+    } else if (can_disable(bhrb)) {
         levels &= spr[SPR_POWER_MMCRA] & MMCRA_BHRBRD ? 0 : PPC_USER_LEVELS;
     }
     if (levels != bhrb->levels || filter != bhrb->filter) {
@@ -134,14 +138,14 @@ void exact_bhrb_configure(PPCExactBHRB *bhrb, unsigned levels)
 
 void exact_bhrb_clear(PPCExactBHRB *bhrb)
 {
-    empty(bhrb);
+    clear_ring(bhrb);
     note_use(bhrb);
 }
 
 uint64_t exact_bhrb_read(PPCExactBHRB *bhrb, unsigned age)
 {
     uint64_t entry = bhrb->ring[(bhrb->newest - age) % BHRB_ENTRIES];
-    /* The branch of the oldest target has rolled out, so that is left out. */
+    /* Hide a target in the oldest entry, since its branch has rolled out. */
     unsigned entries = BHRB_ENTRIES - !!(entry & ENTRY_IS_TARGET);
 
     if (!age) {

@@ -13,9 +13,9 @@
 typedef struct PPCExactBHRB {
     PowerPCCPU *cpu;
     PMUBranchReader reader;
-    unsigned levels;    /* those that the registers let record */
+    unsigned levels;    /* the privilege levels that are recorded */
     unsigned filter;
-    /* POWER9 only: whether the guest uses it, and when that lapses */
+    /* POWER9 only: whether the guest uses the BHRB, and when that expires */
     bool is_used;
     PMUCounter lapse;
     uint64_t ring[BHRB_ENTRIES];
@@ -25,7 +25,10 @@ typedef struct PPCExactBHRB {
 void exact_bhrb_init(PPCExactBHRB *bhrb, PowerPCCPU *cpu);
 void exact_bhrb_reset(PPCExactBHRB *bhrb);
 
-/* MMCR0 or MMCRA may have changed. MMCR0 leaves @levels unfrozen. */
+/*
+ * Call this when MMCR0 or MMCRA may have changed. @levels are the privilege
+ * levels that MMCR0 doesn't freeze.
+ */
 void exact_bhrb_configure(PPCExactBHRB *bhrb, unsigned levels);
 
 /* For clrbhrb and mfbhrbe */

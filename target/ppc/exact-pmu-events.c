@@ -2,10 +2,10 @@
 /*
  * The events of POWER9 and POWER10. Few codes mean the same on both.
  *
- * Linux's codes have a bit for marked events, which is not a part of the
- * selection: it turns on MMCRA's sampling, for all counters. A chip marks one
- * eligible instruction at a time. Here each of them is marked, so the one such
- * event that is modelled counts them all.
+ * Linux's event codes have a bit for marked events. It selects no event, but
+ * turns on MMCRA's sampling for all counters. A real chip marks one eligible
+ * instruction at a time. This model marks all of them, so its only marked
+ * event, the completion of a marked instruction, counts every eligible one.
  */
 
 #include "qemu/osdep.h"
@@ -16,7 +16,7 @@ FIELD(CODE, SELECTOR, 0, 8)
 FIELD(CODE, COMBINE, 10, 2)
 FIELD(CODE, UNIT, 12, 4)
 FIELD(CODE, PMC, 16, 4)             /* 0 means any */
-FIELD(CODE, PREFETCHES_TOO, 20, 2)  /* of code, and of data */
+FIELD(CODE, PREFETCHES_TOO, 20, 2)  /* count code and data prefetches too */
 FIELD(CODE, SAMPLE_MODE, 24, 2)
 FIELD(CODE, ELIGIBLE, 26, 3)
 FIELD(CODE, L2L3_SELECT, 40, 5)
@@ -172,8 +172,8 @@ static const PPCEvent power10_events[] = {
 };
 
 /*
- * What perf's metrics ask for and the model's machine never does: it stalls for
- * no other reason, and takes no line from anywhere else.
+ * Events that perf's metrics use, but that always count 0: the model has no
+ * such cause of stalls, or no such source of cache lines.
  */
 static const uint64_t power9_never[] = {
     0x02880, 0x10004, 0x1001c, 0x1002a, 0x1003a, 0x1005a, 0x1005c, 0x10064,
@@ -240,7 +240,7 @@ uint64_t exact_pmu_event_code(const CPUPPCState *env, int n)
     code = FIELD_DP64(code, CODE, SOURCE,
                       extract64(env->spr[SPR_POWER_MMCR3], 49 - 15 * n, 15));
 
-    /* All counters share these two fields, which bear on some events only. */
+    /* All counters share these two fields, which affect only some events. */
     if (unit == UNIT_RELOADS && (selector & 0xf0) == RELOAD_FROM) {
         code = FIELD_DP64(code, CODE, PREFETCHES_TOO, extract64(mmcr1, 46, 2));
     }
@@ -267,25 +267,28 @@ static const PPCEvent *find_in(const PPCEvent *event, uint64_t code)
     return NULL;
 }
 
-static const PPCEvent *find_never(const uint64_t *codes, uint64_t code)
+static bool is_listed(const uint64_t *codes, uint64_t code)
 {
-    for (; *codes; codes++) {
-        if (*codes == code || *codes == on_any_pmc(code)) {
-            return &never;
-        }
+    while (*codes && *codes != code && *codes != on_any_pmc(code)) {
+        codes++;
     }
-    return NULL;
+    return *codes;
 }
 
 const PPCEvent *exact_pmu_find_event(const CPUPPCState *env, uint64_t code)
 {
     static const PPCEvent unknown;
+    bool is_p10 = is_power10(env);
+    const PPCEvent *event;
 
     if (!on_any_pmc(code)) {
         return NULL;
     }
-    return find_in(common_events, code) ?:
-           find_in(is_power10(env) ? power10_events : power9_events, code) ?:
-           find_never(is_power10(env) ? power10_never : power9_never, code) ?:
-           &unknown;
+    event = find_in(common_events, code) ?:
+            find_in(is_p10 ? power10_events : power9_events, code);
+    if (event) {
+        return event;
+    }
+    return is_listed(is_p10 ? power10_never : power9_never, code) ? &never
+                                                                  : &unknown;
 }

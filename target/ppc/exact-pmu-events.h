@@ -17,13 +17,16 @@ typedef struct PPCEvent {
     const char *name;   /* perf's, or NULL */
     uint64_t sources;
     bool needs_run_latch;
-    const PMUTerm *terms;   /* in place of the sources */
+    const PMUTerm *terms;   /* a weighted sum, instead of @sources */
 } PPCEvent;
 
 /* The event of PMC @n + 1, as Linux and perf write it. */
 uint64_t exact_pmu_event_code(const CPUPPCState *env, int n);
 
-/* NULL if @code selects nothing. One that isn't modelled has neither. */
+/*
+ * Returns NULL if @code selects nothing. An event that isn't modelled has
+ * neither sources nor terms.
+ */
 const PPCEvent *exact_pmu_find_event(const CPUPPCState *env, uint64_t code);
 
 #endif

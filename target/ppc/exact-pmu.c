@@ -5,9 +5,9 @@
  * See the Performance Monitor Facility in Book III of the Power ISA, and
  * docs/power-pmu.md.
  *
- * The registers stay in env->spr, behind the access checks that power8-pmu.c
- * has. Translated code saves the counts there before an access, and has them
- * and the configuration loaded again after a write.
+ * The registers stay in env->spr, behind the access checks of power8-pmu.c.
+ * Translated code saves the counts there before an access, and reloads the
+ * counts and the configuration from there after a write.
  */
 
 #include "qemu/osdep.h"
@@ -60,7 +60,9 @@ typedef struct PMC {
     bool sampled;
     unsigned sample_level;
     uint64_t sample_address;
-    /* Of the marked instruction there. Its size is 0 if it has none. */
+    /*
+     * The marked instruction's memory access, with a size of 0 if it has none
+     */
     PMUTaggedAccess access;
     bool is_store;
 } PMC;
@@ -77,7 +79,7 @@ static uint64_t mmcr2_field(const CPUPPCState *env, int n)
     return env->spr[SPR_POWER_MMCR2] << (MMCR2_FIELD_BITS * n);
 }
 
-static bool frozen(const CPUPPCState *env, int n, const PPCEvent *event)
+static bool is_frozen(const CPUPPCState *env, int n, const PPCEvent *event)
 {
     uint64_t mmcr0 = env->spr[SPR_POWER_MMCR0];
     bool programmable = n < PROGRAMMABLE_PMCS;
@@ -140,7 +142,7 @@ static void select_events(PPCExactPMU *pmu)
             pmc->event = exact_pmu_find_event(env, code);
             pmc->counter.tags = code & CODE_MARKED;
         }
-        if (pmc->event && !frozen(env, n, pmc->event)) {
+        if (pmc->event && !is_frozen(env, n, pmc->event)) {
             if (!pmc->event->terms) {
                 pmu_check_event(code, pmc->event->name, pmc->event->sources);
             }
@@ -163,7 +165,10 @@ static void take_sample(PPCExactPMU *pmu, int n)
     pmc->sample_address = env->nip;
     pmc->access.size = 0;
 
-    /* A return to a level that isn't counted: sample where it came from. */
+    /*
+     * If the thread has just returned to a level that isn't counted, sample the
+     * return instruction instead.
+     */
     if (levels && !(levels & BIT(pmc->sample_level))) {
         pmc->sample_level = levels & BIT(PPC_LEVEL_KERNEL)
                             ? PPC_LEVEL_KERNEL : ctz32(levels);
@@ -251,7 +256,7 @@ static void drive_irq(CPUState *cs, bool level)
     PowerPCCPU *cpu = POWERPC_CPU(cs);
     PPCExactPMU *pmu = cpu->exact_pmu;
 
-    /* A late interrupt leaves SIAR alone, but skid is meant to move it. */
+    /* A delayed interrupt doesn't move SIAR, but injected skid must. */
     if (level && pmu->alerted && !pmu->alerted->counter.tags &&
         pmu_fault(PMU_FAULT_SKID)) {
         take_sample(pmu, pmu->alerted - pmu->pmc);
@@ -280,8 +285,9 @@ static void act_on_condition(PPCExactPMU *pmu, const PMC *pmc)
 }
 
 /*
- * A negative count is a condition for as long as it lasts, not an event:
- * Linux drops a pending alert when it disables the PMU, and expects it again.
+ * A negative count is a level, not an edge: it raises an alert for as long as
+ * it lasts. Linux drops a pending alert when it disables the PMU, and expects
+ * to get it again.
  */
 static void check_conditions(PPCExactPMU *pmu)
 {
@@ -362,7 +368,7 @@ void exact_pmu_query(PPCExactPMU *pmu, PmuInfo *info)
     }
 }
 
-/* This is for powernv, which can't migrate. */
+/* The exact PMU serves the powernv machine, which can't migrate anyway. */
 static const VMStateDescription vmstate_exact_pmu = {
     .name = "ppc-exact-pmu",
     .unmigratable = true,

@@ -17,10 +17,10 @@ void exact_pmu_free(PPCExactPMU *pmu);
 /* Bring the PMCs in env->spr up to date. */
 void exact_pmu_save_sprs(PPCExactPMU *pmu);
 
-/* Take over counts and configuration from env->spr; env->nip must be valid. */
+/* Load the counts and configuration from env->spr. env->nip must be valid. */
 void exact_pmu_load_sprs(PPCExactPMU *pmu);
 
-/* MMCR0 has changed. */
+/* Call this when MMCR0 has changed. */
 void exact_pmu_update_irq(PPCExactPMU *pmu);
 
 PPCExactBHRB *exact_pmu_bhrb(PPCExactPMU *pmu);

@@ -1,7 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/*
- * POWER CPUs on the counting engine.
- */
+/* Connect a POWER CPU to the counting engine, its PMU and its monitor */
 
 #include "qemu/osdep.h"
 #include "qapi/error.h"
@@ -12,7 +10,7 @@
 #include "exact-pmu.h"
 #include "pmu-engine.h"
 
-/* Those with bit 1 set: see hreg_compute_hflags_value(). */
+/* The MMU indexes with bit 1 set. See hreg_compute_hflags_value(). */
 #define REAL_MODE_MMU_INDICES 0xcc
 
 unsigned ppc_pmu_level(CPUState *cs)
@@ -35,7 +33,7 @@ static void query_counters(CPUState *cs, PmuInfo *info)
     }
 }
 
-/* The device tree has the sizes of the first level, and no more. */
+/* The CPU's class gives the sizes of the first-level caches only. */
 static void describe(CPUState *cs, struct qemu_pmu_cpu *info)
 {
     info->l1i.bytes = POWERPC_CPU_GET_CLASS(cs)->l1_icache_size;
@@ -50,7 +48,10 @@ static const void *find_register(CPUState *cs, PMURegister which, size_t *size)
     return &cpu_env(cs)->gpr[which == PMU_STACK_POINTER ? 1 : 4];
 }
 
-/* Little-endian: rotate r0 by 3, 13, 61 and 51, and OR r1 with itself. */
+/*
+ * Valgrind's client request, which marks a measured region, in little-endian:
+ * rotate r0 by 3, 13, 61 and 51, and OR r1 with itself.
+ */
 #define REQUEST "\x00\x18\x00\x78\x00\x68\x00\x78\x02\xe8\x00\x78" \
                 "\x02\x98\x00\x78\x78\x0b\x21\x7c"
 
@@ -168,7 +169,7 @@ static bool is_asynchronous(int excp)
 
 void ppc_pmu_interrupt(PowerPCCPU *cpu, int excp)
 {
-    /* A sample that sc completes belongs to its caller. */
+    /* If an sc triggers a sample, take it now, so that it shows the caller. */
     if (CPU(cpu)->pmu.active) {
         pmu_engine_leave(CPU(cpu));
         pmu_engine_add(CPU(cpu), PMU_SRC_INTERRUPT, is_asynchronous(excp));

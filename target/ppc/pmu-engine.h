@@ -39,7 +39,7 @@ typedef struct PPCThreadMonitorOps {
     void (*store_ctrl)(PPCThreadMonitor *monitor);
     /* The thread enters the execution loop. */
     void (*resume)(PPCThreadMonitor *monitor);
-    /* The thread leaves it, perhaps to sleep. Both are frequent. */
+    /* The thread leaves the loop, perhaps to sleep. Both calls are frequent. */
     void (*suspend)(PPCThreadMonitor *monitor);
     /*
      * A TLB miss. Return true to see every access to the real @page. Unless
@@ -57,9 +57,12 @@ struct PPCThreadMonitor {
 bool ppc_pmu_attach_monitor(PowerPCCPU *cpu, PPCThreadMonitor *monitor,
                             Error **errp);
 
-/* For the CPU's class. */
+/* Add the "exact-pmu" property to the CPU's class. */
 void ppc_pmu_class_init(ObjectClass *oc);
-/* Apart from realizing, since a POWER CPU can't back out of that. */
+/*
+ * This is separate from ppc_pmu_realize(), since a POWER CPU's realize method
+ * can't fail by the time that it calls that.
+ */
 bool ppc_pmu_check(PowerPCCPU *cpu, Error **errp);
 void ppc_pmu_realize(PowerPCCPU *cpu);
 void ppc_pmu_unrealize(PowerPCCPU *cpu);
@@ -70,7 +73,7 @@ void ppc_pmu_exec_exit(PowerPCCPU *cpu);
 /* Call this before an interrupt changes any state. */
 void ppc_pmu_interrupt(PowerPCCPU *cpu, int excp);
 
-/* If the monitor watches the page, shrink the entry to serve one access. */
+/* If the monitor watches the page, make the TLB entry serve one access only. */
 static inline void ppc_pmu_tlb_fill(PowerPCCPU *cpu, hwaddr raddr,
                                     MMUAccessType access_type, int *page_bits,
                                     uintptr_t retaddr)

@@ -12,13 +12,13 @@
 
 void virt_coresight_add_properties(ObjectClass *oc);
 
-/* Before @cpu is realized. */
+/* Call this before @cpu is realized. */
 void virt_coresight_prepare_cpu(VirtMachineState *vms, CPUState *cpu);
 
-/* After the CPUs, the GIC and their nodes in the device tree are made. */
+/* Call this once the CPUs, the GIC and their device tree nodes exist. */
 void virt_coresight_create(VirtMachineState *vms);
 
-/* After the CPUs are in the DSDT */
+/* Call this after the CPUs have been added to the DSDT. */
 void virt_coresight_add_to_dsdt(VirtMachineState *vms, Aml *scope);
 
 #else

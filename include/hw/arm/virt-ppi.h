@@ -1,5 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* Call these after the CPUs, the GIC and their nodes are made. */
+/*
+ * Per-CPU interrupts for SPE and TRBE on the virt machine. Call these functions
+ * once the CPUs, the GIC and their device tree nodes exist.
+ */
 
 #ifndef HW_ARM_VIRT_PPI_H
 #define HW_ARM_VIRT_PPI_H
@@ -16,11 +19,11 @@ void virt_add_ppi_device(VirtMachineState *vms, const char *output, int ppi,
 /* This does nothing unless the CPUs have spe=on. */
 void virt_add_spe(VirtMachineState *vms);
 
-/* The MADT's revision, and the length of its GICC structures, that they need */
+/* The MADT revision and GICC structure length that these interrupts require */
 unsigned virt_ppi_madt_revision(VirtMachineState *vms);
 unsigned virt_ppi_gicc_length(VirtMachineState *vms);
 
-/* Append what a GICC structure has from the interrupt of SPE on. */
+/* Append the last fields of a GICC structure: the SPE and TRBE interrupts. */
 void virt_ppi_end_gicc(VirtMachineState *vms, GArray *table);
 
 #endif

@@ -10,6 +10,7 @@
 #ifndef HW_CORESIGHT_COMPONENT_H
 #define HW_CORESIGHT_COMPONENT_H
 
+#include "hw/registerfields.h"
 #include "hw/sysbus.h"
 #include "qom/object.h"
 
@@ -17,12 +18,19 @@
 OBJECT_DECLARE_TYPE(CoreSightComponent, CoreSightComponentClass,
                     CORESIGHT_COMPONENT)
 
-/* Its link property "cpu" names a CPU that has a trace unit. */
+/* The ETM's link property "cpu" names a CPU that has a trace unit. */
 #define TYPE_CORESIGHT_ETM          "coresight-etm"
 #define TYPE_CORESIGHT_FUNNEL       "coresight-funnel"
 #define TYPE_CORESIGHT_REPLICATOR   "coresight-replicator"
 #define TYPE_CORESIGHT_ETF          "coresight-tmc-etf"
 #define TYPE_CORESIGHT_ETR          "coresight-tmc-etr"
+
+/* The management registers that ETE has too, as system registers */
+REG32(CLAIMSET, 0xfa0)
+REG32(CLAIMCLR, 0xfa4)
+REG32(AUTHSTATUS, 0xfb8)
+REG32(DEVARCH, 0xfbc)
+REG32(DEVID, 0xfc8)
 
 #define CORESIGHT_PAGE_SIZE     0x1000
 #define CORESIGHT_FUNNEL_INPUTS 8
@@ -42,7 +50,7 @@ typedef struct CoreSightTransfer {
 struct CoreSightComponent {
     SysBusDevice parent_obj;
 
-    const char *name;   /* in the QOM tree, which is slow to ask */
+    const char *name;   /* cached, since looking it up in QOM is slow */
     MemoryRegion iomem;
     struct {
         CoreSightComponent *peer;

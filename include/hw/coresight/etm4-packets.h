@@ -21,22 +21,22 @@ typedef enum ETM4Exception {
     ETM4_EXCEPTION_FIQ = 15,
 } ETM4Exception;
 
-/* The caller sees to it that @bytes has room. */
+/* The caller must ensure that @bytes has room for each packet. */
 typedef struct ETM4Encoder {
     /* Atoms not yet in a packet. Bit 0 is the oldest, and 1 means taken. */
     uint64_t atoms;
     unsigned num_atoms;
 
-    /* What the decoder remembers, to compress against. */
+    /* The decoder's history, against which packets are compressed */
     uint64_t addresses[3];
     uint64_t timestamp;
-    uint32_t threshold;     /* of cycle counts, or 0 without them */
+    uint32_t threshold;     /* cycle count threshold, or 0 if not counting */
 
     size_t size;
     uint8_t bytes[ETM4_ENCODER_SIZE];
 } ETM4Encoder;
 
-/* Each of the other functions does this first. */
+/* Flush the pending atoms. Every other function does this first. */
 void etm4_put_atoms(ETM4Encoder *e);
 
 /* A-sync and Trace Info. An address with context must follow. */
@@ -57,10 +57,10 @@ void etm4_put_exception(ETM4Encoder *e, ETM4Exception type,
                         uint64_t return_address);
 void etm4_put_exception_return(ETM4Encoder *e);
 
-/* Takes at least the threshold, and returns the cycles that didn't fit. */
+/* @cycles must be at least the threshold. Returns those that didn't fit. */
 uint64_t etm4_put_cycles(ETM4Encoder *e, uint64_t cycles);
 
-/* @cycles have passed since the last count. The next still includes them. */
+/* @cycles have passed since the last cycle count, and remain uncounted. */
 void etm4_put_timestamp(ETM4Encoder *e, uint64_t timestamp, uint64_t cycles);
 
 void etm4_put_event(ETM4Encoder *e);

@@ -1,12 +1,12 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
- * A CPU's trace unit. ETMv4 and ETE are one design here: the first has its
- * registers in memory and sends to the trace bus, the second has system
- * registers and sends to the TRBE.
+ * A CPU's trace unit, which serves for both ETMv4 and ETE. ETMv4 has
+ * memory-mapped registers and sends to the trace bus. ETE has system registers
+ * and sends to the TRBE.
  *
- * Registers are accessed under the BQL, from any thread. All else belongs to
- * the CPU's own thread. That needs no lock, because the registers it reads
- * can't be written while the unit runs.
+ * Registers are accessed under the BQL, from any thread. All other state
+ * belongs to the CPU's own thread. That thread reads the registers without a
+ * lock, because they can't be written while the unit runs.
  */
 
 #ifndef HW_CORESIGHT_ETM4_H
@@ -34,8 +34,8 @@ typedef struct ETM4CPUOps {
 typedef struct ETM4SinkOps {
     void (*write)(void *opaque, const uint8_t *data, size_t size);
     /*
-     * Optional: how many bytes, above 0, until the sink starts a new buffer.
-     * No packet will cross that point, and a sync will follow it.
+     * Optional: the number of bytes, at least 1, until the sink starts a new
+     * buffer. No packet will cross that point, and a sync will follow it.
      */
     size_t (*room)(void *opaque);
     /* Optional: trace event 0 has occurred. */
@@ -51,31 +51,32 @@ typedef struct ETM4 {
     bool has_el2;
 
     uint32_t regs[ETM4_REGISTERS_SIZE / 4];
-    uint8_t claim_tags;         /* an ETMv4's are in its register page */
+    uint8_t claim_tags;         /* ETE only: an ETMv4's are in its component */
     bool os_locked;
     bool running;
 
-    /* Where the CPU is, as far as the branch log has told. */
+    /* The CPU's position, as far as the branch log has been consumed */
     uint64_t pc;                /* after the last waypoint */
     bool pc_known;
     ETM4Context context;
-    ETM4Context next_context;   /* holds from the next waypoint */
-    uint64_t cycles;            /* that the counters have yet to see */
-    uint32_t stalls;            /* the log's, at that waypoint */
+    ETM4Context next_context;   /* takes effect at the next waypoint */
+    uint64_t cycles;            /* not yet applied to the counters */
+    uint32_t stalls;            /* the log's stall count at the last waypoint */
     uint64_t time;              /* at the end of the last batch */
-    uint64_t until_overflow;    /* waypoints, with that fault; 0 if unknown */
+    uint64_t until_overflow;    /* waypoints to an injected overflow, or 0 */
 
-    /* What the decoder has been told, and what it is owed. */
+    /* The decoder's state, and the packets that it still needs */
     bool tracing;
     uint8_t owed;
     uint32_t bytes_since_sync;
-    uint64_t uncounted;         /* traced cycles that no count has had yet */
+    /* traced cycles not yet sent in a cycle count */
+    uint64_t uncounted;
 
     /* The newest calls on the decoder's return stack, as a ring */
     uint64_t returns[ETM4_RETURN_SLOTS];
     uint8_t newest_return, return_depth;
 
-    /* These follow from the registers. */
+    /* Derived from the registers when the unit is enabled */
     bool plain;                 /* no resource looks at addresses or IDs */
     bool steady;                /* the counters only ask for timestamps */
     PMUBranchReader reader;
@@ -116,7 +117,7 @@ void etm4_enter(ETM4 *t, uint64_t pc);
 /* A register that the context depends on has been written. */
 void etm4_update_context(ETM4 *t);
 
-/* Start afresh, for a decoder that has seen nothing so far. */
+/* Resynchronize, for a decoder that starts reading the trace here. */
 void etm4_restart(ETM4 *t);
 
 extern const VMStateDescription vmstate_etm4;

@@ -13,7 +13,7 @@
 
 void pnv_imc_add_machine_properties(ObjectClass *oc);
 
-/* Once the chips and the flash exist: create the device, if it is wanted. */
+/* Create the device if imc=on. The chips and the flash must exist. */
 void pnv_imc_create(PnvMachineState *pnv);
 
 #else

@@ -15,7 +15,7 @@
 #include "cpregs.h"
 
 FIELD(BRBCR, E0BRE, 0, 1)
-FIELD(BRBCR, EXBRE, 1, 1)   /* for the level that the register belongs to */
+FIELD(BRBCR, EXBRE, 1, 1)   /* enables the register's own exception level */
 FIELD(BRBCR, CC, 3, 1)
 FIELD(BRBCR, MPRED, 4, 1)
 FIELD(BRBCR, TS, 5, 2)
@@ -48,7 +48,9 @@ FIELD(BRBINF, CCU, 46, 1)
 #define BRBFCR_WRITABLE 0x307f0080
 #define BRBINF_WRITABLE 0x7fff00003fe3
 
-/* The first three are a record's, in the order of their encodings. */
+/*
+ * The first three are the words of a record, in the order of their encodings.
+ */
 enum { INFO, SOURCE, TARGET, BRBCR_EL1, BRBFCR, BRBTS, BRBCR_EL2, REGISTERS };
 #define RECORD_WORDS (TARGET + 1)
 
@@ -66,29 +68,32 @@ static const struct {
 typedef struct ARMBRBE {
     ARMCPU *cpu;
     PMUBranchReader reader;
-    /* Beginning with the record to inject */
+    /* INFO, SOURCE and TARGET hold the record that BRB INJ injects. */
     uint64_t regs[REGISTERS];
     uint64_t ring[DEPTH][RECORD_WORDS];
     uint8_t newest;
 
-    /* These follow from the registers and the CPU's state. */
+    /* Derived from the registers and the CPU's state */
     unsigned el;
     bool is_recording;
     bool counts_cycles;
     unsigned selected_kinds;
 
-    /* From the newest record up to @pc, when the log's stalls were @stalls */
+    /*
+     * The cycles from the newest record to @pc, and the log's stall count there
+     */
     bool knows_cycles;
     uint64_t cycles;
     uint64_t pc;
     uint32_t stalls;
 
-    /* Of an exception or a return from one, while it happens */
+    /* The exception entry or return that is in progress */
     unsigned crossing_type;
     uint64_t crossing_source;
 } ARMBRBE;
 
-static void push(ARMBRBE *s, uint64_t info, uint64_t source, uint64_t target)
+static void push_record(ARMBRBE *s, uint64_t info, uint64_t source,
+                        uint64_t target)
 {
     uint64_t *record = s->ring[++s->newest % DEPTH];
 
@@ -97,7 +102,9 @@ static void push(ARMBRBE *s, uint64_t info, uint64_t source, uint64_t target)
     record[TARGET] = info & R_BRBINF_HAS_TARGET_MASK ? target : 0;
 }
 
-/* BRBINF's fields for the cycles since the newest record */
+/*
+ * Encode the cycles since the newest record for BRBINF, and restart the count.
+ */
 static uint64_t take_cycles(ARMBRBE *s)
 {
     bool is_known = s->knows_cycles && s->counts_cycles;
@@ -116,8 +123,8 @@ static uint64_t take_cycles(ARMBRBE *s)
     return FIELD_DP64(0, BRBINF, CC, exponent << MANTISSA_BITS | cycles);
 }
 
-/* The instructions from s->pc on, up to @end, have run. */
-static void run_until(ARMBRBE *s, uint64_t end, uint32_t stalls)
+/* Add the cycles of the instructions from s->pc up to, but excluding, @end. */
+static void count_cycles(ARMBRBE *s, uint64_t end, uint32_t stalls)
 {
     s->cycles += (end - s->pc) / INSN_SIZE +
                  (s->reader.wants_stalls ? stalls - s->stalls : 0);
@@ -136,19 +143,22 @@ static void record_branches(const PMUBranch *branches, size_t n, void *opaque)
                          s->el << R_BRBINF_EL_SHIFT;
     const PMUBranch *branch = branches + n;
 
-    /* Only the newest survive, and the oldest of those needs its forerunner. */
+    /*
+     * Only the newest DEPTH records survive. Start one earlier, since the
+     * oldest one's cycle count is measured from its predecessor.
+     */
     for (int kept = 0; branch > branches && kept <= DEPTH;) {
         kept += extract32(s->selected_kinds, (--branch)->kind, 1);
     }
     for (; branch < branches + n; branch++) {
-        run_until(s, branch->from + INSN_SIZE, branch->stalls);
+        count_cycles(s, branch->from + INSN_SIZE, branch->stalls);
         s->pc = branch->to;
         if (s->selected_kinds & BIT(branch->kind)) {
             bool missed = branch->mispredicted && s->reader.wants_verdicts;
 
-            push(s, both_ends | missed << R_BRBINF_MPRED_SHIFT |
-                    kinds[branch->kind].type << R_BRBINF_TYPE_SHIFT |
-                    take_cycles(s), branch->from, branch->to);
+            push_record(s, both_ends | missed << R_BRBINF_MPRED_SHIFT |
+                           kinds[branch->kind].type << R_BRBINF_TYPE_SHIFT |
+                           take_cycles(s), branch->from, branch->to);
         }
     }
     s->crossing_source = branches[n - 1].from;
@@ -168,8 +178,8 @@ static uint64_t control_of(const ARMBRBE *s, unsigned el)
     return el == 3 ? 0 : s->regs[is_host ? BRBCR_EL2 : BRBCR_EL1];
 }
 
-/* The log must be empty. */
-static void follow_cpu(ARMBRBE *s)
+/* Start or stop recording to suit the CPU's state. The log must be drained. */
+static void update_recording(ARMBRBE *s)
 {
     CPUARMState *env = &s->cpu->env;
 
@@ -180,7 +190,7 @@ static void follow_cpu(ARMBRBE *s)
     pmu_branch_log_follow(CPU(s->cpu), &s->reader, s->is_recording);
 }
 
-static void follow_registers(ARMBRBE *s)
+static void apply_registers(ARMBRBE *s)
 {
     uint64_t filter = s->regs[BRBFCR];
     uint64_t both = s->regs[BRBCR_EL1] &
@@ -195,24 +205,22 @@ static void follow_registers(ARMBRBE *s)
     s->reader.wants_verdicts = both & R_BRBCR_MPRED_MASK;
     s->reader.wants_stalls = s->counts_cycles &&
                              pmu_available(PMU_EVENT_STALLS);
-    follow_cpu(s);
+    update_recording(s);
 }
 
-void arm_brbe_heed_overflows(ARMCPU *cpu)
+void arm_brbe_check_freeze(ARMCPU *cpu)
 {
     CPUARMState *env = &cpu->env;
     ARMBRBE *s = cpu->brbe;
     uint64_t control = s->regs[BRBCR_EL2] ?: s->regs[BRBCR_EL1];
+    bool is_virtual = FIELD_EX64(control, BRBCR, TS) == TS_VIRTUAL;
 
     if (is_armed(s) && (control & R_BRBCR_FZP_MASK) &&
         (env->cp15.c9_pmovsr & ~BIT(ARM_CYCLE_COUNTER))) {
         pmu_branch_log_drain(CPU(cpu));
         s->regs[BRBFCR] |= R_BRBFCR_PAUSED_MASK;
-        s->regs[BRBTS] = gt_get_countervalue(env);
-        if (FIELD_EX64(control, BRBCR, TS) == TS_VIRTUAL) {
-            s->regs[BRBTS] -= gt_direct_access_timer_offset(env, GTIMER_VIRT);
-        }
-        follow_cpu(s);
+        s->regs[BRBTS] = arm_timestamp(env, is_virtual);
+        update_recording(s);
     }
 }
 
@@ -222,20 +230,23 @@ void arm_brbe_take_exception(ARMCPU *cpu, ETM4Exception type)
 
     if (s->is_recording) {
         pmu_branch_log_drain(CPU(cpu));
-        run_until(s, cpu->env.pc, stalls_now(s));
+        count_cycles(s, cpu->env.pc, stalls_now(s));
     }
     s->crossing_type = TYPE_EXCEPTION + type;
     s->crossing_source = cpu->env.pc;
 }
 
-/* An end that lies where nothing is recorded is left out of the record. */
+/*
+ * Record an exception entry or return. The record omits its source or its
+ * target if recording is off at that exception level.
+ */
 static void record_crossing(ARMBRBE *s)
 {
     bool has_source = s->is_recording, is_wanted;
     unsigned old_el = s->el;
 
     pmu_branch_log_drain(CPU(s->cpu));
-    follow_cpu(s);
+    update_recording(s);
     is_wanted = s->crossing_type == TYPE_ERET
                 ? control_of(s, old_el) & R_BRBCR_ERTN_MASK
                 : control_of(s, s->el) & R_BRBCR_EXCEPTION_MASK;
@@ -243,11 +254,11 @@ static void record_crossing(ARMBRBE *s)
     s->stalls = stalls_now(s);
     s->knows_cycles &= has_source;
     if (is_wanted && (has_source || s->is_recording)) {
-        push(s, has_source << R_BRBINF_HAS_SOURCE_SHIFT |
-                (s->is_recording ? R_BRBINF_HAS_TARGET_MASK |
-                                   s->el << R_BRBINF_EL_SHIFT : 0) |
-                s->crossing_type << R_BRBINF_TYPE_SHIFT | take_cycles(s),
-             s->crossing_source, s->pc);
+        push_record(s, has_source << R_BRBINF_HAS_SOURCE_SHIFT |
+                       (s->is_recording ? R_BRBINF_HAS_TARGET_MASK |
+                                          s->el << R_BRBINF_EL_SHIFT : 0) |
+                       s->crossing_type << R_BRBINF_TYPE_SHIFT | take_cycles(s),
+                    s->crossing_source, s->pc);
     }
 }
 
@@ -294,8 +305,8 @@ static void brbe_write(CPUARMState *env, const ARMCPRegInfo *ri, uint64_t value)
     pmu_branch_log_drain(env_cpu(env));
     s->regs[n] = value & writable[n];
     s->knows_cycles = false;
-    follow_registers(s);
-    arm_brbe_heed_overflows(s->cpu);
+    apply_registers(s);
+    arm_brbe_check_freeze(s->cpu);
 }
 
 static uint64_t record_read(CPUARMState *env, const ARMCPRegInfo *ri)
@@ -310,7 +321,7 @@ static uint64_t record_read(CPUARMState *env, const ARMCPRegInfo *ri)
            ? 0 : s->ring[(s->newest - age) % DEPTH][ri->opc2 % 4];
 }
 
-static void invalidate(CPUARMState *env, const ARMCPRegInfo *ri, uint64_t value)
+static void brb_iall(CPUARMState *env, const ARMCPRegInfo *ri, uint64_t value)
 {
     ARMBRBE *s = env_archcpu(env)->brbe;
 
@@ -319,12 +330,12 @@ static void invalidate(CPUARMState *env, const ARMCPRegInfo *ri, uint64_t value)
     s->knows_cycles = false;
 }
 
-static void inject(CPUARMState *env, const ARMCPRegInfo *ri, uint64_t value)
+static void brb_inj(CPUARMState *env, const ARMCPRegInfo *ri, uint64_t value)
 {
     ARMBRBE *s = env_archcpu(env)->brbe;
 
     pmu_branch_log_drain(env_cpu(env));
-    push(s, s->regs[INFO], s->regs[SOURCE], s->regs[TARGET]);
+    push_record(s, s->regs[INFO], s->regs[SOURCE], s->regs[TARGET]);
 }
 
 #define REGISTER(NAME, OPC1, CRM, OPC2, ACCESS, ...) { \
@@ -347,8 +358,8 @@ static const ARMCPRegInfo registers[] = {
     REGISTER("BRBTGTINJ_EL1", 1, 1, 2, PL1_RW),
     REGISTER("BRBCR_EL2", 4, 0, 0, PL2_RW),
     REGISTER("BRBCR_EL12", 5, 0, 0, PL2_RW, .accessfn = el12_access),
-    OPERATION("BRB_IALL", 4, invalidate),
-    OPERATION("BRB_INJ", 5, inject),
+    OPERATION("BRB_IALL", 4, brb_iall),
+    OPERATION("BRB_INJ", 5, brb_inj),
     { .name = "BRBIDR0_EL1", .state = ARM_CP_STATE_AA64, .opc0 = 2, .opc1 = 1,
       .crn = 9, .crm = 2, .opc2 = 0, .access = PL1_R, .type = ARM_CP_CONST,
       .resetvalue = IDR0_20_BIT_CC | DEPTH },
@@ -380,7 +391,7 @@ static int brbe_post_load(void *opaque, int version_id)
 {
     ARMBRBE *s = opaque;
 
-    follow_registers(s);
+    apply_registers(s);
     s->stalls = stalls_now(s);
     return 0;
 }

@@ -1,7 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
- * How TRBE and SPE write to their buffers: at virtual addresses of the level
- * that owns the buffer, whichever level runs, and only to RAM.
+ * Stores to the buffers of TRBE and SPE. They use the translation regime of the
+ * exception level that owns the buffer, whichever level runs, and reach only
+ * RAM.
  */
 
 #include "qemu/osdep.h"

@@ -26,7 +26,10 @@ static bool insn_is_return(DisasContext *s)
     return s->insn == 0xf85dfb04 || (s->insn & 0xffff8000) == 0xe8bd8000;
 }
 
-/* To the PC. A branch ends its block, so the flag needs no clearing. */
+/*
+ * The target is in R15. A branch ends its block, so branch_noted is never
+ * cleared.
+ */
 static void note_branch(DisasContext *s, PMUSource source)
 {
     if (!s->branch_noted) {
@@ -49,7 +52,7 @@ static void note_direct_branch(DisasContext *s, target_long diff)
     }
 }
 
-/* At the end of a block, as any instruction may have written to the PC. */
+/* Call this at the end of a block, since any instruction may write the PC. */
 static void note_indirect_branch(DisasContext *s)
 {
     if (s->base.is_jmp == DISAS_JUMP) {
@@ -59,7 +62,7 @@ static void note_indirect_branch(DisasContext *s)
     }
 }
 
-/* On the path where the last instruction's condition failed. */
+/* Call this on the path where the last instruction's condition failed. */
 static void note_skipped_branch(DisasContext *s)
 {
     if (s->branch_noted) {

@@ -39,7 +39,10 @@ static void gen_indirect_branch(DisasContext *s, PMUSource source, TCGv_i64 to)
     note_branch(s, source, from, cpu_pc);
 }
 
-/* Branch target identification puts the last branch's type in the flags. */
+/*
+ * BTI keeps the last branch's type in the TB flags. The quick look-up by PC
+ * works only if those flags stay the same.
+ */
 static void gen_lookup_and_goto_ptr(DisasContext *s)
 {
     CPUARMTBFlags flags = arm_tbflags_from_tb(s->base.tb);

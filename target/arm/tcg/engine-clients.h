@@ -14,18 +14,18 @@ void arm_brbe_realize(ARMCPU *cpu);
 void arm_brbe_reset(ARMCPU *cpu);
 void arm_brbe_take_exception(ARMCPU *cpu, ETM4Exception type);
 
-/* The PMU's overflow flags may have changed. */
-void arm_brbe_heed_overflows(ARMCPU *cpu);
+/* Call this when the PMU's overflow flags may have changed. */
+void arm_brbe_check_freeze(ARMCPU *cpu);
 
 /* exact-pmu-events.c */
 
 typedef struct ARMEvent {
     const char *name;
     uint64_t sources;
-    const PMUTerm *terms;   /* in their place */
+    const PMUTerm *terms;   /* a weighted sum, instead of @sources */
 } ARMEvent;
 
-/* One that isn't modelled has neither. */
+/* An event that isn't modelled has neither sources nor terms. */
 const ARMEvent *arm_find_event(unsigned number);
 
 /* exact-pmu.c */
@@ -34,9 +34,14 @@ bool arm_exact_pmu_realize(ARMCPU *cpu, Error **errp);
 void arm_exact_pmu_reset(ARMCPU *cpu);
 void arm_exact_pmu_query(ARMCPU *cpu, PmuInfo *info);
 
+/* engine.c */
+
+/* The generic timer's physical or virtual count, for a record of any kind */
+uint64_t arm_timestamp(CPUARMState *env, bool is_virtual);
+
 /* buffer.c */
 
-/* The classes of TRBSR and PMBSR */
+/* Event classes, for the EC field of TRBSR and PMBSR */
 enum { BUFFER_EVENT, BUFFER_STAGE1_ABORT = 0x24, BUFFER_STAGE2_ABORT };
 
 typedef struct ARMBufferFault {
@@ -47,7 +52,7 @@ typedef struct ARMBufferFault {
 
 ARMMMUIdx arm_buffer_regime(CPUARMState *env, bool el2_owns);
 
-/* Within one page. Returns false, and fills in @fault, if nothing is stored. */
+/* Store within one page. On a fault, this fills in @fault and returns false. */
 bool arm_buffer_store(ARMCPU *cpu, ARMMMUIdx regime, uint64_t address,
                       const void *data, size_t size, ARMBufferFault *fault);
 
@@ -61,7 +66,7 @@ void arm_spe_query(ARMCPU *cpu, PmuInfo *info);
 
 #define TRBE_BACKLOG_SIZE (32 * KiB)
 
-/* In the order of their encodings. */
+/* The TRBE's registers, in the order of their encodings */
 enum { TRBLIMITR, TRBPTR, TRBBASER, TRBSR, TRBMAR, TRBTRG = 6, TRBIDR };
 
 typedef struct TRBE {
@@ -79,7 +84,7 @@ void trbe_realize(TRBE *s, ARMCPU *cpu, ETM4 *source);
 void trbe_reset(TRBE *s);
 void trbe_drop_backlog(TRBE *s);
 
-/* Whether the enabled buffer belongs to a level that may not see this one. */
+/* Whether the buffer is enabled and owned by EL1 while the host is running */
 bool trbe_prohibits_trace(TRBE *s);
 
 extern const VMStateDescription vmstate_trbe;

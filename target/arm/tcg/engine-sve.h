@@ -10,8 +10,8 @@
 #include "accel/pmu/memory.h"
 
 /*
- * The elements lie at offsets @first to @last of the register. Each takes
- * @bytes of memory, where the register's first would be at @address.
+ * Count the active elements at register offsets @first to @last. Each takes
+ * @bytes of memory, and the register's element 0 corresponds to @address.
  */
 static inline void sve_count_elements(CPUARMState *env, const uint64_t *active,
                                       vaddr address, intptr_t first,

@@ -12,6 +12,12 @@ static unsigned current_el(CPUState *cs)
     return arm_current_el(cpu_env(cs));
 }
 
+uint64_t arm_timestamp(CPUARMState *env, bool is_virtual)
+{
+    return gt_get_countervalue(env) -
+           (is_virtual ? gt_direct_access_timer_offset(env, GTIMER_VIRT) : 0);
+}
+
 static void query_counters(CPUState *cs, PmuInfo *info)
 {
     if (ARM_CPU(cs)->exact_pmu) {
@@ -65,7 +71,10 @@ static const void *find_register(CPUState *cs, PMURegister which, size_t *size)
                        : (void *)&env->regs[13];
 }
 
-/* Rotate X12 by 3, 13, 51 and 61, and OR X10 with itself. */
+/*
+ * Valgrind's client request, which marks a measured region: rotate X12 by 3,
+ * 13, 51 and 61, and OR X10 with itself.
+ */
 #define REQUEST "\x8c\x0d\xcc\x93\x8c\x35\xcc\x93\x8c\xcd\xcc\x93" \
                 "\x8c\xf5\xcc\x93\x4a\x01\x0a\xaa"
 
@@ -73,7 +82,7 @@ static const PMUTarget arm_target = {
     .level_names = { "el0", "el1", "el2", "el3" },
     .level = current_el,
     .user_levels = BIT(0),
-    /* Stage 2's, and those of the physical address spaces */
+    /* The MMU indexes of stage 2 and of the physical address spaces */
     .physical_mmu_modes = -1u << (ARMMMUIdx_Stage2_S - ARM_MMU_IDX_A),
     .has_flags_in_cs_base = true,
     .times_branches = true,
@@ -212,6 +221,6 @@ void arm_engine_take_exception(ARMCPU *cpu)
 
 void arm_engine_refund_last(CPUARMState *env)
 {
-    /* The engine's countdowns are modulo 2^32. */
+    /* Adding -1 works, since the engine's countdowns are modulo 2^32. */
     pmu_engine_add(env_cpu(env), PMU_SRC_INSN, -1);
 }

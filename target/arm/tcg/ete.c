@@ -12,13 +12,7 @@
 #include "internals.h"
 #include "cpregs.h"
 
-REG32(TRCCLAIMSET, 0xfa0)
-REG32(TRCCLAIMCLR, 0xfa4)
-REG32(TRCAUTHSTATUS, 0xfb8)
-REG32(TRCDEVARCH, 0xfbc)
-REG32(TRCDEVID, 0xfc8)
-
-/* How an offset is spread over the encoding. */
+/* The fields of a register's offset that give its system register encoding */
 FIELD(OFFSET, CRM, 2, 4)
 FIELD(OFFSET, OPC2, 6, 3)
 FIELD(OFFSET, CRN, 9, 3)
@@ -27,11 +21,11 @@ FIELD(OFFSET, CRN, 9, 3)
 #define CPTR_EL2_TTA    BIT(20)     /* without HCR_EL2.E2H */
 
 static const ETM4RegisterInfo management_registers[] = {
-    { "TRCCLAIMSET", A_TRCCLAIMSET, false, CORESIGHT_CLAIM_TAGS, 1, 4 },
-    { "TRCCLAIMCLR", A_TRCCLAIMCLR, false, CORESIGHT_CLAIM_TAGS, 1, 4 },
-    { "TRCAUTHSTATUS", A_TRCAUTHSTATUS, true, 0, 1, 4 },
-    { "TRCDEVARCH", A_TRCDEVARCH, true, 0, 1, 4 },
-    { "TRCDEVID", A_TRCDEVID, true, 0, 1, 4 },
+    { "TRCCLAIMSET", A_CLAIMSET, false, CORESIGHT_CLAIM_TAGS, 1, 4 },
+    { "TRCCLAIMCLR", A_CLAIMCLR, false, CORESIGHT_CLAIM_TAGS, 1, 4 },
+    { "TRCAUTHSTATUS", A_AUTHSTATUS, true, 0, 1, 4 },
+    { "TRCDEVARCH", A_DEVARCH, true, 0, 1, 4 },
+    { "TRCDEVID", A_DEVID, true, 0, 1, 4 },
     { }
 };
 
@@ -68,15 +62,15 @@ static uint64_t ete_read(CPUARMState *env, const ARMCPRegInfo *ri)
     uint32_t low, high = 0;
 
     switch (offset_of(ri)) {
-    case A_TRCCLAIMSET:
+    case A_CLAIMSET:
         return CORESIGHT_CLAIM_TAGS;
-    case A_TRCCLAIMCLR:
+    case A_CLAIMCLR:
         return unit->claim_tags;
-    case A_TRCAUTHSTATUS:
+    case A_AUTHSTATUS:
         return CORESIGHT_AUTHSTATUS;
-    case A_TRCDEVARCH:
+    case A_DEVARCH:
         return DEVARCH_ETE;
-    case A_TRCDEVID:
+    case A_DEVID:
         return 0;
     }
 
@@ -93,10 +87,10 @@ static void ete_write(CPUARMState *env, const ARMCPRegInfo *ri, uint64_t value)
     ARMTraceUnit *s = env_archcpu(env)->trace_unit;
 
     switch (offset_of(ri)) {
-    case A_TRCCLAIMSET:
+    case A_CLAIMSET:
         s->etm4.claim_tags |= value & CORESIGHT_CLAIM_TAGS;
         return;
-    case A_TRCCLAIMCLR:
+    case A_CLAIMCLR:
         s->etm4.claim_tags &= ~value;
         return;
     }
@@ -106,7 +100,7 @@ static void ete_write(CPUARMState *env, const ARMCPRegInfo *ri, uint64_t value)
         etm4_write(&s->etm4, offset_of(ri) + 4, value >> 32);
     }
     if (!s->etm4.running) {
-        /* The next to enable the TRBE may be tracing another task. */
+        /* Don't leak this trace into a buffer that may be another task's. */
         trbe_drop_backlog(&s->trbe);
     }
 }

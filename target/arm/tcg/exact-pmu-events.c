@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
- * The common events of PMUv3 that are modelled. Nothing is speculated here, so
- * an instruction's "spec" event counts those that retire.
+ * The common events of PMUv3 that are modelled. Nothing executes speculatively,
+ * so the "spec" events count retired instructions.
  */
 
 #include "qemu/osdep.h"
@@ -13,8 +13,9 @@
                    BIT(PMU_SRC_JUMP) | BIT(PMU_SRC_CALL))
 
 /*
- * A Neoverse shows part of a misprediction as stalled slots, one of the front
- * end's and three of the back end's, which perf's formulas take off again.
+ * On a Neoverse core, each misprediction shows as one stalled front-end slot
+ * and three back-end ones. perf's top-down formulas subtract those, so add
+ * them.
  */
 #define FRONTEND_SLOTS \
     PMU_TERMS(PMU_FETCH_WAITS(1), { PMU_EVENT_BRANCH_MISSES, 1 })
@@ -82,7 +83,7 @@ static const ARMEvent events[] = {
     [0x72] = { "ldst_spec", PMU_DATA_REACHED(L1) },
 };
 
-/* The rest of a misprediction's penalty goes to ops on the wrong path. */
+/* The rest of a misprediction's penalty counts as ops on the wrong path. */
 static const ARMEvent op_spec_with_timing = {
     .terms = PMU_SUM({ PMU_EVENT_INSNS, 1 },
                      { PMU_EVENT_BRANCH_MISSES, 1, true },

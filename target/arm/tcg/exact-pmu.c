@@ -4,9 +4,9 @@
  * by exception level, and one interrupt for their overflows. See "The
  * Performance Monitors Extension" in the Arm ARM (Arm DDI 0487).
  *
- * The registers, their traps and their migration stay with helper.c, which
- * brackets every use of a counter with a start and a finish. The engine counts
- * what has happened since the last finish, and a start adds that to the value.
+ * helper.c keeps the registers, their traps and their migration. It brackets
+ * every use of a counter with pmu_op_start() and pmu_op_finish(). The engine
+ * counts the events since the last finish, and a start adds them to the value.
  */
 
 #include "qemu/osdep.h"
@@ -30,7 +30,7 @@
 typedef struct ARMExactPMU {
     ARMCPU *cpu;
     PMUCounter elapsed[ARM_CYCLE_COUNTER + 1];
-    uint8_t divider;    /* cycles that have yet to make a tick, with PMCR.D */
+    uint8_t divider;    /* with PMCR.D, the cycles since the last tick */
 } ARMExactPMU;
 
 static PMUCounter *elapsed(CPUARMState *env, unsigned n)
@@ -58,7 +58,10 @@ static void check_event(unsigned number)
     }
 }
 
-/* The security state changes only through EL3, and we are called then. */
+/*
+ * The exception levels at which counter @n counts. The security state changes
+ * only through EL3, and a hook then has this evaluated again.
+ */
 static unsigned levels_of(CPUARMState *env, unsigned n)
 {
     bool has_el3 = arm_feature(env, ARM_FEATURE_EL3);
@@ -89,7 +92,7 @@ static uint64_t headroom(CPUARMState *env, unsigned n)
     return ~*value_of(env, n) & (is_long ? UINT64_MAX : UINT32_MAX);
 }
 
-static void add(CPUARMState *env, unsigned n, uint64_t increments)
+static void add_to_counter(CPUARMState *env, unsigned n, uint64_t increments)
 {
     bool overflows = increments > headroom(env, n);
 
@@ -102,16 +105,22 @@ static void add(CPUARMState *env, unsigned n, uint64_t increments)
     }
 }
 
+/* Whether counter @n + 1 is running, and counts the overflows of counter @n */
+static bool is_chained(CPUARMState *env, unsigned n)
+{
+    return !(n & 1) && n + 1 < pmu_num_counters(env) &&
+           event_of(env, n + 1) == EVENT_CHAIN &&
+           !pmevcntr_is_64_bit(env, n) && levels_of(env, n + 1);
+}
+
 void arm_exact_pmu_chain(CPUARMState *env, unsigned n)
 {
-    if (env_archcpu(env)->exact_pmu && !(n & 1) &&
-        n + 1 < pmu_num_counters(env) && event_of(env, n + 1) == EVENT_CHAIN &&
-        !pmevcntr_is_64_bit(env, n) && levels_of(env, n + 1)) {
-        add(env, n + 1, 1);
+    if (env_archcpu(env)->exact_pmu && is_chained(env, n)) {
+        add_to_counter(env, n + 1, 1);
     }
 }
 
-static void settle(CPUARMState *env, unsigned n)
+static void sync_counter(CPUARMState *env, unsigned n)
 {
     ARMExactPMU *pmu = env_archcpu(env)->exact_pmu;
     uint64_t increments = pmu_counter_read(elapsed(env, n));
@@ -122,7 +131,7 @@ static void settle(CPUARMState *env, unsigned n)
         pmu->divider = increments % CLOCK_DIVISOR;
         increments /= CLOCK_DIVISOR;
     }
-    add(env, n, increments);
+    add_to_counter(env, n, increments);
 }
 
 void arm_exact_pmu_op_start(CPUARMState *env, unsigned n)
@@ -132,9 +141,9 @@ void arm_exact_pmu_op_start(CPUARMState *env, unsigned n)
         pmu_engine_sync(env_cpu(env));
     }
     if (pmu_counter_running(elapsed(env, n))) {
-        settle(env, n);
+        sync_counter(env, n);
     }
-    /* Reads hide a carry, but a saved state that has one can't be loaded. */
+    /* Drop a 32-bit counter's carry: a saved state with one can't be loaded. */
     if (n != ARM_CYCLE_COUNTER &&
         !cpu_isar_feature(any_pmuv3p5, env_archcpu(env))) {
         *value_of(env, n) &= UINT32_MAX;
@@ -168,7 +177,7 @@ static void on_alarm(PMUCounter *counter, void *opaque)
     ARMCPU *cpu = opaque;
     unsigned n = counter - cpu->exact_pmu->elapsed;
 
-    settle(&cpu->env, n);
+    sync_counter(&cpu->env, n);
     arm_exact_pmu_op_finish(&cpu->env, n);
 }
 
@@ -197,7 +206,7 @@ void arm_exact_pmu_query(ARMCPU *cpu, PmuInfo *info)
 void arm_pmu_set_irq(ARMCPU *cpu, bool level)
 {
     if (cpu->brbe) {
-        arm_brbe_heed_overflows(cpu);
+        arm_brbe_check_freeze(cpu);
     }
     if (cpu->exact_pmu) {
         pmu_interrupt_set(CPU(cpu), level);
@@ -218,11 +227,14 @@ void arm_exact_pmu_reset(ARMCPU *cpu)
     pmu_update_irq(&cpu->env);
 }
 
-/* A CPU refuses a state whose constant registers differ from its own. */
+/*
+ * Migration fails if a constant register differs between the two sides. So
+ * raise the incoming values to ours, if they are a subset.
+ */
 void arm_exact_pmu_accept_ids(ARMCPU *cpu)
 {
     const struct {
-        uint8_t op1, crm, op2;  /* AArch32's has an op1 of 0 */
+        uint8_t op1, crm, op2;  /* the AArch32 encoding has op1 = 0 */
         uint64_t value;
     } ids[] = {
         { 3, 12, 6, cpu->pmceid0 },

@@ -37,7 +37,10 @@
 #define NON_SECURE          BIT_ULL(63)
 #define MAX_LATENCY         0xfff
 
-/* perf mem and perf c2c drop whatever is faster, and so would see no L1 hit. */
+/*
+ * The least latency of an access. perf mem and perf c2c filter out faster ones
+ * by default, and so would see no L1 hits.
+ */
 #define ACCESS_CYCLES       30
 
 uint64_t spe_events_of(const PMUTag *tag)
@@ -69,7 +72,7 @@ unsigned spe_latency_of(const PMUTag *tag)
                       : 1 + tag->branch_cycles, MAX_LATENCY);
 }
 
-static void put(uint8_t **next, uint8_t header, uint64_t payload)
+static void put_packet(uint8_t **next, uint8_t header, uint64_t payload)
 {
     unsigned size = 1 << extract8(header, 4, 2);
 
@@ -95,15 +98,16 @@ static void put_access(uint8_t **next, const PMUTag *tag, bool shows_physical)
     };
     const PMUTaggedAccess *access = pmu_tag_data(tag);
 
-    put(next, PACKET_MEMORY, !tag->load.size ? MEMORY_STORE :
-                             tag->store.size ? MEMORY_ATOMIC : 0);
-    put(next, PACKET_VIRTUAL, access->address);
-    put(next, PACKET_TRANSLATION, MIN(1 + access->tlb_cycles, MAX_LATENCY));
+    put_packet(next, PACKET_MEMORY, !tag->load.size ? MEMORY_STORE :
+                                    tag->store.size ? MEMORY_ATOMIC : 0);
+    put_packet(next, PACKET_VIRTUAL, access->address);
+    put_packet(next, PACKET_TRANSLATION,
+               MIN(1 + access->tlb_cycles, MAX_LATENCY));
     if (shows_physical && access->page_bits) {
-        put(next, PACKET_PHYSICAL, access->physical | NON_SECURE);
+        put_packet(next, PACKET_PHYSICAL, access->physical | NON_SECURE);
     }
     if (tag->load.size) {
-        put(next, PACKET_SOURCE, sources[access->supplier]);
+        put_packet(next, PACKET_SOURCE, sources[access->supplier]);
     }
 }
 
@@ -121,10 +125,10 @@ static void put_branch(uint8_t **next, const PMUTag *tag,
     };
     uint8_t untold = context->tells_calls ? 0 : BRANCH_CALL | BRANCH_RETURN;
 
-    put(next, PACKET_BRANCH, kinds[tag->branch.kind] & ~untold);
+    put_packet(next, PACKET_BRANCH, kinds[tag->branch.kind] & ~untold);
     if (tag->branch.kind != PMU_SRC_COND_SKIPPED) {
-        put(next, PACKET_TARGET, code_address(tag->branch.to,
-                                              context->next_el));
+        put_packet(next, PACKET_TARGET, code_address(tag->branch.to,
+                                                     context->next_el));
     }
 }
 
@@ -132,25 +136,26 @@ void spe_encode(uint8_t *record, const PMUTag *tag, const SPEContext *context)
 {
     uint8_t *next = memset(record, 0, SPE_RECORD_BYTES);
 
-    put(&next, PACKET_PC, code_address(tag->pc, tag->level));
+    put_packet(&next, PACKET_PC, code_address(tag->pc, tag->level));
     if (context->shows_el1_id) {
-        put(&next, PACKET_CONTEXT_EL1, context->el1_id);
+        put_packet(&next, PACKET_CONTEXT_EL1, context->el1_id);
     }
     if (context->shows_el2_id) {
-        put(&next, PACKET_CONTEXT_EL2, context->el2_id);
+        put_packet(&next, PACKET_CONTEXT_EL2, context->el2_id);
     }
-    put(&next, PACKET_ISSUE, 1);
-    put(&next, PACKET_TOTAL, spe_latency_of(tag));
-    put(&next, PACKET_EVENTS, spe_events_of(tag) & context->known_events);
+    put_packet(&next, PACKET_ISSUE, 1);
+    put_packet(&next, PACKET_TOTAL, spe_latency_of(tag));
+    put_packet(&next, PACKET_EVENTS,
+               spe_events_of(tag) & context->known_events);
     if (pmu_tag_data(tag)) {
         put_access(&next, tag, context->shows_physical);
     } else if (tag->branch.kind != PMU_NOT_A_BRANCH) {
         put_branch(&next, tag, context);
     } else {
-        put(&next, PACKET_OTHER, 0);
+        put_packet(&next, PACKET_OTHER, 0);
     }
     if (context->shows_time) {
-        put(&next, PACKET_TIMESTAMP, context->time);
+        put_packet(&next, PACKET_TIMESTAMP, context->time);
     } else {
         *next = PACKET_END;
     }

@@ -21,7 +21,7 @@
 #include "trace/trace-target_arm.h"
 
 FIELD(PMSCR, E0SPE, 0, 1)
-FIELD(PMSCR, EXSPE, 1, 1)   /* for the level that the register belongs to */
+FIELD(PMSCR, EXSPE, 1, 1)   /* enables the register's own exception level */
 FIELD(PMSCR, CX, 3, 1)
 FIELD(PMSCR, PA, 4, 1)
 FIELD(PMSCR, TS, 5, 1)
@@ -61,7 +61,7 @@ enum { E2PB_EL2_OWNS, E2PB_EL1_HAS_ACCESS = 3 };
 #define GRANULE         4096ULL
 #define LEAST_INTERVAL  256
 
-/* Eight to a CRm, from 9 on */
+/* The registers by encoding: 8 * (CRm - 9) + op2 */
 enum {
     PMSCR, PMSNEVFR, PMSICR, PMSIRR, PMSFCR, PMSEVFR, PMSLATFR, PMSIDR,
     PMBLIMITR, PMBPTR, PMBSR = 11, PMBIDR = 15,
@@ -105,7 +105,7 @@ static const struct {
 typedef struct ARMSPE {
     ARMCPU *cpu;
     uint64_t regs[SPE_REGISTERS];
-    /* What is yet to be taken off PMSICR */
+    /* Counts the instructions that have yet to be subtracted from PMSICR. */
     PMUCounter elapsed;
     uint64_t draws;
     PMUWire wire;
@@ -119,7 +119,7 @@ static uint64_t known_events(const ARMSPE *s)
     if (!s->cpu->spe_is_v1p4) {
         return SPE_ALL_EVENTS & ~SPE_V1P4_EVENTS;
     }
-    /* Arm's own cores name a peer as the data's source, and not by events. */
+    /* Arm's cores report a peer's cache as a data source, not as events. */
     if (FIELD_EX64(s->cpu->midr, MIDR_EL1, IMPLEMENTER) == IMPLEMENTER_ARM) {
         return SPE_ALL_EVENTS & ~(SPE_MODIFIED | SPE_SNOOPED);
     }
@@ -166,7 +166,7 @@ static uint64_t next_interval(ARMSPE *s)
     uint64_t interval = MAX(s->regs[PMSIRR] & R_PMSIRR_INTERVAL_MASK,
                             LEAST_INTERVAL);
 
-    /* The architecture adds from 0 to 255. */
+    /* The architecture adds a random 0 to 255, so centre the dither there. */
     if (SPE_FIELD(s, PMSIRR, RND)) {
         interval += LEAST_INTERVAL / 2;
     }
@@ -176,8 +176,8 @@ static uint64_t next_interval(ARMSPE *s)
     return interval;
 }
 
-/* Bring PMSICR up to date. It reaches 0 only with the tag. */
-static void settle(ARMSPE *s)
+/* Bring PMSICR up to date. Only interval_ended() takes it to 0. */
+static void sync_countdown(ARMSPE *s)
 {
     uint64_t *countdown = &s->regs[PMSICR];
 
@@ -187,8 +187,8 @@ static void settle(ARMSPE *s)
     pmu_counter_write(&s->elapsed, 0);
 }
 
-/* After settle() */
-static void resume(ARMSPE *s)
+/* Count down to the next sample. PMSICR must be up to date. */
+static void start_countdown(ARMSPE *s)
 {
     pmu_counter_select(&s->elapsed, PMU_EVENT_INSNS, sampled_levels(s));
     if (!pmu_counter_running(&s->elapsed)) {
@@ -215,7 +215,7 @@ static void drive_irq(CPUState *cs, bool level)
     qemu_set_irq(ARM_CPU(cs)->spe->irq, level);
 }
 
-static void stop(ARMSPE *s, unsigned class, unsigned code)
+static void stop_profiling(ARMSPE *s, unsigned class, unsigned code)
 {
     s->regs[PMBSR] = FIELD_DP64(s->regs[PMBSR], PMBSR, EC, class);
     s->regs[PMBSR] = FIELD_DP64(s->regs[PMBSR], PMBSR, MSS, code);
@@ -228,14 +228,17 @@ static void stop(ARMSPE *s, unsigned class, unsigned code)
 static bool passes_filters(const ARMSPE *s, const PMUTag *tag)
 {
     uint64_t events = spe_events_of(tag);
+    uint64_t types = (tag->load.size ? R_PMSFCR_LD_MASK : 0) |
+                     (tag->store.size ? R_PMSFCR_ST_MASK : 0) |
+                     (tag->branch.kind ? R_PMSFCR_B_MASK : 0);
+    bool lacks_event = SPE_FIELD(s, PMSFCR, FE) && (s->regs[PMSEVFR] & ~events);
+    bool is_excluded = SPE_FIELD(s, PMSFCR, FNE) &&
+                       (s->regs[PMSNEVFR] & events);
+    bool is_too_fast = SPE_FIELD(s, PMSFCR, FL) &&
+                       spe_latency_of(tag) < s->regs[PMSLATFR];
 
-    return passes_type(s, (tag->load.size ? R_PMSFCR_LD_MASK : 0) |
-                          (tag->store.size ? R_PMSFCR_ST_MASK : 0) |
-                          (tag->branch.kind ? R_PMSFCR_B_MASK : 0)) &&
-           !(SPE_FIELD(s, PMSFCR, FE) && (s->regs[PMSEVFR] & ~events)) &&
-           !(SPE_FIELD(s, PMSFCR, FNE) && (s->regs[PMSNEVFR] & events)) &&
-           !(SPE_FIELD(s, PMSFCR, FL) &&
-             spe_latency_of(tag) < s->regs[PMSLATFR]);
+    return passes_type(s, types) && !lacks_event && !is_excluded &&
+           !is_too_fast;
 }
 
 static SPEContext context_of(const ARMSPE *s, const PMUTag *tag)
@@ -260,9 +263,7 @@ static SPEContext context_of(const ARMSPE *s, const PMUTag *tag)
     };
 
     if (context.shows_time) {
-        context.time = gt_get_countervalue(env) -
-            (FIELD_EX64(owner & el2, PMSCR, PCT)
-             ? 0 : gt_direct_access_timer_offset(env, GTIMER_VIRT));
+        context.time = arm_timestamp(env, !FIELD_EX64(owner & el2, PMSCR, PCT));
     }
     return context;
 }
@@ -287,13 +288,13 @@ static void write_record(ARMSPE *s, const PMUTag *tag)
             qemu_log_mask(LOG_GUEST_ERROR, "spe: the pointer 0x%" PRIx64
                           " %s\n", s->regs[PMBPTR], fault.why);
             s->regs[PMBSR] |= fault.is_external ? R_PMBSR_EA_MASK : 0;
-            stop(s, fault.class, fault.code);
+            stop_profiling(s, fault.class, fault.code);
             return;
         }
         s->regs[PMBPTR] += sizeof(record);
     }
     if (is_full(s)) {
-        stop(s, BUFFER_EVENT, BUFFER_FILLED);
+        stop_profiling(s, BUFFER_EVENT, BUFFER_FILLED);
     }
 }
 
@@ -306,18 +307,21 @@ static void interval_ended(PMUCounter *counter, void *opaque)
         write_record(s, tag);
     }
     s->regs[PMSICR] = 0;
-    settle(s);
-    resume(s);
+    sync_countdown(s);
+    start_countdown(s);
 }
 
-/* HCR_EL2, MDCR_EL2 and SCR_EL3 bear on the levels below their own. */
+/*
+ * HCR_EL2, MDCR_EL2 and SCR_EL3 affect only the exception levels below their
+ * own, so it is enough to check them when the level changes.
+ */
 static void after_el_change(ARMCPU *cpu, void *opaque)
 {
     ARMSPE *s = opaque;
 
     if (sampled_levels(s) != s->elapsed.levels) {
-        settle(s);
-        resume(s);
+        sync_countdown(s);
+        start_countdown(s);
     }
 }
 
@@ -351,8 +355,8 @@ static uint64_t spe_read(CPUARMState *env, const ARMCPRegInfo *ri)
     unsigned n = register_of(env, ri);
 
     if (n == PMSICR) {
-        settle(s);
-        resume(s);
+        sync_countdown(s);
+        start_countdown(s);
     }
     if (n == PMSIDR) {
         return FIELD_DP64(registers[n].constant, PMSIDR, CRR,
@@ -366,9 +370,9 @@ static void spe_write(CPUARMState *env, const ARMCPRegInfo *ri, uint64_t value)
     ARMSPE *s = ri->opaque;
     unsigned n = register_of(env, ri);
 
-    settle(s);
+    sync_countdown(s);
     s->regs[n] = value & writable_bits(s, n);
-    resume(s);
+    start_countdown(s);
     update_irq(s);
 }
 
@@ -395,8 +399,8 @@ void arm_spe_reset(ARMCPU *cpu)
 
     memset(s->regs, 0, sizeof(s->regs));
     s->draws = 0;
-    settle(s);
-    resume(s);
+    sync_countdown(s);
+    start_countdown(s);
     update_irq(s);
 }
 
@@ -417,8 +421,8 @@ static int spe_post_load(void *opaque, int version_id)
     for (int n = 0; n < SPE_REGISTERS; n++) {
         s->regs[n] &= n == PMSICR ? UINT64_MAX : writable_bits(s, n);
     }
-    settle(s);
-    resume(s);
+    sync_countdown(s);
+    start_countdown(s);
     return 0;
 }
 

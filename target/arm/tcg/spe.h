@@ -7,7 +7,7 @@
 #include "accel/pmu/tag.h"
 #include "qemu/bswap.h"
 
-/* The longest has just so many, and the others are padded. */
+/* The size of the longest record. Shorter ones are padded to it. */
 #define SPE_RECORD_BYTES 64
 
 #define SPE_RETIRED         BIT(1)

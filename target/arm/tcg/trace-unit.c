@@ -16,7 +16,7 @@
 #include "cpregs.h"
 
 FIELD(TRFCR, E0TRE, 0, 1)
-FIELD(TRFCR, EXTRE, 1, 1)   /* for the level that the register belongs to */
+FIELD(TRFCR, EXTRE, 1, 1)   /* enables the register's own exception level */
 FIELD(TRFCR, CX, 3, 1)      /* TRFCR_EL2 only */
 FIELD(TRFCR, TS, 5, 2)
 
@@ -24,7 +24,7 @@ FIELD(TRFCR, TS, 5, 2)
     (R_TRFCR_E0TRE_MASK | R_TRFCR_EXTRE_MASK | R_TRFCR_TS_MASK)
 #define TS_VIRTUAL 1
 
-static bool is_allowed(ARMCPU *cpu)
+static bool is_trace_allowed(ARMCPU *cpu)
 {
     CPUARMState *env = &cpu->env;
     ARMTraceUnit *s = cpu->trace_unit;
@@ -47,20 +47,17 @@ static ETM4Context get_context(CPUState *cs)
         .context_id = env->cp15.contextidr_el[1],
         .vmid = shows_vmid ? env->cp15.contextidr_el[2] : 0,
         .el = arm_current_el(env),
-        .prohibited = !is_allowed(cpu),
+        .prohibited = !is_trace_allowed(cpu),
     };
 }
 
 static uint64_t get_timestamp(CPUState *cs)
 {
-    CPUARMState *env = cpu_env(cs);
     ARMTraceUnit *s = ARM_CPU(cs)->trace_unit;
     unsigned clock = FIELD_EX64(s->trfcr_el2, TRFCR, TS) ?:
                      FIELD_EX64(s->trfcr_el1, TRFCR, TS);
-    uint64_t now = gt_get_countervalue(env);
 
-    return clock == TS_VIRTUAL
-           ? now - gt_direct_access_timer_offset(env, GTIMER_VIRT) : now;
+    return arm_timestamp(cpu_env(cs), clock == TS_VIRTUAL);
 }
 
 static const ETM4CPUOps cpu_ops = {
@@ -90,7 +87,7 @@ void arm_trace_register_written(CPUARMState *env)
 {
     ETM4 *unit = arm_trace_unit(env_archcpu(env));
 
-    /* A debugger's write, or migration's, is none of the unit's business. */
+    /* Ignore writes that come from a debugger or from migration. */
     if (!unit || current_cpu != env_cpu(env)) {
         return;
     }

@@ -4,10 +4,10 @@
  * one CPU's trace to a range of virtual addresses, in RAM. At the range's end
  * it stops or wraps, and can interrupt.
  *
- * Hardware loses the trace between a full buffer and its handler. Our trace
- * comes in batches, which would make that gap much longer. So what follows a
- * full buffer waits in a backlog of fixed size, and opens the next buffer if
- * the trace unit has stayed enabled.
+ * Hardware loses the trace between a full buffer and its interrupt handler. Our
+ * trace comes in batches, which would make that gap much longer. So the trace
+ * that follows a full buffer waits in a backlog of fixed size. If the trace
+ * unit stays enabled, the backlog is written at the start of the next buffer.
  */
 
 #include "qemu/osdep.h"
@@ -45,7 +45,7 @@ enum { BUFFER_FILLED = 1, BUFFER_TRIGGERED };
 
 #define FAULT_ADDRESS_SIZE 0
 
-/* Of the base and the limit, and the least that a page can be. */
+/* The alignment of the base and the limit, and the smallest page size */
 #define GRANULE 4096ULL
 
 #define TRBE_FIELD(s, reg, field) FIELD_EX64((s)->regs[reg], reg, field)
@@ -85,7 +85,7 @@ bool trbe_prohibits_trace(TRBE *s)
 }
 
 /* Bytes from the pointer to the limit, or 0 if it is outside the buffer. */
-static uint64_t space(const TRBE *s)
+static uint64_t space_left(const TRBE *s)
 {
     uint64_t limit = s->regs[TRBLIMITR] & -GRANULE;
     uint64_t pointer = s->regs[TRBPTR];
@@ -100,7 +100,7 @@ static void update_irq(TRBE *s)
     qemu_set_irq(s->irq, TRBE_FIELD(s, TRBSR, IRQ));
 }
 
-static void interrupt(TRBE *s)
+static void raise_irq(TRBE *s)
 {
     s->regs[TRBSR] |= R_TRBSR_IRQ_MASK;
     trace_coresight_trbe_interrupt(CPU(s->cpu)->cpu_index, s->regs[TRBSR],
@@ -108,12 +108,12 @@ static void interrupt(TRBE *s)
     update_irq(s);
 }
 
-static void stop(TRBE *s, unsigned class, unsigned code)
+static void stop_collecting(TRBE *s, unsigned class, unsigned code)
 {
     s->regs[TRBSR] = FIELD_DP64(s->regs[TRBSR], TRBSR, EC, class);
     s->regs[TRBSR] = FIELD_DP64(s->regs[TRBSR], TRBSR, MSS, code);
     s->regs[TRBSR] |= R_TRBSR_S_MASK;
-    interrupt(s);
+    raise_irq(s);
 }
 
 static ARMMMUIdx owner_regime(TRBE *s)
@@ -128,9 +128,12 @@ static ARMMMUIdx owner_regime(TRBE *s)
 }
 
 /* Store at the pointer, within one granule. */
-static bool store(TRBE *s, const uint8_t *data, size_t size)
+static bool store_bytes(TRBE *s, const uint8_t *data, size_t size)
 {
-    /* The architecture leaves this one open. An abort stops any driver. */
+    /*
+     * The architecture doesn't define what a pointer outside the buffer does.
+     * Report an abort, which stops any driver.
+     */
     ARMBufferFault fault = {
         BUFFER_STAGE1_ABORT, FAULT_ADDRESS_SIZE, "is outside the buffer"
     };
@@ -143,11 +146,11 @@ static bool store(TRBE *s, const uint8_t *data, size_t size)
     qemu_log_mask(LOG_GUEST_ERROR, "trbe: the pointer 0x%" PRIx64 " %s\n",
                   s->regs[TRBPTR], fault.why);
     s->regs[TRBSR] |= fault.is_external ? R_TRBSR_EA_MASK : 0;
-    stop(s, fault.class, fault.code);
+    stop_collecting(s, fault.class, fault.code);
     return false;
 }
 
-static void wrap(TRBE *s)
+static void wrap_buffer(TRBE *s)
 {
     s->regs[TRBPTR] = s->regs[TRBBASER];
     s->regs[TRBSR] |= R_TRBSR_WRAP_MASK;
@@ -155,10 +158,10 @@ static void wrap(TRBE *s)
     switch (TRBE_FIELD(s, TRBLIMITR, FM)) {
     case FM_FILL:
         s->holding = true;
-        stop(s, BUFFER_EVENT, BUFFER_FILLED);
+        stop_collecting(s, BUFFER_EVENT, BUFFER_FILLED);
         break;
     case FM_WRAP:
-        interrupt(s);
+        raise_irq(s);
         break;
     }
 }
@@ -167,10 +170,10 @@ static void trigger_event(TRBE *s)
 {
     switch (TRBE_FIELD(s, TRBLIMITR, TM)) {
     case TM_STOP:
-        stop(s, BUFFER_EVENT, BUFFER_TRIGGERED);
+        stop_collecting(s, BUFFER_EVENT, BUFFER_TRIGGERED);
         break;
     case TM_IRQ:
-        interrupt(s);
+        raise_irq(s);
         break;
     }
 }
@@ -187,7 +190,7 @@ static void trbe_trigger(void *opaque)
     }
 }
 
-static void hold(TRBE *s, const uint8_t *data, size_t size)
+static void add_to_backlog(TRBE *s, const uint8_t *data, size_t size)
 {
     size = MIN(size, TRBE_BACKLOG_SIZE - s->backlog_size);
     memcpy(s->backlog + s->backlog_size, data, size);
@@ -201,13 +204,13 @@ static void trbe_write(void *opaque, const uint8_t *data, size_t size)
 
     while (size && is_collecting(s)) {
         uint64_t countdown = TRBE_FIELD(s, TRBSR, TRG) ? s->regs[TRBTRG] : 0;
-        size_t n = MIN(MIN(size, space(s)),
+        size_t n = MIN(MIN(size, space_left(s)),
                        GRANULE - s->regs[TRBPTR] % GRANULE);
 
         if (countdown) {
             n = MIN(n, countdown);
         }
-        if (!store(s, data, n)) {
+        if (!store_bytes(s, data, n)) {
             return;
         }
         if (countdown) {
@@ -216,14 +219,14 @@ static void trbe_write(void *opaque, const uint8_t *data, size_t size)
                 trigger_event(s);
             }
         }
-        if (!space(s)) {
-            wrap(s);
+        if (!space_left(s)) {
+            wrap_buffer(s);
         }
         data += n;
         size -= n;
     }
     if (s->holding) {
-        hold(s, data, size);
+        add_to_backlog(s, data, size);
     }
 }
 
@@ -235,7 +238,7 @@ static size_t trbe_room(void *opaque)
         return TRBE_BACKLOG_SIZE - s->backlog_size;
     }
     if (is_collecting(s) && TRBE_FIELD(s, TRBLIMITR, FM) == FM_FILL) {
-        return MIN(space(s), SIZE_MAX) ?: SIZE_MAX;
+        return MIN(space_left(s), SIZE_MAX) ?: SIZE_MAX;
     }
     return SIZE_MAX;
 }
@@ -252,7 +255,7 @@ void trbe_drop_backlog(TRBE *s)
     s->backlog_size = 0;
 }
 
-static void start(TRBE *s)
+static void start_collecting(TRBE *s)
 {
     size_t size = s->backlog_size;
     g_autofree uint8_t *backlog = g_memdup2(s->backlog, size);
@@ -291,7 +294,7 @@ static void trbe_write_register(CPUARMState *env, const ARMCPRegInfo *ri,
     was_collecting = is_collecting(s);
     s->regs[ri->opc2] = value & registers[ri->opc2].writable;
     if (is_collecting(s) && !was_collecting) {
-        start(s);
+        start_collecting(s);
     }
     update_irq(s);
     arm_trace_register_written(env);

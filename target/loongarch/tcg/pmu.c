@@ -99,7 +99,7 @@ static void drive_irq(CPUState *cs, bool level)
     loongarch_cpu_set_irq(LOONGARCH_CPU(cs), IRQ_PMU, level);
 }
 
-/* The overflow bit sets halfway, and clears again when the counter wraps. */
+/* A counter's top bit is its overflow flag, which clears again at the wrap. */
 static void overflow_bit_flipped(PMUCounter *counter, void *opaque)
 {
     LoongArchPMU *pmu = opaque;
@@ -163,7 +163,9 @@ target_ulong helper_csrxchg_pmu(CPULoongArchState *env, uint32_t csr,
 
 void loongarch_pmu_exception(CPUState *cs)
 {
-    /* These unwind like faults, which uncounts them, but they do retire. */
+    /*
+     * SYSCALL and BREAK retire, but unwinding has uncounted them like faults.
+     */
     if (cs->exception_index == EXCCODE_SYS ||
         cs->exception_index == EXCCODE_BRK) {
         pmu_engine_add(cs, PMU_SRC_INSN, 1);
@@ -185,7 +187,7 @@ void loongarch_pmu_reset(LoongArchCPU *cpu)
     }
 }
 
-/* The interrupt line travels in ESTAT. */
+/* The interrupt line needs no update, since it migrates as a bit of ESTAT. */
 static int pmu_post_load(void *opaque, int version_id)
 {
     LoongArchPMU *pmu = opaque;
@@ -212,7 +214,7 @@ static const VMStateDescription vmstate_loongarch_pmu = {
     },
 };
 
-/* Other guests must go on migrating to a QEMU that lacks this subsection. */
+/* Without a PMU, a guest can still migrate to a QEMU that lacks this state. */
 static bool tcg_needed(void *opaque)
 {
     LoongArchCPU *cpu = opaque;
@@ -234,7 +236,9 @@ static const VMStateDescription vmstate_loongarch_run_state = {
     }
 };
 
-/* Without the reservation of ll, a sc would fail and be counted again. */
+/*
+ * If LL's reservation were lost, an SC would fail, and its retry would count.
+ */
 const VMStateDescription vmstate_loongarch_tcg = {
     .name = "cpu/tcg",
     .version_id = 1,
@@ -299,7 +303,10 @@ static const void *find_register(CPUState *cs, PMURegister which, size_t *size)
     return &cpu_env(cs)->gpr[which == PMU_STACK_POINTER ? 3 : 11];
 }
 
-/* Our own: AND $zero with 3, 13, 61 and 51, and OR $t1 with itself. */
+/*
+ * The client request that marks a measured region, in Valgrind's style: AND
+ * $zero with 3, 13, 61 and 51, and OR $t1 with itself.
+ */
 #define REQUEST "\x00\x0c\x40\x03\x00\x34\x40\x03\x00\xf4\x40\x03" \
                 "\x00\xcc\x40\x03\xad\x35\x15\x00"
 

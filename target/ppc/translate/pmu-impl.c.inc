@@ -1,13 +1,13 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/*
- * What POWER's translator does for the counting engine.
- */
+/* POWER translation routines for the counting engine */
 
 #include "pmu-engine.h"
 
 typedef void SPRWriteFn(DisasContext *ctx, int sprn, int gprn);
 
-/* Only a system call retires by raising an exception. */
+/*
+ * Uncount an instruction that raises an exception, unless it is a system call.
+ */
 static void gen_pmu_exception(DisasContext *ctx, uint32_t excp)
 {
     if (excp != POWERPC_EXCP_SYSCALL) {
@@ -79,7 +79,10 @@ static bool is_pmc(int sprn)
     }
 }
 
-/* These set or clear bits of BESCR, and read as it. QEMU only stores them. */
+/*
+ * These SPRs set or clear bits of BESCR, and read as BESCR. QEMU's own handlers
+ * treat them as plain registers.
+ */
 static bool is_bescr_alias(int sprn)
 {
     return sprn >= SPR_BESCRS && sprn <= SPR_BESCRRU;
@@ -148,7 +151,7 @@ static void gen_pmu_mtspr(DisasContext *ctx, SPRWriteFn *write, int sprn,
                           int gprn)
 {
     if (translated_cpu()->monitor && sprn == SPR_LDBAR) {
-        /* Per thread, even where the threads share a partition. */
+        /* LDBAR is per thread, even where the threads share a partition. */
         translator_io_start(&ctx->base);
         gen_helper_store_ldbar(tcg_env, cpu_gpr[gprn]);
     } else if (translated_cpu()->exact_pmu && controls_pmu(sprn)) {
@@ -167,7 +170,7 @@ static void gen_pmu_mtspr(DisasContext *ctx, SPRWriteFn *write, int sprn,
         write(ctx, sprn, gprn);
     }
     if (translated_cpu()->monitor && sprn == SPR_CTRL) {
-        /* That write has ended the block. */
+        /* The write to CTRL has ended the block, so the counts are exact. */
         gen_helper_monitor_ctrl(tcg_env);
     }
 }
