@@ -10,7 +10,7 @@
  */
 
 #include "qemu/osdep.h"
-#include "accel/pmu/repeatable.h"
+#include "accel/repeatable.h"
 #include "chardev/char-fe.h"
 #include "hw/core/cpu.h"
 #include "hw/qdev-properties-system.h"

@@ -10,7 +10,7 @@
 #include "qemu/osdep.h"
 #include <sys/sysmacros.h>
 #include <sys/vfs.h>
-#include "accel/pmu/repeatable.h"
+#include "accel/repeatable.h"
 #include "qemu/timer.h"
 #include "qemu/xxhash.h"
 #include "virtio-fs.h"

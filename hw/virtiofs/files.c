@@ -4,7 +4,7 @@
  */
 
 #include "qemu/osdep.h"
-#include "accel/pmu/repeatable.h"
+#include "accel/repeatable.h"
 #include "block/thread-pool.h"
 #include "qapi/qapi-events-virtio-fs.h"
 #include "qemu/iov.h"

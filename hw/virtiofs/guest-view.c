@@ -12,7 +12,7 @@
  */
 
 #include "qemu/osdep.h"
-#include "accel/pmu/repeatable.h"
+#include "accel/repeatable.h"
 #include "accel/pmu/slow-clock.h"
 #include "qemu/timer.h"
 #include "virtio-fs.h"

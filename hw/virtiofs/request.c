@@ -2,7 +2,7 @@
 /* Complete a FUSE request, and report outcomes that depend on the host */
 
 #include "qemu/osdep.h"
-#include "accel/pmu/repeatable.h"
+#include "accel/repeatable.h"
 #include "qapi/qapi-events-virtio-fs.h"
 #include "qemu/iov.h"
 #include "trace.h"

@@ -10,7 +10,7 @@
  */
 
 #include "qemu/osdep.h"
-#include "accel/pmu/repeatable.h"
+#include "accel/repeatable.h"
 #include "qapi/qapi-events-virtio-fs.h"
 #include "qemu/timer.h"
 #include "virtio-fs.h"

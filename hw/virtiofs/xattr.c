@@ -10,7 +10,7 @@
 #include "qemu/osdep.h"
 #include <linux/limits.h>
 #include <sys/xattr.h>
-#include "accel/pmu/repeatable.h"
+#include "accel/repeatable.h"
 #include "virtio-fs.h"
 
 /* Reading this virtual attribute lists the perf recordings in the share. */
