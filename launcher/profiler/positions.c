@@ -174,7 +174,7 @@ static Dwarf_Die find_whole_unit(const Positions *positions, Unit *unit)
     path = g_build_filename(*name == '/' ? "" :
                             die_string(&unit->die, DW_AT_comp_dir) ?: "", name,
                             NULL);
-    if (*path == '/' && checkout_shows(unit->checkout, path)) {
+    if (*path == '/' && checkout_guest_can_read(unit->checkout, path)) {
         dwarf_cu_info(unit->die.cu, NULL, NULL, NULL, &split, NULL, NULL, NULL);
     }
     if (!split.cu) {

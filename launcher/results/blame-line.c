@@ -1,5 +1,5 @@
 /*
- * Which line of a function has changed, though its lines are numbered anew
+ * Find the line of a function that has changed, despite renumbered lines
  *
  * SPDX-License-Identifier: GPL-2.0-or-later
  */
@@ -9,9 +9,12 @@
 
 #include "results/blame-line.h"
 
-/* Pairing lines takes the product of their numbers. */
+/* Pairing takes time and memory in the product of the two sides' lines. */
 #define MAX_PAIRED_LINES 1500
-/* A tie goes to lines that lie alike in their groups, and then in the file. */
+/*
+ * Breaks ties between pairings in favour of lines that have kept their place in
+ * the function, and then in the file.
+ */
 #define COST_OF_DISTANCE 0.001
 
 /* The lines of one source file and inlined function */
@@ -54,7 +57,7 @@ static int by_group(const void *a, const void *b)
     return group_order(a, b) ?: by_position(a, b);
 }
 
-/* Moves @next past the group of @like. */
+/* Returns the group that @like belongs to, and moves *@next past it. */
 static Group take_group(GArray *lines, size_t *next, const Position *like)
 {
     Group group = { 0 };
@@ -89,7 +92,7 @@ static void keep_costliest(Group *group)
     }
 }
 
-/* What speaks against line @i of @from having become line @j of @to */
+/* The penalty for pairing line @i of @from with line @j of @to */
 static double mismatch(Group from, size_t i, Group to, size_t j)
 {
     double shift = (double)to.lines[j].position.line -
@@ -107,8 +110,9 @@ static double mismatch(Group from, size_t i, Group to, size_t j)
 }
 
 /*
- * An edit moves the lines after it. So pair the lines, in their order, such
- * that the least cost has to have come or gone. Then take the largest growth.
+ * An edit renumbers the lines after it. So align the two sides as an edit
+ * distance does, such that the least cost appears or disappears. Then return
+ * the line that has grown most.
  */
 static Position find_line(Group from, Group to)
 {

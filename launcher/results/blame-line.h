@@ -1,5 +1,5 @@
 /*
- * Which line of a function has changed, though its lines are numbered anew
+ * Find the line of a function that has changed, despite renumbered lines
  *
  * SPDX-License-Identifier: GPL-2.0-or-later
  */
@@ -17,7 +17,10 @@ typedef struct LineCost {
 /* How much of an inlined function's growth has only moved into this one */
 typedef int64_t MovedFn(const char *inlined, void *opaque);
 
-/* Where @to has grown most over @from. Uses up both arrays of LineCost. */
+/*
+ * Returns the line of @to that has grown most since @from. Both are arrays of
+ * LineCost, and are reordered and overwritten.
+ */
 Position blame_line(GArray *from, GArray *to, MovedFn *moved, void *opaque);
 
 #endif

@@ -11,32 +11,35 @@
 
 enum { BASE, NEW, SIDES };
 
-/* In a function's own cost, or in that of its calls of one other */
+/* A change in a function's own cost, or in that of its calls to one callee */
 typedef struct Change {
     const char *file, *name;
     uint64_t base, new;
-    int64_t change;         /* but for what has only moved */
-    Position position;      /* that changed most */
-    const char *caller;     /* through which it changed most, or NULL */
-    const char *callee;     /* or NULL */
-    int64_t calls;          /* the change in their number, if it is known */
-    const char *leaf;       /* further in, that changed most, or NULL */
-    GArray *lines[SIDES];   /* of LineCost: the function's, with their calls */
+    int64_t change;         /* excluding cost that has only moved */
+    Position position;      /* the line that changed most */
+    const char *caller;     /* the caller that changed most, or NULL */
+    const char *callee;     /* NULL for the function's own cost */
+    int64_t calls;          /* the change in the number of calls, if known */
+    const char *leaf;       /* the deeper function that changed most, or NULL */
+    GArray *lines[SIDES];   /* LineCost of the function, including calls */
 } Change;
 
 typedef struct Blame {
     const char *event;
-    GArray *changes;        /* those in the total's direction first */
-    size_t left_out;        /* smaller changes */
-    uint64_t moved;         /* between functions */
+    GArray *changes;        /* those that go the way of the total come first */
+    size_t left_out;        /* how many smaller changes are not listed */
+    uint64_t moved;         /* the cost that only moved between functions */
 } Blame;
 
 typedef struct BlameOptions {
     size_t limit;
-    bool is_flat;           /* each function has its own cost, and no more */
+    bool is_flat;           /* don't charge callers for their callees */
 } BlameOptions;
 
-/* By the means of the runs. Returns false if functions lack @event. */
+/*
+ * Compares the means of the runs. Returns false if there are no costs by
+ * function for @event.
+ */
 bool blame_functions(Blame *blame, const Benchmark *base, const Benchmark *new,
                      const char *event, const BlameOptions *options);
 

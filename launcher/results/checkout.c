@@ -1,5 +1,5 @@
 /*
- * The user's checkout, and what is the user's own code
+ * Find the user's checkout, and tell the user's code from installed code
  *
  * SPDX-License-Identifier: GPL-2.0-or-later
  */
@@ -47,8 +47,11 @@ Checkout checkout_find(void)
     return checkout;
 }
 
-/* A guest may have configured the repository, so git is to fetch nothing. */
-static char *ask_git(const Checkout *checkout, const char *command,
+/*
+ * Returns git's output, or NULL. A guest may have changed the repository's
+ * configuration, so forbid git to fetch anything.
+ */
+static char *run_git(const Checkout *checkout, const char *command,
                      const char *option, const char *object)
 {
     const char *words[] = { "git", command, option, object, NULL };
@@ -67,7 +70,7 @@ static char *ask_git(const Checkout *checkout, const char *command,
 
 const char *checkout_commit(const Checkout *checkout)
 {
-    g_autofree char *commit = ask_git(checkout, "rev-parse", "--verify",
+    g_autofree char *commit = run_git(checkout, "rev-parse", "--verify",
                                       "HEAD");
 
     return commit ? result_text(g_strchomp(commit)) : NULL;
@@ -84,7 +87,7 @@ const char *checkout_name(const Checkout *checkout, const char *path)
         path_is_within(path, FIXED_SHARE_PATH) ?
         path + MIN(strlen(path), sizeof(FIXED_SHARE_PATH)) : path,
         checkout->here);
-    /* A compiler names the directory as the shell does, links and all. */
+    /* A compiler records the directory without resolving its symlinks. */
     if (!path_is_within(whole, checkout->top)) {
         real = realpath(whole, NULL);
     }
@@ -115,7 +118,7 @@ bool checkout_owns_file(const char *name)
     return !matches(&foreign, FOREIGN_FILES, name);
 }
 
-bool checkout_shows(const Checkout *checkout, const char *path)
+bool checkout_guest_can_read(const Checkout *checkout, const char *path)
 {
     g_autofree char *real = realpath(path, NULL);
 
@@ -148,12 +151,12 @@ static char *blob_id(const char *text)
     return g_compute_checksum_for_string(G_CHECKSUM_SHA1, blob->str, blob->len);
 }
 
-static void identify(const Checkout *checkout, GArray *sources,
-                     const char *name)
+static void record_blob_id(const Checkout *checkout, GArray *sources,
+                           const char *name)
 {
     g_autofree char *path = g_build_filename(checkout->top, name, NULL);
-    g_autofree char *text = checkout_shows(checkout, path) ? read_text(path)
-                                                           : NULL;
+    g_autofree char *text =
+        checkout_guest_can_read(checkout, path) ? read_text(path) : NULL;
     g_autofree char *id = text ? blob_id(text) : NULL;
 
     if (id && sources->len < MAX_SOURCES) {
@@ -174,7 +177,7 @@ void checkout_identify_sources(const Checkout *checkout, Result *result)
         for (size_t j = 0; j < names->len; j++) {
             if (g_str_has_prefix(names->pdata[j], "./") &&
                 g_hash_table_add(seen, names->pdata[j])) {
-                identify(checkout, sources, names->pdata[j]);
+                record_blob_id(checkout, sources, names->pdata[j]);
             }
         }
     }
@@ -194,7 +197,7 @@ GStrv checkout_read_source(const Checkout *checkout, const Benchmark *benchmark,
     found = text ? blob_id(text) : NULL;
     if (g_strcmp0(found, id)) {
         g_free(text);
-        text = ask_git(checkout, "cat-file", "blob", id);
+        text = run_git(checkout, "cat-file", "blob", id);
     }
     return text ? g_strsplit(text, "\n", 0) : NULL;
 }

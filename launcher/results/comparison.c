@@ -1,5 +1,5 @@
 /*
- * Hold two results against each other, and judge the change
+ * Compare two results, and judge the change against the thresholds
  *
  * SPDX-License-Identifier: GPL-2.0-or-later
  */
@@ -11,6 +11,7 @@
 #include "util/error.h"
 #include "util/report.h"
 
+/* A change this many times smaller than the threshold is not shown. */
 #define FAR_BELOW 10
 
 const char *verdict_name(Verdict verdict)
@@ -34,7 +35,7 @@ static bool was_measured(const Benchmark *benchmark)
     return benchmark && benchmark_first_run(benchmark)->counts->len;
 }
 
-static bool is_shared(const Pair *pair, const char *event)
+static bool both_have_event(const Pair *pair, const char *event)
 {
     return measurement_find(benchmark_first_run(pair->base), event) &&
            measurement_find(benchmark_first_run(pair->new), event);
@@ -44,11 +45,11 @@ static bool require_event(const Pair *pair, const char *event, GError **error)
 {
     g_autoptr(GString) shared = g_string_new(NULL);
 
-    if (!event || is_shared(pair, event)) {
+    if (!event || both_have_event(pair, event)) {
         return true;
     }
     FOR_EACH(Count, count, benchmark_first_run(pair->base)->counts) {
-        if (is_shared(pair, count->event)) {
+        if (both_have_event(pair, count->event)) {
             g_string_append_printf(shared, "%s%s", shared->len ? ", " : "",
                                    count->event);
         }
@@ -90,7 +91,7 @@ static void add_event(Pair *pair, const char *name, const Criteria *criteria,
     const Threshold *earlier = threshold_choose(
         criteria->thresholds, stored[BASE], pair->name, name, is_default);
 
-    /* Or a change could raise the very threshold that it goes past. */
+    /* The stricter threshold counts, so a commit can't raise its own limit. */
     event.is_loosened = earlier && (!event.threshold ||
                                     earlier->limit < event.threshold->limit);
     event.threshold = event.is_loosened ? earlier : event.threshold;
@@ -107,13 +108,13 @@ static void add_event(Pair *pair, const char *name, const Criteria *criteria,
     g_array_append_val(pair->events, event);
 }
 
-/* Most for an event that regressed, and least for one that isn't shown. */
+/* 2 for an event that regressed, 1 for another that is shown, or else 0 */
 static int interest_in(const EventChange *event)
 {
     return event->has_regressed + event->is_shown;
 }
 
-static void blame(Pair *pair, const BlameOptions *options)
+static void blame_main_event(Pair *pair, const BlameOptions *options)
 {
     for (int interest = 2; interest >= 0; interest--) {
         FOR_EACH(EventChange, event, pair->events) {
@@ -127,7 +128,7 @@ static void blame(Pair *pair, const BlameOptions *options)
     }
 }
 
-/* All may lie in a run's dumps, so that nothing is left for its end. */
+/* The rest of a run after its last dump may rightly be empty on both sides. */
 static bool has_counted(const Pair *pair)
 {
     return !benchmark_counts_nothing(pair->new) ||
@@ -191,11 +192,11 @@ static bool add_pair(Comparison *comparison, const Benchmark *base,
             return false;
         }
         FOR_EACH(Count, count, benchmark_first_run(base)->counts) {
-            if (is_shared(&pair, count->event)) {
+            if (both_have_event(&pair, count->event)) {
                 add_event(&pair, count->event, criteria, stored);
             }
         }
-        blame(&pair, &criteria->functions);
+        blame_main_event(&pair, &criteria->functions);
     }
     comparison->has_thresholds |= stored[BASE]->len || stored[NEW]->len;
     comparison->verdict = MAX(comparison->verdict, pair.verdict);
@@ -317,7 +318,7 @@ bool pair_shows_change(const Pair *pair, const Change *change)
     return true;
 }
 
-bool pair_has_moved(const Pair *pair)
+bool pair_is_notable(const Pair *pair)
 {
     FOR_EACH(EventChange, event, pair->events) {
         if (event->is_shown && share_changed(event) > slight_share(event)) {

@@ -1,5 +1,5 @@
 /*
- * Hold two results against each other, and judge the change
+ * Compare two results, and judge the change against the thresholds
  *
  * SPDX-License-Identifier: GPL-2.0-or-later
  */
@@ -13,12 +13,12 @@
 
 typedef struct Criteria {
     GArray *thresholds;
-    GPtrArray *events;      /* for the thresholds that name none */
+    GPtrArray *events;      /* the events of thresholds that name none */
     BlameOptions functions;
     bool allows_missing;
 } Criteria;
 
-/* The worse, the later */
+/* In order from best to worst */
 typedef enum Verdict {
     VERDICT_NOT_JUDGED,
     VERDICT_ADDED,
@@ -34,11 +34,12 @@ typedef struct EventChange {
     const char *name;
     Spread base, new;
     uint64_t noise;
-    const Threshold *threshold;     /* or NULL */
-    bool is_loosened;               /* on the new side, to no avail */
+    const Threshold *threshold;     /* NULL if it is not judged */
+    /* the new side's looser one was overruled */
+    bool is_loosened;
     bool is_shown;                  /* it is judged, or --event names it */
-    bool is_past;                   /* the threshold */
-    bool has_regressed;             /* and clear of the noise */
+    bool is_past;                   /* it grew by more than the threshold */
+    bool has_regressed;             /* and by more than the noise */
 } EventChange;
 
 /* One benchmark, of which either side may be NULL */
@@ -46,7 +47,7 @@ typedef struct Pair {
     const char *name;
     const Benchmark *base, *new;
     Verdict verdict;
-    GArray *events;         /* those that both have */
+    GArray *events;         /* of EventChange, for the events that both have */
     Blame blame;            /* its event is NULL if there is none */
     uint64_t whole;         /* the base's count of that event */
 } Pair;
@@ -69,7 +70,7 @@ static inline bool comparison_fails(const Comparison *comparison)
 
 const char *verdict_name(Verdict verdict);
 
-/* Of Pair: by verdict, and then by how much they have changed */
+/* Pointers to the pairs, by verdict and then by the size of their change */
 GPtrArray *comparison_worst_first(const Comparison *comparison);
 
 static inline bool event_has_several_runs(const EventChange *event)
@@ -77,11 +78,14 @@ static inline bool event_has_several_runs(const EventChange *event)
     return event->base.runs + event->new.runs > 2;
 }
 
-/* The one that its verdict rests on, or NULL if it has none */
+/* The event that the pair's verdict rests on, or NULL if it has no events */
 const EventChange *pair_main_event(const Pair *pair);
 
-/* These two are false for a change that is far below the threshold. */
-bool pair_has_moved(const Pair *pair);
+/*
+ * Whether a pair, or one of its changes, is worth showing. One that is far
+ * below the threshold is not.
+ */
+bool pair_is_notable(const Pair *pair);
 bool pair_shows_change(const Pair *pair, const Change *change);
 
 #endif

@@ -1,5 +1,5 @@
 /*
- * For the page: the source around a change, with each side's counts
+ * Add the source around a change, with each side's counts, to the HTML page
  *
  * SPDX-License-Identifier: GPL-2.0-or-later
  */
@@ -20,8 +20,8 @@ Excerpts excerpts_start(void)
     };
 }
 
-static GStrv text_of(Excerpts *excerpts, const Benchmark *benchmark,
-                     const char *source)
+static GStrv source_lines(Excerpts *excerpts, const Benchmark *benchmark,
+                          const char *source)
 {
     char *id = (char *)settings_find(benchmark->sources, source);
 
@@ -47,7 +47,7 @@ static void add_side(Excerpts *excerpts, JsonArray *rows,
 {
     int64_t first = (int64_t)changed->line - LINES_AROUND;
     int64_t lowest = INT64_MAX, highest = 0;
-    GStrv text = text_of(excerpts, benchmark, changed->source);
+    GStrv text = source_lines(excerpts, benchmark, changed->source);
     int64_t length = text ? g_strv_length(text) : 0;
     uint64_t costs[2 * LINES_AROUND + 1] = { 0 };
 

@@ -1,5 +1,5 @@
 /*
- * For the page: the source around a change, with each side's counts
+ * Add the source around a change, with each side's counts, to the HTML page
  *
  * SPDX-License-Identifier: GPL-2.0-or-later
  */
@@ -14,8 +14,8 @@
 
 typedef struct Excerpts {
     Checkout checkout;
-    GHashTable *texts;
-    size_t bytes;       /* so far */
+    GHashTable *texts;  /* each source's lines, by its blob ID */
+    size_t bytes;       /* the size of all excerpts so far */
 } Excerpts;
 
 Excerpts excerpts_start(void);

@@ -1,5 +1,5 @@
 /*
- * Results in the formats of other tools
+ * Export results in Callgrind's format, or as folded stacks
  *
  * SPDX-License-Identifier: GPL-2.0-or-later
  */
@@ -36,7 +36,7 @@ typedef struct Writer {
     const char *source;
 } Writer;
 
-/* A name is given once, and then goes by a number. */
+/* Callgrind's name compression: a name is written once, and then by number. */
 static void add_name(Writer *w, const char *key, int kind, const char *name)
 {
     GHashTable *numbers = w->numbers[kind];
@@ -56,7 +56,10 @@ static const char *home_of(const Writer *w, uint32_t function)
     return w->homes[function].source ?: UNKNOWN_SOURCE;
 }
 
-/* Viewers tell functions apart by source and name alone. */
+/*
+ * Viewers identify a function by source and name alone, so code with no symbol
+ * needs its binary in its name.
+ */
 static void add_function(Writer *w, const char *const keys[NAME_KINDS],
                          uint32_t index)
 {
@@ -72,7 +75,7 @@ static void add_function(Writer *w, const char *const keys[NAME_KINDS],
                                                     : function->name);
 }
 
-static void move_to(Writer *w, uint32_t function, const Position *position)
+static void set_position(Writer *w, uint32_t function, const Position *position)
 {
     const char *source = position->source ?: home_of(w, function);
 
@@ -101,7 +104,7 @@ static void add_costs(Writer *w, const Costs *costs)
 
 static void add_line(Writer *w, const Line *line, Costs *total)
 {
-    move_to(w, line->function, &line->position);
+    set_position(w, line->function, &line->position);
     g_string_append_printf(w->out, "%u", line->position.line);
     add_costs(w, &line->costs);
     costs_add(total, &line->costs);
@@ -109,9 +112,9 @@ static void add_line(Writer *w, const Line *line, Costs *total)
 
 static void add_arc(Writer *w, const Arc *arc)
 {
-    move_to(w, arc->caller, &arc->position);
+    set_position(w, arc->caller, &arc->position);
     add_function(w, callee_keys, arc->callee);
-    /* A call from before the region has a cost, which needs a count. */
+    /* A call made before the region has no count, but the format needs one. */
     g_string_append_printf(w->out, "calls=%" PRIu64 " %u\n%u",
                            MAX(arc->count, 1), w->homes[arc->callee].line,
                            arc->position.line);
@@ -194,33 +197,33 @@ char *export_callgrind(const Result *result)
     return g_string_free(w.out, false);
 }
 
-typedef struct Folder {
-    Total smallest;     /* of the calls that get a line */
-    GString *out;       /* or NULL, to measure it */
+typedef struct Folding {
+    Total smallest;     /* lighter calls become [other calls] */
+    GString *out;       /* NULL if only the size is wanted */
     GString *chain;
     size_t size;
-} Folder;
+} Folding;
 
-static void add_chain(Folder *folder, const char *last, Total weight)
+static void add_chain(Folding *fold, const char *last, Total weight)
 {
-    const GString *chain = folder->chain;
+    const GString *chain = fold->chain;
     const char *separator = chain->len && *last ? ";" : "";
     char number[24];
 
     if (weight) {
-        folder->size += chain->len + strlen(separator) + strlen(last) +
-                        sprintf(number, " %" PRIu64 "\n", (uint64_t)weight);
+        fold->size += chain->len + strlen(separator) + strlen(last) +
+                      sprintf(number, " %" PRIu64 "\n", (uint64_t)weight);
     }
-    if (weight && folder->out) {
-        g_string_append_printf(folder->out, "%s%s%s%s", chain->str, separator,
+    if (weight && fold->out) {
+        g_string_append_printf(fold->out, "%s%s%s%s", chain->str, separator,
                                last, number);
     }
 }
 
-/* It recurses no deeper than a result's chains of calls go. */
-static void add_folded(Folder *folder, const Call *call)
+/* The recursion is bounded by MAX_CONTEXT_DEPTH. */
+static void add_folded(Folding *fold, const Call *call)
 {
-    size_t length = folder->chain->len;
+    size_t length = fold->chain->len;
     Total own = call->weight, others = 0;
 
     for (GTreeNode *node = g_tree_node_first(call->callees); node;
@@ -229,35 +232,35 @@ static void add_folded(Folder *folder, const Call *call)
         g_autofree char *name = NULL;
 
         own -= callee->weight;
-        if (callee->weight < folder->smallest ||
+        if (callee->weight < fold->smallest ||
             g_str_equal(callee->name, OTHER_CALLS)) {
             others += callee->weight;
             continue;
         }
-        name = folder->out ? text_printable(callee->name) : NULL;
-        g_string_append(folder->chain, length ? ";" : "");
-        g_string_append(folder->chain,
+        name = fold->out ? text_printable(callee->name) : NULL;
+        g_string_append(fold->chain, length ? ";" : "");
+        g_string_append(fold->chain,
                         name ? g_strdelimit(name, ";", ',') : callee->name);
-        add_folded(folder, callee);
-        g_string_truncate(folder->chain, length);
+        add_folded(fold, callee);
+        g_string_truncate(fold->chain, length);
     }
-    add_chain(folder, OTHER_CALLS, others);
-    add_chain(folder, "", own);
+    add_chain(fold, OTHER_CALLS, others);
+    add_chain(fold, "", own);
 }
 
 char *export_folded(const Call *root, size_t max_size, Total *smallest)
 {
     g_autoptr(GString) chain = g_string_new(NULL);
-    Folder folder = { .chain = chain };
+    Folding fold = { .chain = chain };
 
-    for (add_folded(&folder, root);
-         folder.size > max_size && folder.smallest <= root->weight;
-         add_folded(&folder, root)) {
-        folder.size = 0;
-        folder.smallest = MAX(2 * folder.smallest, root->weight >> 20 ?: 1);
+    for (add_folded(&fold, root);
+         fold.size > max_size && fold.smallest <= root->weight;
+         add_folded(&fold, root)) {
+        fold.size = 0;
+        fold.smallest = MAX(2 * fold.smallest, root->weight >> 20 ?: 1);
     }
-    *smallest = folder.smallest;
-    folder.out = g_string_sized_new(folder.size);
-    add_folded(&folder, root);
-    return g_string_free(folder.out, false);
+    *smallest = fold.smallest;
+    fold.out = g_string_sized_new(fold.size);
+    add_folded(&fold, root);
+    return g_string_free(fold.out, false);
 }

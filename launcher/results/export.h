@@ -1,5 +1,5 @@
 /*
- * Results in the formats of other tools
+ * Export results in Callgrind's format, or as folded stacks
  *
  * SPDX-License-Identifier: GPL-2.0-or-later
  */
@@ -10,7 +10,7 @@
 #include "results/result.h"
 #include "results/stacks.h"
 
-/* Callgrind's, with the sum of each benchmark's first run */
+/* A Callgrind profile, which adds up the first run of each benchmark */
 char *export_callgrind(const Result *result);
 
 /*

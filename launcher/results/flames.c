@@ -1,5 +1,5 @@
 /*
- * A flame graph: an SVG that has no script
+ * Draw a flame graph as an SVG with no script
  *
  * SPDX-License-Identifier: GPL-2.0-or-later
  */
@@ -25,7 +25,10 @@ typedef struct Box {
     Total start;
 } Box;
 
-/* Each call that is wide enough to see. Stacks are too deep for recursion. */
+/*
+ * Returns a Box for each call that is wide enough to see. It iterates, as a
+ * stack can be too deep for recursion.
+ */
 static GArray *lay_out(const Call *event, double scale, size_t *rows)
 {
     GArray *boxes = g_array_new(false, false, sizeof(Box));
@@ -52,7 +55,7 @@ static GArray *lay_out(const Call *event, double scale, size_t *rows)
     return boxes;
 }
 
-/* The first @limit characters, as text that no name can turn into markup. */
+/* Appends the first @limit characters, escaped so they can't be markup. */
 static void add_text(GString *svg, const char *text, size_t limit)
 {
     g_autofree char *shown = text_printable(text);

@@ -1,5 +1,5 @@
 /*
- * A flame graph: an SVG that has no script
+ * Draw a flame graph as an SVG with no script
  *
  * SPDX-License-Identifier: GPL-2.0-or-later
  */

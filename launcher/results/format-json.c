@@ -12,7 +12,7 @@
 #include "results/text.h"
 #include "results/wording.h"
 
-/* For each benchmark */
+/* The most source excerpts that the page has for one benchmark */
 #define MAX_EXCERPTS 5
 #define WHEREABOUTS_WIDTH 130
 
@@ -54,7 +54,7 @@ static void add_event(JsonObject *row, const Pair *pair,
     set_plain(row, "judgement", wording_judgement(pair, event));
 }
 
-/* A string of NULL becomes null. */
+/* json-glib writes a NULL string as null. */
 static void add_change(JsonObject *row, const Change *change)
 {
     json_object_set_string_member(row, "name", change->name);
@@ -97,7 +97,9 @@ static bool is_worth_an_excerpt(const Pair *pair, const Change *change)
     return pair_shows_change(pair, change);
 }
 
-/* @excerpts is NULL but for the page. */
+/*
+ * @excerpts is NULL for plain JSON, which lacks the keys that the page needs.
+ */
 static void add_pair(JsonObject *object, const Pair *pair, Excerpts *excerpts)
 {
     JsonArray *events, *functions;
@@ -141,13 +143,14 @@ static void add_pair(JsonObject *object, const Pair *pair, Excerpts *excerpts)
     }
 }
 
-static JsonObject *describe(const Comparison *comparison, Excerpts *excerpts)
+static JsonObject *comparison_to_object(const Comparison *comparison,
+                                        Excerpts *excerpts)
 {
     const Pair *first = (Pair *)comparison->pairs->data;
     JsonObject *top = json_object_new();
     JsonArray *benchmarks;
 
-    /* The two sides have some benchmark in common. */
+    /* comparison_make() has checked that some pair has both sides. */
     while (!first->base || !first->new) {
         first++;
     }
@@ -169,12 +172,12 @@ static JsonObject *describe(const Comparison *comparison, Excerpts *excerpts)
 
 char *comparison_as_json(const Comparison *comparison)
 {
-    return json_format_object(describe(comparison, NULL), true);
+    return json_format_object(comparison_to_object(comparison, NULL), true);
 }
 
 char *comparison_as_html(const Comparison *comparison, GError **error)
 {
     Excerpts excerpts = excerpts_start();
 
-    return page_make(describe(comparison, &excerpts), error);
+    return page_make(comparison_to_object(comparison, &excerpts), error);
 }

@@ -27,7 +27,7 @@ static char *short_title(const Pair *pair)
     return short_name(benchmark_title(pair->new ?: pair->base));
 }
 
-/* Cuts @out after a whole line. Returns how many lines have gone. */
+/* Cuts @out at a line's end to fit @limit. Returns how many lines were lost. */
 static size_t cut_to(GString *out, size_t limit)
 {
     const char *last = out->len > limit ? memrchr(out->str, '\n', limit) : NULL;
@@ -168,7 +168,7 @@ static void add_all_details(GString *out, const GPtrArray *pairs, size_t limit)
     for (size_t i = 0; i < pairs->len; i++) {
         size_t length = out->len;
 
-        if (!pair_has_moved(pairs->pdata[i])) {
+        if (!pair_is_notable(pairs->pdata[i])) {
             continue;
         }
         if (!left_out) {

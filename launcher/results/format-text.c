@@ -1,5 +1,5 @@
 /*
- * A comparison as text or Markdown
+ * A comparison as plain text
  *
  * SPDX-License-Identifier: GPL-2.0-or-later
  */
@@ -81,7 +81,7 @@ static void add_all_events(GString *out, const Pair *pair)
     add_table(out, table, "lrrrrrr");
 }
 
-/* A table for each event that is shown, so that its name takes no column */
+/* Writes the table of one event, with a row for each benchmark. */
 static void add_benchmarks(GString *out, const Comparison *comparison,
                            const char *name, bool with_others, size_t width)
 {
@@ -174,7 +174,7 @@ char *comparison_as_text(const Comparison *comparison, size_t width)
     for (size_t i = 0; i < pairs->len; i++) {
         const Pair *pair = pairs->pdata[i];
 
-        if (pair->blame.event && (is_alone || pair_has_moved(pair))) {
+        if (pair->blame.event && (is_alone || pair_is_notable(pair))) {
             add_functions(out, pair, is_alone, width);
         }
     }

@@ -21,7 +21,7 @@ char *comparison_as_markdown(const Comparison *comparison);
 
 /* format-json.c */
 char *comparison_as_json(const Comparison *comparison);
-/* NULL on an error */
+/* Returns NULL if the page's template can't be read. */
 char *comparison_as_html(const Comparison *comparison, GError **error);
 
 #endif

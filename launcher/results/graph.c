@@ -13,8 +13,8 @@ typedef struct Placed {
     Total weight;
 } Placed;
 
-static void place(GArray *all, Stacks *stacks, Call *root, uint32_t parent,
-                  const Function *function, uint64_t cost)
+static void place_call(GArray *all, Stacks *stacks, Call *root, uint32_t parent,
+                       const Function *function, uint64_t cost)
 {
     g_autofree char *file = g_strdup_printf(
         *function->file == '[' ? "%s" : "[%s]", function->file);
@@ -46,12 +46,12 @@ bool graph_add(Stacks *stacks, Call *root, const Measurement *run, bool is_base)
         return false;
     }
     FOR_EACH_CONTEXT(context, run) {
-        place(all, stacks, root, context->parent, &functions[context->function],
-              context->costs.of[index]);
+        place_call(all, stacks, root, context->parent,
+                   &functions[context->function], context->costs.of[index]);
     }
     for (size_t i = 0; !profile_has(run, CONTEXTS) && i < run->functions->len;
          i++) {
-        place(all, stacks, root, NO_INDEX, &functions[i], costs[i]);
+        place_call(all, stacks, root, NO_INDEX, &functions[i], costs[i]);
     }
     for (size_t i = all->len; i--;) {
         Placed *placed = &g_array_index(all, Placed, i);

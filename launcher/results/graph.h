@@ -11,9 +11,10 @@
 #include "results/stacks.h"
 
 /*
- * Adds to the weights from @root down, or to the base weights. @root is an
- * event, or a command under one. With no calls, each function stands alone.
- * Returns false if the run's functions lack that event.
+ * Adds the run's costs to the weights, or the base weights, of the tree under
+ * @root, which is an event or a command below one. If the run has no calls,
+ * each function becomes a child of @root. Returns false if the run has no costs
+ * by function for that event.
  */
 bool graph_add(Stacks *stacks, Call *root, const Measurement *run,
                bool is_base);

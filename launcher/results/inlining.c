@@ -1,5 +1,5 @@
 /*
- * Tell cost that a compiler has moved by inlining from a change
+ * Recognize cost that has only moved because inlining has changed
  *
  * SPDX-License-Identifier: GPL-2.0-or-later
  */
@@ -9,14 +9,14 @@
 
 #define MAX_INLINING_DEPTH 16
 
-/* A function that is inlined in another, by the debug data */
+/* A function that the debug data shows as inlined in @host */
 typedef struct Inlined {
     const Entry *host;
     const char *name;
 } Inlined;
 
 /* Debug data names a static C++ function with no scope or parameters. */
-static const char *last_word(const char *name)
+static const char *unqualified_name(const char *name)
 {
     g_autofree char *word = NULL;
     const char *end, *start;
@@ -34,19 +34,19 @@ static const char *last_word(const char *name)
     return g_intern_string(word);
 }
 
-static GHashTable *list_inlined(Inquiry *q, int side)
+static GHashTable *list_inlined(ProfileDiff *d, int side)
 {
     GHashTable *all = pointer_pair_table_new(g_free);
     Inlined last = { 0 };
 
-    FOR_EACH_LINE(line, run_of(q, side, 0)) {
-        Entry *host = entry_of(q, side, 0, line->function);
+    FOR_EACH_LINE(line, run_of(d, side, 0)) {
+        Entry *host = entry_of(d, side, 0, line->function);
         Inlined here = { host, line->position.inlined };
 
         host->has_lines[side] |= !!line->position.source;
         if (here.name && !pointer_pair_equal(&here, &last)) {
             last = here;
-            here.name = last_word(here.name);
+            here.name = unqualified_name(here.name);
             g_hash_table_add(all, g_memdup2(&here, sizeof(here)));
         }
     }
@@ -65,14 +65,14 @@ static Entry *host_of(const Calls *calls, int side)
     return host;
 }
 
-static double growth_towards(const Inquiry *q, const Entry *entry, int side)
+static double growth_towards(const ProfileDiff *d, const Entry *entry, int side)
 {
-    return (double)mean_of(q, side, entry->own.costs[side]) -
-           mean_of(q, !side, entry->own.costs[!side]);
+    return (double)mean_of(d, side, entry->own.costs[side]) -
+           mean_of(d, !side, entry->own.costs[!side]);
 }
 
-/* For calls that only @side makes */
-static bool is_inlining(const Inquiry *q, const Calls *calls, int side,
+/* Whether the other side has inlined these @calls, which only @side makes */
+static bool is_inlining(const ProfileDiff *d, const Calls *calls, int side,
                         GHashTable *inlined)
 {
     const Entry *host = host_of(calls, side), *callee = calls->callee;
@@ -81,42 +81,45 @@ static bool is_inlining(const Inquiry *q, const Calls *calls, int side,
         host->function.file != callee->function.file) {
         return false;
     }
-    /* With no debug data, it must have gone, and its caller have its cost. */
+    /*
+     * With no debug data, assume inlining if the callee has vanished and the
+     * host has gained most of its cost.
+     */
     if (!host->has_lines[!side]) {
         return !callee->has_run[!side] &&
-               growth_towards(q, host, !side) >=
-               0.75 * growth_towards(q, callee, side);
+               growth_towards(d, host, !side) >=
+               0.75 * growth_towards(d, callee, side);
     }
-    /* A library's inlined code has the user's lines, and so no name. */
+    /* Inlined library code is put at the user's lines, and leaves no name. */
     if (callee->has_lines[side] && host->function.is_own &&
         !callee->function.is_own) {
         return true;
     }
     return g_hash_table_contains(
-        inlined, &(Inlined) { host, last_word(callee->function.name) });
+        inlined, &(Inlined) { host, unqualified_name(callee->function.name) });
 }
 
-void inlining_find(Inquiry *q)
+void inlining_find(ProfileDiff *d)
 {
     GHashTable *inlined[SIDES] = { NULL };
 
-    for (size_t i = 0; i < q->calls->len; i++) {
-        Calls *calls = q->calls->pdata[i];
+    for (size_t i = 0; i < d->calls->len; i++) {
+        Calls *calls = d->calls->pdata[i];
         int side = calls->were_made[NEW];
 
         if (calls->were_made[!side]) {
             continue;
         }
         for (int each = 0; each < SIDES; each++) {
-            inlined[each] = inlined[each] ?: list_inlined(q, each);
+            inlined[each] = inlined[each] ?: list_inlined(d, each);
         }
-        calls->is_inlining = is_inlining(q, calls, side, inlined[!side]);
+        calls->is_inlining = is_inlining(d, calls, side, inlined[!side]);
     }
     g_clear_pointer(&inlined[BASE], g_hash_table_unref);
     g_clear_pointer(&inlined[NEW], g_hash_table_unref);
 }
 
-static void cancel(Inquiry *q, Part *a, Part *b, uint64_t most)
+static void cancel_move(ProfileDiff *d, Part *a, Part *b, uint64_t most)
 {
     Part *pair[] = { a, b };
     uint64_t amount = MIN(most, MIN(size_of(a), size_of(b)));
@@ -124,26 +127,26 @@ static void cancel(Inquiry *q, Part *a, Part *b, uint64_t most)
     if ((change_of(a) < 0) == (change_of(b) < 0)) {
         return;
     }
-    q->moved += amount;
+    d->moved += amount;
     for (size_t i = 0; i < G_N_ELEMENTS(pair); i++) {
         uint64_t step = change_of(pair[i]) < 0 ? amount : -amount;
 
         pair[i]->moved -= step;
-        add_to_count(q->moved_out, (char *)pair[i]->function->function.name,
+        add_to_count(d->moved_out, (char *)pair[i]->function->function.name,
                      step);
     }
 }
 
-void inlining_cancel(Inquiry *q)
+void inlining_cancel(ProfileDiff *d)
 {
-    for (size_t i = 0; i < q->calls->len; i++) {
-        const Calls *calls = q->calls->pdata[i];
+    for (size_t i = 0; i < d->calls->len; i++) {
+        const Calls *calls = d->calls->pdata[i];
         int side = calls->were_made[NEW];
 
         if (calls->is_inlining &&
             (change_of(&calls->callee->own) > 0) == (side == NEW)) {
-            cancel(q, &calls->callee->own, &host_of(calls, side)->own,
-                   mean_of(q, side, calls->costs[side]));
+            cancel_move(d, &calls->callee->own, &host_of(calls, side)->own,
+                        mean_of(d, side, calls->costs[side]));
         }
     }
 }

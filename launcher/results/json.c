@@ -1,5 +1,5 @@
 /*
- * JSON as text, where json-glib needs care
+ * Parse and write JSON, working around the flaws of json-glib
  *
  * SPDX-License-Identifier: GPL-2.0-or-later
  */
@@ -7,7 +7,7 @@
 #include "results/json.h"
 #include "util/error.h"
 
-/* The parser recurses without a limit. */
+/* json-glib recurses without a limit, so the depth is checked beforehand. */
 #define MAX_DEPTH 200
 #define ESCAPE_LENGTH 6
 
@@ -22,7 +22,7 @@ static bool is_surrogate(const char *escape, const char *digits)
  * The first release stored a byte that is not UTF-8 as half of a surrogate
  * pair, which the parser refuses. Returns the escape's length.
  */
-static size_t mend_escape(char *escape)
+static size_t replace_lone_surrogate(char *escape)
 {
     if (is_surrogate(escape, "89ab") &&
         is_surrogate(escape + ESCAPE_LENGTH, "cdef")) {
@@ -56,13 +56,16 @@ JsonNode *json_parse_text(char *text, size_t length, JsonElementFn *on_element,
     for (char *c = text; (c = strpbrk(c, in_string ? "\"\\" : "\"'/[]{}"));) {
         in_string ^= *c == '"';
         depth += (*c == '[' || *c == '{') - (*c == ']' || *c == '}');
-        /* The parser takes two more kinds of quoting, which would hide some. */
+        /*
+         * json-glib also accepts single quotes and comments, which could hide
+         * brackets from this count.
+         */
         if (depth > MAX_DEPTH || *c == '\'' || *c == '/') {
             error_set(error, "%s at byte %td", depth > MAX_DEPTH ?
                       "it nests too deeply" : "it is not JSON", c - text);
             return NULL;
         }
-        c += *c == '\\' ? mend_escape(c) : 1;
+        c += *c == '\\' ? replace_lone_surrogate(c) : 1;
     }
     g_signal_connect(parser, "array-element", G_CALLBACK(pass_element),
                      &listener);
@@ -83,7 +86,7 @@ char *json_format_object(JsonObject *object, gboolean is_pretty)
     json_generator_set_pretty(generator, is_pretty);
     json_generator_set_indent(generator, 1);
     json_generator_to_gstring(generator, text);
-    /* It overlooks this one control character. */
+    /* json-glib fails to escape this one control character. */
     g_string_replace(text, "\x1f", "\\u001f", 0);
     return g_string_free(g_string_append_c(text, '\n'), false);
 }

@@ -1,5 +1,5 @@
 /*
- * JSON as text, where json-glib needs care
+ * Parse and write JSON, working around the flaws of json-glib
  *
  * SPDX-License-Identifier: GPL-2.0-or-later
  */
@@ -9,14 +9,14 @@
 
 #include <json-glib/json-glib.h>
 
-/* Sees each list's newest element, and may remove it to save memory. */
+/* Is called as a list gains an element, and may remove that to save memory. */
 typedef void JsonElementFn(JsonArray *list, void *opaque);
 
-/* Changes @text. It may be hostile. */
+/* @text need not be trusted. It is modified in place. */
 JsonNode *json_parse_text(char *text, size_t length, JsonElementFn *on_element,
                           void *opaque, GError **error);
 
-/* Takes @object, and ends the text with a newline. */
+/* Frees @object. The text ends with a newline. */
 char *json_format_object(JsonObject *object, gboolean is_pretty);
 
 /* These add a new, empty value, and return it. */

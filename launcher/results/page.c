@@ -1,5 +1,5 @@
 /*
- * One HTML page that needs nothing else. data/page.html draws it.
+ * Make a self-contained HTML page, by putting JSON into data/page.html
  *
  * SPDX-License-Identifier: GPL-2.0-or-later
  */
@@ -10,6 +10,7 @@
 #include "results/page.h"
 #include "util/paths.h"
 
+/* A frame with less than one in this many of the total is left out. */
 #define SMALLEST_SHARE 100000
 #define PLACEHOLDER "CONTENT"
 
@@ -18,7 +19,7 @@ typedef struct Pending {
     int parent;
 } Pending;
 
-/* A name is given once, and then by the place of its first frame. */
+/* A name is written once. Later frames give the index of its first frame. */
 static void add_name(JsonArray *frame, GHashTable *places, char *name,
                      size_t place)
 {
@@ -69,7 +70,7 @@ char *page_make(JsonObject *content, GError **error)
     g_autofree char *path = data_path("data/page.html");
     g_autofree char *template = NULL;
     g_auto(GStrv) halves = NULL, pieces = g_strsplit(json, "<", 0);
-    /* So that no name can end the element that holds it */
+    /* Escape '<', so that no name can close the script element. */
     g_autofree char *safe = g_strjoinv("\\u003c", pieces);
 
     if (!g_file_get_contents(path, &template, NULL, error)) {

@@ -1,5 +1,5 @@
 /*
- * One HTML page that needs nothing else. data/page.html draws it.
+ * Make a self-contained HTML page, by putting JSON into data/page.html
  *
  * SPDX-License-Identifier: GPL-2.0-or-later
  */
@@ -11,10 +11,10 @@
 
 #include "results/stacks.h"
 
-/* Sets the key "graph". */
+/* Adds the tree under @root to @object, as its member "graph". */
 void page_add_graph(JsonObject *object, const Call *root);
 
-/* Takes @content. */
+/* Frees @content. */
 char *page_make(JsonObject *content, GError **error);
 
 char *page_of_graph(const Call *root, const char *title, GError **error);

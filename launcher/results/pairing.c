@@ -12,12 +12,12 @@
 #define VERSIONS "-[0-9a-f]{16}\\b|[-_.]?[0-9]+"
 
 /* A function that only one side has */
-typedef struct Loner {
+typedef struct Unpaired {
     Function function;
-    const char *caller;     /* stands in for a shape that isn't known */
+    const char *caller;     /* identifies it if the run has no shapes */
     uint32_t index;
     bool is_taken;
-} Loner;
+} Unpaired;
 
 static const char *program_of(const Benchmark *benchmark)
 {
@@ -35,8 +35,12 @@ static GHashTable *files_of(const Benchmark *benchmark)
     return files;
 }
 
-/* By name without the version: the one file that @others lack, or NULL */
-static GHashTable *stems_of(GHashTable *files, GHashTable *others)
+/*
+ * Maps names without their versions to the @files that @others lacks. A name
+ * that several of them share maps to NULL.
+ */
+static GHashTable *unmatched_files_by_stem(GHashTable *files,
+                                           GHashTable *others)
 {
     static GRegex *versions;
     GHashTable *stems = g_hash_table_new_full(g_str_hash, g_str_equal, g_free,
@@ -58,24 +62,24 @@ static GHashTable *stems_of(GHashTable *files, GHashTable *others)
     return stems;
 }
 
-/* The new name of each file of the base's that has one */
-static GHashTable *pair_files(const Inquiry *q)
+/* Maps each file of the base that has been renamed to its new name. */
+static GHashTable *pair_files(const ProfileDiff *d)
 {
-    g_autoptr(GHashTable) before = files_of(q->sides[BASE]);
-    g_autoptr(GHashTable) after = files_of(q->sides[NEW]);
-    g_autoptr(GHashTable) gone = stems_of(before, after);
-    g_autoptr(GHashTable) come = stems_of(after, before);
-    const char *old = program_of(q->sides[BASE]);
-    const char *new = program_of(q->sides[NEW]);
+    g_autoptr(GHashTable) before = files_of(d->sides[BASE]);
+    g_autoptr(GHashTable) after = files_of(d->sides[NEW]);
+    g_autoptr(GHashTable) gone = unmatched_files_by_stem(before, after);
+    g_autoptr(GHashTable) added = unmatched_files_by_stem(after, before);
+    const char *old = program_of(d->sides[BASE]);
+    const char *new = program_of(d->sides[NEW]);
     GHashTable *renamed = g_hash_table_new(NULL, NULL);
     GHashTableIter each;
     void *stem, *file;
 
     for (g_hash_table_iter_init(&each, gone);
          g_hash_table_iter_next(&each, &stem, &file);) {
-        g_hash_table_insert(renamed, file, g_hash_table_lookup(come, stem));
+        g_hash_table_insert(renamed, file, g_hash_table_lookup(added, stem));
     }
-    /* ./old and ./new are one program, so their functions belong together. */
+    /* Take commands such as ./old and ./new for two builds of one program. */
     if (!g_hash_table_contains(after, old) &&
         !g_hash_table_contains(before, new)) {
         g_hash_table_insert(renamed, (char *)old, (char *)new);
@@ -97,10 +101,10 @@ static void lump_c_library(Function *function)
     }
 }
 
-static Entry *find_entry(Inquiry *q, GHashTable *entries, Function key)
+static Entry *find_entry(ProfileDiff *d, GHashTable *entries, Function key)
 {
     Position place;
-    /* Its whole name has its line and its folder, which an edit moves. */
+    /* The full name has a line and a directory, which an edit may change. */
     const char *in_script = script_function(key.name, &place);
     Entry *entry;
 
@@ -114,107 +118,109 @@ static Entry *find_entry(Inquiry *q, GHashTable *entries, Function key)
                           sizeof(*entry));
         entry->own.function = entry;
         g_hash_table_add(entries, entry);
-        g_ptr_array_add(q->entries, entry);
+        g_ptr_array_add(d->entries, entry);
     }
     entry->function.is_own |= key.is_own;
     return entry;
 }
 
-static guint hash_loner(const void *key)
+static guint hash_code(const void *key)
 {
-    const Loner *loner = key;
+    const Unpaired *unpaired = key;
 
-    return loner->function.instructions * 31 + loner->function.shape;
+    return unpaired->function.instructions * 31 + unpaired->function.shape;
 }
 
 static gboolean are_same_code(const void *first, const void *second)
 {
-    const Loner *a = first, *b = second;
+    const Unpaired *a = first, *b = second;
 
     return a->function.file == b->function.file &&
            a->function.instructions == b->function.instructions &&
            a->function.shape == b->function.shape && a->caller == b->caller;
 }
 
-static GArray *list_loners(const Inquiry *q, int side)
+static GArray *list_unpaired(const ProfileDiff *d, int side)
 {
-    const Measurement *run = run_of(q, side, 0);
+    const Measurement *run = run_of(d, side, 0);
     bool have_shapes = profile_has(run, CODE) &&
-                       profile_has(run_of(q, !side, 0), CODE);
+                       profile_has(run_of(d, !side, 0), CODE);
     g_autofree const char **callers = g_new0(const char *,
                                              run->functions->len + 1);
-    GArray *loners = g_array_new(false, false, sizeof(Loner));
+    GArray *list = g_array_new(false, false, sizeof(Unpaired));
 
     if (!have_shapes) {
         FOR_EACH_ARC(arc, run) {
             callers[arc->callee] = arc->caller == NO_INDEX ? NULL :
-                entry_of(q, side, 0, arc->caller)->function.name;
+                entry_of(d, side, 0, arc->caller)->function.name;
         }
     }
     for (uint32_t i = 0; i < run->functions->len; i++) {
-        const Entry *entry = entry_of(q, side, 0, i);
-        Loner loner = {
+        const Entry *entry = entry_of(d, side, 0, i);
+        Unpaired unpaired = {
             g_array_index(run->functions, Function, i), callers[i], i
         };
 
-        loner.function.file = entry->function.file;
-        loner.function.shape *= have_shapes;
-        if (!entry->has_run[!side] && (loner.function.shape || loner.caller)) {
-            g_array_append_val(loners, loner);
+        unpaired.function.file = entry->function.file;
+        unpaired.function.shape *= have_shapes;
+        if (!entry->has_run[!side] &&
+            (unpaired.function.shape || unpaired.caller)) {
+            g_array_append_val(list, unpaired);
         }
     }
-    return loners;
+    return list;
 }
 
-/* A function that has gone, and a new one that ran the very same code */
-static void pair_renamed(Inquiry *q)
+/* Pairs each vanished function with a new one that ran the very same code. */
+static void pair_renamed(ProfileDiff *d)
 {
-    g_autoptr(GArray) gone = list_loners(q, BASE), come = list_loners(q, NEW);
-    g_autoptr(GHashTable) by_code = g_hash_table_new(hash_loner, are_same_code);
-    g_autoptr(GHashTable) heirs = g_hash_table_new(NULL, NULL);
+    g_autoptr(GArray) gone = list_unpaired(d, BASE);
+    g_autoptr(GArray) added = list_unpaired(d, NEW);
+    g_autoptr(GHashTable) by_code = g_hash_table_new(hash_code, are_same_code);
+    g_autoptr(GHashTable) renamed = g_hash_table_new(NULL, NULL);
 
-    FOR_EACH(Loner, loner, come) {
-        g_hash_table_add(by_code, loner);
+    FOR_EACH(Unpaired, unpaired, added) {
+        g_hash_table_add(by_code, unpaired);
     }
-    FOR_EACH(Loner, loner, gone) {
-        Loner *same = g_hash_table_lookup(by_code, loner);
-        Entry *old = entry_of(q, BASE, 0, loner->index), *new;
+    FOR_EACH(Unpaired, unpaired, gone) {
+        Unpaired *same = g_hash_table_lookup(by_code, unpaired);
+        Entry *old = entry_of(d, BASE, 0, unpaired->index), *new;
 
         if (same && !same->is_taken && old->has_run[BASE]) {
             same->is_taken = true;
-            new = entry_of(q, NEW, 0, same->index);
+            new = entry_of(d, NEW, 0, same->index);
             new->has_run[BASE] = true;
             new->own.costs[BASE] += old->own.costs[BASE];
-            q->moved += mean_of(q, BASE, old->own.costs[BASE]);
+            d->moved += mean_of(d, BASE, old->own.costs[BASE]);
             old->own.costs[BASE] = 0;
             old->has_run[BASE] = false;
-            g_hash_table_insert(heirs, old, new);
+            g_hash_table_insert(renamed, old, new);
         }
     }
-    for (size_t r = 0; g_hash_table_size(heirs) && r < q->indices[BASE]->len;
+    for (size_t r = 0; g_hash_table_size(renamed) && r < d->indices[BASE]->len;
          r++) {
-        Entry **index = q->indices[BASE]->pdata[r];
+        Entry **index = d->indices[BASE]->pdata[r];
 
-        for (size_t i = 0; i < run_of(q, BASE, r)->functions->len; i++) {
-            index[i] = g_hash_table_lookup(heirs, index[i]) ?: index[i];
+        for (size_t i = 0; i < run_of(d, BASE, r)->functions->len; i++) {
+            index[i] = g_hash_table_lookup(renamed, index[i]) ?: index[i];
         }
     }
 }
 
-bool pairing_add_functions(Inquiry *q, const char *event)
+bool pairing_add_functions(ProfileDiff *d, const char *event)
 {
     g_autoptr(GHashTable) entries = pointer_pair_table_new(NULL);
-    g_autoptr(GHashTable) renamed = pair_files(q);
-    bool one_is_coarse = run_of(q, BASE, 0)->is_coarse !=
-                         run_of(q, NEW, 0)->is_coarse;
+    g_autoptr(GHashTable) renamed = pair_files(d);
+    bool one_is_coarse = run_of(d, BASE, 0)->is_coarse !=
+                         run_of(d, NEW, 0)->is_coarse;
 
-    FOR_EACH_RUN(q, side, r) {
-        const GArray *functions = run_of(q, side, r)->functions;
-        g_autofree uint64_t *costs = profile_self_costs(run_of(q, side, r),
+    FOR_EACH_RUN(d, side, r) {
+        const GArray *functions = run_of(d, side, r)->functions;
+        g_autofree uint64_t *costs = profile_self_costs(run_of(d, side, r),
                                                         event);
         Entry **index = g_new(Entry *, functions->len);
 
-        g_ptr_array_add(q->indices[side], index);
+        g_ptr_array_add(d->indices[side], index);
         if (!costs) {
             return false;
         }
@@ -225,40 +231,41 @@ bool pairing_add_functions(Inquiry *q, const char *event)
             if (one_is_coarse) {
                 lump_c_library(&key);
             }
-            index[i] = find_entry(q, entries, key);
+            index[i] = find_entry(d, entries, key);
             index[i]->own.costs[side] += costs[i];
             index[i]->has_run[side] = true;
         }
     }
-    pair_renamed(q);
+    pair_renamed(d);
     return true;
 }
 
-Calls *pairing_find_calls(Inquiry *q, Entry *caller, Entry *callee, bool adds)
+Calls *pairing_find_calls(ProfileDiff *d, Entry *caller, Entry *callee,
+                          bool adds)
 {
     Calls key = { caller, callee }, *calls;
 
-    q->call_set = q->call_set ?: pointer_pair_table_new(NULL);
-    calls = g_hash_table_lookup(q->call_set, &key);
+    d->call_set = d->call_set ?: pointer_pair_table_new(NULL);
+    calls = g_hash_table_lookup(d->call_set, &key);
     if (!calls && adds) {
         calls = g_memdup2(&key, sizeof(key));
-        g_hash_table_add(q->call_set, calls);
-        g_ptr_array_add(q->calls, calls);
+        g_hash_table_add(d->call_set, calls);
+        g_ptr_array_add(d->calls, calls);
     }
     return calls;
 }
 
-void pairing_add_calls(Inquiry *q)
+void pairing_add_calls(ProfileDiff *d)
 {
-    FOR_EACH_RUN(q, side, r) {
-        FOR_EACH_ARC(arc, run_of(q, side, r)) {
-            Entry *callee = entry_of(q, side, r, arc->callee);
+    FOR_EACH_RUN(d, side, r) {
+        FOR_EACH_ARC(arc, run_of(d, side, r)) {
+            Entry *callee = entry_of(d, side, r, arc->callee);
             Entry *caller = arc->caller == NO_INDEX ? NULL :
-                            entry_of(q, side, r, arc->caller);
-            uint64_t cost = arc->costs.of[q->event];
+                            entry_of(d, side, r, arc->caller);
+            uint64_t cost = arc->costs.of[d->event];
             Calls *calls;
 
-            /* Chains of calls leave out direct recursion too. */
+            /* Leave out direct recursion, as the chains of calls do. */
             callee->calls[side] += caller != callee ? arc->count : 0;
             if (!caller) {
                 continue;
@@ -267,7 +274,7 @@ void pairing_add_calls(Inquiry *q)
                 callee->main_callers_cost[side] = cost;
                 callee->main_caller[side] = caller;
             }
-            calls = pairing_find_calls(q, caller, callee, true);
+            calls = pairing_find_calls(d, caller, callee, true);
             calls->counts[side] += arc->count;
             calls->costs[side] += cost;
             calls->were_made[side] = true;

@@ -122,7 +122,7 @@ void profile_add_code(Profile *profile, const Function *function)
     end_row(profile, rows, &(Costs) { { 0 } });
 }
 
-static uint64_t take_number(Row *row, uint64_t max)
+static uint64_t parse_number(Row *row, uint64_t max)
 {
     const char *c = row->next;
     uint64_t number = 0;
@@ -136,37 +136,37 @@ static uint64_t take_number(Row *row, uint64_t max)
     return row->is_damaged ? 0 : number;
 }
 
-static uint32_t take_function(Row *row)
+static uint32_t parse_function(Row *row)
 {
-    uint32_t index = take_number(row, row->run->functions->len) - 1;
+    uint32_t index = parse_number(row, row->run->functions->len) - 1;
 
     row->is_damaged |= index == NO_INDEX;
     return index;
 }
 
-static const char *take_name(Row *row)
+static const char *parse_name(Row *row)
 {
     const GPtrArray *names = row->run->profile->names;
-    size_t number = take_number(row, names->len);
+    size_t number = parse_number(row, names->len);
 
     return number ? names->pdata[number - 1] : NULL;
 }
 
-static void take_position(Row *row, Position *position)
+static void parse_position(Row *row, Position *position)
 {
-    position->source = take_name(row);
-    position->line = take_number(row, UINT32_MAX);
-    position->inlined = take_name(row);
+    position->source = parse_name(row);
+    position->line = parse_number(row, UINT32_MAX);
+    position->inlined = parse_name(row);
 }
 
-static void take_costs(Row *row, Costs *costs)
+static void parse_costs(Row *row, Costs *costs)
 {
     const GArray *events = row->run->profile->events;
 
     *costs = (Costs) { { 0 } };
     for (size_t i = 0; i < events->len && *row->next != ';'; i++) {
         int event = g_array_index(events, int, i);
-        uint64_t cost = take_number(row, INT64_MAX);
+        uint64_t cost = parse_number(row, INT64_MAX);
 
         if (event >= 0) {
             costs->of[event] = cost;
@@ -175,14 +175,14 @@ static void take_costs(Row *row, Costs *costs)
     row->is_damaged |= *row->next++ != ';';
 }
 
-static void take_code(Row *row)
+static void parse_code(Row *row)
 {
     GArray *functions = row->run->functions;
     Function *function = row->count < functions->len ?
         &g_array_index(functions, Function, row->count) : &(Function) { 0 };
 
-    function->is_own = take_number(row, 1);
-    function->shape = take_number(row, UINT32_MAX);
+    function->is_own = parse_number(row, 1);
+    function->shape = parse_number(row, UINT32_MAX);
     row->is_damaged |= row->count >= functions->len || *row->next++ != ';';
 }
 
@@ -195,27 +195,27 @@ void *profile_next(void *opaque)
         return NULL;
     }
     if (row->table == LINES) {
-        row->line.function = take_function(row);
-        take_position(row, &row->line.position);
-        take_costs(row, &row->line.costs);
+        row->line.function = parse_function(row);
+        parse_position(row, &row->line.position);
+        parse_costs(row, &row->line.costs);
     } else if (row->table == ARCS) {
-        row->arc.caller = take_number(row, row->run->functions->len) - 1;
-        row->arc.callee = take_function(row);
-        take_position(row, &row->arc.position);
-        row->arc.count = take_number(row, INT64_MAX);
-        take_costs(row, &row->arc.costs);
+        row->arc.caller = parse_number(row, row->run->functions->len) - 1;
+        row->arc.callee = parse_function(row);
+        parse_position(row, &row->arc.position);
+        row->arc.count = parse_number(row, INT64_MAX);
+        parse_costs(row, &row->arc.costs);
     } else if (row->table == CODE) {
-        take_code(row);
+        parse_code(row);
     } else {
-        row->context.parent = take_number(row, row->count) - 1;
-        row->context.function = take_function(row);
-        take_costs(row, &row->context.costs);
+        row->context.parent = parse_number(row, row->count) - 1;
+        row->context.function = parse_function(row);
+        parse_costs(row, &row->context.costs);
     }
     row->count++;
     return row->is_damaged ? NULL : row;
 }
 
-bool profile_is_sound(const Measurement *run, ProfileTable table)
+bool profile_is_valid(const Measurement *run, ProfileTable table)
 {
     g_autoptr(GArray) depths = g_array_new(false, false, sizeof(int));
     Row row = { .run = run, .table = table };

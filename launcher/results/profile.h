@@ -12,7 +12,7 @@
 #define NO_INDEX UINT32_MAX
 #define MAX_CONTEXT_DEPTH 1000
 
-/* Of user mode */
+/* A count for each event, in the order of JOURNAL_EVENT_NAMES */
 typedef struct Costs {
     uint64_t of[JOURNAL_EVENTS];
 } Costs;
@@ -32,9 +32,10 @@ typedef struct Line {
 } Line;
 
 /*
- * The calls from one position. Their costs are inclusive, but for those made
- * while the callee was already running. So a function's arcs add up to its
- * inclusive cost. A thread or a signal handler starts with no caller.
+ * The calls from one position. Their costs are inclusive, except that a call
+ * made while the callee was already running adds none. So a function's arcs add
+ * up to its inclusive cost. The first function of a thread or signal handler
+ * has NO_INDEX as its caller.
  */
 typedef struct Arc {
     uint32_t caller, callee;
@@ -51,12 +52,15 @@ typedef struct Context {
 
 typedef enum ProfileTable { LINES, ARCS, CONTEXTS, CODE, TABLES } ProfileTable;
 
-/* The tables stay as they are stored: text, a fifth the size of the rows. */
+/*
+ * The tables are kept as text, as they are stored, which takes a fifth of the
+ * memory of parsed rows.
+ */
 struct Profile {
     GPtrArray *names;
     GArray *events;         /* for each column, an index in Costs or -1 */
     GString *tables[TABLES];
-    GHashTable *numbers;    /* of the names that were added */
+    GHashTable *numbers;    /* each name's number, while rows are added */
 };
 
 extern const char *const profile_keys[TABLES];
@@ -73,16 +77,16 @@ static inline bool costs_are_zero(const Costs *costs)
     return !memcmp(costs, &(Costs) { { 0 } }, sizeof(*costs));
 }
 
-/* By source, inlined function and line */
+/* Orders by source, inlined function and line. */
 int position_order(const Position *a, const Position *b);
 
 Profile *profile_new(void);
 
-/* Its events must be set first. */
+/* These append a row. The profile's events must have been set. */
 void profile_add_line(Profile *profile, const Line *line);
 void profile_add_arc(Profile *profile, const Arc *arc);
 void profile_add_context(Profile *profile, const Context *context);
-/* For each function in turn: its shape, and whether it is the user's */
+/* Records a function's shape and is_own. Call it for each one, in order. */
 void profile_add_code(Profile *profile, const Function *function);
 
 /* Whether the table has any rows. With --calls off, ARCS and CONTEXTS don't. */
@@ -94,9 +98,12 @@ static inline bool profile_has(const Measurement *run, ProfileTable table)
 /* Whether the tables have a column for @event, which is an index in Costs */
 bool profile_has_event(const Measurement *run, int event);
 
-/* For CODE, this also fills in the functions. */
-bool profile_is_sound(const Measurement *run, ProfileTable table);
+/*
+ * Validates a table. For CODE, it also sets each function's shape and is_own.
+ */
+bool profile_is_valid(const Measurement *run, ProfileTable table);
 
+/* An iterator over a table. Use it through the FOR_EACH macros below. */
 typedef struct Row {
     union {
         Line line;
@@ -110,7 +117,7 @@ typedef struct Row {
     bool is_damaged;
 } Row;
 
-/* Takes and returns a Row. NULL after the last. */
+/* Advances a Row and returns it, or NULL at the end or at a damaged row. */
 void *profile_next(void *row);
 
 #define FOR_EACH_ROW(Type, item, of_run, of_table) \
@@ -121,7 +128,10 @@ void *profile_next(void *row);
 #define FOR_EACH_ARC(item, run) FOR_EACH_ROW(Arc, item, run, ARCS)
 #define FOR_EACH_CONTEXT(item, run) FOR_EACH_ROW(Context, item, run, CONTEXTS)
 
-/* For each function. NULL if the run hasn't got them for @event. */
+/*
+ * These return an array with a cost for each function. The first returns NULL
+ * if the run has no costs by function for @event.
+ */
 uint64_t *profile_self_costs(const Measurement *run, const char *event);
 uint64_t *profile_inclusive_costs(const Measurement *run, int event);
 

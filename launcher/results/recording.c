@@ -1,5 +1,5 @@
 /*
- * What a perf.data says of its machine and its samples
+ * Read from a perf.data which machine made it, and what its samples hold
  *
  * SPDX-License-Identifier: GPL-2.0-or-later
  */
@@ -47,7 +47,7 @@ static bool seek_past(FILE *file, uint64_t start, uint64_t length)
            !fseeko(file, offset, SEEK_SET);
 }
 
-/* A string follows its length, which its NUL makes needless. */
+/* Skips the string's length field, since the string also ends in a NUL. */
 static bool read_string(FILE *file, uint64_t start, char **string)
 {
     char text[MAX_STRING];
@@ -147,7 +147,7 @@ static bool read_piped_feature(FILE *file, uint64_t start, Recording *recording)
     }
 }
 
-/* The records that describe it come first. */
+/* In a piped recording, the attributes and features precede the samples. */
 static bool read_piped(FILE *file, Recording *recording)
 {
     struct perf_event_header record;

@@ -1,5 +1,5 @@
 /*
- * What a perf.data says of its machine and its samples
+ * Read from a perf.data which machine made it, and what its samples hold
  *
  * SPDX-License-Identifier: GPL-2.0-or-later
  */
@@ -10,13 +10,13 @@
 #include <glib.h>
 #include <stdbool.h>
 
-/* The file's strings are UTF-8, but otherwise whatever it holds. */
+/* The strings are valid UTF-8, but are otherwise unchecked. */
 typedef struct Recording {
     char *path;
     char *machine;  /* as from uname -m, or NULL if the file doesn't say */
     char *release;  /* as from uname -r, likewise */
-    bool has_stacks;    /* copies of them, as from --call-graph dwarf */
-    bool has_trace;     /* the hardware's, as from CoreSight */
+    bool has_stacks;    /* has copies of stacks, from --call-graph dwarf */
+    bool has_trace;     /* has a hardware trace, such as CoreSight's */
     bool has_spe;
 } Recording;
 

@@ -18,10 +18,10 @@
 #include "util/place.h"
 
 #define MAX_RESULT_MIB 2048
-/* Of each object whose keys are searched one by one */
+/* Limits the objects whose keys are later searched linearly. */
 #define MAX_KEYS 20000
 
-/* The way to a value, for the error. A key of NULL stands for an index. */
+/* The path to a value, for error messages. A NULL key stands for an index. */
 typedef struct Path {
     const struct Path *parent;
     const char *key;
@@ -31,12 +31,15 @@ typedef struct Path {
 #define KEY(parent, key) (&(Path) { parent, key })
 #define INDEX(parent, index) (&(Path) { parent, NULL, index })
 
-/* After the first damage, whatever is read may be a stand-in. */
+/*
+ * Reading goes on after an error, with empty values in place of bad ones. Only
+ * the first error is reported.
+ */
 typedef struct Reader {
-    GString *damage;
+    GString *damage;        /* the first error; empty if there is none */
     JsonObject *no_object;
     JsonArray *no_list;
-    GHashTable *taken;      /* by list: its functions, read while parsing */
+    GHashTable *taken;      /* by JsonArray: the functions taken out of it */
 } Reader;
 
 typedef struct Value {
@@ -166,7 +169,7 @@ static void read_profile(Value value, Measurement *run)
 
         rows.is_optional = table == CODE;
         g_string_assign(profile->tables[table], as_text(rows));
-        require(r, profile_is_sound(run, table), rows.path, "has a bad row");
+        require(r, profile_is_valid(run, table), rows.path, "has a bad row");
     }
 }
 
@@ -212,7 +215,11 @@ static GArray *functions_taken_from(Reader *r, JsonArray *list)
     return functions;
 }
 
-/* As a tree each would take a kilobyte. From the first bad one on they stay. */
+/*
+ * Converts each function as soon as it is parsed, since its JSON nodes take a
+ * kilobyte. An element that is not a valid function stays in its list, with all
+ * that follow, for read_functions() to report.
+ */
 static void take_function(JsonArray *list, void *opaque)
 {
     Reader *r = opaque;
@@ -418,7 +425,7 @@ Result *result_read(const char *path, GError **error)
                 : NULL;
 }
 
-/* A benchmark with no name goes by its file's. */
+/* A benchmark with no name is named after its file. */
 static bool add_file(Result *all, GHashTable *names, const char *path,
                      const char *relative, GError **error)
 {

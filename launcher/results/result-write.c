@@ -104,8 +104,8 @@ static void add_benchmark(JsonObject *object, const Benchmark *benchmark,
     }
 }
 
-/* What stands at the top of a suite's result */
-static Benchmark *no_command(const Result *result)
+/* A suite has no command of its own, so make an empty one for the top level. */
+static Benchmark *suite_placeholder(const Result *result)
 {
     Benchmark *top = benchmark_new("");
 
@@ -134,7 +134,8 @@ char *result_to_json(const Result *result)
         json_object_set_string_member(top, "commit", first->commit);
     }
     add_settings(top, "sources", first->sources, made);
-    add_benchmark(top, result_unnamed(result) ?: no_command(result), made);
+    add_benchmark(top, result_unnamed(result) ?: suite_placeholder(result),
+                  made);
     named = json_add_list(top, "benchmarks");
     for (size_t i = 0; i < result->len; i++) {
         const Benchmark *benchmark = result->pdata[i];
@@ -146,6 +147,9 @@ char *result_to_json(const Result *result)
             add_benchmark(object, benchmark, made);
         }
     }
-    /* Every caller is about to exit, and freeing would take a third longer. */
+    /*
+     * Leak the tree: every caller is about to exit, and freeing it would add a
+     * third to the time.
+     */
     return json_format_object(json_object_ref(top), true);
 }

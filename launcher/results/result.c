@@ -127,7 +127,7 @@ const char *settings_find(const GArray *settings, const char *key)
     return NULL;
 }
 
-/* It is so short that countless guesses at the value would match it. */
+/* The digest is so short that it can't confirm a guess at the value. */
 const char *settings_digest(const char *value)
 {
     g_autofree char *hash = g_compute_checksum_for_string(

@@ -27,7 +27,7 @@ typedef struct Function {
     const char *file, *name;    /* the key in a pointer_pair_table_new() */
     uint64_t instructions;
     uint32_t shape;     /* a hash of the instructions that ran, or 0 */
-    bool is_own;        /* the user's */
+    bool is_own;        /* it is the user's code, and not a library's */
 } Function;
 
 typedef struct Profile Profile;
@@ -58,16 +58,17 @@ typedef struct Setting {
 typedef struct Benchmark {
     const char *name;           /* empty for a command that has none */
     int status, expected_status;
-    bool follows_dumps;         /* it is what a run did after its last one */
-    const char *commit;         /* or NULL */
+    /* it is the rest of a run, after its last dump */
+    bool follows_dumps;
+    const char *commit;         /* NULL outside a git checkout */
     const char *why_unrepeatable;
-    GPtrArray *command, *thresholds, *notes;    /* of texts */
+    GPtrArray *command, *thresholds, *notes;    /* of strings */
     GArray *setup, *libraries, *unread, *sources;   /* of Setting */
     size_t stored_size;         /* its share of the file that it came from */
     GPtrArray *runs;            /* of Measurement, at least one */
 } Benchmark;
 
-/* Of Benchmark. It lasts as long as the process. */
+/* An array of Benchmark. It is never freed. */
 typedef GPtrArray Result;
 
 #define FOR_EACH(type, item, array) \
@@ -84,16 +85,16 @@ static inline Measurement *benchmark_first_run(const Benchmark *benchmark)
 /* Interns any bytes, as valid UTF-8. */
 const char *result_text(const char *bytes);
 
-/* As perf has it, for a @mode of 'u' or 'k'. */
+/* The event's name as perf spells it, for a @mode of 'u' or 'k' */
 const char *event_name(int event, char mode);
-/* Where Costs has the event of this name, or -1. */
+/* The index in Costs of the user-mode event with this name, or -1 */
 int event_index(const char *name);
 
 Measurement *measurement_new(void);
 const Count *measurement_find(const Measurement *run, const char *event);
 
 Benchmark *benchmark_new(const char *name);
-/* Its name, or else its program's. */
+/* The benchmark's name, or its program's if it has none */
 const char *benchmark_title(const Benchmark *benchmark);
 bool benchmark_counts_nothing(const Benchmark *benchmark);
 
@@ -102,7 +103,7 @@ static inline bool benchmark_has_failed(const Benchmark *benchmark)
     return benchmark->status != benchmark->expected_status;
 }
 
-/* That of perfvm stat: 0 for the status that was expected, and only then */
+/* What perfvm stat exits with: 0 if and only if the status was as expected */
 static inline int benchmark_exit_status(const Benchmark *benchmark)
 {
     return benchmark_has_failed(benchmark) ? benchmark->status ?: 1 : 0;
@@ -113,16 +114,16 @@ char *benchmark_command_line(const Benchmark *benchmark);
 void settings_add(GArray *settings, const char *key, const char *value);
 const char *settings_find(const GArray *settings, const char *key);
 
-/* What is stored of a value that may be a secret. An empty one stays empty. */
+/* The digest that is stored for a value that may be secret, or "" for "" */
 #define DIGEST_PREFIX "digest "
 const char *settings_digest(const char *value);
 
-/* Its benchmarks, by name */
+/* Returns a table of the result's benchmarks, by name. */
 GHashTable *result_index(const Result *result);
-/* The one with no name, or NULL */
+/* The benchmark with no name, or NULL */
 Benchmark *result_unnamed(const Result *result);
 
-/* result-read.c. The first takes @text, which its errors call @name. */
+/* result-read.c. result_parse() frees @text, and calls it @name in errors. */
 Result *result_parse(char *text, size_t length, const char *name,
                      GError **error);
 Result *result_read(const char *path, GError **error);

@@ -6,7 +6,10 @@
 
 #include "results/script.h"
 
-/* Node marks each tier of its compilers, and has had several prefixes. */
+/*
+ * Python writes py::NAME:FILE. Node writes a prefix that varies by version, a
+ * mark for the compiler's tier, and NAME FILE:LINE:COLUMN.
+ */
 #define FORMS \
     "^(?|py::([^:]*):(.*)()|" \
     "(?:JS|LazyCompile|Function|InterpretedFunction|Script|Eval):[~*^+]?'?" \
@@ -18,7 +21,7 @@ const char *script_function(const char *name, Position *position)
     const char *colon = strchr(name, ':');
     g_auto(GStrv) parts = NULL;
 
-    /* Most names are of C++, and a pattern is slow. */
+    /* Rule out C and C++ names cheaply, as the regex is slow. */
     if (!colon || (colon[1] == ':' && !g_str_has_prefix(name, "py::"))) {
         return NULL;
     }

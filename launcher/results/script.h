@@ -9,7 +9,10 @@
 
 #include "results/profile.h"
 
-/* Returns the function's own name, or NULL if @name is no such thing. */
+/*
+ * If @name is a perf map's name for a script's function, returns the bare name
+ * of the function and sets *@position. Otherwise returns NULL.
+ */
 const char *script_function(const char *name, Position *position);
 
 #endif

@@ -1,5 +1,5 @@
 /*
- * Make a name fit its column
+ * Shorten a name to fit its column
  *
  * SPDX-License-Identifier: GPL-2.0-or-later
  */
@@ -24,7 +24,7 @@ char *name_cut(const char *name, size_t width)
     return g_strconcat("…", start, NULL);
 }
 
-/* Hides what has more than @kept brackets around it. */
+/* Replaces whatever is nested in more than @kept brackets with an ellipsis. */
 static char *collapse(const char *name, int kept)
 {
     GString *text = g_string_new(NULL);

@@ -1,5 +1,5 @@
 /*
- * Make a name fit its column
+ * Shorten a name to fit its column
  *
  * SPDX-License-Identifier: GPL-2.0-or-later
  */
@@ -14,7 +14,7 @@
 /* Drops a function's template arguments and parameters, innermost first. */
 char *name_shorten(const char *name, size_t width);
 
-/* Drops the start. */
+/* Replaces the start of the name with an ellipsis. */
 char *name_cut(const char *name, size_t width);
 
 #endif

@@ -1,5 +1,5 @@
 /*
- * What several schedules say about a count
+ * Estimate how much a count varies between runs with different schedules
  *
  * SPDX-License-Identifier: GPL-2.0-or-later
  */
@@ -9,7 +9,7 @@
 #include "results/spread.h"
 #include "results/text.h"
 
-/* For 1 to 10 degrees of freedom: Student's t that chance tops once in 1000. */
+/* Student's t for a one-sided p of 0.001, at 1 to 10 degrees of freedom */
 static const double critical_t[] = {
     318.3, 22.33, 10.21, 7.173, 5.893, 5.208, 4.785, 4.501, 4.297, 4.144,
 };

@@ -14,8 +14,8 @@
 /*
  * A sample is "COMMAND THREAD PERIOD EVENT:", and then "ADDRESS SYMBOL (FILE)"
  * on the same line, or on a line for each caller. A command may hold any byte,
- * and so look like the fields that follow it. But it fits into COMMAND_WIDTH,
- * and perf pads the others so that they don't.
+ * and so look like the fields that follow it. But it always fits into
+ * COMMAND_WIDTH, and perf's padding pushes the other fields beyond that.
  */
 #define COMMAND_WIDTH 16
 #define PLACE "([0-9a-f]++) (.*)"
@@ -81,7 +81,7 @@ Call *stacks_add(Stacks *stacks, Call *caller, const char *name, CallKind kind)
     return call;
 }
 
-/* Takes frame.name. */
+/* Adds the sample's period to a callee of @caller. Frees frame.name. */
 static Call *count_call(Reader *reader, Call *caller, Call frame)
 {
     Call *call = stacks_add(reader->stacks, caller, frame.name, frame.kind);
@@ -91,7 +91,7 @@ static Call *count_call(Reader *reader, Call *caller, Call frame)
     return call;
 }
 
-/* Code with no symbol goes by its file. */
+/* Code with no symbol is named after its file. */
 static char *name_of_place(const char *place)
 {
     const char *file = place;
@@ -152,7 +152,10 @@ static void start_sample(Reader *reader, const GMatchInfo *match)
     reader->period = g_ascii_strtoull(period, NULL, 10);
     reader->command = count_call(reader, count_call(reader, NULL, event),
                                  command);
-    /* With the only frame here, a tab can start the next line's command. */
+    /*
+     * A sample with its frame on this line has no callers. End it now, so that
+     * a next command that starts with a tab isn't taken for one.
+     */
     add_frame(reader, match, HEADING_PLACE);
     if (reader->frames->len) {
         end_sample(reader);

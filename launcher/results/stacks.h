@@ -26,7 +26,7 @@ typedef struct Call {
     char *name;     /* UTF-8, but not always printable */
     CallKind kind;
     Total weight;   /* the periods of its samples, and of its callees' */
-    Total base_weight;  /* in a comparison, what that was before */
+    Total base_weight;  /* in a comparison, the weight on the base side */
     struct Call *caller;
     GTree *callees; /* keys and values are Calls, by name and then kind */
 } Call;
@@ -43,7 +43,7 @@ Stacks *stacks_new(void);
 /* Finds a callee of @caller, or a root if that is NULL, or else adds it. */
 Call *stacks_add(Stacks *stacks, Call *caller, const char *name, CallKind kind);
 
-/* Reads to the end. */
+/* Reads the output of perf script up to the end of the file. */
 Stacks *stacks_read(FILE *script, GError **error);
 
 void stacks_free(Stacks *stacks);

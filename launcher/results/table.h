@@ -16,17 +16,18 @@ Table *table_new(void);
 
 /* Starts a row with copies of these cells, up to a NULL. */
 void table_add_row(Table *table, ...) G_GNUC_NULL_TERMINATED;
-/* Adds to the last row. Takes @cell. */
+/* Appends @cell to the last row, which takes ownership of it. */
 void table_add_cell(Table *table, char *cell);
 
 /*
- * @sides has 'l' or 'r' for each column. In text, a cell of the column 'n' is a
- * note on a line of its own. In Markdown it is as 'l'.
+ * @sides has a letter for each column: 'l' or 'r' aligns it left or right. In
+ * text, 'n' puts the cell on a line of its own, as a note. In Markdown, 'n' is
+ * the same as 'l'.
  */
 void table_write_text(GString *out, const Table *table, const char *sides);
 void table_write_markdown(GString *out, const Table *table, const char *sides);
 
-/* Of its text, without the first column */
+/* The width of the table as text, without its first column */
 size_t table_width_of_rest(const Table *table, const char *sides);
 
 #endif

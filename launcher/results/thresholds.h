@@ -18,7 +18,7 @@ typedef struct Threshold {
 
 bool threshold_parse(const char *text, Threshold *threshold, GError **error);
 
-/* An event with no mode is that of user mode. */
+/* Interns an event's name, adding ":u" if it has no mode. */
 const char *threshold_event(const char *name);
 
 bool threshold_is_exceeded(const Threshold *threshold, uint64_t base,
@@ -26,8 +26,9 @@ bool threshold_is_exceeded(const Threshold *threshold, uint64_t base,
 double threshold_percent(const Threshold *threshold);
 
 /*
- * The most particular one of those @given to compare and those @stored with the
- * benchmark, or NULL. @is_default tells whether --event names the event.
+ * Returns the most specific threshold that applies, among those @given to
+ * compare and those @stored with the benchmark, or NULL. @is_default tells
+ * whether --event names the event.
  */
 const Threshold *threshold_choose(const GArray *given, const GArray *stored,
                                   const char *benchmark, const char *event,

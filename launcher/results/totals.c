@@ -4,7 +4,7 @@
  * SPDX-License-Identifier: GPL-2.0-or-later
  */
 
-/* JSON-GLib holds all integers as signed, but none in this reply is. */
+/* json-glib holds integers as signed, but all in this reply are unsigned. */
 
 #include <inttypes.h>
 
@@ -50,7 +50,7 @@ char *totals_as_text(JsonNode *cpus)
     return g_string_free(text, false);
 }
 
-/* Spaced as QEMU does it. Its keys need no escapes. */
+/* Writes JSON with QEMU's spacing. The reply's keys need no escapes. */
 static void add_json(GString *text, JsonNode *node)
 {
     if (JSON_NODE_HOLDS_OBJECT(node)) {

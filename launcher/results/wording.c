@@ -63,7 +63,7 @@ static bool has_failed(const Pair *pair)
            (pair->new && benchmark_has_failed(pair->new));
 }
 
-static char *judge_event(const Pair *pair, const EventChange *event)
+static char *describe_event(const Pair *pair, const EventChange *event)
 {
     g_autofree char *change = text_of_share(event->new.mean - event->base.mean,
                                             event->base.mean);
@@ -85,7 +85,7 @@ static char *judge_event(const Pair *pair, const EventChange *event)
     return g_string_free(g_string_append_c(text, '.'), false);
 }
 
-static void judge_one(GPtrArray *sentences, const Pair *pair)
+static void describe_pair(GPtrArray *sentences, const Pair *pair)
 {
     if (has_failed(pair)) {
         g_autofree char *failure = describe_failure(pair);
@@ -96,7 +96,7 @@ static void judge_one(GPtrArray *sentences, const Pair *pair)
     }
     FOR_EACH(EventChange, event, pair->events) {
         if (event->is_shown) {
-            g_ptr_array_add(sentences, judge_event(pair, event));
+            g_ptr_array_add(sentences, describe_event(pair, event));
         }
     }
 }
@@ -133,8 +133,8 @@ static void add_names(GString *text, const GPtrArray *pairs)
     g_string_append(text, pairs->len > MAX_NAMED ? " and others" : "");
 }
 
-static void judge_group(GPtrArray *sentences, const Comparison *comparison,
-                        Verdict verdict, const char *outcome)
+static void describe_group(GPtrArray *sentences, const Comparison *comparison,
+                           Verdict verdict, const char *outcome)
 {
     g_autoptr(GPtrArray) pairs = g_ptr_array_new();
     GString *text;
@@ -160,7 +160,8 @@ static void judge_group(GPtrArray *sentences, const Comparison *comparison,
     g_ptr_array_add(sentences, g_string_free(text, false));
 }
 
-static void judge_loosening(GPtrArray *sentences, const Comparison *comparison)
+static void describe_loosening(GPtrArray *sentences,
+                               const Comparison *comparison)
 {
     g_autoptr(GPtrArray) pairs = g_ptr_array_new();
     GString *text;
@@ -194,13 +195,13 @@ GPtrArray *wording_verdict(const Comparison *comparison)
     GPtrArray *sentences = g_ptr_array_new_with_free_func(g_free);
 
     if (comparison->pairs->len == 1) {
-        judge_one(sentences, (Pair *)comparison->pairs->data);
+        describe_pair(sentences, (Pair *)comparison->pairs->data);
     }
     for (int verdict = G_N_ELEMENTS(outcomes);
          comparison->pairs->len > 1 && verdict--;) {
-        judge_group(sentences, comparison, verdict, outcomes[verdict]);
+        describe_group(sentences, comparison, verdict, outcomes[verdict]);
     }
-    judge_loosening(sentences, comparison);
+    describe_loosening(sentences, comparison);
     return sentences;
 }
 
@@ -242,7 +243,7 @@ static void add_number_of_calls(GString *text, int64_t calls)
                            calls > 0 ? "more" : "fewer");
 }
 
-/* With each name in @width columns */
+/* Each name is shortened to @width columns. */
 static char *describe_change(const Change *change, size_t width,
                              bool with_leaf_and_caller)
 {
@@ -302,7 +303,7 @@ char *wording_omissions(const Pair *pair)
     return g_string_free(text, !text->len);
 }
 
-/* Each is said once, of all the benchmarks that it holds for. */
+/* Each caveat is printed once, with the benchmarks that it applies to. */
 typedef struct Caveats {
     GPtrArray *sentences;
     GHashTable *pairs;      /* for each sentence, a GPtrArray */

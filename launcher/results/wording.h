@@ -17,13 +17,17 @@ GPtrArray *wording_verdict(const Comparison *comparison);
 /* What else the reader must know: failures, and how the set-ups differ. */
 GPtrArray *wording_caveats(const Comparison *comparison);
 
-/* For a table's cell. @event is NULL if the pair has none. */
+/*
+ * The verdict in a few words, for a table. @event is NULL if the pair has none.
+ */
 char *wording_judgement(const Pair *pair, const EventChange *event);
 
-/* Its line, its calls and its caller. Names are shortened to fit @width. */
+/*
+ * Describes a change's line, calls and caller, shortening names to fit @width.
+ */
 char *wording_whereabouts(const Change *change, size_t width);
 
-/* What a list of functions leaves out, or NULL */
+/* A sentence on what the list of changes leaves out, or NULL */
 char *wording_omissions(const Pair *pair);
 
 char *wording_name(const Pair *pair);
