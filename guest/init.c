@@ -9,7 +9,6 @@
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
-#include <time.h>
 #include <unistd.h>
 
 #include "guest/command/command.h"
@@ -150,24 +149,16 @@ static int handle_events(Command *command, int signals, int milliseconds)
     return child_has_ended ? reap_children(command->pid, signals) : -1;
 }
 
-static int64_t milliseconds_now(void)
-{
-    struct timespec now;
-
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return now.tv_sec * 1000 + now.tv_nsec / 1000000;
-}
-
 /*
  * A process that outlives the command may still be writing its output, as tee
  * does after "> >(tee log)".
  */
 static void await_leftovers(Command *command, int signals)
 {
-    int64_t deadline = milliseconds_now() + LEFTOVER_SECONDS * 1000;
+    int64_t deadline = read_clock(CLOCK_MONOTONIC) + LEFTOVER_SECONDS * SECOND;
 
     while (!command->was_signalled && leftovers_exist()) {
-        int64_t left = deadline - milliseconds_now();
+        int64_t left = (deadline - read_clock(CLOCK_MONOTONIC)) / MILLISECOND;
 
         if (left <= 0) {
             leftovers_report();

@@ -1,12 +1,14 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 """Git trees of upstream source, in which patches are edited as commits."""
 
+import argparse
 import re
 import shutil
 from pathlib import Path
+from typing import Callable, Optional
 
 from .cache import write_if_changed
-from .process import SetupError, run
+from .process import SetupError, run, run_main
 
 # The tag of the commit that the patches apply to.
 BASE = 'pristine'
@@ -49,3 +51,16 @@ def essence(patch: str) -> str:
 def write_patch(path: Path, text: str) -> None:
     if not path.exists() or essence(path.read_text()) != essence(text):
         write_if_changed(path, text.encode())
+
+
+def run_subcommand(description: Optional[str],
+                   *actions: Callable[[Path], None]) -> None:
+    """Run `SCRIPT ACTION TREE`. An action's docstring is its help."""
+    parser = argparse.ArgumentParser(description=description)
+    commands = parser.add_subparsers(required=True)
+    for action in actions:
+        command = commands.add_parser(action.__name__, help=action.__doc__)
+        command.add_argument('tree', metavar='TREE', type=Path)
+        command.set_defaults(action=action)
+    options = parser.parse_args()
+    run_main(lambda: options.action(options.tree.absolute()))

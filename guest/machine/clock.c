@@ -15,12 +15,8 @@
 #include <stdlib.h>
 #include <sys/param.h>
 #include <sys/timex.h>
-#include <time.h>
 
 #include "guest/machine/machine.h"
-
-#define SECOND 1000000000LL
-#define MILLISECOND 1000000LL
 
 #define FIRST_ROUNDS 4
 #define MAX_INTERVAL (64 * SECOND)
@@ -33,14 +29,6 @@ static int64_t next_round, interval = SECOND;
 static int64_t time_of_boot;
 static bool is_repeatable;
 static int64_t last_asked;
-
-static int64_t read_clock(clockid_t clock)
-{
-    struct timespec now;
-
-    clock_gettime(clock, &now);
-    return now.tv_sec * SECOND + now.tv_nsec;
-}
 
 static int64_t read_time_of_boot(void)
 {

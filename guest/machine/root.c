@@ -33,17 +33,6 @@
 StringList root_writable_shares;
 char root_upper_layer[32];
 
-static void make_directories(const char *path)
-{
-    char prefix[PATH_MAX];
-
-    for (const char *end = path; *end;) {
-        end = strchrnul(end + 1, '/');
-        snprintf(prefix, sizeof(prefix), "%.*s", (int)(end - path), path);
-        mkdir(prefix, 0755);
-    }
-}
-
 /* Each request to the host costs a context switch, so make reads large. */
 static void raise_read_ahead(const char *path)
 {

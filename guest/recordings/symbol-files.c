@@ -197,10 +197,8 @@ static bool restore_program(const char *program, const char *unused)
     const char *id = basename(program);
     char link[PATH_MAX];
 
-    mkdir("/root/.debug", 0777);
-    mkdir("/root/" CACHE, 0777);
     snprintf(link, sizeof(link), "/root/" CACHE "/%.2s", id);
-    mkdir(link, 0777);
+    make_directories(link);
     snprintf(link, sizeof(link), "/root/" CACHE "/%.2s/%s", id, id + 2);
     return !symlink(program, link) || errno == EEXIST;
 }

@@ -9,10 +9,12 @@
 #include <limits.h>
 #include <pthread.h>
 #include <signal.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/sendfile.h>
 #include <sys/signalfd.h>
+#include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -106,6 +108,25 @@ bool copy_file(const char *source, const char *target)
     }
     close(from);
     return to >= 0 && !close(to) && !sent;
+}
+
+void make_directories(const char *path)
+{
+    char prefix[PATH_MAX];
+
+    for (const char *end = path; *end;) {
+        end = strchrnul(end + 1, '/');
+        snprintf(prefix, sizeof(prefix), "%.*s", (int)(end - path), path);
+        mkdir(prefix, 0755);
+    }
+}
+
+int64_t read_clock(clockid_t clock)
+{
+    struct timespec now;
+
+    clock_gettime(clock, &now);
+    return now.tv_sec * SECOND + now.tv_nsec;
 }
 
 void start_thread(void *(*run)(void *), void *argument)

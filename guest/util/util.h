@@ -8,10 +8,15 @@
 #define PERFVM_GUEST_UTIL_H
 
 #include <sys/types.h>
+#include <time.h>
 
 #include "protocol/channel.h"
 
 #define ARRAY_SIZE(array) (sizeof(array) / sizeof((array)[0]))
+
+/* In nanoseconds, as read_clock() returns them. */
+#define SECOND 1000000000LL
+#define MILLISECOND 1000000LL
 
 /* The exit status that says that perfvm failed, rather than the command. */
 #define STATUS_CANNOT_MEASURE 125
@@ -59,6 +64,9 @@ bool write_all(int fd, const void *data, size_t length);
 /* Create or replace the file, and ignore any error. */
 void try_write_file(const char *path, const char *text);
 bool copy_file(const char *source, const char *target);
+/* Like mkdir -p, but ignore any error. */
+void make_directories(const char *path);
+int64_t read_clock(clockid_t clock);
 void start_thread(void *(*run)(void *), void *argument);
 /* The list keeps @text, and does not copy it. */
 void string_list_append(StringList *list, char *text);
