@@ -199,21 +199,20 @@ static void write_stream(Channel *channel, int index)
     stream->credited -= MIN(written, stream->credited);
 }
 
-static void read_channel(Channel *channel)
+void channel_read_into(Channel *channel, Queue *incoming)
 {
     uint8_t data[READ_SIZE];
     ssize_t length = read(channel->fd, data, sizeof(data));
 
     if (length > 0) {
-        queue_push(&channel->incoming, data, length);
+        queue_push(incoming, data, length);
     } else if (!should_retry(length)) {
         close_fd(&channel->fd);
     }
 }
 
-void channel_flush(Channel *channel)
+void channel_write_from(Channel *channel, Queue *outgoing)
 {
-    Queue *outgoing = &channel->outgoing;
     ssize_t length = write(channel->fd, queue_head(outgoing), outgoing->length);
 
     /*
@@ -223,6 +222,11 @@ void channel_flush(Channel *channel)
     if (!should_retry(length)) {
         queue_drop(outgoing, length < 0 ? outgoing->length : length);
     }
+}
+
+void channel_flush(Channel *channel)
+{
+    channel_write_from(channel, &channel->outgoing);
 }
 
 void channel_transfer(Channel *channel, const struct pollfd *fds)
@@ -240,7 +244,7 @@ void channel_transfer(Channel *channel, const struct pollfd *fds)
         channel_flush(channel);
     }
     if (events & ~POLLOUT) {
-        read_channel(channel);
+        channel_read_into(channel, &channel->incoming);
     }
 }
 

@@ -74,6 +74,10 @@ void channel_refuse(Channel *channel, int stream, int error);
 /* Writes as much of the outgoing queue as is possible without blocking. */
 void channel_flush(Channel *channel);
 
+/* One read or write of the channel's descriptor, with a queue of any owner. */
+void channel_read_into(Channel *channel, Queue *incoming);
+void channel_write_from(Channel *channel, Queue *outgoing);
+
 /*
  * Call the first before poll() and the second after it. @fds has
  * CHANNEL_POLL_COUNT entries.

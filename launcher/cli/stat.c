@@ -13,7 +13,6 @@
 #include "cli/measure.h"
 #include "cli/suite.h"
 #include "util/output.h"
-#include "results/spread.h"
 #include "results/summary.h"
 #include "results/text.h"
 #include "util/report.h"

@@ -43,7 +43,7 @@ char *text_of_share(int64_t change, uint64_t whole)
                            : g_strdup(change ? "new" : "0%");
 }
 
-/* Returns 0 or an errno, which is EFBIG if the file has over @limit bytes. */
+/* Returns 0 or a negative errno: -EFBIG if the file has over @limit bytes. */
 static int read_up_to(FILE *file, size_t limit, GString *text)
 {
     char piece[1 << 16];
@@ -51,15 +51,15 @@ static int read_up_to(FILE *file, size_t limit, GString *text)
     size_t length;
 
     if (fstat(fileno(file), &status)) {
-        return errno;
+        return -errno;
     }
     while ((length = fread(piece, 1, sizeof(piece), file))) {
         g_string_append_len(text, piece, length);
         if (MAX(text->len, status.st_size) > limit) {
-            return EFBIG;
+            return -EFBIG;
         }
     }
-    return ferror(file) ? errno : 0;
+    return ferror(file) ? -errno : 0;
 }
 
 GString *text_read_file(const char *path, size_t max_mib, GError **error)
@@ -76,12 +76,12 @@ GString *text_read_file(const char *path, size_t max_mib, GError **error)
         failure = read_up_to(file, max_mib << 20, text);
         fclose(file);
     } else {
-        failure = errno;
+        failure = -errno;
     }
-    if (failure == EFBIG) {
+    if (failure == -EFBIG) {
         error_set(error, "cannot read %s: it has over %zu MiB", path, max_mib);
     } else if (failure) {
-        error_set(error, "cannot read %s: %s", path, g_strerror(failure));
+        error_set(error, "cannot read %s: %s", path, g_strerror(-failure));
     } else if (!g_utf8_validate(text->str, -1, NULL)) {
         error_set(error, "%s is not text in UTF-8", path);
     } else {

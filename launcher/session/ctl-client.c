@@ -11,6 +11,7 @@
 #include "session/ctl-client.h"
 #include "session/run-name.h"
 #include "util/error.h"
+#include "vm/monitor.h"
 
 #define MAX_PACKET (1 << 20)
 #define REFUSED "refused: "
@@ -110,9 +111,8 @@ JsonNode *client_ask_qemu(const Client *client, const char *request,
     if (object && json_object_has_member(object, "return")) {
         return json_object_dup_member(object, "return");
     }
-    if (object && json_object_has_member(object, "error")) {
-        error_set(error, "%s", json_object_get_string_member(
-            json_object_get_object_member(object, "error"), "desc"));
+    if (object && monitor_error(reply)) {
+        error_set(error, "%s", monitor_error(reply));
     } else if (text) {
         error_set(error, "the answer from %s is not QEMU's",
                   client->shown_name);

@@ -141,17 +141,6 @@ static bool output_has_room(Lockstep *lockstep)
     return has_room;
 }
 
-static void write_port(Lockstep *lockstep)
-{
-    Queue *outgoing = &lockstep->outgoing;
-    ssize_t length = write(lockstep->channel->fd, queue_head(outgoing),
-                           outgoing->length);
-
-    if (length >= 0 || errno != EAGAIN) {
-        queue_drop(outgoing, length < 0 ? outgoing->length : length);
-    }
-}
-
 static void send_frames(Lockstep *lockstep)
 {
     Queue *frames = &lockstep->channel->outgoing;
@@ -162,7 +151,7 @@ static void send_frames(Lockstep *lockstep)
     queue_push(&lockstep->outgoing, queue_head(frames), frames->length);
     queue_drop(frames, frames->length);
     lockstep->owes_answer = false;
-    write_port(lockstep);
+    channel_write_from(lockstep->channel, &lockstep->outgoing);
 }
 
 static bool take_question(Lockstep *lockstep)
@@ -220,27 +209,13 @@ void lockstep_prepare_poll(Lockstep *lockstep, struct pollfd *fds)
     }
 }
 
-static void read_port(Lockstep *lockstep)
-{
-    int *fd = &lockstep->channel->fd;
-    uint8_t data[INPUT_BLOCK];
-    ssize_t length = read(*fd, data, sizeof(data));
-
-    if (length > 0) {
-        queue_push(&lockstep->incoming, data, length);
-    } else if (!length || errno != EAGAIN) {
-        close(*fd);
-        *fd = -1;
-    }
-}
-
 void lockstep_transfer(Lockstep *lockstep, struct pollfd *fds)
 {
     if (fds[POLL_PORT].revents & POLLOUT) {
-        write_port(lockstep);
+        channel_write_from(lockstep->channel, &lockstep->outgoing);
     }
     if (fds[POLL_PORT].revents & ~POLLOUT) {
-        read_port(lockstep);
+        channel_read_into(lockstep->channel, &lockstep->incoming);
     }
     fds[POLL_PORT].revents = 0;
     if (lockstep->feeds_input) {
