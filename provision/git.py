@@ -4,6 +4,7 @@
 import argparse
 import re
 import shutil
+from functools import partial
 from pathlib import Path
 from typing import Callable, Optional
 
@@ -63,4 +64,4 @@ def run_subcommand(description: Optional[str],
         command.add_argument('tree', metavar='TREE', type=Path)
         command.set_defaults(action=action)
     options = parser.parse_args()
-    run_main(lambda: options.action(options.tree.absolute()))
+    run_main(partial(options.action, options.tree.absolute()))
