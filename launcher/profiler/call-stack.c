@@ -96,6 +96,7 @@ void call_stack_free(CallStack *stack)
 Link *call_stack_push(CallStack *stack, Block *site, Routine *callee,
                       uint64_t sp, Place return_place)
 {
+    Tally *tally = stack->owner->tally;
     Frame *frame;
 
     make_marked(stack);
@@ -107,9 +108,9 @@ Link *call_stack_push(CallStack *stack, Block *site, Routine *callee,
         stack->frames = g_renew(Frame, stack->frames, stack->room);
     }
     frame = &stack->frames[stack->depth++];
-    frame->link = tally_link(stack->owner->tally, stack->routine ? site : NULL,
+    frame->link = tally_link(tally, stack->routine ? site : NULL,
                              stack->routine, callee);
-    frame->node = tally_node(stack->owner->tally, stack->node, frame->link);
+    frame->node = tally_node(tally, stack->node, frame->link);
     frame->callers_node = stack->node;
     frame->sp = sp;
     frame->return_place = return_place;

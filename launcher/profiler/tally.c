@@ -15,8 +15,9 @@
 static guint hash_link(const void *key)
 {
     const Link *link = key;
+    const void *pair[] = { link->site, link->callee };
 
-    return pointer_pair_hash((void *[]) { link->site, link->callee });
+    return pointer_pair_hash(pair);
 }
 
 static gboolean are_same_link(const void *a, const void *b)
@@ -89,18 +90,6 @@ Node *tally_node(Tally *tally, Node *parent, Link *link)
         link->last_child = find_node(tally, parent, link->callee);
     }
     return link->last_child;
-}
-
-void tally_list_block(Tally *tally, Block *block)
-{
-    block->is_listed = true;
-    g_ptr_array_add(tally->blocks, block);
-}
-
-void tally_list_link(Tally *tally, Link *link)
-{
-    link->is_listed = true;
-    g_ptr_array_add(tally->links, link);
 }
 
 void tally_list_node(Tally *tally, Node *node)

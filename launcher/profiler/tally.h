@@ -78,16 +78,15 @@ Link *tally_link(Tally *tally, Block *site, Routine *caller, Routine *callee);
 /* The node that @link leads to from @parent, which is NULL for a first frame */
 Node *tally_node(Tally *tally, Node *parent, Link *link);
 
-/* The slow paths of the tally_use_*() functions */
-void tally_list_block(Tally *tally, Block *block);
-void tally_list_link(Tally *tally, Link *link);
+/* The slow path of tally_use_node() */
 void tally_list_node(Tally *tally, Node *node);
 
 /* A block, link or node must pass through these before its counts change. */
 static inline Block *tally_use_block(Tally *tally, Block *block)
 {
     if (G_UNLIKELY(!block->is_listed)) {
-        tally_list_block(tally, block);
+        block->is_listed = true;
+        g_ptr_array_add(tally->blocks, block);
     }
     return block;
 }
@@ -95,7 +94,8 @@ static inline Block *tally_use_block(Tally *tally, Block *block)
 static inline Link *tally_use_link(Tally *tally, Link *link)
 {
     if (G_UNLIKELY(!link->is_listed)) {
-        tally_list_link(tally, link);
+        link->is_listed = true;
+        g_ptr_array_add(tally->links, link);
     }
     return link;
 }
