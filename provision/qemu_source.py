@@ -37,7 +37,7 @@ def own_files() -> List[Path]:
 
 
 def patches() -> List[Path]:
-    """The fixes come before the hooks, so they stand without them."""
+    """In the order of application: the fixes first, as they need no hook."""
     return sorted(PATCHES.rglob('*.patch'))
 
 

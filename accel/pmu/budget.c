@@ -4,8 +4,8 @@
  *
  * An instruction cell stops a block before it would overdraw. Any other cell
  * trips on the event after its last. So no alarm can be passed as long as its
- * cells hold no more than what remains, or one less if none of them counts
- * instructions.
+ * cells hold no more than what remains, or one less than that if none of them
+ * counts instructions.
  */
 
 #include "qemu/osdep.h"
@@ -36,7 +36,10 @@ static void share_alarm(Shares *shares, const PMUCounter *counter,
         pool -= 1;
     }
     if (sources != counter->sources) {
-        /* Leave the model some, or each of its events would mean sharing. */
+        /*
+         * Keep half for the model, or each of its events would force a new
+         * sharing.
+         */
         pool /= 2;
     }
 
@@ -63,7 +66,10 @@ static void share_alarm(Shares *shares, const PMUCounter *counter,
     }
 }
 
-/* At its levels only steps may run, and each is one lap of a loop at most. */
+/*
+ * While a counter awaits its tag, only steps may run at its levels, and a step
+ * may be at most one iteration of a looping instruction.
+ */
 static void share_tag(Shares *shares, const PMUCounter *counter)
 {
     FOR_EACH_BIT(level, counter->levels) {
@@ -109,7 +115,7 @@ uint32_t pmu_safe_records(const PMUEngine *e, PMUModelLog log)
         if (!(sources & of_log) || !counter->alarm_set) {
             continue;
         }
-        /* One that awaits its tag has only steps run. */
+        /* A counter that awaits its tag needs no limit, as only steps run. */
         room = pmu_counter_room(counter);
         if ((room || !counter->tags) && pmu_room_is_near(counter, room)) {
             records = MIN(records, MAX(left_for_model(counter, room), 0) /
@@ -156,7 +162,7 @@ void pmu_share_budgets(PMUEngine *e, unsigned level, int32_t block_insns)
     for (int source = 0; source < PMU_EXACT_SOURCES; source++) {
         int32_t *cells = pmu_cell(e, source, 0);
 
-        /* Most of them have not been used. */
+        /* Skip a source whose cells are unused and unchanged, as most are. */
         if (!shares.busy[source] && !memcmp(cells, shares.limit[source],
                                             sizeof(shares.limit[source]))) {
             continue;
@@ -167,7 +173,7 @@ void pmu_share_budgets(PMUEngine *e, unsigned level, int32_t block_insns)
         }
     }
 
-    /* A budget that starts at 0 has not brought any alarm closer. */
+    /* A budget that was granted nothing is spent only once it is negative. */
     for (int l = 0; l < PMU_LEVELS; l++) {
         e->floor[l] = e->granted[PMU_SRC_INSN][l] ? 0 : -1;
     }

@@ -24,12 +24,26 @@ uint64_t pmu_tally(const PMUEngine *e, uint64_t sources, unsigned levels)
     return sum;
 }
 
+/* A repeatable machine asks at each exception, so this avoids pmu_tally(). */
+uint64_t pmu_engine_run_cycles(CPUState *cpu)
+{
+    const PMUEngine *e = cpu->pmu.engine;
+    uint64_t sum = 0;
+
+    for (int level = 0; level < PMU_LEVELS; level++) {
+        sum += e->base[PMU_SRC_INSN][level] - cpu->neg.pmu.insns[level];
+        sum += e->base[PMU_SRC_EXTRA_CYCLE][level] -
+               cpu->pmu.left[PMU_SRC_EXTRA_CYCLE][level];
+    }
+    return sum;
+}
+
 static int64_t weight_of(const PMUTerm *term, PMUSource source)
 {
     return term->weight * (term->of_stalls ? (int)pmu_stall_cycles(source) : 1);
 }
 
-uint64_t pmu_weighted_tally(const PMUCounter *counter)
+static uint64_t weighted_tally(const PMUCounter *counter)
 {
     uint64_t sum = 0;
 
@@ -42,7 +56,15 @@ uint64_t pmu_weighted_tally(const PMUCounter *counter)
     return sum;
 }
 
-/* No event of the counter's sources adds more than this. */
+uint64_t pmu_counter_known_value(const PMUCounter *counter)
+{
+    return counter->offset + (counter->terms ? weighted_tally(counter) :
+           pmu_tally(counter->engine, counter->sources, counter->levels));
+}
+
+/*
+ * Returns the most that one event of the counter's sources adds to its value.
+ */
 static int64_t greatest_weight(const PMUCounter *counter)
 {
     int64_t sum = 0;
@@ -89,7 +111,10 @@ uint64_t pmu_counter_room(const PMUCounter *counter)
         room = (room - 1) / greatest_weight(counter) + 1;
     }
     if (counter->tags) {
-        /* What an instruction may add: itself, a fetch's and a load's stall. */
+        /*
+         * Stop early by the most that one instruction can add: itself, and the
+         * stalls of a fetch and a load.
+         */
         uint64_t lead = 1 + (counter->sources & PMU_EVENT_STALLS
                              ? 2 * pmu_most_per_record(counter->sources) : 0);
 

@@ -19,7 +19,7 @@ void pmu_counter_init(PMUCounter *counter, CPUState *cpu,
 uint64_t pmu_counter_read(const PMUCounter *counter)
 {
     if (counter->sources & PMU_ALL_MODELLED) {
-        pmu_model_catch_up(counter->engine);
+        pmu_engine_catch_up(counter->engine->cpu);
     }
     return pmu_counter_known_value(counter);
 }
@@ -35,15 +35,18 @@ void pmu_counter_write(PMUCounter *counter, uint64_t value)
     pmu_counter_cancel_alarm(counter);
 }
 
-static void announce_alarm(PMUCounter *counter)
+static void reshare_if_alarm_near(PMUCounter *counter)
 {
     if (pmu_counter_alarm_near(counter)) {
         pmu_engine_mark_stale(counter->engine);
     }
 }
 
-/* A stall that can't happen must not start the model. */
-static uint64_t sources_of(const PMUTerm *term)
+/*
+ * Without timing, leave out terms of stalls: they would start the model for
+ * nothing.
+ */
+static uint64_t sources_of_terms(const PMUTerm *term)
 {
     uint64_t sources = 0;
 
@@ -62,7 +65,7 @@ void pmu_counter_select_sum(PMUCounter *counter, uint64_t sources,
     bool was_running = pmu_counter_running(counter);
     uint64_t value;
 
-    sources = pmu_available(terms ? sources_of(terms) : sources);
+    sources = pmu_available(terms ? sources_of_terms(terms) : sources);
     if (!sources || !levels) {
         sources = levels = 0;
         terms = NULL;
@@ -83,10 +86,11 @@ void pmu_counter_select_sum(PMUCounter *counter, uint64_t sources,
     if (pmu_counter_running(counter)) {
         QLIST_INSERT_HEAD(&e->running, counter, running);
         pmu_engine_need(e, pmu_features_for(sources));
-        announce_alarm(counter);
+        reshare_if_alarm_near(counter);
     }
-    if (counter->of_core_pmu && pmu_counter_running(counter) != was_running) {
-        notifier_list_notify(&e->core_counter_toggled, counter);
+    if (e->journal && counter->of_core_pmu &&
+        pmu_counter_running(counter) != was_running) {
+        pmu_journal_ops->core_counter_toggled(e->journal, !was_running);
     }
 }
 
@@ -100,14 +104,17 @@ void pmu_counter_set_alarm(PMUCounter *counter, uint64_t events)
     counter->alarm_set = true;
     counter->alarm_base = pmu_counter_read(counter);
     counter->alarm_delay = MAX(events, 1);
-    announce_alarm(counter);
+    reshare_if_alarm_near(counter);
 }
 
 void pmu_counter_set_wrap_alarm(PMUCounter *counter, unsigned bits)
 {
     uint64_t before = ~pmu_counter_read(counter) & MAKE_64BIT_MASK(0, bits);
 
-    /* No guest lives to see the last of 2^64 events. */
+    /*
+     * 2^64 doesn't fit. One event less makes no difference that a guest can
+     * reach.
+     */
     pmu_counter_set_alarm(counter, before == UINT64_MAX ? before : before + 1);
 }
 

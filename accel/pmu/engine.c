@@ -15,7 +15,7 @@ uint64_t pmu_engine_total(CPUState *cpu, uint64_t sources, unsigned levels)
     PMUEngine *e = cpu->pmu.engine;
     uint64_t sum = 0;
 
-    pmu_model_catch_up(e);
+    pmu_engine_catch_up(cpu);
     FOR_EACH_BIT(level, levels) {
         FOR_EACH_BIT(source, sources) {
             sum += e->carried[source][level];
@@ -29,6 +29,11 @@ unsigned pmu_engine_user_levels(CPUState *cpu)
     return cpu->pmu.engine->target->user_levels;
 }
 
+PMUJournal *pmu_engine_journal(CPUState *cpu)
+{
+    return cpu->pmu.engine ? cpu->pmu.engine->journal : NULL;
+}
+
 bool pmu_engine_is_in_user_mode(CPUState *cpu)
 {
     const PMUTarget *target = cpu->pmu.engine->target;
@@ -36,7 +41,7 @@ bool pmu_engine_is_in_user_mode(CPUState *cpu)
     return target->user_levels & BIT(target->level(cpu));
 }
 
-/* One that tags is due only at the end of a step that it has counted. */
+/* A counter that tags is due only at the end of a step that it has counted. */
 static bool alarm_due(const PMUEngine *e, const PMUCounter *counter,
                       bool has_tag)
 {
@@ -62,7 +67,10 @@ static void sound_alarms(PMUEngine *e, bool has_tag)
             counter->alarm_set = false;
             pmu_engine_mark_stale(e);
             counter->alarm_fn(counter, counter->opaque);
-            /* That may have started or stopped any counter. */
+            /*
+             * The callback may have started or stopped any counter, so start
+             * over.
+             */
             counter = QLIST_FIRST(&e->running);
         } else {
             counter = QLIST_NEXT(counter, running);
@@ -72,11 +80,11 @@ static void sound_alarms(PMUEngine *e, bool has_tag)
 
 void pmu_engine_sync(CPUState *cpu)
 {
-    pmu_model_catch_up(cpu->pmu.engine);
+    pmu_engine_catch_up(cpu);
     sound_alarms(cpu->pmu.engine, false);
 }
 
-static bool a_log_is_full(const CPUState *cpu)
+static bool any_log_is_full(const CPUState *cpu)
 {
     return pmu_log_is_full(cpu->pmu.next_branch) ||
            pmu_log_is_full(cpu->pmu.next_access) ||
@@ -106,7 +114,7 @@ static void __attribute__((noinline)) finish_step(PMUEngine *e)
     e->stale = true;
 }
 
-static bool needs_attention(const PMUEngine *e)
+static bool needs_update(const PMUEngine *e)
 {
     const PMUBudget *budget = &e->cpu->neg.pmu;
     bool spent = e->stale || budget->trip < 0;
@@ -117,7 +125,7 @@ static bool needs_attention(const PMUEngine *e)
     return spent;
 }
 
-static bool __attribute__((noinline)) attend(PMUEngine *e)
+static bool __attribute__((noinline)) update_engine(PMUEngine *e)
 {
     CPUState *cpu = e->cpu;
     int32_t block_insns = e->refused_insns;
@@ -126,16 +134,22 @@ static bool __attribute__((noinline)) attend(PMUEngine *e)
     bool cflags_changed;
 
     pmu_engine_sync(cpu);
-    /* What the model sees must not depend on when the engine gets to look. */
-    if (!pmu_repeatable) {
-        pmu_age_features(e);
+    /*
+     * The host decides when this runs, so on a repeatable machine it must not
+     * decide when the model stops. The scheduler ages the features there.
+     */
+    if (!e->is_clock_source) {
+        pmu_engine_age_features(cpu);
     }
 
     e->stale = false;
     e->refused_insns = 0;
     cflags_changed = pmu_update_features(e);
     if (cflags_changed) {
-        /* No record may wait in a log that no block is going to fill. */
+        /*
+         * New blocks may no longer fill these logs, so their records would wait
+         * for ever.
+         */
         drain_logs(cpu);
     }
     if (!had_model && (e->features & CF_PMU_MODEL)) {
@@ -148,7 +162,7 @@ static bool __attribute__((noinline)) attend(PMUEngine *e)
     }
     pmu_share_budgets(e, level, block_insns);
     if (e->features & CF_PMU_ALERT) {
-        /* The logs' limits follow from the shares. */
+        /* Draining sets the logs' limits, which depend on the new shares. */
         pmu_model_drain(e);
     }
 
@@ -169,19 +183,21 @@ bool pmu_engine_poll(CPUState *cpu)
         pmu_pace_wake(e);
     }
     if (e->journal) {
-        pmu_host_allow_bypass(false);
-        pmu_journal_observe(cpu);
+        pmu_journal_ops->poll(e->journal);
     }
     if (e->is_stepping) {
         finish_step(e);
-    } else if (a_log_is_full(cpu)) {
+    } else if (any_log_is_full(cpu)) {
         drain_logs(cpu);
     } else if (e->features & CF_PMU_ALERT) {
         pmu_model_drain(e);
     }
-    cflags_changed = needs_attention(e) && attend(e);
+    cflags_changed = needs_update(e) && update_engine(e);
     if (e->refused_records && !has_room_for(cpu, e->refused_records)) {
-        /* The model might complete a period inside the block. */
+        /*
+         * The model might complete a period inside the block, so run one
+         * instruction.
+         */
         cpu->cflags_next_tb = (curr_cflags(cpu) & ~CF_COUNT_MASK) | 1;
     }
     e->refused_records = 0;
@@ -197,7 +213,7 @@ void pmu_engine_leave(CPUState *cpu)
     } else if (e->features & (CF_PMU_LOG | CF_PMU_MODEL)) {
         drain_logs(cpu);
     }
-    if (cpu->halted || needs_attention(e)) {
+    if (cpu->halted || needs_update(e)) {
         pmu_engine_sync(cpu);
     }
     pmu_pace_leave(e);
@@ -207,24 +223,17 @@ void pmu_engine_unwound(CPUState *cpu)
 {
     cpu->pmu.in_block = false;
     if (cpu->pmu.next_entry) {
-        pmu_journal_observe(cpu);
-    }
-}
-
-static void give_back(CPUState *cpu, const TranslationBlock *tb, int insns)
-{
-    cpu->neg.pmu.insns[tb->pmu_level] += insns;
-    if (tb->pmu_block) {
-        tb->pmu_block->instructions -= insns;
+        pmu_journal_ops->poll(cpu->pmu.engine->journal);
     }
 }
 
 void pmu_engine_block_left(CPUState *cpu, const TranslationBlock *tb, int insns)
 {
     if (tb_cflags(tb) & CF_PMU_COUNT) {
-        give_back(cpu, tb, insns);
+        cpu->neg.pmu.insns[tb->pmu_level] += insns;
         if (cpu->pmu.next_entry) {
-            pmu_journal_add(cpu, tb->pmu_level, PMU_SRC_INSN, -insns);
+            pmu_journal_ops->count(cpu->pmu.engine->journal, tb->pmu_level,
+                                   PMU_SRC_INSN, -insns);
         }
     }
 }
@@ -235,15 +244,18 @@ void pmu_engine_block_refused(CPUState *cpu, const TranslationBlock *tb)
     bool short_of_budget = cpu->neg.pmu.insns[tb->pmu_level] < 0;
     bool is_alert = tb_cflags(tb) & CF_PMU_ALERT;
 
-    give_back(cpu, tb, tb->icount);
+    cpu->neg.pmu.insns[tb->pmu_level] += tb->icount;
     e->refused_records = is_alert ? tb->pmu_records : 0;
     if (short_of_budget) {
         e->refused_insns = tb->icount;
     }
-    /* Either also tells the loop that it wasn't icount that ran out. */
+    /*
+     * Both calls request an exit, which tells the loop that the block wasn't
+     * refused by icount.
+     */
     if (short_of_budget || cpu->neg.pmu.trip < 0) {
         pmu_engine_mark_stale(e);
-    } else if (a_log_is_full(cpu) ||
+    } else if (any_log_is_full(cpu) ||
                (is_alert && !has_room_for(cpu, tb->pmu_records))) {
         pmu_request_exit(cpu);
     }
@@ -254,7 +266,10 @@ void pmu_engine_add_at(CPUState *cpu, unsigned level, PMUSource source,
 {
     int32_t *cell;
 
-    /* Keep a total from growing while translated code doesn't add to it. */
+    /*
+     * Count nothing while translated code doesn't count this source either, or
+     * the total would be partial.
+     */
     if (pmu_features_for(BIT_ULL(source)) & ~cpu->tcg_cflags) {
         return;
     }
@@ -264,7 +279,7 @@ void pmu_engine_add_at(CPUState *cpu, unsigned level, PMUSource source,
         pmu_engine_mark_stale(cpu->pmu.engine);
     }
     if (cpu->pmu.next_entry) {
-        pmu_journal_add(cpu, level, source, n);
+        pmu_journal_ops->count(cpu->pmu.engine->journal, level, source, n);
     }
 }
 

@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
- * Keep a zero from passing for a measurement.
+ * Which events this machine can count, and a warning for each that the guest
+ * enables in vain, so that a zero isn't taken for a measurement.
  */
 
 #include "qemu/osdep.h"
@@ -32,7 +33,7 @@ bool pmu_can_count(uint64_t sources)
            (sources && !(sources & ~PMU_EVENT_STALLS));
 }
 
-static const char *why_zero(uint64_t sources)
+static const char *reason_for_zero(uint64_t sources)
 {
     if (!sources) {
         return "is not modelled";
@@ -44,12 +45,12 @@ static const char *why_zero(uint64_t sources)
 static void warn_once(uint64_t number, const char *name, const char *why)
 {
     static GMutex lock;
-    static uint64_t told[MAX_WARNINGS];
+    static uint64_t warned[MAX_WARNINGS];
     static unsigned count;
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&lock);
 
     for (unsigned i = 0; i < count; i++) {
-        if (told[i] == number) {
+        if (warned[i] == number) {
             return;
         }
     }
@@ -58,7 +59,7 @@ static void warn_once(uint64_t number, const char *name, const char *why)
                          "-d unimp lists them");
         return;
     }
-    told[count++] = number;
+    warned[count++] = number;
     warn_report("%s%sPMU event 0x%" PRIx64 " counts 0: it %s", name ?: "",
                 name ? ": " : "", number, why);
 }
@@ -67,7 +68,7 @@ void pmu_check_event(uint64_t number, const char *name, uint64_t sources)
 {
     if (!pmu_can_count(sources)) {
         qemu_log_mask(LOG_UNIMP, "PMU event 0x%" PRIx64 " %s\n", number,
-                      why_zero(sources));
-        warn_once(number, name, why_zero(sources));
+                      reason_for_zero(sources));
+        warn_once(number, name, reason_for_zero(sources));
     }
 }

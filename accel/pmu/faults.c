@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
- * Which faults are on, and where they strike.
+ * The settings of the injected faults, and the random numbers that place them.
  */
 
 #include "qemu/osdep.h"

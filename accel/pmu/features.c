@@ -78,8 +78,9 @@ void pmu_engine_hold(CPUState *cpu, uint64_t sources)
     }
 }
 
-void pmu_age_features(PMUEngine *e)
+void pmu_engine_age_features(CPUState *cpu)
 {
+    PMUEngine *e = cpu->pmu.engine;
     uint64_t now = pmu_tally(e, PMU_EVENT_INSNS, PMU_ALL_LEVELS);
 
     if (now - e->spell_start >= IDLE_SPELL) {

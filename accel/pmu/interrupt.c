@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
- * A PMU's interrupt, and the faults that befall it.
+ * A PMU's overflow interrupt, and the injected faults that delay, lose or
+ * invent one.
  */
 
 #include "qemu/osdep.h"
@@ -14,7 +15,7 @@ static CPUState *cpu_of(const PMUWire *wire)
     return wire->delay.cycles.engine->cpu;
 }
 
-static void drive(PMUWire *wire, bool level)
+static void drive_wire(PMUWire *wire, bool level)
 {
     BQL_LOCK_GUARD();
     wire->asserted = level;
@@ -37,18 +38,18 @@ static void delay_elapsed(PMUCounter *cycles, void *opaque)
     PMUWire *wire = opaque;
 
     cancel_delay(&wire->delay);
-    drive(wire, true);
+    drive_wire(wire, true);
 }
 
 void pmu_wire_init(PMUWire *wire, CPUState *cpu, PMUInterruptFn *fn)
 {
     *wire = (PMUWire) { fn };
     pmu_counter_init(&wire->delay.cycles, cpu, delay_elapsed, wire);
-    /* No cycle passes in a halted vCPU. */
+    /* No cycle passes in a halted vCPU, so a halt must end the delay. */
     wire->delay.cycles.alarm_at_halt = true;
 }
 
-/* An interrupt that is on its way already stands for this one too. */
+/* If an earlier interrupt is still delayed, this one merges with it. */
 static void raise_after(PMUWire *wire, uint64_t cycles)
 {
     if (pmu_counter_running(&wire->delay.cycles)) {
@@ -58,7 +59,7 @@ static void raise_after(PMUWire *wire, uint64_t cycles)
         run_delay(&wire->delay);
         pmu_counter_set_alarm(&wire->delay.cycles, cycles);
     } else {
-        drive(wire, true);
+        drive_wire(wire, true);
     }
 }
 
@@ -91,7 +92,7 @@ void pmu_wire_set(PMUWire *wire, bool level)
     } else if (!level) {
         cancel_delay(&wire->delay);
         if (wire->asserted) {
-            drive(wire, false);
+            drive_wire(wire, false);
         }
     }
 }
@@ -111,7 +112,9 @@ void pmu_interrupt_follow_faults(PMUEngine *e)
     PMUCounter *clock = &e->interrupt.spurious_clock;
     bool on = e->interrupt.wire.fn && pmu_fault(PMU_FAULT_IRQ_SPURIOUS);
 
-    /* Only programs' instructions repeat from run to run. */
+    /*
+     * Count user mode only, since the kernel's instructions vary between runs.
+     */
     pmu_counter_select(clock, on ? PMU_EVENT_INSNS : 0, e->target->user_levels);
     if (on && !clock->alarm_set) {
         pmu_counter_set_alarm(clock, pmu_fault_draw_gap(
@@ -126,7 +129,7 @@ static void invent_interrupt(PMUCounter *clock, void *opaque)
     pmu_interrupt_follow_faults(e);
     if (pmu_counter_running(clock)) {
         trace_pmu_interrupt_spurious(e->cpu->cpu_index);
-        drive(&e->interrupt.wire, true);
+        drive_wire(&e->interrupt.wire, true);
     }
 }
 

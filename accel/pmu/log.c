@@ -12,10 +12,12 @@
 #include "qemu/osdep.h"
 #include "internal.h"
 
-/* So many records take the model longer than two system calls do. */
-#define LONG_BATCH 128
+const PMUJournalOps *pmu_journal_ops;
 
-/* Not at realize, when the CPU doesn't know its caches yet. */
+/*
+ * The model is created on first use: at realize the CPU doesn't know its
+ * caches.
+ */
 static void *model_state(PMUEngine *e)
 {
     if (unlikely(!e->model_created)) {
@@ -41,23 +43,19 @@ static void check_alarms(PMUEngine *e)
 static void before_model(PMUEngine *e, size_t records)
 {
     if (e->journal) {
-        if (records >= LONG_BATCH) {
-            pmu_host_allow_bypass(true);
-        }
-        pmu_journal_await_causes(e);
+        pmu_journal_ops->before_model(e->journal, records, &e->modelled);
     }
 }
 
 static void after_model(PMUEngine *e, PMUModelLog log)
 {
     if (e->journal) {
-        pmu_journal_note_causes(e, log);
-        pmu_host_allow_bypass(false);
+        pmu_journal_ops->after_model(e->journal, log, &e->modelled);
     }
     check_alarms(e);
 }
 
-/* Those of the model's events at @level that differ from @before */
+/* Returns the model's events whose counts at @level differ from @before. */
 static uint64_t grown_since(const PMUEngine *e, unsigned level,
                             const uint64_t *before)
 {
@@ -147,8 +145,9 @@ static uint32_t stalls_so_far(const PMUEngine *e)
 }
 
 /*
- * Give the model both logs in program order. Until then, a branch's stalls
- * hold the low half of the access log's pointer at that branch.
+ * Give the model both logs in program order, and store the stall count in each
+ * branch. Translated code has left the low half of the access log's pointer in
+ * that field, which tells which accesses came before the branch.
  */
 static void time_branches(PMUEngine *e)
 {
@@ -190,11 +189,11 @@ void pmu_branch_log_drain(CPUState *cpu)
     } else {
         predict_until(e, cpu->pmu.next_branch);
     }
-    /* Emptied first, so that a reader finds nothing more to drain. */
+    /* Rewind before calling the readers, which may ask for another drain. */
     cpu->pmu.next_branch = e->first_unpredicted = e->branches;
     cpu->pmu.branch_limit -= records * sizeof(PMUBranch);
     if (e->journal) {
-        pmu_journal_note_rewind(e, PMU_BRANCH_LOG);
+        pmu_journal_ops->log_rewound(e->journal, PMU_BRANCH_LOG);
     }
     QLIST_FOREACH_SAFE(reader, &e->readers, following, next) {
         reader->receive(e->branches, records, reader->opaque);
@@ -217,11 +216,13 @@ void pmu_branch_log_follow(CPUState *cpu, PMUBranchReader *reader, bool on)
     pmu_engine_need(e, pmu_branch_log_features(e));
 }
 
-void pmu_model_catch_up(PMUEngine *e)
+void pmu_engine_catch_up(CPUState *cpu)
 {
+    PMUEngine *e = cpu->pmu.engine;
+
     pmu_deliver_accesses(e);
     if (e->features & PMU_PREDICT) {
-        pmu_branch_log_drain(e->cpu);
+        pmu_branch_log_drain(cpu);
     }
 }
 
@@ -229,7 +230,7 @@ void pmu_model_drain(PMUEngine *e)
 {
     PMUInlineState *pmu = &e->cpu->pmu;
 
-    pmu_model_catch_up(e);
+    pmu_engine_catch_up(e->cpu);
     pmu->next_access = e->first_undelivered = e->accesses;
     if (e->features & CF_PMU_ALERT) {
         pmu->access_limit = (uintptr_t)pmu->next_access +
@@ -238,7 +239,7 @@ void pmu_model_drain(PMUEngine *e)
             pmu_safe_records(e, PMU_BRANCH_LOG) * sizeof(*pmu->next_branch);
     }
     if (e->journal) {
-        pmu_journal_note_rewind(e, PMU_ACCESS_LOG);
+        pmu_journal_ops->log_rewound(e->journal, PMU_ACCESS_LOG);
     }
 }
 

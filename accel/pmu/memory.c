@@ -5,7 +5,7 @@
 
 #include "qemu/osdep.h"
 #include "accel/pmu/memory.h"
-#include "gen.h"
+#include "gen-internal.h"
 #include "tcg/tcg-internal.h"
 
 /*
@@ -16,16 +16,18 @@
 #define SLACK_RECORDS       (PMU_LOG_BYTES / sizeof(struct qemu_pmu_access))
 #define VECTOR_PIECE_BYTES  16
 #define MAX_VECTOR_PIECES   16
-/* Twice what Arm's LD4 needs. */
+/* Twice the records of the instruction with the most, Arm's LD4. */
 #define MAX_INSN_RECORDS    128
 
-/* The most that the code generated so far can add. */
+/* The most records that the block's code so far can add to the log. */
 static __thread unsigned block_records;
 static __thread unsigned insn_bytes[2];
-/* What the current instruction adds, if it doesn't loop */
+/* The records that the current instruction adds, if it doesn't loop. */
 static __thread unsigned insn_records;
 
-/* Of the load being translated, which may overwrite its own address. */
+/*
+ * A copy of the current load's address, whose register the load may overwrite.
+ */
 static __thread TCGv_i64 kept_address;
 
 /* Write the next record, and leave its address in @slot. */
@@ -56,8 +58,9 @@ static void gen_log_access(TCGv_i64 address, uint16_t size,
 }
 
 /*
- * Up to half of all blocks start in the piece where the last one ended. Their
- * record is written too, but the next takes its place, which needs no branch.
+ * Up to half of all blocks start in the piece of fetch_bytes where the last one
+ * ended, and need no record. To avoid a branch, the record is written anyway,
+ * but the log's pointer is not advanced.
  */
 static void gen_log_fetch(TCGv_i64 address, bool may_repeat)
 {
@@ -95,7 +98,10 @@ void pmu_gen_access(TCGTemp *address, MemOpIdx oi, bool store)
 {
     unsigned size = memop_size(get_memop(oi));
 
-    /* Nothing tests the countdown, which halves the cost. See cell_limit(). */
+    /*
+     * Not testing the countdown halves the cost. cell_limit() keeps it from
+     * wrapping.
+     */
     if (block_has(CF_PMU_MEMORY)) {
         TCGv_i32 left = tcg_temp_ebb_new_i32();
 
@@ -113,7 +119,7 @@ void pmu_gen_access(TCGTemp *address, MemOpIdx oi, bool store)
     }
 }
 
-static void keep_within_bounds(DisasContextBase *db)
+static void limit_block_records(DisasContextBase *db)
 {
     memset(insn_bytes, 0, sizeof(insn_bytes));
     if (db->num_insns == 1) {
@@ -124,7 +130,7 @@ static void keep_within_bounds(DisasContextBase *db)
     }
 }
 
-static void gen_note_step(DisasContextBase *db)
+static void gen_store_tag_origin(DisasContextBase *db)
 {
     TCGv_ptr engine = gen_load_pointer(CPU_FIELD(pmu.engine));
 
@@ -138,22 +144,23 @@ void pmu_gen_insn_start(DisasContextBase *db)
 {
     vaddr piece = db->pc_next & -(vaddr)pmu_model.fetch_bytes;
 
-    /* A translation that was abandoned may have left one. */
+    /* An abandoned translation may have left a stale temporary here. */
     kept_address = NULL;
-    keep_within_bounds(db);
+    limit_block_records(db);
     db->tb->pmu_records = db->num_insns == 1 ? 0
                           : db->tb->pmu_records + insn_records;
     insn_records = 0;
-    journal_gen_insn_start(db);
+    if (pmu_journal_ops) {
+        pmu_journal_ops->gen_insn_start(db);
+    }
     if ((tb_cflags(db->tb) & (CF_PMU_STEP | CF_COUNT_MASK)) == CF_PMU_STEP) {
-        gen_note_step(db);
+        gen_store_tag_origin(db);
     }
 
-    /* A block that can't be stopped retries an instruction already fetched. */
+    /* A CF_NOIRQ block retries an instruction whose fetch is logged already. */
     if (block_has(CF_PMU_MODEL) && !block_has(CF_NOIRQ) &&
         (db->num_insns == 1 || piece != db->pmu_fetched)) {
-        gen_log_fetch(pmu_gen_address(db, db->pc_next),
-                      db->num_insns == 1 && pmu_model.version >= 3);
+        gen_log_fetch(pmu_gen_address(db, db->pc_next), db->num_insns == 1);
     }
     db->pmu_fetched = piece;
 }
@@ -166,7 +173,10 @@ static bool makes_records_unknown(TCGOp *op)
         : op->opc == INDEX_op_set_label && insn_records;
 }
 
-/* Near an alarm, only the last instruction may log more than was foreseen. */
+/*
+ * Near an alarm, a block's entry checks that the log has room for all but its
+ * last instruction. So end the block at one whose number of records is unknown.
+ */
 void pmu_gen_insn_end(DisasContextBase *db)
 {
     if (!block_has(CF_PMU_MODEL) || !block_has(CF_PMU_ALERT)) {

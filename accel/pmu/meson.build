@@ -1,48 +1,36 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 
+# A file calls only the files that are listed before it.
 common_ss.add(when: 'CONFIG_TCG', if_true: files(
-  'budget.c',
-  'cells.c',
-  'counter.c',
-  'dispatch.c',
-  'engine.c',
-  'events.c',
-  'features.c',
-  'host-bypass.c',
-  'journal-file.c',
-  'journal-gen.c',
-  'journal-log.c',
-  'journal.c',
-  'log.c',
-  'memory.c',
-  'model.c',
   'pages.c',
-  'profile.c',
+  'model.c',
+  'events.c',
+  'cells.c',
+  'budget.c',
+  'features.c',
   'tag.c',
+  'log.c',
+  'counter.c',
+))
+system_ss.add(files('slow-clock.c'))
+system_ss.add(when: 'CONFIG_TCG', if_true: files(
+  'migration.c',
+  'faults.c',
+  'pace.c',
+  'interrupt.c',
+  'realize.c',
+), if_false: files('stubs.c'))
+common_ss.add(when: 'CONFIG_TCG', if_true: files(
+  'engine.c',
   'tlb.c',
   'translate.c',
+  'memory.c',
 ))
-specific_ss.add(when: ['CONFIG_SYSTEM_ONLY', 'CONFIG_TCG'],
-                if_true: files('journal-request.c'))
+system_ss.add(when: 'CONFIG_TCG', if_true: files('monitor.c'))
+
+user_ss.add(files('stubs.c'))
 
 if get_option('plugins')
   emulator_link_args += cc.get_supported_link_arguments(
     '-Wl,--export-dynamic-symbol=qemu_plugin_register_pmu_model')
 endif
-
-system_ss.add(when: 'CONFIG_TCG', if_true: files(
-  'clock.c',
-  'faults.c',
-  'fingerprint.c',
-  'interrupt.c',
-  'migration.c',
-  'monitor.c',
-  'pace.c',
-  'realize.c',
-  'repeatable.c',
-  'schedule.c',
-), if_false: files('stubs.c'))
-
-system_ss.add(files('slow-clock.c'))
-
-user_ss.add(files('stubs.c'))

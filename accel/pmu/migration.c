@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
- * Migration of counters and totals. Countdowns stay behind: both are stored
- * as plain values, so the order in which they are loaded doesn't matter.
+ * Migration of counters and totals. Both are stored as plain values, without
+ * the cells' countdowns, so the order in which they are loaded doesn't matter.
  */
 
 #include "qemu/osdep.h"
@@ -25,7 +25,9 @@ static int get_counter(QEMUFile *f, void *pv, size_t size,
 {
     PMUCounter *counter = pv;
 
-    /* The owner selects it again, which announces the alarm. */
+    /*
+     * Stop the counter. Its owner's post_load starts it, which arms the alarm.
+     */
     pmu_counter_select(counter, 0, 0);
     counter->alarm_base = qemu_get_be64(f);
     pmu_counter_write(counter, counter->alarm_base);

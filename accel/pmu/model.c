@@ -12,19 +12,12 @@
 
 struct qemu_pmu_model pmu_model;
 
-static size_t size_in_version(int version)
-{
-    return version < 3 ? offsetof(struct qemu_pmu_model, counts_once) :
-           version < 4 ? offsetof(struct qemu_pmu_model, flush) :
-           sizeof(struct qemu_pmu_model);
-}
-
 bool qemu_plugin_register_pmu_model(const struct qemu_pmu_model *model)
 {
-    if (model->version < 1 || model->version > QEMU_PMU_VERSION) {
+    if (model->version != QEMU_PMU_VERSION) {
         error_report("the PMU model is for version %d of the interface, "
-                     "and this is version %d", model->version,
-                     QEMU_PMU_VERSION);
+                     "and this is version %d: compile the model again",
+                     model->version, QEMU_PMU_VERSION);
     } else if (pmu_model.version || first_cpu) {
         error_report("a machine has one PMU model, which is loaded at "
                      "start-up (perfvm --model off leaves its own out)");
@@ -35,7 +28,7 @@ bool qemu_plugin_register_pmu_model(const struct qemu_pmu_model *model)
         error_report("the PMU model's fetch_bytes must be a power of two, "
                      "up to %d", MAX_FETCH_BYTES);
     } else {
-        memcpy(&pmu_model, model, size_in_version(model->version));
+        pmu_model = *model;
         pmu_model.fetch_bytes = model->fetch_bytes ?: DEFAULT_FETCH_BYTES;
         return true;
     }

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
- * query-pmu and info pmu
+ * The monitor commands query-pmu and "info pmu".
  */
 
 #include "qemu/osdep.h"

@@ -28,14 +28,17 @@
 
 /* The means are over about this many overflows. */
 #define MEAN_OF         4
-/* The clock stands still after so many times the mean, until a vCPU goes on. */
+/* The clock stops after this many mean intervals without an overflow. */
 #define HEADROOM        4
 
 #define WATCH_NS        SCALE_MS
 #define QUIET_NS        (100 * SCALE_MS)
 #define NOTABLE_LAG_NS  SCALE_MS
 
-/* So many overflows for so long, each this close to the last, are a storm. */
+/*
+ * A storm is at least this many overflows over at least this time, each within
+ * this many cycles of the last.
+ */
 #define STORM_OVERFLOWS 10000
 #define STORM_NS        (8 * NANOSECONDS_PER_SECOND)
 #define STORM_CYCLES    20000
@@ -52,18 +55,18 @@ static void __attribute__((constructor)) init_lock(void)
     qemu_mutex_init(&machine.lock);
 }
 
-static double worth_of(uint64_t cycles)
+static double guest_ns_of(uint64_t cycles)
 {
     return cycles * MAX(1.0, (double)cycles / DENSE_CYCLES);
 }
 
 static double rate_of(const PMUPace *pace)
 {
-    return MIN(pace->worth / pace->host_ns, 1);
+    return MIN(pace->guest_ns / pace->host_ns, 1);
 }
 
-/* Returns the vCPU whose rate it is, if any is awake. */
-static PMUPace *set_clock(void)
+/* Set the clock's rate to that of the slowest waking vCPU, and return that. */
+static PMUPace *update_clock_rate(void)
 {
     PMUPace *pace, *slowest = NULL;
     double headroom = 0;
@@ -73,7 +76,7 @@ static PMUPace *set_clock(void)
             if (!slowest || rate_of(pace) < rate_of(slowest)) {
                 slowest = pace;
             }
-            headroom = MAX(headroom, HEADROOM * pace->worth);
+            headroom = MAX(headroom, HEADROOM * pace->guest_ns);
         }
     }
     if (slowest) {
@@ -92,7 +95,7 @@ static bool is_pacing(const PMUPace *pace)
 static void stop_pacing(PMUPace *pace)
 {
     QLIST_SAFE_REMOVE(pace, link);
-    set_clock();
+    update_clock_rate();
 }
 
 static void announce_lag(void)
@@ -110,7 +113,7 @@ static void announce_lag(void)
 }
 
 /* A vCPU whose overflows have stopped must not leave the clock standing. */
-static void watch(void *opaque)
+static void check_for_quiet_vcpus(void *opaque)
 {
     int64_t now = get_clock();
     PMUPace *pace, *next;
@@ -132,31 +135,36 @@ static void watch(void *opaque)
 static void start_pacing(PMUPace *pace)
 {
     if (!machine.watch) {
-        machine.watch = timer_new_ns(QEMU_CLOCK_REALTIME, watch, NULL);
+        machine.watch = timer_new_ns(QEMU_CLOCK_REALTIME,
+                                     check_for_quiet_vcpus, NULL);
     }
     timer_mod_anticipate(machine.watch, get_clock() + WATCH_NS);
     QLIST_INSERT_HEAD(&machine.paces, pace, link);
 }
 
-static void take_interval(PMUPace *pace, uint64_t cycles, int64_t host_ns)
+static void average_interval(PMUPace *pace, uint64_t cycles, int64_t host_ns)
 {
-    int64_t shortfall = MIN(worth_of(cycles), host_ns) / 2 -
+    int64_t shortfall = MIN(guest_ns_of(cycles), host_ns) / 2 -
                         (pmu_slow_clock() - pace->clock_of_overflow);
 
     if (!is_pacing(pace)) {
-        pace->worth = worth_of(cycles);
+        pace->guest_ns = guest_ns_of(cycles);
         pace->host_ns = host_ns;
         start_pacing(pace);
     }
-    pace->worth += (worth_of(cycles) - pace->worth) / MEAN_OF;
-    /* The clock has stood still for the rest, as when the host ran another. */
+    pace->guest_ns += (guest_ns_of(cycles) - pace->guest_ns) / MEAN_OF;
+    /*
+     * Cap a long interval, as when the host ran another thread: the clock stood
+     * still beyond the headroom.
+     */
     pace->host_ns += (MIN(host_ns, HEADROOM * pace->host_ns) - pace->host_ns) /
                      MEAN_OF;
     /*
-     * The means trail a period that grows fast, as it does at the start. An
-     * interval that looked too short would have the kernel overshoot.
+     * The means lag behind a period that grows fast, as it does at the start.
+     * The interval would then look too short and make the kernel overshoot, so
+     * skip the clock forward.
      */
-    if (set_clock() == pace && shortfall > 0) {
+    if (update_clock_rate() == pace && shortfall > 0) {
         pmu_slow_clock_skip(shortfall);
     }
 }
@@ -183,7 +191,7 @@ static void look_for_storm(PMUEngine *e, uint64_t cycles, int64_t now)
 void pmu_pace_note_overflow(PMUEngine *e)
 {
     PMUPace *pace = &e->pace;
-    uint64_t cycles = pmu_run_cycles(e) - pace->cycle_of_overflow;
+    uint64_t cycles = pmu_engine_run_cycles(e->cpu) - pace->cycle_of_overflow;
     int64_t now = get_clock();
 
     /* Counters that overflow together take one interrupt. */
@@ -192,9 +200,9 @@ void pmu_pace_note_overflow(PMUEngine *e)
     }
     look_for_storm(e, cycles, now);
     QEMU_LOCK_GUARD(&machine.lock);
-    if (!pmu_repeatable && !icount_enabled() && cycles < SPARSE_CYCLES &&
+    if (!e->is_clock_source && !icount_enabled() && cycles < SPARSE_CYCLES &&
         now - pace->last_overflow < QUIET_NS) {
-        take_interval(pace, cycles,
+        average_interval(pace, cycles,
                       MAX(now - pace->last_overflow - pace->slept, 1));
     }
     pace->cycle_of_overflow += cycles;
@@ -215,7 +223,7 @@ void pmu_pace_leave(PMUEngine *e)
     if (!qatomic_read(&pace->link.le_prev)) {
         return;
     }
-    cycles = pmu_run_cycles(e) - pace->cycle_of_overflow;
+    cycles = pmu_engine_run_cycles(e->cpu) - pace->cycle_of_overflow;
     QEMU_LOCK_GUARD(&machine.lock);
     now = get_clock();
     if (e->cpu->halted) {
@@ -223,12 +231,12 @@ void pmu_pace_leave(PMUEngine *e)
         qatomic_set(&pace->is_asleep, true);
     } else if (now - pace->last_overflow - pace->slept < WATCH_NS) {
         return;
-    } else if (worth_of(cycles) > HEADROOM * pace->worth) {
+    } else if (guest_ns_of(cycles) > HEADROOM * pace->guest_ns) {
         /* The overflows have thinned out, or stopped. */
-        pace->worth = worth_of(MIN(cycles, SPARSE_CYCLES));
+        pace->guest_ns = guest_ns_of(MIN(cycles, SPARSE_CYCLES));
         pace->host_ns = now - pace->last_overflow - pace->slept;
     }
-    set_clock();
+    update_clock_rate();
 }
 
 void pmu_pace_wake(PMUEngine *e)
@@ -236,7 +244,7 @@ void pmu_pace_wake(PMUEngine *e)
     QEMU_LOCK_GUARD(&machine.lock);
     e->pace.slept += get_clock() - e->pace.fell_asleep;
     e->pace.is_asleep = false;
-    set_clock();
+    update_clock_rate();
 }
 
 void pmu_pace_free(PMUEngine *e)

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
- * What a vCPU's virtual addresses stand for.
+ * Remember which RAM each of a vCPU's virtual pages maps to, for the model.
  *
  * The model asks only as a batch is delivered, when QEMU's TLB may have lost
  * the page. So while it runs, each fill of that TLB is noted here. No note has
@@ -16,12 +16,12 @@
 #define PAGE_OFFSET     MAKE_64BIT_MASK(0, PAGE_BITS)
 #define TABLE_BITS      9
 #define RECENT_TABLES   256
-/* 32 GiB of addresses, in 64 MiB */
+/* These cover 32 GiB of addresses, and take 64 MiB. */
 #define MAX_TABLES      (16 * KiB)
 
 typedef struct Table {
     uint64_t number;
-    /* An offset in RAM with the bits of its page's size, or 0 for neither */
+    /* A page's offset in RAM, ORed with log2 of its size; 0 if it isn't RAM. */
     uint64_t notes[1 << TABLE_BITS];
 } Table;
 
@@ -71,7 +71,7 @@ struct qemu_pmu_place pmu_pages_find(void *engine, uint64_t address)
     };
 }
 
-/* All ones if the entry is empty */
+/* Returns the last address of the entry's page, or all ones if it is empty. */
 static vaddr page_of(const CPUTLBEntry *entry)
 {
     return (entry->addr_read & entry->addr_write & entry->addr_code) |
@@ -129,7 +129,10 @@ void pmu_pages_note_tlb(PMUEngine *e)
             note_entry(e, &tlb->f[mode].table[i], &desc->fulltlb[i]);
         }
     }
-    /* It leads to code without a look at the TLB. */
+    /*
+     * A hit in the jump cache runs code without a fill, so its page would lack
+     * a note.
+     */
     tcg_flush_jmp_cache(e->cpu);
 }
 

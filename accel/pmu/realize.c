@@ -8,13 +8,18 @@
 #include "migration/vmstate.h"
 #include "qapi/error.h"
 #include "qemu/accel.h"
-#include "qemu/error-report.h"
 #include "qemu/memalign.h"
 #include "system/qtest.h"
-#include "system/system.h"
 #include "system/tcg.h"
-#include "tcg/tcg.h"
 #include "internal.h"
+
+/* NULL unless the guest's time comes from the engines. */
+static void (*add_cpu_to_clock)(CPUState *cpu);
+
+void pmu_become_clock_source(void (*add_cpu)(CPUState *cpu))
+{
+    add_cpu_to_clock = add_cpu;
+}
 
 static bool get_totals(Object *obj, Error **errp)
 {
@@ -30,83 +35,11 @@ static void set_totals(Object *obj, bool value, Error **errp)
     pmu_totals_always = value;
 }
 
-static void write_profile(Notifier *notifier, void *data)
-{
-    if (!pmu_profile_write()) {
-        error_report("cannot write pmu-profile: %s", strerror(errno));
-    }
-}
-
-static void finish_journal(Notifier *notifier, void *data)
-{
-    if (!pmu_journal_finish()) {
-        error_report("cannot write x-pmu-journal: %s", strerror(errno));
-    }
-}
-
-/* Returns a descriptor, or -1. */
-static int open_output(bool is_open, const char *property, const char *path,
-                       Notifier *at_exit, Error **errp)
-{
-    int fd;
-
-    if (first_cpu || is_open) {
-        error_setg(errp, "%s can be set only once, at start-up", property);
-        return -1;
-    }
-    if (TCG_TARGET_REG_BITS < 64) {
-        error_setg(errp, "%s needs a 64-bit host", property);
-        return -1;
-    }
-    fd = qemu_create(path, O_WRONLY | O_TRUNC, 0666, errp);
-    if (fd >= 0) {
-        qemu_add_exit_notifier(at_exit);
-    }
-    return fd;
-}
-
-static void set_profile(Object *obj, const char *path, Error **errp)
-{
-    static Notifier at_exit = { .notify = write_profile };
-    int fd = open_output(pmu_profile_file, "pmu-profile", path, &at_exit, errp);
-
-    if (fd >= 0) {
-        pmu_profile_file = fdopen(fd, "w");
-    }
-}
-
-static void set_journal(Object *obj, const char *path, Error **errp)
-{
-    static Notifier at_exit = { .notify = finish_journal };
-    int fd = open_output(pmu_journal_fd >= 0, "x-pmu-journal", path, &at_exit,
-                         errp);
-
-    if (fd >= 0) {
-        pmu_journal_fd = fd;
-    }
-}
-
-static void set_journal_calls(Object *obj, bool value, Error **errp)
-{
-    pmu_journal_has_calls = value;
-}
-
 void pmu_add_accel_properties(ObjectClass *oc)
 {
     object_class_property_add_bool(oc, "pmu-totals", get_totals, set_totals);
     object_class_property_set_description(oc, "pmu-totals",
         "Keep query-pmu's totals counting even while the guest's PMU is idle");
-    object_class_property_add_str(oc, "pmu-profile", NULL, set_profile);
-    object_class_property_set_description(oc, "pmu-profile",
-        "At exit, write what ran while the guest's PMU counted to this file");
-    object_class_property_add_str(oc, "x-pmu-journal", NULL, set_journal);
-    object_class_property_set_description(oc, "x-pmu-journal",
-        "Write each block that programs run while the guest's PMU counts");
-    object_class_property_add_bool(oc, "x-pmu-journal-calls", NULL,
-                                   set_journal_calls);
-    object_class_property_set_description(oc, "x-pmu-journal-calls",
-        "Put calls, returns and stack pointers in the journal");
-    pmu_add_repeatable_properties(oc);
 }
 
 bool pmu_engine_available(Error **errp)
@@ -168,10 +101,12 @@ bool pmu_engine_realize(CPUState *cpu, const PMUTarget *target, Error **errp)
     cpu->pmu.engine = e;
     make_logs(e);
     pmu_interrupt_init(e);
-    pmu_journal_init(e);
-    pmu_profile_init(e);
-    if (pmu_repeatable) {
-        pmu_schedule_add_cpu(e);
+    if (pmu_journal_ops) {
+        e->journal = pmu_journal_ops->create(cpu, target);
+    }
+    if (add_cpu_to_clock) {
+        e->is_clock_source = true;
+        add_cpu_to_clock(cpu);
     }
     pmu_engine_need(e, pmu_features_in_use(e));
     vmstate_register(NULL, cpu->cpu_index, &vmstate_pmu_engine, e);
@@ -191,13 +126,16 @@ void pmu_engine_unrealize(CPUState *cpu)
         pmu_pages_free(e);
         qemu_vfree(e->branch_buffer);
         qemu_vfree(e->accesses);
-        pmu_journal_free(e->journal);
-        g_free(e->profile);
+        if (e->journal) {
+            pmu_journal_ops->destroy(e->journal);
+        }
         g_free(e);
     }
 }
 
-/* The guest can unplug any CPU while this waits for one. */
+/*
+ * Hold references, since the guest can unplug any CPU while this waits for one.
+ */
 void pmu_run_on_each_vcpu(run_on_cpu_func fn, run_on_cpu_data data)
 {
     g_autoptr(GPtrArray) cpus = g_ptr_array_new_with_free_func(object_unref);
@@ -208,7 +146,10 @@ void pmu_run_on_each_vcpu(run_on_cpu_func fn, run_on_cpu_data data)
     }
     for (unsigned i = 0; i < cpus->len; i++) {
         cpu = cpus->pdata[i];
-        /* A thread does the work that was queued before it was told to end. */
+        /*
+         * Skip a CPU that is being unplugged: its thread would never do the
+         * work.
+         */
         if (cpu->pmu.engine && !cpu->unplug) {
             run_on_cpu(cpu, fn, data);
         }

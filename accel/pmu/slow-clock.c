@@ -16,9 +16,9 @@ typedef struct Moment {
 static struct {
     QemuSeqLock lock;
     bool is_slowed;
-    /* While it isn't slowed: how far it is behind the host's */
+    /* While the clock isn't slowed: how far it is behind the host's. */
     Moment lag;
-    /* While it is: where that began, and the line that it is on now */
+    /* While it is slowed: when that began, and its current linear function. */
     Moment origin;
     double ticks_per_ns;
     int64_t host_start, start, limit;
@@ -28,7 +28,7 @@ static struct {
     Moment first_of_host;
 } slow;
 
-/* Not in a constructor, which could run before that of get_clock(). */
+/* This is no constructor, since that could run before get_clock() is set up. */
 static void note_first_moment(void)
 {
     slow.first_of_host = (Moment) { get_clock(), cpu_get_host_ticks() };

@@ -8,10 +8,6 @@
 #include "exec/helper-proto-common.h"
 #include "internal.h"
 
-void pmu_add_accel_properties(ObjectClass *oc)
-{
-}
-
 void pmu_engine_unrealize(CPUState *cpu)
 {
 }

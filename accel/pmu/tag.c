@@ -35,16 +35,11 @@ uint64_t pmu_tag_dither(CPUState *cpu, uint64_t *draws, uint64_t period)
            qemu_xxhash4((*draws)++, cpu->cpu_index) % (2 * most + 1);
 }
 
-static uint64_t run_cycles(const PMUEngine *e)
-{
-    return pmu_tally(e, PMU_EVENT_RUN_CYCLES, PMU_ALL_LEVELS);
-}
-
 void pmu_tag_begin(PMUEngine *e)
 {
     e->tag = (PMUTag) { };
     e->tag_sources = PMU_EVENT_RUN_CYCLES;
-    e->tag_start = run_cycles(e);
+    e->tag_start = pmu_engine_run_cycles(e->cpu);
 }
 
 static uint32_t cycles_for(uint64_t events)
@@ -101,10 +96,10 @@ bool pmu_tag_end(PMUEngine *e)
 {
     PMUTaggedAccess *fetch = &e->tag.fetch;
 
-    if (run_cycles(e) == e->tag_start) {
+    if (pmu_engine_run_cycles(e->cpu) == e->tag_start) {
         return false;
     }
-    /* The model hears of no fetch from the line that the last one was from. */
+    /* No fetch is logged if the previous instruction was in the same line. */
     if (!fetch->size) {
         pmu_tag_add_access(e, &(struct qemu_pmu_access) { e->tag.pc, 1 }, 0);
     }

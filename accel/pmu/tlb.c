@@ -34,7 +34,7 @@ void pmu_tlb_flushing_slow(CPUState *cpu, unsigned mmu_modes, vaddr first,
 {
     PMUEngine *e = cpu->pmu.engine;
 
-    /* POWER's threads flush each other's TLB, and reset comes from outside. */
+    /* Ignore a flush from another thread: a sibling's on POWER, or a reset. */
     if (!qemu_cpu_is_self(cpu) ||
         !(mmu_modes & ~e->target->physical_mmu_modes)) {
         return;

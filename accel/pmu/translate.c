@@ -5,7 +5,8 @@
 
 #include "qemu/osdep.h"
 #include "accel/tcg/getpc.h"
-#include "gen.h"
+#include "accel/tcg/tb-dispatch.h"
+#include "gen-internal.h"
 #include "tcg/tcg-internal.h"
 
 static TCGv_i32 gen_load(intptr_t offset)
@@ -16,13 +17,14 @@ static TCGv_i32 gen_load(intptr_t offset)
     return value;
 }
 
-/* Of the block being translated */
-static __thread LogPointers logs_at_entry;
+/* The state of the block that this thread is translating. */
+static __thread bool is_journalled;
+static __thread PMULogPointers logs_at_entry;
 static __thread TCGOp *records_op;  /* subtracts the accesses that it logs */
 
-static LogPointers gen_load_logs(void)
+static PMULogPointers gen_load_logs(void)
 {
-    LogPointers logs = { };
+    PMULogPointers logs = { };
 
     if (block_has(CF_PMU_MODEL)) {
         logs.access = gen_load_pointer(CPU_FIELD(pmu.next_access));
@@ -30,13 +32,13 @@ static LogPointers gen_load_logs(void)
     if (block_has(CF_PMU_LOG)) {
         logs.branch = gen_load_pointer(CPU_FIELD(pmu.next_branch));
     }
-    if (journal_gen_logs_block()) {
+    if (is_journalled) {
         logs.entry = gen_load_pointer(CPU_FIELD(pmu.next_entry));
     }
     return logs;
 }
 
-static void gen_stop_if_full(const LogPointers *logs, TCGLabel *stop)
+static void gen_stop_if_full(const PMULogPointers *logs, TCGLabel *stop)
 {
     TCGv_ptr all[] = { logs->access, logs->branch, logs->entry };
 
@@ -48,7 +50,7 @@ static void gen_stop_if_full(const LogPointers *logs, TCGLabel *stop)
     }
 }
 
-/* As pmu_log_room() */
+/* Generate the computation of pmu_log_room(). */
 static TCGv_i32 gen_room(TCGv_ptr next, intptr_t limit)
 {
     TCGv_i32 room = gen_load(limit), low = tcg_temp_new_i32();
@@ -58,8 +60,11 @@ static TCGv_i32 gen_room(TCGv_ptr next, intptr_t limit)
     return room;
 }
 
-/* Make @stop negative if a log is past its limit. Returns records_op. */
-static TCGOp *gen_test_limits(const LogPointers *logs, TCGv_i32 stop)
+/*
+ * Make @stop negative if a log is past its limit. Returns the op that subtracts
+ * the block's own accesses, whose number is patched in later.
+ */
+static TCGOp *gen_test_limits(const PMULogPointers *logs, TCGv_i32 stop)
 {
     TCGOp *subtraction = NULL;
 
@@ -77,8 +82,10 @@ static TCGOp *gen_test_limits(const LogPointers *logs, TCGv_i32 stop)
     return subtraction;
 }
 
-/* The translation may run at other addresses, so note where it runs now. */
-static void gen_find_block(DisasContextBase *db, CPUState *cpu)
+/*
+ * A PC-relative block may run at other addresses, so read the PC as it starts.
+ */
+static void gen_read_entry_pc(DisasContextBase *db, CPUState *cpu)
 {
     size_t size;
     const void *reg = cpu->pmu.engine->target->pc_register(cpu, &size);
@@ -118,38 +125,6 @@ static void gen_entry_test(TCGv_i32 budget, TCGv_i32 exit)
     gen_stop_if_full(&logs_at_entry, tcg_ctx->exitreq_label);
 }
 
-/* Returns the addition, or NULL if the block isn't profiled. */
-static TCGOp *gen_profile(DisasContextBase *db, int64_t instructions)
-{
-    TCGv_ptr count;
-    TCGv_i64 value;
-    TCGOp *addition;
-
-    if (!db->tb->pmu_block) {
-        return NULL;
-    }
-    count = tcg_constant_ptr(&db->tb->pmu_block->instructions);
-    value = tcg_temp_new_i64();
-    tcg_gen_ld_i64(value, count, 0);
-    tcg_gen_add_i64(value, value, tcg_constant_i64(instructions));
-    addition = tcg_last_op();
-    tcg_gen_st_i64(value, count, 0);
-    return addition;
-}
-
-static void describe_block(DisasContextBase *db)
-{
-    PMUBlock *block = db->tb->pmu_block;
-    size_t size = MIN(db->pc_next - db->pc_first, sizeof(block->code));
-
-    block->address = db->pc_first;
-    if (translator_st(db, block->code, db->pc_first, size)) {
-        block->code_size = size;
-    }
-    tcg_set_insn_param(db->pmu_profile_op, 2,
-                       tcgv_i64_arg(tcg_constant_i64(db->num_insns)));
-}
-
 TCGOp *pmu_gen_block_start(DisasContextBase *db, TCGv_i32 *exit)
 {
     CPUState *cpu = tcg_ctx->cpu;
@@ -159,16 +134,15 @@ TCGOp *pmu_gen_block_start(DisasContextBase *db, TCGv_i32 *exit)
     db->pmu_near_branch = false;
     db->pmu_entry_pc = NULL;
     records_op = NULL;
-    journal_gen_block_start(db);
+    is_journalled = pmu_journal_ops && pmu_journal_ops->gen_block_start(db);
     if (!block_has(CF_PMU_COUNT)) {
         return NULL;
     }
     db->tb->pmu_level = cpu->pmu.engine->target->level(cpu);
-    db->tb->pmu_block = pmu_profile_new_block(cpu->pmu.engine,
-                                              db->tb->pmu_level);
-    db->pmu_profile_op = gen_profile(db, 0);
 
-    /* Stored before the test; pmu_engine_block_refused() gives it back. */
+    /*
+     * Store before testing. pmu_engine_block_refused() undoes the subtraction.
+     */
     budget = gen_load(cell_of(PMU_SRC_INSN));
     tcg_gen_sub_i32(budget, budget, tcg_constant_i32(0));
     charge = tcg_last_op();
@@ -185,9 +159,11 @@ TCGOp *pmu_gen_block_start(DisasContextBase *db, TCGv_i32 *exit)
 void pmu_gen_block_admitted(DisasContextBase *db)
 {
     if (block_has(CF_PCREL) && block_has(CF_PMU_MODEL | CF_PMU_LOG)) {
-        gen_find_block(db, tcg_ctx->cpu);
+        gen_read_entry_pc(db, tcg_ctx->cpu);
     }
-    journal_gen_block_admitted(&logs_at_entry);
+    if (is_journalled) {
+        pmu_journal_ops->gen_block_admitted(&logs_at_entry);
+    }
 }
 
 void pmu_gen_block_end(DisasContextBase *db, TCGOp *charge)
@@ -199,10 +175,9 @@ void pmu_gen_block_end(DisasContextBase *db, TCGOp *charge)
             tcg_set_insn_param(records_op, 2, tcgv_i32_arg(tcg_constant_i32(
                 db->tb->pmu_records * sizeof(struct qemu_pmu_access))));
         }
-        if (db->pmu_profile_op) {
-            describe_block(db);
+        if (is_journalled) {
+            pmu_journal_ops->gen_block_end(db);
         }
-        journal_gen_block_end(db);
     }
 }
 
@@ -211,16 +186,19 @@ void pmu_gen_branch(DisasContextBase *db, PMUSource source)
     TCGv_i32 left;
 
     db->pmu_near_branch = source != PMU_SRC_FAR;
-    journal_gen_branch(source);
+    if (is_journalled) {
+        pmu_journal_ops->gen_branch(source);
+    }
     if (!block_has(CF_PMU_BRANCH)) {
         return;
     }
     left = tcg_temp_new_i32();
     gen_take(left, source, 1);
     /*
-     * Leave the sign for the next block's entry to test, which spares the edge
-     * a branch. The word was not negative when this block started. With no
-     * alarm near, the instruction budget has the cell refilled in time.
+     * Store the countdown in the trip word, whose sign the next block's entry
+     * tests. That spares this edge a branch, and loses nothing, since the word
+     * was not negative when this block started. With no alarm near, the
+     * instruction budget runs out, and refills the cell, before it can wrap.
      */
     if (block_has(CF_PMU_ALERT)) {
         tcg_gen_st_i32(left, tcg_env, CPU_FIELD(neg.pmu.trip));
@@ -271,6 +249,16 @@ void pmu_gen_indirect_branch(DisasContextBase *db, PMUSource source,
     }
 }
 
+void pmu_gen_lookup_and_goto_ptr(DisasContextBase *db, TCGv_i64 pc)
+{
+    const PMUEngine *e = tcg_ctx->cpu->pmu.engine;
+
+    if (pc && db->pmu_near_branch && e) {
+        tb_gen_inline_dispatch(db, pc, e->target->has_flags_in_cs_base);
+    }
+    tcg_gen_lookup_and_goto_ptr();
+}
+
 void HELPER(pmu_refund)(CPUArchState *env)
 {
     pmu_engine_refund(env_cpu(env), GETPC());
@@ -286,7 +274,7 @@ void pmu_gen_refund(DisasContextBase *db)
 void pmu_gen_repeat(DisasContextBase *db, TCGLabel *reenter)
 {
     TCGLabel *within_budget;
-    LogPointers logs;
+    PMULogPointers logs;
     TCGv_i32 left;
 
     if (!block_has(CF_PMU_COUNT)) {
@@ -295,7 +283,9 @@ void pmu_gen_repeat(DisasContextBase *db, TCGLabel *reenter)
 
     within_budget = gen_new_label();
     left = tcg_temp_new_i32();
-    journal_gen_cost(JOURNAL_CYCLES, 1);
+    if (is_journalled) {
+        pmu_journal_ops->gen_count(PMU_SRC_EXTRA_CYCLE, 1);
+    }
     gen_take(left, PMU_SRC_EXTRA_CYCLE, 1);
     tcg_gen_brcondi_i32(TCG_COND_GE, left, 0, within_budget);
     /* Not every block tests the trip word, so request an exit as well. */
@@ -318,7 +308,8 @@ void pmu_gen_reenter(DisasContextBase *db)
 {
     if (block_has(CF_PMU_COUNT)) {
         gen_take(tcg_temp_new_i32(), PMU_SRC_INSN, -1);
-        gen_profile(db, -1);
-        journal_gen_cost(JOURNAL_INSNS, -1);
+        if (is_journalled) {
+            pmu_journal_ops->gen_count(PMU_SRC_INSN, -1);
+        }
     }
 }

@@ -1,7 +1,9 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
- * A block that is overwritten stays in the code buffer until the next flush.
- * On a page whose code changes, each thread remembers the bytes of a few short
+ * Reuse a translation when overwritten code comes back.
+ *
+ * A block that is overwritten stays in the code buffer until the next flush. On
+ * a page whose code changes, each thread remembers the bytes of a few short
  * blocks, and uses such a block again when the same bytes come back.
  */
 
@@ -23,7 +25,7 @@ typedef struct Slot {
 
 static __thread Slot *slots;
 
-/* The block's length isn't known yet, so this goes by its first bytes. */
+/* Before translation a block's length is unknown, so hash its first bytes. */
 static Slot *slot_of(const TranslationBlock *tb, vaddr pc, const void *source)
 {
     uint64_t head = 0;
@@ -44,15 +46,31 @@ void tb_remember(TranslationBlock *tb, vaddr pc, const void *source)
     }
 }
 
+/* Whether the slot has a block, and no flush has freed it since. */
+static bool slot_is_live(const Slot *slot)
+{
+    return slot->tb && slot->flush_count == tb_ctx.tb_flush_count;
+}
+
+/* Whether @tb differs from @wanted only in having been invalidated. */
+static bool is_invalidated_twin(const TranslationBlock *tb,
+                                const TranslationBlock *wanted)
+{
+    return tb_page_addr0(tb) == tb_page_addr0(wanted) &&
+           tb_cflags(tb) == (wanted->cflags | CF_INVALID) &&
+           tb->flags == wanted->flags && tb->cs_base == wanted->cs_base;
+}
+
 TranslationBlock *tb_revive(const TranslationBlock *wanted, vaddr pc,
                             const void *source)
 {
     const Slot *slot = slot_of(wanted, pc, source);
     TranslationBlock *tb = slot->tb;
 
-    return tb && slot->flush_count == tb_ctx.tb_flush_count && slot->pc == pc &&
-           tb_page_addr0(tb) == tb_page_addr0(wanted) &&
-           tb_cflags(tb) == (wanted->cflags | CF_INVALID) &&
-           tb->flags == wanted->flags && tb->cs_base == wanted->cs_base &&
-           !memcmp(slot->bytes, source, tb->size) && tb_relink(tb) ? tb : NULL;
+    if (!slot_is_live(slot) || slot->pc != pc ||
+        !is_invalidated_twin(tb, wanted) ||
+        memcmp(slot->bytes, source, tb->size)) {
+        return NULL;
+    }
+    return tb_relink(tb) ? tb : NULL;
 }

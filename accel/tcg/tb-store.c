@@ -2,20 +2,22 @@
 /*
  * -accel tcg,x-tb-store=FILE: keep translations for the next run.
  *
- * A short run spends most of its time translating the same code as the last
- * one did. A stored block is used where its address, flags and bytes all match,
- * so the guest can't tell. All else that shapes a translation is fixed by the
+ * A short run spends most of its time translating the same code as the last one
+ * did. A stored block is used where its address, flags and bytes all match, so
+ * the guest can't tell. All else that shapes a translation is fixed by the
  * command line, so each kind of machine needs a file of its own.
  *
- * Any run adds its kernel's blocks. Programs are many and change often, so only
- * the run that makes the file adds theirs, and only its first: how any starts.
+ * Every run adds its kernel's blocks. Programs are many and change often, so
+ * user-mode blocks are added only by the run that creates the file, and only
+ * the first few thousand, which are the start-up code that programs share.
  *
  * The file is a cache: what is missing or damaged is translated again.
  */
 
 #include "qemu/osdep.h"
 #include <link.h>
-#include "accel/pmu/exec.h"
+#include "accel/journal.h"
+#include "accel/pmu/engine.h"
 #include "exec/exec-all.h"
 #include "host/cpuinfo.h"
 #include "qapi/error.h"
@@ -36,7 +38,10 @@
 
 #define MAX_USER_BLOCKS 8192
 
-/* A block takes about as long to translate as this many do to write. */
+/*
+ * Translating a block takes about as long as writing this many. The file is
+ * rewritten only if the new blocks repay that.
+ */
 #define WRITES_PER_TRANSLATION 64
 
 /* Where this program is in memory, and which build it is */
@@ -45,7 +50,10 @@ typedef struct Program {
     uint64_t build;
 } Program;
 
-/* Records follow it, in the order of their first use, and then a hash table. */
+/*
+ * The file has this header, the records in order of first use, and a hash
+ * table.
+ */
 typedef struct Header {
     uint64_t identity;
     uint32_t table_offset;
@@ -62,13 +70,19 @@ typedef struct Key {
     uint32_t flags, cflags;
 } Key;
 
-/* The code has the distance from an anchor where a link's displacement was. */
+/*
+ * The place of a 32-bit branch displacement that leads out of the block. In the
+ * file it is relative to an anchor: a function of QEMU's, or TCG's epilogue.
+ */
 typedef struct Link {
     uint32_t offset:31;
     uint32_t is_to_helper:1;
 } Link;
 
-/* After the links: the guest's bytes, the note, the code and its search data */
+/*
+ * The links are followed by the guest's bytes, the journal's note, the host
+ * code and its search data.
+ */
 typedef struct Record {
     uint64_t checksum;
     Key key;
@@ -92,7 +106,10 @@ static GMutex added_lock;
 static GByteArray *added;
 static size_t added_count, user_blocks;
 
-/* The first object is the program. Its notes have the linker's hash of it. */
+/*
+ * The first object that dl_iterate_phdr() reports is QEMU itself. Its ELF notes
+ * hold the build ID.
+ */
 static int describe_program(struct dl_phdr_info *info, size_t size, void *data)
 {
     for (int i = 0; i < info->dlpi_phnum; i++) {
@@ -135,7 +152,7 @@ static Key key_of(const TranslationBlock *tb, vaddr pc)
     return (Key) { pc, tb->cs_base, tb->flags, tb->cflags };
 }
 
-static uint32_t hash(const Key *key)
+static uint32_t hash_key(const Key *key)
 {
     return qemu_xxhash6(key->pc, key->cs_base, key->flags, key->cflags);
 }
@@ -165,7 +182,7 @@ static char *code_of(const Record *record)
     return note_of(record) + record->note_size;
 }
 
-/* NULL unless one that lies within the file is there. */
+/* Returns the record at @offset, or NULL unless it lies within the file. */
 static const Record *old_record(size_t offset)
 {
     const Record *record = (const Record *)(old.bytes + offset);
@@ -176,9 +193,9 @@ static const Record *old_record(size_t offset)
            offset + record->bytes <= old.table_offset ? record : NULL;
 }
 
-static const Record *find(Key key, const void *source)
+static const Record *find_record(Key key, const void *source)
 {
-    uint32_t wanted = hash(&key);
+    uint32_t wanted = hash_key(&key);
 
     for (uint32_t i = 0; i < MIN(MAX_PROBES, old.slots); i++) {
         Slot slot = old.table[(wanted + i) & (old.slots - 1)];
@@ -223,17 +240,16 @@ static bool copy_code(const TranslationBlock *tb, const Record *record)
 bool tb_store_fetch(TranslationBlock *tb, vaddr pc, const void *source,
                     int *search_size)
 {
-    const Record *record = find(key_of(tb, pc), source);
+    const Record *record = find_record(key_of(tb, pc), source);
 
     if (!record || !copy_code(tb, record) ||
-        !pmu_adopt_block(current_cpu, note_of(record), record->note_size)) {
+        !journal_adopt_block(current_cpu, note_of(record), record->note_size)) {
         return false;
     }
     tb->size = record->size;
     tb->icount = record->icount;
     tb->pmu_level = record->pmu_level;
     tb->pmu_records = record->pmu_records;
-    tb->pmu_block = NULL;
     tb->tc.size = record->code_size;
     for (int i = 0; i < ARRAY_SIZE(tb->jmp_reset_offset); i++) {
         tb->jmp_reset_offset[i] = record->jmp_reset_offset[i];
@@ -266,7 +282,10 @@ static bool is_own_code(const void *address)
     return (uintptr_t)address - program.start < program.end - program.start;
 }
 
-/* Returns false if the block branches to where no anchor leads. */
+/*
+ * Make the block's outgoing branches relative to their anchors. Returns false
+ * if one has no anchor.
+ */
 static bool add_links(Record *record, const TranslationBlock *tb, char *code)
 {
     for (int i = 0; i < tcg_ctx->nb_branches_out; i++) {
@@ -278,7 +297,7 @@ static bool add_links(Record *record, const TranslationBlock *tb, char *code)
             continue;
         }
         link.is_to_helper = !in_code_gen_buffer(target - tcg_splitwx_diff);
-        /* A library's distance from us varies from run to run. */
+        /* A shared library's distance from QEMU varies from run to run. */
         if (link.is_to_helper && !is_own_code(target)) {
             return false;
         }
@@ -286,6 +305,19 @@ static bool add_links(Record *record, const TranslationBlock *tb, char *code)
         record->links[record->link_count++] = link;
     }
     return true;
+}
+
+/* Whether the block just translated is from one page, and its code can move. */
+static bool is_relocatable(const TranslationBlock *tb)
+{
+    return tcg_ctx->nb_branches_out >= 0 && !tcg_ctx->has_host_pointer &&
+           tb_page_addr0(tb) != -1 && tb_page_addr1(tb) == -1;
+}
+
+/* Take one of the places for user-mode blocks, which only a new file has. */
+static bool claim_user_block(void)
+{
+    return !old.slots && qatomic_fetch_inc(&user_blocks) < MAX_USER_BLOCKS;
 }
 
 void tb_store_add(const TranslationBlock *tb, vaddr pc, const void *copy,
@@ -299,11 +331,8 @@ void tb_store_add(const TranslationBlock *tb, vaddr pc, const void *copy,
     size_t note_size;
     char *end;
 
-    if (tcg_ctx->nb_branches_out < 0 || tcg_ctx->has_host_pointer ||
-        tb_page_addr0(tb) == -1 || tb_page_addr1(tb) != -1 ||
-        !pmu_export_block(&note, &note_size) ||
-        (pmu_engine_is_in_user_mode(current_cpu) &&
-         (old.slots || qatomic_fetch_inc(&user_blocks) >= MAX_USER_BLOCKS))) {
+    if (!is_relocatable(tb) || !journal_export_block(&note, &note_size) ||
+        (pmu_engine_is_in_user_mode(current_cpu) && !claim_user_block())) {
         return;
     }
     code = g_memdup2(tb->tc.ptr, code_bytes);
@@ -340,8 +369,8 @@ void tb_store_add(const TranslationBlock *tb, vaddr pc, const void *copy,
     }
 }
 
-/* Returns false if there is no room near its place. */
-static bool insert(Slot *table, size_t slots, Slot slot)
+/* Returns false if no slot is free within MAX_PROBES of the hash. */
+static bool insert_slot(Slot *table, size_t slots, Slot slot)
 {
     for (uint32_t i = 0; i < MAX_PROBES; i++) {
         Slot *place = &table[(slot.hash + i) & (slots - 1)];
@@ -354,19 +383,20 @@ static bool insert(Slot *table, size_t slots, Slot slot)
     return false;
 }
 
-/* Returns how many records it has. */
+/* Index the old and the added records. Returns how many found a slot. */
 static uint32_t fill_table(Slot *table, size_t slots)
 {
     const Record *record;
     uint32_t count = 0;
 
     for (size_t i = 0; i < old.slots; i++) {
-        count += old.table[i].offset && insert(table, slots, old.table[i]);
+        count += old.table[i].offset && insert_slot(table, slots, old.table[i]);
     }
     for (size_t at = 0; at < added->len; at += record->bytes) {
         record = (const Record *)(added->data + at);
-        count += insert(table, slots,
-                        (Slot) { hash(&record->key), old.table_offset + at });
+        count += insert_slot(table, slots, (Slot) {
+            hash_key(&record->key), old.table_offset + at
+        });
     }
     return count;
 }
@@ -376,7 +406,7 @@ static bool write_all(int fd, const void *bytes, size_t size)
     return qemu_write_full(fd, bytes, size) == size;
 }
 
-/* In pieces, so that all of them are never in this process at once. */
+/* Write in pieces and drop each, so that the whole file is never resident. */
 static bool write_old_records(int fd)
 {
     for (size_t at = sizeof(Header), end; at < old.table_offset; at = end) {
@@ -389,8 +419,8 @@ static bool write_old_records(int fd)
     return true;
 }
 
-/* Others have the old file mapped, so a new one takes its name. */
-static void save(Notifier *notifier, void *data)
+/* Other processes may have the old file mapped, so rename a new one over it. */
+static void save_store(Notifier *notifier, void *data)
 {
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&added_lock);
     size_t slots = pow2ceil(2 * (old.count + added_count));
@@ -404,7 +434,9 @@ static void save(Notifier *notifier, void *data)
         return;
     }
 #ifdef SIGXFSZ
-    /* What else is to happen at exit must not fail with this. */
+    /*
+     * A limit on file size must not kill QEMU before its other exit notifiers.
+     */
     signal(SIGXFSZ, SIG_IGN);
 #endif
     fd = g_mkstemp(temporary);
@@ -422,7 +454,7 @@ static void save(Notifier *notifier, void *data)
     }
 }
 
-static void load(void)
+static void load_store(void)
 {
     GMappedFile *file = g_mapped_file_new(path, false, NULL);
     size_t size = file ? g_mapped_file_get_length(file) : 0;
@@ -438,13 +470,13 @@ static void load(void)
         old.table = (const Slot *)(old.bytes + old.table_offset);
         old.slots = pow2floor((size - old.table_offset) / sizeof(*old.table));
         old.count = MIN(header->count, old.slots);
-        pmu_reserve_for_adoption();
+        journal_reserve_block_numbers();
     }
 }
 
 static void set_path(Object *obj, const char *value, Error **errp)
 {
-    static Notifier at_exit = { .notify = save };
+    static Notifier at_exit = { .notify = save_store };
 
     if (path || first_cpu) {
         error_setg(errp, "x-tb-store can be set only once, at start-up");
@@ -453,7 +485,7 @@ static void set_path(Object *obj, const char *value, Error **errp)
     path = g_strdup(value);
     added = g_byte_array_new();
     dl_iterate_phdr(describe_program, NULL);
-    load();
+    load_store();
     qemu_add_exit_notifier(&at_exit);
 }
 

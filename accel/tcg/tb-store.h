@@ -9,11 +9,10 @@
 #include "exec/translation-block.h"
 
 #ifdef CONFIG_USER_ONLY
-#define tb_store_add_property(oc) ((void)0)
 #define tb_store_takes(cpu) false
 #else
 void tb_store_add_property(ObjectClass *oc);
-/* Whether the next block of @cpu is one for the store. The rest need that. */
+/* Whether @cpu's next block may use the store. The calls below require that. */
 bool tb_store_takes(CPUState *cpu);
 #endif
 
@@ -22,8 +21,8 @@ bool tb_store_fetch(TranslationBlock *tb, vaddr pc, const void *source,
                     int *search_size);
 
 /*
- * Translate from a copy, and pass that on. The guest could change its memory
- * meanwhile, and so tie a translation to other bytes.
+ * Translate from this copy, and pass it to tb_store_add(). The guest could
+ * change its memory meanwhile, and so tie a translation to other bytes.
  */
 void *tb_store_copy_source(vaddr pc, const void *source);
 void tb_store_add(const TranslationBlock *tb, vaddr pc, const void *copy,

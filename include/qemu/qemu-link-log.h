@@ -17,7 +17,10 @@
 
 #define LINK_LOG_STATX_MASK (STATX_INO | STATX_BTIME)
 
-/* In the host's byte order. Numbers of devices change with a reboot. */
+/*
+ * An entry is in the host's byte order. It names no device, because device
+ * numbers can change when the host reboots.
+ */
 typedef struct LinkLogEntry {
     uint64_t inode;
     uint64_t birth;         /* nanoseconds, or 0 if the host doesn't know */

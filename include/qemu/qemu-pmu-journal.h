@@ -31,12 +31,12 @@ typedef struct JournalChunk {
 enum {
     JOURNAL_BLOCK,      /* JournalBlock: translated, and about to run */
     JOURNAL_ENTRIES,    /* entries, in words of 32 bits */
-    JOURNAL_CAUSES,     /* of the model's first log, for the next entries */
-    JOURNAL_MORE_CAUSES,
+    JOURNAL_CAUSES,     /* causes in the access log, for the next entries */
+    JOURNAL_MORE_CAUSES, /* the same for the branch log */
     JOURNAL_RESUME,     /* 64 bits: the stack pointer, back in user mode */
     JOURNAL_TOTALS,     /* JournalTotals */
     JOURNAL_REQUEST,    /* JournalRequest */
-    JOURNAL_RING,       /* the new bytes of the CPU's ring; none if it lapped */
+    JOURNAL_RING,       /* new bytes of the CPU's ring; none if it overran */
     JOURNAL_END,        /* 64 bits: a mask of the events that the machine has */
 };
 
@@ -45,10 +45,10 @@ enum {
 typedef struct JournalBlock {
     uint64_t address;
     uint32_t number;
-    uint8_t is_counted;     /* the PMU ran as it was translated */
+    uint8_t is_counted;     /* the PMU was running at translation */
     uint8_t has_branch;
     uint16_t insns;
-    uint8_t bytes[JOURNAL_BLOCK_BYTES];     /* its first, and then zeros */
+    uint8_t bytes[JOURNAL_BLOCK_BYTES];     /* first bytes, zero-padded */
     uint8_t lengths[];      /* of each instruction */
 } JournalBlock;
 
@@ -60,27 +60,35 @@ typedef struct JournalTotals {
 
 /*
  * An entry has 64 bits, with its type in the top four. Its high word comes
- * first, and ENTRY_BLOCK has no other.
+ * first. ENTRY_BLOCK is the exception, and has only the high word.
  */
 #define ENTRY_TYPE_SHIFT    60
 #define ENTRY_VALUE_MASK    ((1ull << ENTRY_TYPE_SHIFT) - 1)
 
 enum {
-    /* From bit 32: the number of a block, all of which is charged */
+    /*
+     * A block has started. Its number is at bit 32. All its instructions count.
+     */
     ENTRY_BLOCK,
-    /* The same. Below: the position in each of the model's logs at its start */
+    /* As ENTRY_BLOCK, with the position of each model log in the low word. */
     ENTRY_PLACED_BLOCK,
     /*
-     * From bit 32: an event. Below: a signed amount to add for the last block.
-     * An instruction brings its first cycle with it.
+     * Add the signed amount in the low word to the last block's count of the
+     * event at bit 32. An instruction implies its first cycle.
      */
     ENTRY_COST,
-    /* With calls: how the block ended, and the stack pointer after that */
+    /*
+     * With x-pmu-journal-calls: how the block ended, and the stack pointer
+     * after that.
+     */
     ENTRY_CALL,
     ENTRY_RETURN,
     ENTRY_JUMP_INDIRECT,
     ENTRY_KERNEL,
-    /* Stands for ENTRY_KERNEL, unless it follows one, which knew better. */
+    /*
+     * The CPU has entered the kernel. Treat this as ENTRY_KERNEL, unless it
+     * follows such an entry, whose stack pointer is more exact.
+     */
     ENTRY_LEFT_USER_MODE,
 };
 
@@ -104,7 +112,10 @@ typedef struct JournalRequest {
 } JournalRequest;
 
 enum {
-    /* Callgrind's. The first argument points to a name, which is the data. */
+    /*
+     * Callgrind's request. The first argument points to a name, which is copied
+     * into the data.
+     */
     REQUEST_NAMED_DUMP = ('C' << 24 | 'T' << 16) + 3,
     /*
      * From now on, journal what the kernel writes to a ring for this CPU,
@@ -112,7 +123,9 @@ enum {
      * address of a 64-bit count of the bytes written.
      */
     REQUEST_FOLLOW_RING = 'P' << 24 | 'V' << 16,
-    /* Arguments: the data, its size, and three for the reader. */
+    /*
+     * Pass data on. Arguments: its address, its size, and three for the reader.
+     */
     REQUEST_SEND,
 };
 

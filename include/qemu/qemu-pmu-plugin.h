@@ -15,14 +15,14 @@
 #include <stddef.h>
 #include <stdint.h>
 
-/* A model that was built for an earlier version still works. */
+/* QEMU refuses a model that was built for any other version. */
 #define QEMU_PMU_VERSION 4
 
 enum qemu_pmu_access_kind {
     QEMU_PMU_FETCH,
     QEMU_PMU_LOAD,
     QEMU_PMU_STORE,
-    /* The engine logs none of these two: a model makes its own. */
+    /* The engine logs no prefetches: a model makes up its own. */
     QEMU_PMU_CODE_PREFETCH,
     QEMU_PMU_DATA_PREFETCH,
 };
@@ -30,7 +30,7 @@ enum qemu_pmu_access_kind {
 /* Where the bytes were found. */
 enum qemu_pmu_tier { QEMU_PMU_L1, QEMU_PMU_L2, QEMU_PMU_LLC, QEMU_PMU_MEMORY };
 
-/* Events never overlap: each access is one of these, or else contended. */
+/* Events never overlap: an access is one of these events, or is contended. */
 #define QEMU_PMU_ACCESS(kind, tier) (4 * (kind) + (tier))
 
 enum qemu_pmu_event {
@@ -43,10 +43,12 @@ enum qemu_pmu_event {
     QEMU_PMU_DIRECTION_MISS,
     QEMU_PMU_TARGET_MISS,
     QEMU_PMU_RETURN_MISS,
-    /* Cycles, which add to the guest's. At most 1000 for one record. */
+    /*
+     * Stall cycles, which add to the guest's cycles. At most 1000 per record.
+     */
     QEMU_PMU_FRONTEND_STALL,
     QEMU_PMU_BACKEND_STALL,
-    /* Since version 4: misses for a line that another CPU has written. */
+    /* Misses for a line that another CPU has written. */
     QEMU_PMU_CONTENDED_LOAD,
     QEMU_PMU_CONTENDED_STORE,
     QEMU_PMU_EVENTS
@@ -62,7 +64,7 @@ struct qemu_pmu_cause {
 struct qemu_pmu_counts {
     /* By privilege level, then by event. They only ever grow. */
     uint64_t at[4][32];
-    /* Since version 2, for qemu_pmu_blame() */
+    /* For qemu_pmu_blame() */
     struct qemu_pmu_cause *next_cause, *causes_end;
 };
 
@@ -88,7 +90,7 @@ static inline void qemu_pmu_blame(struct qemu_pmu_counts *counts,
 /*
  * An access that succeeded, in program order. A fetch names an instruction's
  * first byte. There is one wherever execution enters another piece of
- * fetch_bytes. Before version 3, there may be more for the same piece.
+ * fetch_bytes.
  */
 struct qemu_pmu_access {
     uint64_t address;       /* virtual */
@@ -98,7 +100,7 @@ struct qemu_pmu_access {
 };
 
 enum qemu_pmu_branch_kind {
-    QEMU_PMU_NO_BRANCH,     /* in the log for a trace unit's sake */
+    QEMU_PMU_NO_BRANCH,     /* logged only for a trace unit */
     QEMU_PMU_NOT_TAKEN = 2,
     QEMU_PMU_TAKEN,
     QEMU_PMU_JUMP,
@@ -106,7 +108,7 @@ enum qemu_pmu_branch_kind {
     QEMU_PMU_CALL,
     QEMU_PMU_CALL_INDIRECT,
     QEMU_PMU_RETURN,
-    QEMU_PMU_FAR,           /* may change privilege, and may be missing */
+    QEMU_PMU_FAR,           /* may change privilege; not always logged */
 };
 
 struct qemu_pmu_branch {
@@ -115,7 +117,7 @@ struct qemu_pmu_branch {
     uint8_t kind;
     uint8_t level;
     bool mispredicted;      /* for the model to set; shows in branch records */
-    /* These two are the engine's own. */
+    /* The model must leave these two alone. */
     uint8_t traits;
     uint32_t stalls;
 };
@@ -123,9 +125,11 @@ struct qemu_pmu_branch {
 #define QEMU_PMU_MAX_PAGE_BITS 30
 
 struct qemu_pmu_place {
-    /* Where in all of the machine's RAM, which has no holes */
+    /* The offset in the machine's RAM, taken as one range with no holes. */
     uint64_t offset;
-    /* Of the size of the guest's page. 0 for a device, or with no MMU */
+    /*
+     * log2 of the size of the guest's page, or 0 for a device or with no MMU.
+     */
     unsigned page_bits;
 };
 
@@ -138,10 +142,11 @@ struct qemu_pmu_cpu {
     uint32_t line_bytes;
     uint32_t page_bytes;    /* the usual one for the architecture */
 
-    /* The rest since version 4 */
     uint32_t index, max_cpus;
-    uint32_t user_levels;   /* a mask of those at which programs run */
-    /* Only during accesses(), and for the bytes of its batch */
+    uint32_t user_levels;   /* a mask of the levels at which programs run */
+    /*
+     * Translate an address of the current batch. Only accesses() may call it.
+     */
     struct qemu_pmu_place (*find)(void *context, uint64_t address);
     void *context;
 };
@@ -149,11 +154,14 @@ struct qemu_pmu_cpu {
 /* The callbacks are optional, and run on the vCPU's thread. */
 struct qemu_pmu_model {
     int version;            /* QEMU_PMU_VERSION */
-    /* Bit n: the model counts event n. With a stall, it runs all the time. */
+    /*
+     * Bit n is set if the model counts event n. A model that counts stalls runs
+     * all the time, since they are part of the cycles.
+     */
     uint32_t events;
     uint32_t fetch_bytes;   /* a power of two up to 1024; 0 means 64 */
 
-    /* Before a vCPU's first batch. The result is the others' @state. */
+    /* Runs before a vCPU's first batch, and returns the @state for the rest. */
     void *(*create)(const struct qemu_pmu_cpu *cpu);
     void (*destroy)(void *state);
     void (*accesses)(void *state, const struct qemu_pmu_access *accesses,
@@ -162,23 +170,24 @@ struct qemu_pmu_model {
                      struct qemu_pmu_counts *counts);
 
     /*
-     * Since version 3, and optional: a promise that one record adds at most 1
-     * to all accesses together, 1 to prefetches, 1 to TLB misses, 1 to
-     * mispredictions and @max_stall to stalls. Without it, the engine runs one
-     * instruction at a time while the guest samples on the model's events.
+     * Optional: a promise that one record adds at most 1 to all accesses
+     * together, 1 to prefetches, 1 to TLB misses, 1 to mispredictions and
+     * @max_stall to stalls. Without it, the engine runs one instruction at a
+     * time while the guest samples on the model's events.
      */
     bool counts_once;
     uint32_t max_stall;
 
     /*
-     * Since version 4, and optional. The virtual addresses from @first to @last
-     * may now stand for other memory: the guest has flushed them from its TLB,
-     * or has switched to another address space.
+     * Optional. The virtual addresses from @first to @last may now stand for
+     * other memory: the guest has flushed them from its TLB, or has switched to
+     * another address space.
      */
     void (*flush)(void *state, uint64_t first, uint64_t last);
     /*
-     * The cycles that each event costs: a precise sample's latency. A model
-     * that has stalls must stall for just so long, or leave these 0.
+     * The cycles that each event costs, which precise samples report as
+     * latency. A model that counts stalls must stall for exactly these times,
+     * or leave them 0.
      */
     uint16_t penalty[32];
 };

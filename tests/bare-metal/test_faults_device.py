@@ -71,6 +71,6 @@ def test_a_sequence_goes_on_after_migration_and_restarts_with_the_seed():
     (faults(skid=-1), 'skid must be from 0'),
     (faults(imc_stall=2), "'on' or 'off'"),
     ((*faults(), '-device', 'pmu-faults'), 'only one'),
-    (('-accel', 'tcg,pmu-profile=/dev/null/file'), 'Not a directory')])
+    (('-accel', 'tcg,x-pmu-journal=/dev/null/file'), 'Not a directory')])
 def test_bad_settings(options, cause):
     assert cause in refusal('x86_64', *options)

@@ -103,11 +103,21 @@ def test_a_long_period_of_mispredictions_ends_on_its_branch():
                    *plugin('perfvm-model')) == [12_344, 6]
 
 
-def test_a_model_of_the_first_version_gets_exact_samples(tmp_path):
-    model = build_model(CHECKOUT / 'tests/functional/weighted-model.c',
-                        tmp_path, '-DOLD_VERSION=1', '-DWEIGHTS=0,0,0,0,5')
+def weighted_model(directory, *flags):
+    return '-plugin', build_model(
+        CHECKOUT / 'tests/functional/weighted-model.c', directory,
+        '-DWEIGHTS=0,0,0,0,5', *flags)
+
+
+def test_a_model_that_lacks_counts_once_gets_exact_samples(tmp_path):
+    model = weighted_model(tmp_path)
     for period in range(10_001, 10_026, 5):
-        check_overflow(period, 5, 0, '-plugin', model)
+        check_overflow(period, 5, 0, *model)
+
+
+def test_a_model_of_an_older_version_is_refused(tmp_path):
+    message = refusal('x86_64', *weighted_model(tmp_path, '-DOLD_VERSION=3'))
+    assert 'for version 3' in message and 'compile the model again' in message
 
 
 def test_a_count_of_the_model_survives_migration():

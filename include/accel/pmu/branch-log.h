@@ -10,10 +10,13 @@
 
 #include "accel/pmu/engine.h"
 
-/* Its kind is a PMUSource or PMU_NOT_A_BRANCH. Its traits are the target's. */
+/*
+ * A record's kind is a PMUSource or PMU_NOT_A_BRANCH. The target defines the
+ * meaning of its traits.
+ */
 typedef struct qemu_pmu_branch PMUBranch;
 
-/* Logged but never counted, such as Arm's ISB. */
+/* For an instruction that is logged but never counted, such as Arm's ISB. */
 #define PMU_NOT_A_BRANCH ((PMUSource)QEMU_PMU_NO_BRANCH)
 
 /* Receives @n records, oldest first, on the vCPU's thread. */
@@ -22,19 +25,21 @@ typedef void PMUBranchFn(const PMUBranch *branches, size_t n, void *opaque);
 typedef struct PMUBranchReader {
     PMUBranchFn *receive;
     void *opaque;
-    /* Have the model, if there is one, say which were mispredicted. */
+    /* Ask the model, if there is one, to mark the mispredicted branches. */
     bool wants_verdicts;
     /*
-     * Have each record's stalls be what pmu_branch_log_stalls() was after that
-     * branch. This needs PMUTarget.times_branches, and a model that stalls.
+     * Ask for each record's stalls field to hold the value that
+     * pmu_branch_log_stalls() had just after that branch. This needs
+     * PMUTarget.times_branches, and a model that counts stalls.
      */
     bool wants_stalls;
     QLIST_ENTRY(PMUBranchReader) following;
 } PMUBranchReader;
 
 /*
- * Send @reader the branches from the next block on, or stop that. It first gets
- * what is left. Call this again when its wants change. This is cheap.
+ * Start or stop sending branches to @reader, from the next block on. The
+ * records that are already logged are delivered first. Call this again after
+ * changing a wants_ field. It is cheap.
  */
 void pmu_branch_log_follow(CPUState *cpu, PMUBranchReader *reader, bool on);
 

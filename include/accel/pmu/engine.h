@@ -29,20 +29,30 @@ typedef struct PMUTarget {
     unsigned (*level)(CPUState *cpu);
     /* The levels at which programs run, as a bit mask. */
     unsigned user_levels;
-    /* For the model. @info starts out zeroed. */
+    /* Describe the CPU's caches and pages to the model. @info starts zeroed. */
     void (*describe)(CPUState *cpu, struct qemu_pmu_cpu *info);
-    /* A mask of the MMU indices whose addresses are not the guest's virtual */
+    /*
+     * The MMU indices that bypass the guest's address translation, as a mask.
+     */
     unsigned physical_mmu_modes;
-    /* Optional, where QEMU's TLB isn't told the size of a mapped page */
+    /*
+     * Optional: log2 of the size of the page at @address, for a target that
+     * doesn't give QEMU's TLB that size.
+     */
     unsigned (*page_bits)(CPUState *cpu, uint64_t address);
     /* With CF_PCREL: the register that holds the PC as a block starts. */
     const void *(*pc_register)(CPUState *cpu, size_t *size);
-    /* Whether cs_base holds more flags, which a look-up has to compare. */
+    /*
+     * Whether cs_base holds translation flags, which inline dispatch must
+     * compare.
+     */
     bool has_flags_in_cs_base;
-    /* For the journal: a program's register, which must be a TCG global. */
+    /* For the journal: where a register is in env. It must be a TCG global. */
     const void *(*find_register)(CPUState *cpu, PMURegister which,
                                  size_t *size);
-    /* The code of a client request, as Valgrind has it */
+    /*
+     * The instruction bytes by which a program makes a Valgrind client request.
+     */
     const char *request;
     size_t request_size;
     /* Whether a reader of the branch log may want its stalls. */
@@ -64,8 +74,9 @@ bool pmu_engine_available(Error **errp);
 
 /*
  * Count @n events that translated code doesn't see, at the current level or at
- * @level. Neither does anything on a CPU that isn't counting @source, or has no
- * engine. An alarm that they bring due sounds before the next block.
+ * @level. Nothing happens on a CPU that has no engine, or isn't counting
+ * @source. If the events complete a period, its alarm sounds before the next
+ * block.
  */
 void pmu_engine_add(CPUState *cpu, PMUSource source, uint32_t n);
 void pmu_engine_add_at(CPUState *cpu, unsigned level, PMUSource source,
@@ -97,6 +108,9 @@ void pmu_engine_hold(CPUState *cpu, uint64_t sources);
 /* PMUTarget.user_levels, for a device that knows no architecture. */
 unsigned pmu_engine_user_levels(CPUState *cpu);
 
+/* Whether @cpu is at one of those levels now. */
+bool pmu_engine_is_in_user_mode(CPUState *cpu);
+
 /* For PMUTarget.query. @control is the register that selects the event. */
 void pmu_info_add_counter(PmuInfo *info, const char *name, uint64_t control,
                           uint64_t value, bool running);
@@ -117,8 +131,8 @@ struct PMUCounter {
     const PMUTerm *terms;   /* NULL if each source counts once */
     unsigned levels;
     uint64_t offset;        /* the value, less the engine's tallies */
-    bool of_core_pmu;       /* the guest programs it; see profile.c */
-    bool tags;              /* see tag.h; it takes no terms */
+    bool of_core_pmu;       /* the guest programs it; gates the journal */
+    bool tags;              /* see tag.h; not for use with terms */
     bool alarm_set;
     bool alarm_at_halt;     /* the alarm also sounds when the vCPU halts */
     uint64_t alarm_base;    /* the value at which the alarm was set */
@@ -143,7 +157,10 @@ void pmu_counter_init(PMUCounter *counter, CPUState *cpu,
  */
 void pmu_counter_select(PMUCounter *counter, uint64_t sources, unsigned levels);
 
-/* The same, but for the sum of @terms unless that is NULL. They must last. */
+/*
+ * Like pmu_counter_select(), but count the weighted sum of @terms unless that
+ * is NULL. The counter keeps the pointer.
+ */
 void pmu_counter_select_sum(PMUCounter *counter, uint64_t sources,
                             const PMUTerm *terms, unsigned levels);
 
@@ -152,7 +169,10 @@ static inline bool pmu_counter_running(const PMUCounter *counter)
     return counter->sources;
 }
 
-/* Exact up to the current block. This may deliver the logs, but no alarm. */
+/*
+ * The value is exact up to the current block. Reading may deliver the logs, but
+ * sounds no alarm.
+ */
 uint64_t pmu_counter_read(const PMUCounter *counter);
 
 /* Set the value, running or not, and cancel the alarm. */
@@ -162,8 +182,8 @@ void pmu_counter_write(PMUCounter *counter, uint64_t value);
  * Sound the alarm after @events more events: once the instruction that causes
  * the last of them has retired, before another one starts and before the vCPU
  * chooses an interrupt or halts. An alarm on bytes is late, by up to some
- * millions of instructions: translated code doesn't test those countdowns.
- * This replaces any earlier alarm, and takes 0 for 1.
+ * millions of instructions: translated code doesn't test those countdowns. This
+ * replaces any earlier alarm, and treats 0 events as 1.
  */
 void pmu_counter_set_alarm(PMUCounter *counter, uint64_t events);
 

@@ -25,7 +25,7 @@ typedef enum PMUSource {
     PMU_SRC_INTERRUPT,      /* interrupts taken */
     PMU_SRC_BYTES_READ,
     PMU_SRC_BYTES_WRITTEN,
-    PMU_SRC_TLB_FLUSH,      /* those that the model is told of */
+    PMU_SRC_TLB_FLUSH,      /* flushes that the model is told of */
     PMU_EXACT_SOURCES,
 
     /* The model's events, in the order of qemu-pmu-plugin.h. */
@@ -51,8 +51,9 @@ typedef enum PMUSource {
     (PMU_MODELLED(CONTENDED_LOAD) | PMU_MODELLED(CONTENDED_STORE))
 
 /*
- * The accesses of one kind that a tier served, and those that reached it. One
- * that is contended reaches the last level, and no tier serves it.
+ * The accesses of one kind that a tier of the memory hierarchy served, and
+ * those that got at least as far as that tier. A contended access reaches the
+ * last-level cache, but no tier serves it.
  */
 #define PMU_SERVED(kind, tier) BIT_ULL(PMU_SRC_MODELLED + \
     QEMU_PMU_ACCESS(QEMU_PMU_##kind, QEMU_PMU_##tier))
@@ -78,40 +79,47 @@ typedef enum PMUSource {
     (PMU_MODELLED(FRONTEND_STALL) | PMU_MODELLED(BACKEND_STALL))
 
 /*
- * For an event that is no plain sum, such as a pipeline's empty slots: a list
- * of terms, which ends with an empty one. Its total must never fall.
+ * An event that is no plain sum of sources, such as a pipeline's empty slots,
+ * is a list of weighted terms, which ends with an empty term. Weights may be
+ * negative, but the total must never fall.
  */
 typedef struct PMUTerm {
     uint64_t sources;
     int weight;
-    /* Not how often these events of the model occur, but how long they stall */
+    /*
+     * Count the cycles for which these modelled events stall, not the events.
+     */
     bool of_stalls;
 } PMUTerm;
 
-/* Some of the terms of a sum */
+/* Lets one macro stand for several terms of a sum. */
 #define PMU_TERMS(...)      __VA_ARGS__
 #define PMU_SUM(...)        ((const PMUTerm[]) { __VA_ARGS__, { } })
 #define PMU_STALLS_FOR(events) PMU_SUM({ events, 1, true })
-/* For what the model's machine has no way to do, so that 0 is exact */
+/* An event that can't happen in the modelled machine, so that 0 is exact. */
 #define PMU_NEVER           ((const PMUTerm[]) { { } })
 
 /* Terms for @n times the cycles in which an instruction waits for its data */
 #define PMU_DATA_WAITS(n) \
     { PMU_MODELLED(BACKEND_STALL) | BIT(PMU_SRC_EXTRA_CYCLE), n }
-/* And for its bytes: the front end's stalls, less those after a wrong guess */
+/*
+ * Terms for @n times the cycles in which it waits to be fetched: the front
+ * end's stalls, less those that follow a mispredicted branch.
+ */
 #define PMU_FETCH_WAITS(n) \
     PMU_TERMS({ PMU_MODELLED(FRONTEND_STALL), n }, \
               { PMU_EVENT_BRANCH_MISSES, -(n), true })
 
-/* How long each of the model's @source stalls: 0 without timing. */
+/* The cycles that one modelled event of @source stalls, or 0 without timing. */
 unsigned pmu_stall_cycles(PMUSource source);
 
 /* Those of @sources that this machine has, given its model or lack of one. */
 uint64_t pmu_available(uint64_t sources);
 
 /*
- * Whether a count of @sources means something on this machine. One of stalls
- * always does: where no model adds any to the cycles, there are none.
+ * Whether a count of @sources means something on this machine. A count of
+ * stalls always does: without a model that adds stalls to the cycles, there
+ * really are none.
  */
 bool pmu_can_count(uint64_t sources);
 

@@ -10,14 +10,6 @@
 #include "hw/core/cpu.h"
 #include "exec/translation-block.h"
 
-/* A block in the profile. Its first bytes tell which program it belongs to. */
-typedef struct PMUBlock {
-    uint64_t instructions;
-    uint64_t address;
-    uint8_t code[15];
-    uint8_t code_size;
-} PMUBlock;
-
 /* Give the class of TCG's accelerator the engine's properties. */
 void pmu_add_accel_properties(ObjectClass *oc);
 
@@ -34,29 +26,19 @@ bool pmu_engine_poll(CPUState *cpu);
 /* The vCPU leaves the loop, perhaps to sleep: empty the logs, sound alarms. */
 void pmu_engine_leave(CPUState *cpu);
 
-/* @tb was charged for, but its test on entry kept it from running. */
+/*
+ * @tb's instructions were counted, but its test on entry kept it from running.
+ */
 void pmu_engine_block_refused(CPUState *cpu, const TranslationBlock *tb);
 
-/* The last @insns instructions of @tb were charged for, but won't run. */
+/* The last @insns instructions of @tb were counted, but won't run. */
 void pmu_engine_block_left(CPUState *cpu, const TranslationBlock *tb,
                            int insns);
-
-/* @cpu has an engine. */
-bool pmu_engine_is_in_user_mode(CPUState *cpu);
-
-/*
- * For the store of translations. A block may have a note, which must be adopted
- * before it runs in another process. Either call returns false if the block has
- * to be translated there. Reserve before the first block, if any is to come.
- */
-bool pmu_export_block(const void **note, size_t *size);
-bool pmu_adopt_block(CPUState *cpu, const void *note, size_t size);
-void pmu_reserve_for_adoption(void);
 
 /* Translated code has been left by longjmp(), perhaps for an exception. */
 void pmu_engine_unwound(CPUState *cpu);
 
-/* From translate-all.c: the instructions of @tb from @host_pc on, or -1. */
+/* In translate-all.c: how many instructions @tb has from @host_pc on, or -1. */
 int tb_insns_left(TranslationBlock *tb, uintptr_t host_pc);
 
 #endif

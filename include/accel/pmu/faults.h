@@ -1,7 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
- * Faults on demand. The engine keeps a setting and a random sequence for each,
- * and the hardware that a fault befalls acts on them. See docs/faults.md.
+ * Fault injection. The engine keeps a setting and a random sequence for each
+ * fault, and the hardware that the fault affects acts on them. See
+ * docs/faults.md.
  */
 
 #ifndef ACCEL_PMU_FAULTS_H
@@ -14,8 +15,9 @@ typedef enum PMUFault {
 } PMUFault;
 
 /*
- * The sections of the engine and of pmu-faults each store an array of exactly
- * this many faults, with no count. Any further one needs a subsection in both.
+ * The migration streams of the engine and of pmu-faults each store an array of
+ * exactly this many faults, with no count. A further fault needs a subsection
+ * in both.
  */
 #define PMU_STORED_FAULTS 8
 QEMU_BUILD_BUG_ON(PMU_FAULTS != PMU_STORED_FAULTS);
@@ -24,8 +26,9 @@ QEMU_BUILD_BUG_ON(PMU_FAULTS != PMU_STORED_FAULTS);
 uint32_t pmu_fault(PMUFault fault);
 
 /*
- * A number below @limit, which must not be 0, on the thread of a @cpu that has
- * an engine. Each vCPU's sequence for each fault depends on the seed alone.
+ * Returns a random number below @limit, which must not be 0. Call this on the
+ * thread of a @cpu that has an engine. Each vCPU's sequence for each fault
+ * depends on the seed alone.
  */
 uint64_t pmu_fault_draw(CPUState *cpu, PMUFault fault, uint64_t limit);
 
@@ -33,14 +36,14 @@ uint64_t pmu_fault_draw(CPUState *cpu, PMUFault fault, uint64_t limit);
 uint64_t pmu_fault_draw_gap(CPUState *cpu, PMUFault fault);
 
 /*
- * For the device that holds the settings, under the BQL. It points this at its
- * array of PMU_FAULTS, once and for good.
+ * The pmu-faults device points this at its array of PMU_FAULTS settings, once
+ * and under the BQL.
  */
 extern const uint32_t *pmu_fault_settings;
 
 /*
- * Start the sequence of @fault again, or with the seed all of them. This waits
- * for each vCPU, and drops the BQL meanwhile.
+ * Restart the random sequence of @fault, or all sequences if @fault is the
+ * seed. This waits for each vCPU, and drops the BQL meanwhile.
  */
 void pmu_faults_changed(PMUFault fault);
 

@@ -5,8 +5,8 @@
  */
 
 /*
- * Each has a name, a greatest value, of which 1 makes it a switch, and a
- * description. Migration stores them by their place here.
+ * Each fault has a name, a maximum and a description. A maximum of 1 makes the
+ * fault a switch. Migration stores the faults in this order.
  */
 PMU_FAULT(SEED, "seed", UINT32_MAX, "Chooses where the faults strike"),
 PMU_FAULT(SKID, "skid", UINT32_MAX, "A sample is up to this many cycles late"),

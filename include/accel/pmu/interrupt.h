@@ -12,38 +12,41 @@
 /* Passes @level on to the controller. It runs under the BQL. */
 typedef void PMUInterruptFn(CPUState *cpu, bool level);
 
-/* Runs while an interrupt is on its way. */
+/* The counter runs while a fault delays an interrupt. */
 typedef struct PMUDelay {
     PMUCounter cycles;
 } PMUDelay;
 
 typedef struct PMUWire {
     PMUInterruptFn *fn;
-    bool wanted;        /* by the PMU */
-    bool asserted;      /* at the controller */
+    bool wanted;        /* the level that the PMU drives */
+    bool asserted;      /* the level that the controller sees */
     PMUDelay delay;
 } PMUWire;
 
-/* After pmu_engine_realize(). */
+/* Call this after pmu_engine_realize(). */
 void pmu_wire_init(PMUWire *wire, CPUState *cpu, PMUInterruptFn *fn);
 
 /*
- * For a PMU with a line. Call it after each write that bears on the level,
- * changed or not: that is what ends a spurious interrupt.
+ * For a PMU with a level-triggered line. Call this after each register write
+ * that bears on the level, even if the level stays the same, since that is what
+ * ends a spurious interrupt.
  */
 void pmu_wire_set(PMUWire *wire, bool level);
 
 /*
- * For a PMU that sends messages: call the function with true, at once unless a
- * fault is on. Its reset sets the level to false, which drops one under way.
+ * For a PMU that sends messages: call the wire's function with true, at once
+ * unless a fault is on. On reset, such a PMU calls pmu_wire_set() with false to
+ * drop a delayed message.
  */
 void pmu_wire_send(PMUWire *wire);
 
 extern const struct VMStateDescription vmstate_pmu_wire;
 
 /*
- * The same for the wire of the core's PMU, which alone has spurious interrupts.
- * The engine keeps and migrates that one.
+ * The engine keeps and migrates the wire of the core's PMU, which is the only
+ * one with spurious interrupts. These are its pmu_wire_init(), pmu_wire_set()
+ * and pmu_wire_send().
  */
 void pmu_interrupt_connect(CPUState *cpu, PMUInterruptFn *fn);
 void pmu_interrupt_set(CPUState *cpu, bool level);

@@ -43,7 +43,7 @@ static inline void pmu_count_bytes(CPUState *cpu, vaddr address, uint32_t bytes,
     }
 }
 
-/* The same for a long stretch, which is an access to each of its lines. */
+/* Like pmu_count_bytes(), but make one access of each cache line in a range. */
 static inline void pmu_count_lines(CPUState *cpu, vaddr address, uint32_t bytes,
                                    bool store)
 {
@@ -71,20 +71,23 @@ static inline void pmu_count_rmw(CPUState *cpu, vaddr address, MemOpIdx oi)
     pmu_count_access(cpu, address, oi, true);
 }
 
-/* After probe_access() gave @host. With NULL, the caller uses cpu_ldst.h. */
+/*
+ * Call this after probe_access() returned @host. If that is NULL, the caller
+ * goes on to use cpu_ldst.h, which counts the access.
+ */
 static inline void pmu_count_probe(CPUState *cpu, vaddr address, uint32_t bytes,
                                    MMUAccessType type, const void *host)
 {
     pmu_count_bytes(cpu, address, host ? bytes : 0, type == MMU_DATA_STORE);
 }
 
-/* Only for the two below. */
+/* Only for pmu_tlb_filled() and pmu_tlb_flushing(). */
 void pmu_tlb_filled_slow(CPUState *cpu, int mmu_idx, const CPUTLBEntry *entry,
                          const CPUTLBEntryFull *full);
 void pmu_tlb_flushing_slow(CPUState *cpu, unsigned mmu_modes, vaddr first,
                            vaddr last);
 
-/* Without the TLB's lock: after an entry is made, and before a flush. */
+/* Call these after a fill and before a flush, without the TLB's lock held. */
 static inline void pmu_tlb_filled(CPUState *cpu, int mmu_idx,
                                   const CPUTLBEntry *entry,
                                   const CPUTLBEntryFull *full)

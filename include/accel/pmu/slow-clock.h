@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
- * The host's clock as the virtual clock sees it. It is the host's own until the
- * engine slows it, and it never goes back. Any thread may call these.
+ * The time source beneath QEMU's virtual clock. It is the host's clock until
+ * the engine slows it, and it never goes back. Any thread may call these.
  */
 
 #ifndef ACCEL_PMU_SLOW_CLOCK_H
@@ -12,15 +12,15 @@ int64_t pmu_slow_clock(void);
 int64_t pmu_slow_ticks(void);
 
 /*
- * From now on, run at @rate times the host's, and stand still after @headroom
- * nanoseconds. Calls of these three must not overlap.
+ * From now on, run at @rate times the host's speed, and stand still after
+ * @headroom nanoseconds. The caller serializes calls of set, skip and release.
  */
 void pmu_slow_clock_set(double rate, int64_t headroom);
-/* Step forward, while it is slowed. */
+/* Jump forward by @ns. The clock must be slowed. */
 void pmu_slow_clock_skip(int64_t ns);
 void pmu_slow_clock_release(void);
 
-/* How many nanoseconds it has lost since they were last forgotten */
+/* The nanoseconds that the clock has lost since the lag was last forgotten. */
 int64_t pmu_slow_clock_lag(void);
 void pmu_slow_clock_forget_lag(void);
 

@@ -1,12 +1,12 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
- * Precise samples: all that the engine knows of one instruction.
+ * Precise samples: all that the engine knows of one instruction, its tag.
  *
- * A counter with "tags" set has the instruction that completes its alarm run
- * by itself, and its alarm_fn may call pmu_tag(). If an instruction completes
- * it unforeseen, the next one that adds to the count is tagged in its place.
- * Until then this costs what any alarm does. The rules of engine.h on threads
- * apply.
+ * If a counter has "tags" set, the instruction that completes its period runs
+ * in a block of its own, and the alarm_fn may call pmu_tag(). If the engine
+ * could not foresee which instruction would complete the period, it tags the
+ * next one that adds to the count. Until the period ends, this costs no more
+ * than any alarm. The rules of engine.h on threads apply.
  */
 
 #ifndef ACCEL_PMU_TAG_H
@@ -14,7 +14,7 @@
 
 #include "accel/pmu/branch-log.h"
 
-/* From the fastest to the slowest */
+/* Where an access found its data, from the fastest to the slowest. */
 typedef enum PMUSupplier {
     PMU_FROM_UNKNOWN,       /* the model didn't run */
     PMU_FROM_L1,
@@ -33,32 +33,33 @@ typedef struct PMUTaggedAccess {
 
     PMUSupplier supplier;
     bool missed_tlb, walked;
-    /* The model's penalties, with or without timing */
+    /* The model's penalties, which are known even if it adds no stalls. */
     uint32_t miss_cycles, tlb_cycles;
 } PMUTaggedAccess;
 
 typedef struct PMUTag {
     uint64_t pc;
     uint32_t level;
-    /* Of several loads or stores, the slowest */
+    /* If the instruction has several loads or stores, these are the slowest. */
     PMUTaggedAccess fetch, load, store;
-    /* Of kind PMU_NOT_A_BRANCH if it was none, or one that isn't logged */
+    /* Its kind is PMU_NOT_A_BRANCH unless the instruction logged a branch. */
     PMUBranch branch;
     uint32_t branch_cycles;
 } PMUTag;
 
 const PMUTag *pmu_tag(CPUState *cpu);
 
-/* An instruction that does both is known by its load. NULL if it did neither */
+/* Returns the instruction's load, or else its store, or else NULL. */
 static inline const PMUTaggedAccess *pmu_tag_data(const PMUTag *tag)
 {
     return tag->load.size ? &tag->load : tag->store.size ? &tag->store : NULL;
 }
 
 /*
- * Suppliers need warm caches, and verdicts on branches a trained predictor. So
- * start the model for @events, and keep it running for an idle spell from now.
- * If the machine has none, tell the user that @what lack them.
+ * A tag's supplier needs warm caches, and its verdict on a branch needs a
+ * trained predictor. So start the model for @events, and keep it running for an
+ * idle spell (see features.c). If the machine has no model, warn that the
+ * samples named by @what will show no misses.
  */
 void pmu_tag_needs_model(CPUState *cpu, uint64_t events, const char *what);
 

@@ -31,7 +31,7 @@ static inline bool pmu_logs_branches(const DisasContextBase *db)
 void pmu_gen_log_branch(DisasContextBase *db, PMUSource source, uint8_t traits,
                         TCGv_i64 from, TCGv_i64 to);
 
-/* Both of the above in one. A vaddr is an address at translation. */
+/* Count and log a branch. A vaddr is an address as seen at translation. */
 void pmu_gen_direct_branch(DisasContextBase *db, PMUSource source,
                            vaddr from, vaddr to);
 void pmu_gen_indirect_branch(DisasContextBase *db, PMUSource source,
@@ -64,10 +64,11 @@ void pmu_gen_repeat(DisasContextBase *db, TCGLabel *reenter);
 void pmu_gen_reenter(DisasContextBase *db);
 
 /*
- * For translator_loop(), in this order. The first charges the block, makes
- * @exit negative if it must not run, and returns the op that the last completes
- * with its length. The second follows the test of @exit. The next two enclose
- * each instruction, and may lower db->max_insns.
+ * For translator_loop(), in this order. pmu_gen_block_start() counts the
+ * block's instructions and makes @exit negative if the block must not run. It
+ * returns the op into which pmu_gen_block_end() patches the block's length.
+ * pmu_gen_block_admitted() follows the test of @exit. The two insn functions
+ * surround each instruction, and may lower db->max_insns.
  */
 TCGOp *pmu_gen_block_start(DisasContextBase *db, TCGv_i32 *exit);
 void pmu_gen_block_admitted(DisasContextBase *db);

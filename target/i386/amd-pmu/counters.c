@@ -28,6 +28,9 @@
 #define MSR_GLOBAL_CTL          0xc0000301
 #define MSR_GLOBAL_STATUS_CLR   0xc0000302
 #define MSR_GLOBAL_STATUS_SET   0xc0000303
+/* Copies of MPERF and APERF that no write changes */
+#define MSR_MPERF_READ_ONLY     0xc00000e7
+#define MSR_APERF_READ_ONLY     0xc00000e8
 
 #define PERF_CTL_WRITABLE \
     (R_PERF_CTL_EVENT_LOW_MASK | R_PERF_CTL_UNIT_MASK_MASK | \
@@ -36,11 +39,9 @@
      R_PERF_CTL_CNT_MASK_MASK | R_PERF_CTL_EVENT_HIGH_MASK | \
      R_PERF_CTL_GUEST_ONLY_MASK | R_PERF_CTL_HOST_ONLY_MASK)
 
-#define COUNTER_RANGE BIT_ULL(48)
-
 static int cpu_index(const AMDPMU *pmu)
 {
-    return CPU(pmu->cpu)->cpu_index;
+    return CPU(pmu->x86.cpu)->cpu_index;
 }
 
 static uint64_t all_counters(const AMDPMU *pmu)
@@ -53,40 +54,17 @@ static uint64_t counter_bit(const AMDCounter *counter)
     return BIT_ULL(counter - counter->pmu->counter);
 }
 
-/* This reaches COUNTER_RANGE just as the counter overflows. */
-static uint64_t unwrapped_value(const AMDCounter *counter)
-{
-    return pmu_counter_read(&counter->included) -
-           pmu_counter_read(&counter->excluded);
-}
-
-uint64_t amd_counter_read(const AMDCounter *counter)
-{
-    return unwrapped_value(counter) % COUNTER_RANGE;
-}
-
-static void write_counter(AMDCounter *counter, uint64_t value)
-{
-    value %= COUNTER_RANGE;
-    pmu_counter_write(&counter->excluded, 0);
-    pmu_counter_write(&counter->included, value);
-    pmu_counter_set_alarm(&counter->included, COUNTER_RANGE - value);
-}
-
 static void update_counter(AMDCounter *counter)
 {
     const AMDPMU *pmu = counter->pmu;
-    AMDSelection *selection = &counter->selection;
-    unsigned levels;
 
     if (counter->decoded_control != counter->control) {
         counter->decoded_control = counter->control;
-        *selection = amd_pmu_decode_control(&pmu->cpu->env, counter->control);
+        counter->selection = amd_pmu_decode_control(&pmu->x86.cpu->env,
+                                                    counter->control);
     }
-    levels = pmu->global_control & counter_bit(counter) ? selection->levels : 0;
-    pmu_counter_select_sum(&counter->included, selection->included,
-                           selection->terms, levels);
-    pmu_counter_select(&counter->excluded, selection->excluded, levels);
+    x86_counter_select(&counter->value, &counter->selection,
+                       pmu->global_control & counter_bit(counter));
 }
 
 void amd_counters_update(AMDPMU *pmu)
@@ -104,15 +82,12 @@ static void deliver_interrupt(CPUState *cs, bool level)
     }
 }
 
-/* The alarm comes early if some of what it waited for was excluded. */
 static void counter_alarm(PMUCounter *included, void *opaque)
 {
     AMDCounter *counter = opaque;
     AMDPMU *pmu = counter->pmu;
-    uint64_t value = unwrapped_value(counter);
 
-    write_counter(counter, value);
-    if (value < COUNTER_RANGE) {
+    if (!x86_counter_rearm(&counter->value)) {
         return;
     }
 
@@ -120,34 +95,34 @@ static void counter_alarm(PMUCounter *included, void *opaque)
     pmu->global_status |= counter_bit(counter);
     if (FIELD_EX64(counter->control, PERF_CTL, INT)) {
         amd_lbr_overflow(pmu);
-        pmu_interrupt_send(CPU(pmu->cpu));
+        pmu_interrupt_send(CPU(pmu->x86.cpu));
     }
 }
 
 void amd_counters_init(AMDPMU *pmu)
 {
-    CPUState *cs = CPU(pmu->cpu);
+    CPUState *cs = CPU(pmu->x86.cpu);
 
     for (int n = 0; n < AMD_MAX_COUNTERS; n++) {
         AMDCounter *counter = &pmu->counter[n];
 
         counter->pmu = pmu;
-        pmu_counter_init(&counter->included, cs, counter_alarm, counter);
-        pmu_counter_init(&counter->excluded, cs, NULL, NULL);
-        counter->included.of_core_pmu = true;
+        pmu_counter_init(&counter->value.included, cs, counter_alarm, counter);
+        pmu_counter_init(&counter->value.excluded, cs, NULL, NULL);
+        counter->value.included.of_core_pmu = true;
     }
     pmu_interrupt_connect(cs, deliver_interrupt);
 }
 
 void amd_counters_reset(AMDPMU *pmu)
 {
-    /* All on, so that software that predates PerfMonV2 works. */
+    /* Enable all counters, so that software that predates PerfMonV2 works. */
     pmu->global_control = all_counters(pmu);
     pmu->global_status = 0;
-    pmu_interrupt_set(CPU(pmu->cpu), false);
+    pmu_interrupt_set(CPU(pmu->x86.cpu), false);
     for (int n = 0; n < pmu->num_counters; n++) {
         pmu->counter[n].control = 0;
-        write_counter(&pmu->counter[n], 0);
+        x86_counter_write(&pmu->counter[n].value, 0);
     }
     amd_counters_update(pmu);
 }
@@ -157,8 +132,8 @@ static AMDCounter *counter_or_fault(AMDPMU *pmu, uint32_t n, bool reachable,
 {
     if (!reachable || n >= pmu->num_counters) {
         qemu_log_mask(LOG_GUEST_ERROR, "ECX 0x%x names no performance "
-                      "counter\n", (uint32_t)pmu->cpu->env.regs[R_ECX]);
-        raise_exception_err_ra(&pmu->cpu->env, EXCP0D_GPF, 0, retaddr);
+                      "counter\n", (uint32_t)pmu->x86.cpu->env.regs[R_ECX]);
+        raise_exception_err_ra(&pmu->x86.cpu->env, EXCP0D_GPF, 0, retaddr);
     }
     return &pmu->counter[n];
 }
@@ -214,26 +189,29 @@ static void write_global(AMDPMU *pmu, uint32_t msr, uint64_t value)
     amd_lbr_update(pmu);
 }
 
-bool amd_pmu_rdmsr(CPUX86State *env, uint64_t *value, uintptr_t retaddr)
+static bool is_read_only_aperf(const AMDPMU *pmu, uint32_t msr)
 {
-    AMDPMU *pmu = env_archcpu(env)->amd_pmu;
-    uint32_t msr = env->regs[R_ECX];
-    AMDCounter *counter;
+    return pmu->x86.cpu->pmu_config.aperf &&
+           (msr == MSR_MPERF_READ_ONLY || msr == MSR_APERF_READ_ONLY);
+}
+
+bool amd_pmu_rdmsr(X86PMU *x86, uint32_t msr, uint64_t *value, uintptr_t ra)
+{
+    AMDPMU *pmu = AMD_PMU(x86);
     bool is_control;
+    AMDCounter *counter = counter_at(pmu, msr, &is_control, ra);
 
-    if (!pmu) {
-        return false;
-    }
-
-    counter = counter_at(pmu, msr, &is_control, retaddr);
     if (counter) {
-        *value = is_control ? counter->control : amd_counter_read(counter);
+        *value = is_control ? counter->control
+                            : x86_counter_read(&counter->value);
+    } else if (is_read_only_aperf(pmu, msr)) {
+        *value = pmu_counter_read(&x86->aperf.cycles);
     } else if (is_global(pmu, msr)) {
-        pmu_engine_sync(env_cpu(env));
+        pmu_engine_sync(CPU(x86->cpu));
         *value = msr == MSR_GLOBAL_CTL ? pmu->global_control :
                  msr == MSR_GLOBAL_STATUS ? pmu->global_status : 0;
     } else if (!amd_ibs_read(pmu->ibs, msr, value) &&
-               !amd_aperf_read(pmu, msr, value) &&
+               !x86_aperf_read(x86, msr, value) &&
                !amd_lbr_read(pmu, msr, value)) {
         return false;
     }
@@ -241,28 +219,22 @@ bool amd_pmu_rdmsr(CPUX86State *env, uint64_t *value, uintptr_t retaddr)
     return true;
 }
 
-bool amd_pmu_wrmsr(CPUX86State *env, uint64_t value, uintptr_t retaddr)
+bool amd_pmu_wrmsr(X86PMU *x86, uint32_t msr, uint64_t value, uintptr_t ra)
 {
-    AMDPMU *pmu = env_archcpu(env)->amd_pmu;
-    uint32_t msr = env->regs[R_ECX];
-    AMDCounter *counter;
+    AMDPMU *pmu = AMD_PMU(x86);
     bool is_control;
+    AMDCounter *counter = counter_at(pmu, msr, &is_control, ra);
 
-    if (!pmu) {
-        return false;
-    }
-
-    counter = counter_at(pmu, msr, &is_control, retaddr);
-    pmu_engine_sync(env_cpu(env));
+    pmu_engine_sync(CPU(x86->cpu));
     if (counter && is_control) {
         counter->control = value & PERF_CTL_WRITABLE;
         update_counter(counter);
     } else if (counter) {
-        write_counter(counter, value);
+        x86_counter_write(&counter->value, value);
     } else if (is_global(pmu, msr)) {
         write_global(pmu, msr, value);
     } else if (!amd_ibs_write(pmu->ibs, msr, value) &&
-               !amd_aperf_write(pmu, msr, value) &&
+               !x86_aperf_write(x86, msr, value) &&
                !amd_lbr_write(pmu, msr, value)) {
         return false;
     }
@@ -270,17 +242,9 @@ bool amd_pmu_wrmsr(CPUX86State *env, uint64_t value, uintptr_t retaddr)
     return true;
 }
 
-bool amd_pmu_rdpmc(CPUX86State *env, uintptr_t retaddr)
+uint64_t amd_pmu_rdpmc(X86PMU *x86, uint32_t index, uintptr_t ra)
 {
-    AMDPMU *pmu = env_archcpu(env)->amd_pmu;
-    uint64_t value;
+    AMDCounter *counter = counter_or_fault(AMD_PMU(x86), index, true, ra);
 
-    if (!pmu) {
-        return false;
-    }
-    value = amd_counter_read(counter_or_fault(pmu, env->regs[R_ECX], true,
-                                              retaddr));
-    env->regs[R_EAX] = (uint32_t)value;
-    env->regs[R_EDX] = value >> 32;
-    return true;
+    return x86_counter_read(&counter->value);
 }

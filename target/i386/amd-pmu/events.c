@@ -11,19 +11,13 @@
 /* Makes a counter the upper half of its neighbour; it counts nothing itself. */
 #define EVENT_MERGE 0xfff
 
-typedef struct Event {
-    uint16_t number;
-    uint64_t sources;
-    /* Zen gave some numbers a new meaning. */
-    enum { ANY_FAMILY, SINCE_ZEN, BEFORE_ZEN } family;
-    /* The unit mask bit that adds these sources, or 0 if they need none. */
-    uint8_t unit_mask;
-} Event;
+/* For X86Event.family: Zen gave some numbers a new meaning. */
+enum { ANY_FAMILY, SINCE_ZEN, BEFORE_ZEN };
 
 #define FILLS_FROM(tier) \
     (PMU_DATA_SERVED(tier) | PMU_SERVED(DATA_PREFETCH, tier))
 
-static const Event events[] = {
+static const X86Event events[] = {
     { 0x076, PMU_EVENT_CYCLES },
     { 0x120, PMU_EVENT_CYCLES, SINCE_ZEN, 0x01 },   /* at the P0 frequency */
     { 0x0c0, PMU_EVENT_INSNS },
@@ -39,11 +33,11 @@ static const Event events[] = {
     { 0x02c, BIT(PMU_SRC_INTERRUPT), SINCE_ZEN },
     { 0x0cf, BIT(PMU_SRC_INTERRUPT), BEFORE_ZEN },
     { 0x078, BIT(PMU_SRC_TLB_FLUSH), SINCE_ZEN },
-    /* These never happen: a speculative lock, microcode and a restart, */
+    /* A speculative lock, a microcoded op and a restart never happen here. */
     { 0x025, 0, SINCE_ZEN, 0x08 },
     { 0x1c2, 0, SINCE_ZEN },
     { 0x096, 0, SINCE_ZEN },
-    /* and a line from another complex or node. */
+    /* Nor does a line come from another complex or node. */
     { 0x0e9, 0, BEFORE_ZEN, 0x10 },
     { 0x043, 0, SINCE_ZEN, 0x04 },
     { 0x043, 0, SINCE_ZEN, 0x10 },
@@ -137,7 +131,9 @@ static const struct {
     { RAW(0x1a0, 0x01, SLOTS), PMU_SUM(PMU_FETCH_WAITS(1)) },
     { RAW(0x1a0, 0x1e, 0), BACKEND_SLOTS },
     { RAW(0x1a0, 0x60, 0), PMU_NEVER },     /* lost to another thread */
-    /* Only their ratio is used, so these two count slots as well. */
+    /*
+     * perf uses only the ratio of these two, so they can count slots as well.
+     */
     { RAW(0x0d6, 0x02, 0), BACKEND_SLOTS },
     { RAW(0x0d6, 0xa2, 0), PMU_SUM(PMU_DATA_WAITS(SLOTS)) },
 };
@@ -157,7 +153,10 @@ static uint64_t raw_event(uint64_t control)
                       R_PERF_CTL_INV_MASK | R_PERF_CTL_CNT_MASK_MASK);
 }
 
-/* No cycle has two of an exact event. The model's events have no cycle. */
+/*
+ * Edge detection is not modelled. Nor is a count mask on the model's events
+ * other than stalls, since they belong to no particular cycle.
+ */
 static bool qualifiers_are_modelled(uint64_t control, uint64_t sources)
 {
     return !FIELD_EX64(control, PERF_CTL, EDGE) &&
@@ -165,7 +164,7 @@ static bool qualifiers_are_modelled(uint64_t control, uint64_t sources)
              (sources & PMU_ALL_MODELLED & ~PMU_EVENT_STALLS));
 }
 
-/* Returns whether the count will mean something, if only that it is 0. */
+/* Returns whether the count will be meaningful, even if it is always 0. */
 static bool find_sources(const CPUX86State *env, uint64_t control,
                          uint64_t *sources)
 {
@@ -173,19 +172,14 @@ static bool find_sources(const CPUX86State *env, uint64_t control,
                       FIELD_EX64(control, PERF_CTL, EVENT_LOW);
     unsigned unit_mask = FIELD_EX64(control, PERF_CTL, UNIT_MASK);
     uint64_t raw = raw_event(control);
-    bool known = false;
+    bool known;
 
-    *sources = 0;
     if (number == EVENT_MERGE) {
         return false;
     }
-    for (const Event *e = events; e < events + ARRAY_SIZE(events); e++) {
-        if (e->number == number && !(e->unit_mask & ~unit_mask) &&
-            e->family != (is_zen(env) ? BEFORE_ZEN : SINCE_ZEN)) {
-            *sources |= e->sources;
-            known = true;
-        }
-    }
+    known = x86_event_find(events, ARRAY_SIZE(events),
+                           is_zen(env) ? SINCE_ZEN : BEFORE_ZEN, number,
+                           unit_mask, sources);
     if (known && !*sources) {
         return true;
     }
@@ -201,36 +195,15 @@ static unsigned levels_of(uint64_t control)
     bool guest_only = FIELD_EX64(control, PERF_CTL, GUEST_ONLY);
     bool host_only = FIELD_EX64(control, PERF_CTL, HOST_ONLY);
     unsigned host = (FIELD_EX64(control, PERF_CTL, OS) ? BIT(0) : 0) |
-        (FIELD_EX64(control, PERF_CTL, USER) ? BIT(AMD_LEVEL_USER) : 0);
-    unsigned guest = host << AMD_LEVEL_GUEST;
+        (FIELD_EX64(control, PERF_CTL, USER) ? BIT(X86_LEVEL_USER) : 0);
+    unsigned guest = host << X86_LEVEL_GUEST;
 
     return guest_only == host_only ? host | guest : guest_only ? guest : host;
 }
 
-/*
- * With a count mask, a counter counts the cycles that have at least that many
- * events, or when inverted those that have fewer.
- */
-static void apply_count_mask(AMDSelection *selection, uint64_t control)
+X86Selection amd_pmu_decode_control(const CPUX86State *env, uint64_t control)
 {
-    unsigned count_mask = FIELD_EX64(control, PERF_CTL, CNT_MASK);
-    uint64_t reached = count_mask == 1 ? selection->included : 0;
-
-    if (!count_mask) {
-        return;
-    }
-    if (!FIELD_EX64(control, PERF_CTL, INV)) {
-        selection->included = reached;
-    } else {
-        selection->included = PMU_EVENT_CYCLES & ~reached;
-        /* A branch shares its instruction's cycle; an interrupt takes none. */
-        selection->excluded = reached & PMU_EVENT_BRANCHES;
-    }
-}
-
-AMDSelection amd_pmu_decode_control(const CPUX86State *env, uint64_t control)
-{
-    AMDSelection selection = { };
+    X86Selection selection = { };
     uint64_t sources;
 
     if (!FIELD_EX64(control, PERF_CTL, EN)) {
@@ -246,7 +219,9 @@ AMDSelection amd_pmu_decode_control(const CPUX86State *env, uint64_t control)
     if (find_sources(env, control, &sources)) {
         selection.included = pmu_available(sources);
         selection.levels = levels_of(control);
-        apply_count_mask(&selection, control);
+        x86_apply_count_mask(&selection,
+                             FIELD_EX64(control, PERF_CTL, CNT_MASK),
+                             FIELD_EX64(control, PERF_CTL, INV));
     }
     return selection;
 }

@@ -78,7 +78,10 @@ static uint64_t describe_retirement(const PMUTag *tag)
     return data;
 }
 
-/* A miss in both private caches with no source is how Linux reads "unknown". */
+/*
+ * Without the model, report a miss in L1 and L2 with no data source, which
+ * Linux reads as "unknown".
+ */
 static uint64_t describe_access(const PMUTaggedAccess *access)
 {
     uint64_t data = R_OP_DATA3_LINEAR_VALID_MASK;

@@ -19,7 +19,6 @@
 #define LVT_OFFSET      0
 #define LVT_OFFSET_VALID BIT(8)
 #define LVT_MASKED      BIT(16)
-#define LVT_WRITABLE    (LVT_MASKED | 0x7ff)
 
 #define PERIOD_UNIT     16
 #define WHAT            "IBS samples"
@@ -83,7 +82,7 @@ static void count_from(IBSUnit *unit, uint64_t count)
     if (!pmu_counter_running(&unit->counter)) {
         return;
     }
-    if (ibs->cpu->amd_pmu_config.dither) {
+    if (ibs->cpu->pmu_config.dither) {
         period = pmu_tag_dither(cpu_of(ibs), &ibs->draws, period);
     }
     pmu_counter_set_alarm(&unit->counter, period - MIN(count, period));
@@ -93,8 +92,9 @@ static void count_from(IBSUnit *unit, uint64_t count)
 }
 
 /*
- * A handler takes longer than the shortest periods. If its own way out could be
- * sampled, nothing else would ever run again.
+ * Drop a sample inside an NMI handler. The handler takes longer than the
+ * shortest periods, so if its return path could be sampled, nothing else would
+ * ever run again.
  */
 static bool is_rejected(const IBSUnit *unit, const PMUTag *tag)
 {
@@ -132,12 +132,15 @@ static void deliver_interrupt(CPUState *cs, bool level)
     X86CPU *cpu = X86_CPU(cs);
 
     if (level && cpu->apic_state) {
-        apic_deliver_extended(cpu->apic_state,
-                              cpu->amd_pmu->ibs->lvt[LVT_OFFSET]);
+        AMDIBS *ibs = AMD_PMU(cpu->emulated_pmu)->ibs;
+
+        apic_deliver_extended(cpu->apic_state, ibs->lvt[LVT_OFFSET]);
     }
 }
 
-/* A dithered period may be the longer one, which a driver must not see. */
+/*
+ * Dithering may lengthen a period, but a driver must not see a count beyond it.
+ */
 static uint64_t count_of(const IBSUnit *unit)
 {
     uint64_t count = pmu_counter_read(&unit->counter);
@@ -165,7 +168,10 @@ bool amd_ibs_read(AMDIBS *ibs, uint32_t msr, uint64_t *value)
     case IBS_CONTROL:
         *value = LVT_OFFSET_VALID | LVT_OFFSET;
         break;
-    /* Nothing else tells whether the driver wants more than the address. */
+    /*
+     * A read of these registers is the only sign that the driver needs the
+     * model.
+     */
     case IBS_FETCH_PHYSICAL:
     case IBS_OP_DATA3:
         pmu_tag_needs_model(cpu_of(ibs), PMU_ANY_REACHED(L1), WHAT);
@@ -196,32 +202,12 @@ bool amd_ibs_write(AMDIBS *ibs, uint32_t msr, uint64_t value)
     return true;
 }
 
-static uint32_t *find_lvt(X86CPU *cpu, int index)
+uint32_t *amd_ibs_find_lvt(X86PMU *x86, int index)
 {
+    AMDIBS *ibs = AMD_PMU(x86)->ibs;
     unsigned n = index - APIC_EXTENDED_LVT;
 
-    return cpu->amd_pmu && cpu->amd_pmu->ibs && n < IBS_LVTS
-           ? &cpu->amd_pmu->ibs->lvt[n] : NULL;
-}
-
-bool amd_pmu_read_apic(X86CPU *cpu, int index, uint32_t *value)
-{
-    const uint32_t *lvt = find_lvt(cpu, index);
-
-    if (lvt) {
-        *value = *lvt;
-    }
-    return lvt;
-}
-
-bool amd_pmu_write_apic(X86CPU *cpu, int index, uint32_t value)
-{
-    uint32_t *lvt = find_lvt(cpu, index);
-
-    if (lvt) {
-        *lvt = value & LVT_WRITABLE;
-    }
-    return lvt;
+    return ibs && n < IBS_LVTS ? &ibs->lvt[n] : NULL;
 }
 
 void amd_ibs_reset(AMDIBS *ibs)

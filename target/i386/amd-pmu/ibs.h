@@ -10,7 +10,7 @@
 #include "accel/pmu/tag.h"
 #include "internal.h"
 
-/* In the order of their numbers */
+/* The MSRs, in the order of their numbers */
 enum {
     IBS_FETCH_CTL,
     IBS_FETCH_LINEAR,

@@ -6,20 +6,14 @@
 #ifndef I386_AMD_PMU_INTERNAL_H
 #define I386_AMD_PMU_INTERNAL_H
 
-#include "accel/pmu/branch-log.h"
-#include "accel/pmu/engine.h"
 #include "hw/registerfields.h"
-#include "amd-pmu.h"
+#include "../pmu/vendor.h"
 
 #define AMD_LEGACY_COUNTERS 4
 #define AMD_CORE_COUNTERS   6
 /* No chip has as many, but PerfMonV2's CPUID leaf can announce them. */
 #define AMD_MAX_COUNTERS    15
 #define AMD_LBR_DEPTH       16
-
-/* The engine's privilege levels are these two bits. */
-#define AMD_LEVEL_USER      1
-#define AMD_LEVEL_GUEST     2
 
 FIELD(PERF_CTL, EVENT_LOW, 0, 8)
 FIELD(PERF_CTL, UNIT_MASK, 8, 8)
@@ -42,44 +36,26 @@ typedef enum AMDPMUGeneration {
     AMD_PMU_V2,
 } AMDPMUGeneration;
 
-/* A counter's value is that of @included less that of @excluded. */
-typedef struct AMDSelection {
-    uint64_t included;
-    const PMUTerm *terms;   /* in its place */
-    uint64_t excluded;
-    unsigned levels;
-} AMDSelection;
-
 typedef struct AMDCounter {
     struct AMDPMU *pmu;
     uint64_t control;
-    /* What a value of the control means, since decoding one is slow. */
+    /* Decoding is slow, so keep the last control value and what it selects. */
     uint64_t decoded_control;
-    AMDSelection selection;
-    PMUCounter included;
-    PMUCounter excluded;
+    X86Selection selection;
+    X86Counter value;
 } AMDCounter;
 
+/* The registers that control X86PMU.lbr */
 typedef struct AMDLBR {
-    PMUBranchReader reader;
     uint64_t debug_control;
     uint64_t extension_config;
     uint64_t select;
-    /* A ring of register values. */
-    uint8_t newest;
-    uint64_t from[AMD_LBR_DEPTH];
-    uint64_t to[AMD_LBR_DEPTH];
 } AMDLBR;
-
-typedef struct AMDAperf {
-    PMUCounter cycles;      /* runs only with pmu-aperf */
-    uint64_t offset[2];     /* of MPERF and APERF from that */
-} AMDAperf;
 
 typedef struct AMDIBS AMDIBS;
 
 typedef struct AMDPMU {
-    X86CPU *cpu;
+    X86PMU x86;
     uint8_t generation;
     uint8_t num_counters;
     uint8_t has_lbr;
@@ -90,50 +66,38 @@ typedef struct AMDPMU {
     uint64_t global_status;
     AMDLBR lbr;
     AMDIBS *ibs;    /* NULL without pmu-ibs */
-    AMDAperf aperf;
 } AMDPMU;
 
-static inline unsigned amd_pmu_level(CPUState *cs)
-{
-    uint32_t hflags = cpu_env(cs)->hflags;
-
-    return (hflags & HF_CPL_MASK ? AMD_LEVEL_USER : 0) |
-           (hflags & HF_GUEST_MASK ? AMD_LEVEL_GUEST : 0);
-}
+#define AMD_PMU(pmu) container_of(pmu, AMDPMU, x86)
 
 /* events.c */
-AMDSelection amd_pmu_decode_control(const CPUX86State *env, uint64_t control);
+X86Selection amd_pmu_decode_control(const CPUX86State *env, uint64_t control);
 
 /* names.c */
 const char *amd_pmu_event_name(uint64_t raw_event, bool is_zen);
-
-/* aperf.c. The last two return whether @msr is its. */
-extern const VMStateDescription vmstate_amd_aperf;
-void amd_aperf_reset(AMDPMU *pmu);
-void amd_aperf_stop(AMDPMU *pmu);
-bool amd_aperf_read(AMDPMU *pmu, uint32_t msr, uint64_t *value);
-bool amd_aperf_write(AMDPMU *pmu, uint32_t msr, uint64_t value);
 
 /* counters.c */
 void amd_counters_init(AMDPMU *pmu);
 void amd_counters_reset(AMDPMU *pmu);
 void amd_counters_update(AMDPMU *pmu);
-uint64_t amd_counter_read(const AMDCounter *counter);
+bool amd_pmu_rdmsr(X86PMU *x86, uint32_t msr, uint64_t *value, uintptr_t ra);
+bool amd_pmu_wrmsr(X86PMU *x86, uint32_t msr, uint64_t value, uintptr_t ra);
+uint64_t amd_pmu_rdpmc(X86PMU *x86, uint32_t index, uintptr_t ra);
 
-/* ibs.c. The last two take a NULL @ibs, and return whether @msr is its. */
+/* ibs.c. Reads and writes return false for another MSR, or a NULL @ibs. */
 AMDIBS *amd_ibs_new(X86CPU *cpu);
 void amd_ibs_free(AMDIBS *ibs);
 void amd_ibs_reset(AMDIBS *ibs);
 void amd_ibs_query(AMDIBS *ibs, PmuInfo *info);
 bool amd_ibs_read(AMDIBS *ibs, uint32_t msr, uint64_t *value);
 bool amd_ibs_write(AMDIBS *ibs, uint32_t msr, uint64_t value);
+uint32_t *amd_ibs_find_lvt(X86PMU *x86, int index);
 
 /* lbr.c */
 void amd_lbr_reset(AMDPMU *pmu);
-/* Call this after changing whether the stack is frozen. */
+/* Call this after changing a register of AMDLBR, or the frozen bit. */
 void amd_lbr_update(AMDPMU *pmu);
 void amd_lbr_overflow(AMDPMU *pmu);
-void amd_lbr_far_branch(AMDPMU *pmu, uint64_t from);
 bool amd_lbr_read(AMDPMU *pmu, uint32_t msr, uint64_t *value);
 bool amd_lbr_write(AMDPMU *pmu, uint32_t msr, uint64_t value);
 

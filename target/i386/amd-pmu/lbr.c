@@ -2,15 +2,11 @@
 /*
  * LbrExtV2: a stack of the last 16 taken branches, which an overflow can
  * freeze. See "Last Branch Record Stack" in the AMD64 Architecture
- * Programmer's Manual, volume 2. The branch log feeds it.
- *
- * Far branches and interrupts bypass the log, because the privilege filter
- * looks at the level of a branch's target.
+ * Programmer's Manual, volume 2.
  */
 
 #include "qemu/osdep.h"
 #include "internal.h"
-#include "exec/helper-proto.h"
 
 #define MSR_DEBUG_CTL       0x000001d9
 #define MSR_LBR_SELECT      0xc000010e
@@ -22,7 +18,7 @@
 #define DEBUG_CTL_FREEZE_LBR    BIT_ULL(11)
 #define DBG_EXTN_CFG_LBR        BIT_ULL(6)
 
-/* A set bit suppresses. */
+/* A set bit keeps branches of that kind out of the records. */
 FIELD(LBR_SELECT, TO_KERNEL, 0, 1)
 FIELD(LBR_SELECT, TO_USER, 1, 1)
 FIELD(LBR_SELECT, CONDITIONAL, 2, 1)
@@ -49,54 +45,41 @@ static const uint16_t suppressed_by[PMU_EXACT_SOURCES] = {
     [PMU_SRC_FAR] = R_LBR_SELECT_FAR_MASK,
 };
 
-static bool selected(const AMDLBR *lbr, const PMUBranch *branch)
+#define KERNEL_LEVELS   (BIT(0) | BIT(X86_LEVEL_GUEST))
+#define USER_LEVELS     (KERNEL_LEVELS << X86_LEVEL_USER)
+
+static void encode(const PMUBranch *branch, uint64_t *from, uint64_t *to)
 {
-    uint64_t level = branch->level & AMD_LEVEL_USER
-        ? R_LBR_SELECT_TO_USER_MASK : R_LBR_SELECT_TO_KERNEL_MASK;
-
-    return branch->kind != PMU_SRC_COND_SKIPPED &&
-           !(lbr->select & (level | suppressed_by[branch->kind]));
-}
-
-static void record_branches(const PMUBranch *branches, size_t n, void *opaque)
-{
-    AMDLBR *lbr = opaque;
-    const PMUBranch *kept[AMD_LBR_DEPTH];
-    int count = 0;
-
-    /* Only the newest few survive, so search from the end. */
-    while (n-- && count < AMD_LBR_DEPTH) {
-        if (selected(lbr, &branches[n])) {
-            kept[count++] = &branches[n];
-        }
-    }
-    while (count--) {
-        lbr->newest = (lbr->newest + 1) % AMD_LBR_DEPTH;
-        lbr->from[lbr->newest] = FIELD_DP64(kept[count]->from, LBR_FROM,
-                                            MISPREDICTED,
-                                            kept[count]->mispredicted);
-        lbr->to[lbr->newest] = (kept[count]->to & R_LBR_TO_ADDRESS_MASK) |
-                               R_LBR_TO_VALID_MASK;
-    }
-}
-
-static bool recording(const AMDPMU *pmu)
-{
-    return pmu->has_lbr && (pmu->lbr.extension_config & DBG_EXTN_CFG_LBR) &&
-           !(pmu->global_status & GLOBAL_STATUS_LBR_FROZEN);
+    *from = FIELD_DP64(branch->from, LBR_FROM, MISPREDICTED,
+                       branch->mispredicted);
+    *to = (branch->to & R_LBR_TO_ADDRESS_MASK) | R_LBR_TO_VALID_MASK;
 }
 
 void amd_lbr_update(AMDPMU *pmu)
 {
-    pmu_branch_log_follow(CPU(pmu->cpu), &pmu->lbr.reader, recording(pmu));
+    uint64_t select = pmu->lbr.select;
+    X86LBR *ring = &pmu->x86.lbr;
+    bool is_enabled = pmu->has_lbr &&
+                      (pmu->lbr.extension_config & DBG_EXTN_CFG_LBR);
+    bool is_frozen = pmu->global_status & GLOBAL_STATUS_LBR_FROZEN;
+
+    x86_lbr_enable(&pmu->x86, is_enabled && !is_frozen);
+    if (!ring->is_recording) {
+        return;
+    }
+    ring->levels = (select & R_LBR_SELECT_TO_KERNEL_MASK ? 0 : KERNEL_LEVELS) |
+                   (select & R_LBR_SELECT_TO_USER_MASK ? 0 : USER_LEVELS);
+    ring->sources = 0;
+    for (int kind = PMU_SRC_COND_TAKEN; kind <= PMU_SRC_FAR; kind++) {
+        ring->sources |= select & suppressed_by[kind] ? 0 : BIT(kind);
+    }
 }
 
 void amd_lbr_reset(AMDPMU *pmu)
 {
-    pmu_branch_log_follow(CPU(pmu->cpu), &pmu->lbr.reader, false);
-    pmu->lbr = (AMDLBR) {
-        .reader = { record_branches, &pmu->lbr, .wants_verdicts = true },
-    };
+    x86_lbr_enable(&pmu->x86, false);
+    pmu->x86.lbr = (X86LBR) { .depth = AMD_LBR_DEPTH, .encode = encode };
+    pmu->lbr = (AMDLBR) { };
 }
 
 void amd_lbr_overflow(AMDPMU *pmu)
@@ -107,36 +90,17 @@ void amd_lbr_overflow(AMDPMU *pmu)
     }
 }
 
-void amd_lbr_far_branch(AMDPMU *pmu, uint64_t from)
-{
-    CPUState *cs = CPU(pmu->cpu);
-
-    if (recording(pmu)) {
-        PMUBranch branch = {
-            .from = from, .to = pmu->cpu->env.eip,
-            .kind = PMU_SRC_FAR, .level = amd_pmu_level(cs),
-        };
-
-        pmu_branch_log_drain(cs);
-        record_branches(&branch, 1, &pmu->lbr);
-    }
-}
-
-void helper_amd_lbr_far_branch(CPUX86State *env, target_ulong from)
-{
-    amd_lbr_far_branch(env_archcpu(env)->amd_pmu, from);
-}
-
-/* Finds a register that is up to date, and the bits of it that are real. */
+/* Bring the records up to date, and find @msr and its writable bits. */
 static uint64_t *find_register(AMDPMU *pmu, uint32_t msr, uint64_t *writable)
 {
     AMDLBR *lbr = &pmu->lbr;
+    X86LBR *ring = &pmu->x86.lbr;
     unsigned slot;
 
     if (!pmu->has_lbr) {
         return NULL;
     }
-    pmu_branch_log_drain(CPU(pmu->cpu));
+    pmu_branch_log_drain(CPU(pmu->x86.cpu));
 
     switch (msr) {
     case MSR_DEBUG_CTL:
@@ -149,9 +113,9 @@ static uint64_t *find_register(AMDPMU *pmu, uint32_t msr, uint64_t *writable)
         *writable = DBG_EXTN_CFG_LBR;
         return &lbr->extension_config;
     case MSR_LBR_FIRST ... MSR_LBR_LAST:
-        slot = (lbr->newest - (msr - MSR_LBR_FIRST) / 2) % AMD_LBR_DEPTH;
+        slot = (ring->newest - (msr - MSR_LBR_FIRST) / 2) % AMD_LBR_DEPTH;
         *writable = msr % 2 ? ~R_LBR_TO_RESERVED_MASK : UINT64_MAX;
-        return msr % 2 ? &lbr->to[slot] : &lbr->from[slot];
+        return msr % 2 ? &ring->to[slot] : &ring->from[slot];
     default:
         return NULL;
     }

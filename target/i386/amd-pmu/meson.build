@@ -1,7 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 
 i386_system_ss.add(when: 'CONFIG_TCG', if_true: files(
-  'aperf.c',
   'counters.c',
   'cpu.c',
   'events.c',

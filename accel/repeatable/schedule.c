@@ -4,33 +4,39 @@
  * guest's timers run.
  *
  * A turn consists of slices, which run without the BQL. Only the guest's own
- * doings and the engine's alarm end a slice. What the host wants waits until
- * then, and changes nothing that is decided here.
+ * actions and the engine's alarm end a slice. The host's requests wait until
+ * then, and have no effect on the schedule.
  */
 
 #include "qemu/osdep.h"
 #include "accel/tcg/tcg-accel-ops.h"
 #include "exec/cpu-common.h"
 #include "qemu/main-loop.h"
+#include "qemu/timer.h"
 #include "qemu/xxhash.h"
 #include "system/cpus.h"
 #include "internal.h"
 
 /*
- * The longest turn, in cycles: alone, which bounds the host's wait; in company;
- * and after another vCPU has been woken or interrupted.
+ * The longest turn, in cycles: for the only waking vCPU, which bounds the
+ * host's wait; for one of several; and after another vCPU has been woken or
+ * interrupted.
  */
 #define LONE_TURN       (1 << 23)
 #define SHARED_TURN     (1 << 18)
 #define HURRIED_TURN    (1 << 13)
 
-/* So many hints to pause, each this close to the last, are a spin. */
+/*
+ * A vCPU is spinning after this many pause hints, each this close to the last.
+ */
 #define SPIN_HINTS      8
 #define SPIN_GAP        256
-/* What the rest of such a turn is worth, lest a delay take the host long. */
+/* The time skipped when a spin ends a turn, so that delay loops end quickly. */
 #define SPIN_NS         8000
 
-/* An instruction that always faults takes no cycle. */
+/*
+ * An instruction that always faults takes no cycle, so a count ends its turn.
+ */
 #define MAX_EXCEPTIONS  (1 << 16)
 
 #define TIMER_JITTER_NS (1 << 13)
@@ -39,13 +45,14 @@
 /* A timer this late never fires, so that no guest can overflow the clock. */
 #define NEVER           PMU_CLOCK_LIMIT
 
-/* The host gets the BQL for a while after so many timers that woke nobody. */
+/* Release the BQL for a while after this many timers that woke no vCPU. */
 #define MAX_IDLE_STEPS  4096
 
 uint32_t pmu_schedule_seed;
 
 static struct {
     CPUState *cpu;          /* NULL between turns */
+    PMUCounter *cycles;
     uint64_t last_cycle;
     unsigned awake;
     bool others_interrupted;
@@ -56,9 +63,11 @@ static struct {
 
 static struct {
     int64_t expiry;
-    int64_t due;            /* a little later, as the seed has it */
+    int64_t due;            /* the expiry, plus a jitter from the seed */
 } timer = { NEVER, NEVER };
 
+/* For each CPU index, the PMUCounter whose alarm ends that vCPU's slices. */
+static GHashTable *cycle_counters;
 static int last_index = -1;
 static uint64_t draws;
 static unsigned holds;
@@ -67,17 +76,12 @@ static bool in_slice;
 static bool is_paced;
 /* The host sleeps by the millisecond, so shorter waits add up to one. */
 static int64_t unslept;
-/* At a breakpoint or a reset, the others must not run on. */
+/* A vCPU that stopped at a breakpoint or a reset. The others wait for it. */
 static CPUState *stopped_itself;
 
-static uint64_t draw(uint64_t limit)
+static uint64_t random_below(uint64_t limit)
 {
     return qemu_xxhash64_4(pmu_schedule_seed, draws++, 0, 0) % limit;
-}
-
-static uint64_t cycles_of(CPUState *cpu)
-{
-    return pmu_run_cycles(cpu->pmu.engine);
 }
 
 static void end_slice(void)
@@ -92,15 +96,25 @@ static void end_slice(void)
     }
 }
 
-static void on_alarm(PMUCounter *cycles, void *opaque)
+static void slice_alarm(PMUCounter *cycles, void *opaque)
 {
     end_slice();
 }
 
-void pmu_schedule_add_cpu(PMUEngine *e)
+static void add_cpu(CPUState *cpu)
 {
-    pmu_counter_init(&e->run_cycles, e->cpu, on_alarm, NULL);
-    pmu_counter_select(&e->run_cycles, PMU_EVENT_RUN_CYCLES, PMU_ALL_LEVELS);
+    PMUCounter *cycles = g_new(PMUCounter, 1);
+
+    pmu_counter_init(cycles, cpu, slice_alarm, NULL);
+    pmu_counter_select(cycles, PMU_EVENT_RUN_CYCLES, PMU_ALL_LEVELS);
+    g_hash_table_insert(cycle_counters, GINT_TO_POINTER(cpu->cpu_index),
+                        cycles);
+}
+
+void pmu_schedule_init(void)
+{
+    cycle_counters = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+    pmu_become_clock_source(add_cpu);
 }
 
 void pmu_schedule_kick(CPUState *cpu)
@@ -187,10 +201,12 @@ static bool begin_turn(void)
         return false;
     }
     turn = (typeof(turn)) { .cpu = cpu, .awake = count_awake() };
-    turn.last_cycle = cycles_of(cpu) +
-                      (turn.awake > 1 ? 1 + draw(SHARED_TURN) : LONE_TURN);
-    pmu_clock_follow(cpu->pmu.engine, turn.awake);
-    pmu_age_features(cpu->pmu.engine);
+    turn.cycles = g_hash_table_lookup(cycle_counters,
+                                      GINT_TO_POINTER(cpu->cpu_index));
+    turn.last_cycle = pmu_engine_run_cycles(cpu) +
+        (turn.awake > 1 ? 1 + random_below(SHARED_TURN) : LONE_TURN);
+    pmu_clock_follow(cpu, turn.awake);
+    pmu_engine_age_features(cpu);
     pmu_fingerprint_add(cpu, cpu->cc->get_pc(cpu), PMU_NEW_TURN);
     last_index = cpu->cpu_index;
     idle_steps = 0;
@@ -213,25 +229,30 @@ void pmu_schedule_restart(void)
 
 void pmu_schedule_shift_phase(void)
 {
-    pmu_clock_skip(draw(MAX_PHASE_NS));
+    pmu_clock_skip(random_below(MAX_PHASE_NS));
 }
 
-/* On hardware, a vCPU that is woken or interrupted wouldn't wait for this. */
+/*
+ * On hardware a woken or interrupted vCPU runs at once, so shorten this turn.
+ */
 static void hurry_if_others_wait(void)
 {
     unsigned awake = count_awake();
 
     if (awake > turn.awake || (turn.others_interrupted && awake > 1)) {
-        turn.last_cycle = MIN(turn.last_cycle, 1 + draw(HURRIED_TURN) +
-                              cycles_of(turn.cpu));
+        turn.last_cycle = MIN(turn.last_cycle, 1 + random_below(HURRIED_TURN) +
+                              pmu_engine_run_cycles(turn.cpu));
         turn.awake = awake;
-        pmu_clock_follow(turn.cpu->pmu.engine, awake);
+        pmu_clock_follow(turn.cpu, awake);
     }
     turn.others_interrupted = false;
 }
 
-/* POWER hints at each system call, so this has to be cheap. */
-static bool goes_on_after(CPUState *cpu, int reason)
+/*
+ * Whether the slice goes on after @reason. POWER gives a pause hint at each
+ * system call, so this has to be cheap.
+ */
+static bool slice_continues(CPUState *cpu, int reason)
 {
     uint64_t cycle;
 
@@ -241,13 +262,13 @@ static bool goes_on_after(CPUState *cpu, int reason)
     if ((reason != EXCP_YIELD && reason != EXCP_HLT) || cpu->halted) {
         return false;
     }
-    cycle = cycles_of(cpu);
+    cycle = pmu_engine_run_cycles(cpu);
     turn.hints = cycle - turn.cycle_of_hint <= SPIN_GAP ? turn.hints + 1 : 1;
     turn.cycle_of_hint = cycle;
     return in_slice && turn.hints < SPIN_HINTS;
 }
 
-static int execute(CPUState *cpu)
+static int execute_without_bql(CPUState *cpu)
 {
     int reason;
 
@@ -255,7 +276,7 @@ static int execute(CPUState *cpu)
     bql_unlock();
     do {
         reason = tcg_cpu_exec(cpu);
-    } while (goes_on_after(cpu, reason));
+    } while (slice_continues(cpu, reason));
     bql_lock();
     in_slice = false;
     return reason;
@@ -264,9 +285,9 @@ static int execute(CPUState *cpu)
 static void run_slice(void)
 {
     CPUState *cpu = turn.cpu;
-    PMUCounter *cycles = &cpu->pmu.engine->run_cycles;
+    PMUCounter *cycles = turn.cycles;
     uint64_t end = MIN(turn.last_cycle, pmu_clock_cycle_at(timer.due));
-    uint64_t cycle = cycles_of(cpu);
+    uint64_t cycle = pmu_engine_run_cycles(cpu);
     int reason;
 
     /* Setting an alarm costs far more than a short slice does. */
@@ -274,8 +295,8 @@ static void run_slice(void)
         pmu_counter_set_alarm(cycles, end - MIN(cycle, end));
     }
     current_cpu = cpu;
-    reason = execute(cpu);
-    cycle = cycles_of(cpu);
+    reason = execute_without_bql(cpu);
+    cycle = pmu_engine_run_cycles(cpu);
 
     if (reason == EXCP_DEBUG) {
         cpu_handle_guest_debug(cpu);
@@ -306,7 +327,7 @@ static bool timer_is_due(void)
     return now >= timer.due;
 }
 
-static void idle(void)
+static void pass_idle_time(void)
 {
     QemuCond *woken = first_cpu->halt_cond;
     int64_t wait = timer.due - pmu_clock_read();
@@ -329,7 +350,7 @@ static void idle(void)
     }
 }
 
-/* Returns whether there was any, which may have queued more. */
+/* Returns whether any work was done, since that may have queued more. */
 static bool do_queued_work(void)
 {
     bool worked = false;
@@ -374,13 +395,13 @@ void pmu_schedule_run(void)
             qemu_clock_run_timers(QEMU_CLOCK_VIRTUAL);
             timer.expiry = NEVER;
         } else if (turn.cpu && !cpu_can_run(turn.cpu)) {
-            /* A debugger steps another. */
+            /* A debugger is stepping another vCPU. */
             end_turn();
         } else if (turn.cpu || begin_turn()) {
             hurry_if_others_wait();
             run_slice();
         } else {
-            idle();
+            pass_idle_time();
         }
     }
 }

@@ -21,7 +21,7 @@ static void gen_pmu_direct_branch(DisasContext *s, PMUSource source, int diff)
     }
 }
 
-/* A near CALL ends as a JMP does. */
+/* A near CALL ends with the code of a JMP, so this serves both. */
 static void gen_pmu_jmp(DisasContext *s, X86DecodedInsn *decode)
 {
     PMUSource source = decode->e.gen == gen_JMP ? PMU_SRC_JUMP : PMU_SRC_CALL;
@@ -61,7 +61,7 @@ static void gen_insn_with_pmu(DisasContext *s, X86DecodedInsn *decode)
     bool log = source != PMU_NOT_A_BRANCH && pmu_logs_branches(&s->base);
     TCGv from = log ? eip_cur_tl(s) : NULL;
 
-    /* It may read a counter, so it must end its block. */
+    /* RDMSR may read a counter, so it must end its block. */
     if (decode->e.gen == gen_RDMSR && (tb_cflags(s->base.tb) & CF_PMU_COUNT)) {
         translator_io_start(&s->base);
     }
@@ -72,7 +72,7 @@ static void gen_insn_with_pmu(DisasContext *s, X86DecodedInsn *decode)
     }
     if (log && source == PMU_SRC_FAR) {
 #ifndef CONFIG_USER_ONLY
-        gen_helper_amd_lbr_far_branch(tcg_env, from);
+        gen_helper_pmu_far_branch(tcg_env, from);
 #endif
     } else if (log) {
         TCGv_i64 from64 = tcg_temp_new_i64();
@@ -84,7 +84,10 @@ static void gen_insn_with_pmu(DisasContext *s, X86DecodedInsn *decode)
     }
 }
 
-/* Outside 64-bit mode, EIP is not the PC. A branch clears RF and MPX state. */
+/*
+ * Dispatch inline only where that is safe. Outside 64-bit mode EIP is not the
+ * PC, and a branch changes the flags if RF or MPX is on.
+ */
 static void gen_pmu_lookup_and_goto_ptr(DisasContext *s)
 {
     TCGv_i64 pc = NULL;

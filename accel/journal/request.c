@@ -1,7 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
- * Put a program's request in the journal. As under Valgrind, it is a sequence
- * that does nothing on hardware, with a register that points to six words.
+ * Put a program's client request in the journal. As under Valgrind, a request
+ * is a sequence of instructions that does nothing on hardware, with a register
+ * that points to six words.
  */
 
 #include "qemu/osdep.h"
@@ -9,12 +10,16 @@
 #include "exec/exec-all.h"
 #include "exec/helper-proto-common.h"
 #include "exec/memory.h"
-#include "journal.h"
+#include "internal.h"
 
 #define REQUEST_WORDS 6
 
-/* NULL unless it is RAM. A fault leaves the helper, which is then run anew. */
-static void *probe(CPUState *cpu, vaddr address, size_t size, uintptr_t retaddr)
+/*
+ * Returns NULL unless @address is RAM. A page fault leaves the helper, which
+ * runs again after the guest has handled it.
+ */
+static void *probe_ram(CPUState *cpu, vaddr address, size_t size,
+                       uintptr_t retaddr)
 {
     return probe_read(cpu_env(cpu), address, size, cpu_mmu_index(cpu, false),
                       retaddr);
@@ -27,7 +32,7 @@ static bool read_bytes(CPUState *cpu, void *bytes, vaddr address, size_t size,
         const void *piece;
 
         length = MIN(size - done, -((address + done) | TARGET_PAGE_MASK));
-        piece = probe(cpu, address + done, length, retaddr);
+        piece = probe_ram(cpu, address + done, length, retaddr);
         if (!piece) {
             return false;
         }
@@ -49,10 +54,10 @@ static size_t read_name(CPUState *cpu, char *name, vaddr address,
     return length;
 }
 
-/* As probe(), for memory that must outlive an unplugging. */
-static const void *pin(CPUState *cpu, vaddr address, uintptr_t retaddr)
+/* Like probe_ram(), but keep the memory mapped even if the guest unplugs it. */
+static const void *pin_ram(CPUState *cpu, vaddr address, uintptr_t retaddr)
 {
-    void *host = probe(cpu, address, sizeof(uint64_t), retaddr);
+    void *host = probe_ram(cpu, address, sizeof(uint64_t), retaddr);
     ram_addr_t offset;
 
     if (host) {
@@ -61,7 +66,7 @@ static const void *pin(CPUState *cpu, vaddr address, uintptr_t retaddr)
     return host;
 }
 
-static void follow_ring(PMUEngine *e, vaddr start, uint64_t size, vaddr count,
+static void follow_ring(PMUJournal *j, vaddr start, uint64_t size, vaddr count,
                         uintptr_t retaddr)
 {
     const char *pages[JOURNAL_MAX_DATA >> TARGET_PAGE_BITS_MIN];
@@ -71,25 +76,25 @@ static void follow_ring(PMUEngine *e, vaddr start, uint64_t size, vaddr count,
         (start | size) % TARGET_PAGE_SIZE) {
         return;
     }
-    head = pin(e->cpu, count, retaddr);
+    head = pin_ram(j->cpu, count, retaddr);
     for (size_t i = 0; i < size / TARGET_PAGE_SIZE; i++) {
-        pages[i] = pin(e->cpu, start + i * TARGET_PAGE_SIZE, retaddr);
+        pages[i] = pin_ram(j->cpu, start + i * TARGET_PAGE_SIZE, retaddr);
         if (!head || !pages[i]) {
             return;
         }
     }
-    journal_follow_ring(e, head, pages, TARGET_PAGE_SIZE, size);
+    journal_follow_ring(j, head, pages, TARGET_PAGE_SIZE, size);
 }
 
 void HELPER(pmu_request)(CPUArchState *env)
 {
     static __thread JournalRequest *request;
     CPUState *cpu = env_cpu(env);
-    PMUEngine *e = cpu->pmu.engine;
+    PMUJournal *j = pmu_engine_journal(cpu);
     uint64_t *arguments, words[REQUEST_WORDS];
     size_t size = 0;
 
-    if (!read_bytes(cpu, words, journal_register(e, PMU_REQUEST_POINTER),
+    if (!read_bytes(cpu, words, journal_register(j, PMU_REQUEST_POINTER),
                     sizeof(words), GETPC())) {
         return;
     }
@@ -101,7 +106,7 @@ void HELPER(pmu_request)(CPUArchState *env)
     }
     switch (request->code) {
     case REQUEST_FOLLOW_RING:
-        follow_ring(e, arguments[0], arguments[1], arguments[2], GETPC());
+        follow_ring(j, arguments[0], arguments[1], arguments[2], GETPC());
         return;
     case REQUEST_NAMED_DUMP:
         size = read_name(cpu, request->data, arguments[0], GETPC());
@@ -114,10 +119,12 @@ void HELPER(pmu_request)(CPUArchState *env)
         }
         break;
     }
-    journal_settle(e);
-    journal_write(e, JOURNAL_REQUEST, request, sizeof(*request) + size);
+    journal_write_totals(j);
+    journal_write(j, JOURNAL_REQUEST, request, sizeof(*request) + size);
     if (request->code == REQUEST_SEND) {
-        /* Reading a file's symbols takes a while, so let that begin. */
+        /*
+         * The reader may have symbols to load, which is slow, so let it start.
+         */
         journal_flush_file();
     }
 }

@@ -1,32 +1,35 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
- * The code that logs a block for the journal, and that makes its requests.
+ * Generate the code that logs a block in the journal, and that makes client
+ * requests. Describe each block to the journal's reader.
  */
 
 #include "qemu/osdep.h"
-#include "gen.h"
-#include "journal.h"
+#include "accel/pmu/gen.h"
+#include "internal.h"
 
 /* A request is this many bytes that change nothing, and one instruction. */
 #define PREAMBLE_BYTES 16
 #define SMALLEST_PAGE 1024
 
-/* The numbers of the blocks that may come from an earlier run */
+/*
+ * Block numbers below this are kept for stored translations of an earlier run.
+ */
 #define ADOPTED_BLOCKS 16384
 
 static unsigned blocks;
 static uint8_t is_adopted[ADOPTED_BLOCKS];
 
-/* Of the block being translated. Its number is 0 if it isn't logged. */
+/* The block being translated. Its number is 0 if it isn't logged. */
 static __thread JournalBlock block;
 static __thread vaddr starts[TCG_MAX_INSNS + 1];
 static __thread bool depends_on_neighbours;
-/* The last whole one */
-static __thread JournalBlock *described;
+/* The full description of the last block that was translated or adopted. */
+static __thread JournalBlock *description;
 
-static bool in_user_mode(const PMUEngine *e)
+static bool in_user_mode(const PMUJournal *j)
 {
-    return e && e->journal && pmu_engine_is_in_user_mode(e->cpu);
+    return j && pmu_engine_is_in_user_mode(j->cpu);
 }
 
 static void gen_append(TCGv_i64 entry)
@@ -45,32 +48,25 @@ static void gen_position(TCGv_ptr slot, PMUModelLog log, TCGv_ptr next)
                      sizeof(uint32_t) + (log ^ HOST_BIG_ENDIAN) * 2);
 }
 
-bool journal_gen_logs_block(void)
-{
-    return block.number;
-}
-
-void journal_gen_block_start(DisasContextBase *db)
+bool journal_gen_block_start(DisasContextBase *db)
 {
     bool is_logged = block_has(CF_PMU_COUNT) &&
-                     in_user_mode(tcg_ctx->cpu->pmu.engine) &&
+                     in_user_mode(pmu_engine_journal(tcg_ctx->cpu)) &&
                      qatomic_read(&blocks) < JOURNAL_MAX_BLOCKS / 2;
 
     block = (JournalBlock) {
         db->pc_first, is_logged ? qatomic_inc_fetch(&blocks) : 0
     };
     depends_on_neighbours = false;
+    return block.number;
 }
 
-void journal_gen_block_admitted(const LogPointers *logs)
+void journal_gen_block_admitted(const PMULogPointers *logs)
 {
     bool is_placed = logs->access || logs->branch;
     uint64_t entry = journal_entry(is_placed ? ENTRY_PLACED_BLOCK : ENTRY_BLOCK,
                                    (uint64_t)block.number << 32);
 
-    if (!block.number) {
-        return;
-    }
     tcg_gen_st_i32(tcg_constant_i32(entry >> 32), logs->entry, 0);
     if (is_placed) {
         gen_position(logs->entry, PMU_ACCESS_LOG, logs->access);
@@ -90,30 +86,33 @@ static bool may_end_request(DisasContextBase *db, const char *code, size_t size)
                    code + PREAMBLE_BYTES, MIN(size - PREAMBLE_BYTES, in_page));
 }
 
-static bool ends_request(DisasContextBase *db, const PMUEngine *e)
+static bool ends_request(DisasContextBase *db, const PMUJournal *j)
 {
-    const char *code = e->target->request;
-    size_t size = e->target->request_size;
+    const char *code = j->target->request;
+    size_t size = j->target->request_size;
     char found[2 * PREAMBLE_BYTES];
 
     if (!may_end_request(db, code, size)) {
         return false;
     }
     depends_on_neighbours = true;
-    return !cpu_memory_rw_debug(e->cpu, db->pc_next - PREAMBLE_BYTES, found,
+    return !cpu_memory_rw_debug(j->cpu, db->pc_next - PREAMBLE_BYTES, found,
                                 size, false) && !memcmp(found, code, size);
 }
 
 void journal_gen_insn_start(DisasContextBase *db)
 {
-    const PMUEngine *e = tcg_ctx->cpu->pmu.engine;
+    const PMUJournal *j = pmu_engine_journal(tcg_ctx->cpu);
 
-    if (!in_user_mode(e)) {
+    if (!in_user_mode(j)) {
         return;
     }
     starts[db->num_insns - 1] = db->pc_next;
-    if (ends_request(db, e)) {
-        /* What follows must not be charged before the request is heard. */
+    if (ends_request(db, j)) {
+        /*
+         * End the block, so that the request's totals include no later
+         * instruction.
+         */
         db->max_insns = db->num_insns;
         gen_helper_pmu_request(tcg_env);
     }
@@ -124,7 +123,7 @@ static void gen_read_stack_pointer(TCGv_i64 value)
 {
     CPUState *cpu = tcg_ctx->cpu;
     size_t size;
-    intptr_t offset = cpu->pmu.engine->target->find_register(
+    intptr_t offset = pmu_engine_journal(cpu)->target->find_register(
         cpu, PMU_STACK_POINTER, &size) - (const void *)cpu_env(cpu);
     TCGTemp *global = tcg_ctx->temps;
 
@@ -152,7 +151,7 @@ void journal_gen_branch(PMUSource source)
     TCGv_i64 entry;
 
     block.has_branch = true;
-    if (block.number && pmu_journal_has_calls && types[source]) {
+    if (journal_has_calls && types[source]) {
         entry = tcg_temp_new_i64();
         gen_read_stack_pointer(entry);
         tcg_gen_ori_i64(entry, entry, journal_entry(types[source], 0));
@@ -160,64 +159,65 @@ void journal_gen_branch(PMUSource source)
     }
 }
 
-void journal_gen_cost(int event, int32_t amount)
+/* Translated code adjusts only the counts of instructions and extra cycles. */
+void journal_gen_count(PMUSource source, int32_t amount)
 {
-    if (block.number) {
-        gen_append(tcg_constant_i64(journal_cost(event, amount)));
-    }
+    int event = source == PMU_SRC_INSN ? JOURNAL_INSNS : JOURNAL_CYCLES;
+
+    gen_append(tcg_constant_i64(journal_cost(event, amount)));
 }
 
-static size_t size_of(const JournalBlock *whole)
+static size_t description_size(const JournalBlock *b)
 {
-    return sizeof(*whole) + whole->insns;
+    return sizeof(*b) + b->insns;
 }
 
-static void announce(const PMUEngine *e)
+static void write_description(const PMUJournal *j)
 {
-    described->is_counted = e->journal->is_counting;
-    journal_write(e, JOURNAL_BLOCK, described, size_of(described));
+    description->is_counted = j->is_counting;
+    journal_write(j, JOURNAL_BLOCK, description, description_size(description));
 }
 
 void journal_gen_block_end(DisasContextBase *db)
 {
-    if (!block.number) {
-        return;
-    }
     block.insns = db->num_insns;
-    described = g_realloc(described, size_of(&block));
-    *described = block;
-    translator_st(db, described->bytes, db->pc_first,
+    description = g_realloc(description, description_size(&block));
+    *description = block;
+    translator_st(db, description->bytes, db->pc_first,
                   MIN(translator_st_len(db), JOURNAL_BLOCK_BYTES));
     starts[db->num_insns] = db->pc_next;
     for (int i = 0; i < db->num_insns; i++) {
-        described->lengths[i] = starts[i + 1] - starts[i];
+        description->lengths[i] = starts[i + 1] - starts[i];
     }
-    announce(tcg_ctx->cpu->pmu.engine);
+    write_description(pmu_engine_journal(tcg_ctx->cpu));
 }
 
-bool pmu_export_block(const void **note, size_t *size)
+bool journal_export_block(const void **note, size_t *size)
 {
-    *note = described;
-    *size = block.number ? size_of(described) : 0;
+    *note = description;
+    *size = block.number ? description_size(description) : 0;
     return !depends_on_neighbours && block.number < ADOPTED_BLOCKS;
 }
 
-void pmu_reserve_for_adoption(void)
+void journal_reserve_block_numbers(void)
 {
     blocks = ADOPTED_BLOCKS;
 }
 
-/* A second copy may be of another file, so it needs a number of its own. */
-bool pmu_adopt_block(CPUState *cpu, const void *note, size_t size)
+/*
+ * Each stored block is adopted once. A second use may be for another file with
+ * the same bytes, and so needs a number of its own.
+ */
+bool journal_adopt_block(CPUState *cpu, const void *note, size_t size)
 {
     if (!size) {
         return true;
     }
-    described = memcpy(g_realloc(described, size), note, size);
-    if (!cpu->pmu.engine->journal ||
-        qatomic_xchg(&is_adopted[described->number], true)) {
+    description = memcpy(g_realloc(description, size), note, size);
+    if (!pmu_engine_journal(cpu) ||
+        qatomic_xchg(&is_adopted[description->number], true)) {
         return false;
     }
-    announce(cpu->pmu.engine);
+    write_description(pmu_engine_journal(cpu));
     return true;
 }

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
- * A hash of when and where each turn began and each exception was taken, and
- * the log of what went into it.
+ * The fingerprint of a run: a hash of when and where each turn began and each
+ * exception was taken. An optional log lists what went into the hash.
  */
 
 #include "qemu/osdep.h"

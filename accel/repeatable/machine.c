@@ -6,6 +6,7 @@
 #include "qemu/osdep.h"
 #include "accel/tcg/internal-common.h"
 #include "exec/tb-flush.h"
+#include "migration/vmstate.h"
 #include "qapi/error.h"
 #include "qapi/qapi-commands-pmu.h"
 #include "qapi/visitor.h"
@@ -16,7 +17,7 @@
 #include "system/system.h"
 #include "internal.h"
 
-static bool is_start_up(Error **errp)
+static bool check_start_up(Error **errp)
 {
     if (first_cpu) {
         error_setg(errp, "this can be set only at start-up");
@@ -31,7 +32,7 @@ static bool get_repeatable(Object *obj, Error **errp)
 
 static void set_repeatable(Object *obj, bool value, Error **errp)
 {
-    if (is_start_up(errp)) {
+    if (check_start_up(errp)) {
         pmu_repeatable = value;
     }
 }
@@ -39,19 +40,19 @@ static void set_repeatable(Object *obj, bool value, Error **errp)
 static void set_seed(Object *obj, Visitor *v, const char *name, void *opaque,
                      Error **errp)
 {
-    if (is_start_up(errp)) {
+    if (check_start_up(errp)) {
         visit_type_uint32(v, name, &pmu_schedule_seed, errp);
     }
 }
 
 static void set_log(Object *obj, const char *path, Error **errp)
 {
-    if (is_start_up(errp)) {
+    if (check_start_up(errp)) {
         pmu_fingerprint_restart(path, errp);
     }
 }
 
-void pmu_add_repeatable_properties(ObjectClass *oc)
+void pmu_repeatable_add_accel_properties(ObjectClass *oc)
 {
     object_class_property_add_bool(oc, "repeatable", get_repeatable,
                                    set_repeatable);
@@ -66,10 +67,11 @@ void pmu_add_repeatable_properties(ObjectClass *oc)
 }
 
 /*
- * What QEMU has cached decides when a guest's TLB misses, so a machine that has
- * just been loaded must not differ in that from one that has run.
+ * Empty QEMU's caches and reseed. The caches decide when the guest's TLB
+ * misses, so they must be the same in a machine that has just been loaded and
+ * in one that has run.
  */
-static void restart(CPUState *first, run_on_cpu_data unused)
+static void restart_machine(CPUState *first, run_on_cpu_data unused)
 {
     CPUState *cpu;
 
@@ -89,11 +91,11 @@ static int schedule_post_load(void *opaque, int version_id)
         return -EINVAL;
     }
     pmu_clock_follow(NULL, 0);
-    async_run_on_cpu(first_cpu, restart, RUN_ON_CPU_NULL);
+    async_run_on_cpu(first_cpu, restart_machine, RUN_ON_CPU_NULL);
     return 0;
 }
 
-/* Devices read the clock as they are loaded. */
+/* This has the highest priority, as devices read the clock while they load. */
 static const VMStateDescription vmstate_schedule = {
     .name = "pmu-schedule",
     .version_id = 1,
@@ -138,6 +140,7 @@ bool pmu_repeatable_init(Error **errp)
         return false;
     }
     qemu_guest_random_restart(pmu_schedule_seed);
+    pmu_schedule_init();
     qemu_add_machine_init_done_notifier(&machine_done);
     vmstate_register(NULL, 0, &vmstate_schedule, &pmu_clock_now);
     return true;
@@ -151,8 +154,8 @@ typedef struct Request {
     Error **errp;
 } Request;
 
-/* Between two slices, where nothing that it does depends on the host. */
-static void serve(run_on_cpu_func fn, Request *request)
+/* Run @fn between two slices, where its effect doesn't depend on the host. */
+static void run_between_slices(run_on_cpu_func fn, Request *request)
 {
     if (pmu_repeatable) {
         run_on_cpu(first_cpu, fn, RUN_ON_CPU_HOST_PTR(request));
@@ -167,7 +170,7 @@ static void reseed(CPUState *cpu, run_on_cpu_data data)
 
     if (pmu_fingerprint_restart(request->log, request->errp)) {
         pmu_schedule_seed = request->seed;
-        restart(cpu, RUN_ON_CPU_NULL);
+        restart_machine(cpu, RUN_ON_CPU_NULL);
         pmu_schedule_shift_phase();
         if (request->date) {
             pmu_clock_set_date(*request->date);
@@ -178,12 +181,12 @@ static void reseed(CPUState *cpu, run_on_cpu_data data)
 void qmp_restart_schedule(uint32_t seed, const char *log, bool has_date,
                           uint32_t date, Error **errp)
 {
-    serve(reseed, &(Request) {
+    run_between_slices(reseed, &(Request) {
         .log = log, .seed = seed, .date = has_date ? &date : NULL, .errp = errp
     });
 }
 
-static void describe(CPUState *cpu, run_on_cpu_data data)
+static void read_schedule_info(CPUState *cpu, run_on_cpu_data data)
 {
     Request *request = data.host_ptr;
     uint64_t fingerprint;
@@ -202,7 +205,7 @@ ScheduleInfo *qmp_query_schedule(Error **errp)
 {
     Request request = { .errp = errp };
 
-    serve(describe, &request);
+    run_between_slices(read_schedule_info, &request);
     return request.info;
 }
 
@@ -213,5 +216,5 @@ static void start_sleeping(CPUState *cpu, run_on_cpu_data unused)
 
 void qmp_pace_schedule(Error **errp)
 {
-    serve(start_sleeping, &(Request) { .errp = errp });
+    run_between_slices(start_sleeping, &(Request) { .errp = errp });
 }

@@ -15,7 +15,7 @@ int64_t pmu_clock_now;
 static int64_t seconds_past_rtc;
 
 static struct {
-    const PMUEngine *engine;    /* of the vCPU whose turn it is, or NULL */
+    CPUState *cpu;      /* the vCPU whose turn it is, or NULL */
     uint64_t first_cycle;
     int64_t start;
     unsigned sharers;
@@ -23,13 +23,16 @@ static struct {
 
 int64_t pmu_clock_read(void)
 {
-    /* Only the vCPUs' thread has one. */
-    if (current_cpu && turn.engine) {
-        uint64_t cycles = pmu_run_cycles(turn.engine) - turn.first_cycle;
+    /* Only the vCPUs' thread has a current_cpu, and may read the cycles. */
+    if (current_cpu && turn.cpu) {
+        uint64_t cycles = pmu_engine_run_cycles(turn.cpu) - turn.first_cycle;
         int64_t time = turn.start +
                        (turn.sharers > 1 ? cycles / turn.sharers : cycles);
 
-        /* A block that is left early gives back cycles that were seen. */
+        /*
+         * A block that is left early gives back cycles, but time must not go
+         * back.
+         */
         qatomic_set_i64(&pmu_clock_now, MAX(pmu_clock_now, time));
     }
     return qatomic_read_i64(&pmu_clock_now);
@@ -49,11 +52,11 @@ void pmu_clock_set_date(int64_t second)
     seconds_past_rtc += second - pmu_clock_date() / NANOSECONDS_PER_SECOND;
 }
 
-void pmu_clock_follow(const PMUEngine *e, unsigned sharers)
+void pmu_clock_follow(CPUState *cpu, unsigned sharers)
 {
     turn.start = pmu_clock_read();
-    turn.engine = e;
-    turn.first_cycle = e ? pmu_run_cycles(e) : 0;
+    turn.cpu = cpu;
+    turn.first_cycle = cpu ? pmu_engine_run_cycles(cpu) : 0;
     turn.sharers = sharers;
 }
 

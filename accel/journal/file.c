@@ -1,15 +1,16 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
- * Write the journal's chunks, among them what the guest's kernel puts in rings.
+ * Write the journal's chunks to its file, among them the records that the
+ * guest's kernel puts in perf rings.
  */
 
 #include "qemu/osdep.h"
-#include "journal.h"
+#include "internal.h"
 
 /*
- * A pipe keeps the pages that it is lent until they have been read. So every
- * byte of the buffer is used in turn, however often it is flushed: by the time
- * one is used again, a pipe of half that size has let go of it.
+ * vmsplice() lends pages to a pipe until they have been read. So the buffer is
+ * used as a ring, however often it is flushed: by the time a byte is used
+ * again, a pipe of at most half this size has released it.
  */
 #define BUFFER_BYTES (2 * MiB)
 #define PIECE_BYTES (256 * KiB)
@@ -23,8 +24,8 @@ typedef struct Ring {
     QSLIST_ENTRY(Ring) next;
 } Ring;
 
-int pmu_journal_fd = -1;
-bool pmu_journal_has_calls;
+int journal_fd = -1;
+bool journal_has_calls;
 
 static GMutex lock;
 static QSLIST_HEAD(, Ring) rings;
@@ -33,17 +34,17 @@ static char buffer[BUFFER_BYTES] QEMU_ALIGNED(4 * KiB);
 static size_t sent, filled;
 static int first_error;
 
-/* Lending the pages to a pipe takes a tenth off a run without the model. */
+/* vmsplice() saves a tenth of the time of a run without the model. */
 static ssize_t send_some(void *bytes, size_t size)
 {
 #ifdef CONFIG_LINUX
-    unsigned capacity = fcntl(pmu_journal_fd, F_GETPIPE_SZ);
+    unsigned capacity = fcntl(journal_fd, F_GETPIPE_SZ);
 
     if (capacity <= BUFFER_BYTES / 2) {
-        return vmsplice(pmu_journal_fd, &(struct iovec) { bytes, size }, 1, 0);
+        return vmsplice(journal_fd, &(struct iovec) { bytes, size }, 1, 0);
     }
 #endif
-    return write(pmu_journal_fd, bytes, size);
+    return write(journal_fd, bytes, size);
 }
 
 static void send_filled(void)
@@ -86,41 +87,41 @@ static void write_header(int cpu, int type, size_t size)
     append((char *)&chunk, sizeof(chunk));
 }
 
-void journal_write(const PMUEngine *e, int type, const void *payload,
+void journal_write(const PMUJournal *j, int type, const void *payload,
                    size_t size)
 {
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&lock);
 
-    write_header(e->cpu->cpu_index, type, size);
+    write_header(j->cpu->cpu_index, type, size);
     append(payload, size);
 }
 
-void journal_follow_ring(const PMUEngine *e, const uint64_t *head,
+void journal_follow_ring(const PMUJournal *j, const uint64_t *head,
                          const char **pages, size_t page_size, size_t size)
 {
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&lock);
     Ring *ring;
 
-    /* The first stays, so that a program can't take its place. */
+    /* Keep each CPU's first ring, so that a program can't replace it. */
     QSLIST_FOREACH(ring, &rings, next) {
-        if (ring->cpu == e->cpu->cpu_index) {
+        if (ring->cpu == j->cpu->cpu_index) {
             return;
         }
     }
     ring = g_new(Ring, 1);
-    *ring = (Ring) { e->cpu->cpu_index, head, 0, NULL, page_size, size };
+    *ring = (Ring) { j->cpu->cpu_index, head, 0, NULL, page_size, size };
     ring->pages = g_memdup2(pages, size / page_size * sizeof(*pages));
     QSLIST_INSERT_HEAD(&rings, ring, next);
 }
 
-static void relay(Ring *ring)
+static void relay_ring(Ring *ring)
 {
     uint64_t head = le64_to_cpu(qatomic_read_u64(ring->head));
 
     if (head == ring->tail) {
         return;
     }
-    /* The kernel wrote the records before the head. */
+    /* The kernel writes the records before the head, so read them after it. */
     smp_rmb();
     if (head - ring->tail > ring->size) {
         ring->tail = head;
@@ -141,6 +142,6 @@ void journal_relay_rings(void)
     Ring *ring;
 
     QSLIST_FOREACH(ring, &rings, next) {
-        relay(ring);
+        relay_ring(ring);
     }
 }

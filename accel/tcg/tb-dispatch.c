@@ -3,19 +3,21 @@
  * Find the block that a return, or a branch to another page, leads to.
  *
  * TCG calls a helper for that, mostly to work out CPU state that a near branch
- * can't have changed. The engine knows which branches are near, so such a block
- * probes the jump cache itself.
+ * can't have changed. A translator that knows its branch to be near can have
+ * the block probe the jump cache inline.
  */
 
 #include "qemu/osdep.h"
-#include "accel/tcg/tb-jmp-cache.h"
+#include "hw/core/cpu.h"
 #include "qemu/log.h"
-#include "gen.h"
+#include "tcg/tcg-op-common.h"
 #include "tcg/tcg-internal.h"
+#include "tb-dispatch.h"
+#include "tb-jmp-cache.h"
 
 #define ENTRY(field) offsetof(CPUJumpCache, array[0].field)
 
-/* The next block doesn't inherit these. */
+/* A block with any of these flags differs in its cflags from the next one. */
 #define CF_ONE_OFF (CF_COUNT_MASK | CF_NO_GOTO_TB | CF_NO_GOTO_PTR | \
                     CF_NOIRQ | CF_MEMI_ONLY)
 
@@ -40,12 +42,15 @@ static TCGv_ptr gen_find_entry(TCGv_ptr cache, TCGv_i64 pc)
     return entry;
 }
 
-static void gen_probe(const TranslationBlock *from, TCGv_i64 pc, TCGLabel *miss)
+static void gen_probe(const TranslationBlock *from, TCGv_i64 pc,
+                      bool check_cs_base, TCGLabel *miss)
 {
-    TCGv_ptr cache = gen_load_pointer(CPU_FIELD(tb_jmp_cache));
-    TCGv_ptr entry = gen_find_entry(cache, pc), to = tcg_temp_new_ptr();
+    TCGv_ptr cache = tcg_temp_new_ptr(), to = tcg_temp_new_ptr(), entry;
     TCGv_i32 epoch = tcg_temp_new_i32(), current = tcg_temp_new_i32();
 
+    tcg_gen_ld_ptr(cache, tcg_env,
+                   offsetof(CPUState, tb_jmp_cache) - sizeof(CPUState));
+    entry = gen_find_entry(cache, pc);
     tcg_gen_brcond_i64(TCG_COND_NE, gen_load(entry, ENTRY(pc)), pc, miss);
     tcg_gen_brcondi_i64(TCG_COND_NE, gen_load(entry, ENTRY(state)),
                         tb_jmp_cache_state(from->flags, from->cflags), miss);
@@ -53,26 +58,29 @@ static void gen_probe(const TranslationBlock *from, TCGv_i64 pc, TCGLabel *miss)
     tcg_gen_ld_i32(current, cache, offsetof(CPUJumpCache, epoch));
     tcg_gen_brcond_i32(TCG_COND_NE, epoch, current, miss);
     tcg_gen_ld_ptr(to, entry, ENTRY(tb));
-    if (tcg_ctx->cpu->pmu.engine->target->has_flags_in_cs_base) {
+    if (check_cs_base) {
         tcg_gen_brcondi_i64(TCG_COND_NE,
                             gen_load(to, offsetof(TranslationBlock, cs_base)),
                             from->cs_base, miss);
     }
-    /* Each block's code is equally far from it. */
+    /*
+     * Every block's code starts at the same distance from its TranslationBlock.
+     */
     tcg_gen_addi_ptr(to, to, from->tc.ptr - (const void *)from);
     tcg_gen_op1(INDEX_op_goto_ptr, TCG_TYPE_PTR, tcgv_ptr_arg(to));
 }
 
-void pmu_gen_lookup_and_goto_ptr(DisasContextBase *db, TCGv_i64 pc)
+void tb_gen_inline_dispatch(DisasContextBase *db, TCGv_i64 pc,
+                            bool check_cs_base)
 {
-    if (pc && db->pmu_near_branch && tcg_ctx->cpu->pmu.engine &&
-        sizeof(vaddr) == sizeof(uint64_t) && !db->plugin_enabled &&
-        !block_has(CF_ONE_OFF) &&
-        !qemu_loglevel_mask(CPU_LOG_TB_CPU | CPU_LOG_EXEC)) {
+    bool is_observed = db->plugin_enabled ||
+                       qemu_loglevel_mask(CPU_LOG_TB_CPU | CPU_LOG_EXEC);
+
+    if (sizeof(vaddr) == sizeof(uint64_t) && !is_observed &&
+        !(tb_cflags(db->tb) & CF_ONE_OFF)) {
         TCGLabel *miss = gen_new_label();
 
-        gen_probe(db->tb, pc, miss);
+        gen_probe(db->tb, pc, check_cs_base, miss);
         gen_set_label(miss);
     }
-    tcg_gen_lookup_and_goto_ptr();
 }

@@ -1,0 +1,32 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/*
+ * Helpers for the code generators that update the engine's cells and logs.
+ */
+
+#ifndef ACCEL_PMU_GEN_INTERNAL_H
+#define ACCEL_PMU_GEN_INTERNAL_H
+
+#include "accel/pmu/gen.h"
+#include "internal.h"
+
+static inline intptr_t cell_of(PMUSource source)
+{
+    return FROM_ENV(pmu_cell_offset(source, tcg_ctx->gen_tb->pmu_level));
+}
+
+/* Subtract @n from a cell, and leave the result in @left. */
+static inline void gen_take(TCGv_i32 left, PMUSource source, int32_t n)
+{
+    tcg_gen_ld_i32(left, tcg_env, cell_of(source));
+    tcg_gen_subi_i32(left, left, n);
+    tcg_gen_st_i32(left, tcg_env, cell_of(source));
+}
+
+/* Write the four bytes of small fields at @offset in @record with one store. */
+static inline void gen_small_fields(TCGv_ptr slot, const void *record,
+                                    size_t offset)
+{
+    tcg_gen_st_i32(tcg_constant_i32(ldl_he_p(record + offset)), slot, offset);
+}
+
+#endif

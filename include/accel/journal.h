@@ -1,0 +1,27 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/*
+ * The journal, as TCG sees it. qemu/qemu-pmu-journal.h describes the file.
+ */
+
+#ifndef ACCEL_JOURNAL_H
+#define ACCEL_JOURNAL_H
+
+void journal_add_accel_properties(ObjectClass *oc);
+
+/*
+ * For the store of translations. Get the journal's description of the block
+ * that this thread has just translated; *@size is 0 if it has none. Returns
+ * false if the block can't be used by another process.
+ */
+bool journal_export_block(const void **note, size_t *size);
+
+/*
+ * Announce a stored block, given its exported @note, before it runs. Returns
+ * false if the block has to be translated again.
+ */
+bool journal_adopt_block(CPUState *cpu, const void *note, size_t size);
+
+/* Keep new blocks from taking stored blocks' numbers. Call it at start-up. */
+void journal_reserve_block_numbers(void);
+
+#endif
