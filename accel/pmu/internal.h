@@ -73,6 +73,7 @@ typedef struct PMUPace {
     /* The mean interval between overflows, in guest time and in host time. */
     double guest_ns, host_ns;
 
+    /* The current run of overflows with no user-mode instruction between */
     uint64_t user_insns;
     uint64_t storm_length;
     int64_t storm_start;
@@ -100,7 +101,10 @@ struct PMUEngine {
     int32_t refused_records;
 
     uint64_t held_sources;
-    /* The features that are on, and those needed since the spell began. */
+    /*
+     * The features that are on, and those needed in the current spell, which
+     * is a stretch of IDLE_SPELL instructions (see features.c).
+     */
     uint32_t features;
     uint32_t spell_features;
     uint64_t spell_start;

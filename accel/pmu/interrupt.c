@@ -12,7 +12,7 @@
 
 static CPUState *cpu_of(const PMUWire *wire)
 {
-    return wire->delay.cycles.engine->cpu;
+    return wire->delay.engine->cpu;
 }
 
 static void drive_wire(PMUWire *wire, bool level)
@@ -22,15 +22,15 @@ static void drive_wire(PMUWire *wire, bool level)
     wire->fn(cpu_of(wire), level);
 }
 
-static void run_delay(PMUDelay *delay)
+static void run_delay(PMUCounter *delay)
 {
-    pmu_counter_select(&delay->cycles, PMU_EVENT_RUN_CYCLES, PMU_ALL_LEVELS);
+    pmu_counter_select(delay, PMU_EVENT_RUN_CYCLES, PMU_ALL_LEVELS);
 }
 
-static void cancel_delay(PMUDelay *delay)
+static void cancel_delay(PMUCounter *delay)
 {
-    pmu_counter_cancel_alarm(&delay->cycles);
-    pmu_counter_select(&delay->cycles, 0, 0);
+    pmu_counter_cancel_alarm(delay);
+    pmu_counter_select(delay, 0, 0);
 }
 
 static void delay_elapsed(PMUCounter *cycles, void *opaque)
@@ -44,20 +44,20 @@ static void delay_elapsed(PMUCounter *cycles, void *opaque)
 void pmu_wire_init(PMUWire *wire, CPUState *cpu, PMUInterruptFn *fn)
 {
     *wire = (PMUWire) { fn };
-    pmu_counter_init(&wire->delay.cycles, cpu, delay_elapsed, wire);
+    pmu_counter_init(&wire->delay, cpu, delay_elapsed, wire);
     /* No cycle passes in a halted vCPU, so a halt must end the delay. */
-    wire->delay.cycles.alarm_at_halt = true;
+    wire->delay.alarm_at_halt = true;
 }
 
 /* If an earlier interrupt is still delayed, this one merges with it. */
 static void raise_after(PMUWire *wire, uint64_t cycles)
 {
-    if (pmu_counter_running(&wire->delay.cycles)) {
+    if (pmu_counter_running(&wire->delay)) {
         return;
     }
     if (cycles) {
         run_delay(&wire->delay);
-        pmu_counter_set_alarm(&wire->delay.cycles, cycles);
+        pmu_counter_set_alarm(&wire->delay, cycles);
     } else {
         drive_wire(wire, true);
     }
@@ -149,7 +149,7 @@ static int wire_post_load(void *opaque, int version_id)
 {
     PMUWire *wire = opaque;
 
-    if (wire->delay.cycles.alarm_set) {
+    if (wire->delay.alarm_set) {
         run_delay(&wire->delay);
     }
     if (!wire->fn) {
@@ -165,16 +165,6 @@ static int interrupt_post_load(void *opaque, int version_id)
     return 0;
 }
 
-static const VMStateDescription vmstate_pmu_delay = {
-    .name = "pmu-delay",
-    .version_id = 1,
-    .minimum_version_id = 1,
-    .fields = (const VMStateField[]) {
-        VMSTATE_PMU_COUNTER(cycles, PMUDelay),
-        VMSTATE_END_OF_LIST()
-    },
-};
-
 const VMStateDescription vmstate_pmu_wire = {
     .name = "pmu-wire",
     .version_id = 1,
@@ -183,7 +173,7 @@ const VMStateDescription vmstate_pmu_wire = {
     .fields = (const VMStateField[]) {
         VMSTATE_BOOL(wanted, PMUWire),
         VMSTATE_BOOL(asserted, PMUWire),
-        VMSTATE_STRUCT(delay, PMUWire, 0, vmstate_pmu_delay, PMUDelay),
+        VMSTATE_PMU_COUNTER(delay, PMUWire),
         VMSTATE_END_OF_LIST()
     },
 };

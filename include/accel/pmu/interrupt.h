@@ -12,16 +12,11 @@
 /* Passes @level on to the controller. It runs under the BQL. */
 typedef void PMUInterruptFn(CPUState *cpu, bool level);
 
-/* The counter runs while a fault delays an interrupt. */
-typedef struct PMUDelay {
-    PMUCounter cycles;
-} PMUDelay;
-
 typedef struct PMUWire {
     PMUInterruptFn *fn;
     bool wanted;        /* the level that the PMU drives */
     bool asserted;      /* the level that the controller sees */
-    PMUDelay delay;
+    PMUCounter delay;   /* runs while a fault holds an interrupt back */
 } PMUWire;
 
 /* Call this after pmu_engine_realize(). */
