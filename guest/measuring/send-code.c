@@ -17,7 +17,7 @@
 #include "guest/machine/machine.h"
 #include "guest/measuring/measuring.h"
 #include "include/qemu/qemu-pmu-journal.h"
-#include "protocol/findings.h"
+#include "protocol/code-messages.h"
 #include "protocol/perfvm.h"
 
 typedef struct SentFile {
@@ -77,7 +77,7 @@ static bool send_content(int fd, uint32_t number, FileRole role)
     if (fstat(fd, &before) || !S_ISREG(before.st_mode)) {
         return false;
     }
-    if (send_range(fd, 0, before.st_size, FINDING_PIECE, number, role) !=
+    if (send_range(fd, 0, before.st_size, MESSAGE_PIECE, number, role) !=
         before.st_size) {
         return false;
     }
@@ -216,7 +216,7 @@ void code_send_mapping(const Mapping *mapping)
     close_deleted_files();
     if (names_a_file(mapping->name)) {
         number = send_file(mapping);
-        send_record(FINDING_MAPPED, mapping->pid, mapping->start, &number,
+        send_record(MESSAGE_MAPPED, mapping->pid, mapping->start, &number,
                     sizeof(number));
     }
     if (number == NO_FILE && strcmp(mapping->name, "[vdso]")) {
@@ -226,7 +226,7 @@ void code_send_mapping(const Mapping *mapping)
 
 void code_report_lost_mappings(void)
 {
-    send_record(FINDING_LOST, 0, 0, NULL, 0);
+    send_record(MESSAGE_LOST, 0, 0, NULL, 0);
 }
 
 /* With --root, /tmp also shows the maps of the host's own programs. */
@@ -253,7 +253,7 @@ bool code_send_jit_maps(void)
         fd = open(map, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
         if (!fstat(fd, &file) && S_ISREG(file.st_mode) &&
             was_written_since_boot(&file)) {
-            jit->sent = send_range(fd, jit->sent, file.st_size, FINDING_JIT_MAP,
+            jit->sent = send_range(fd, jit->sent, file.st_size, MESSAGE_JIT_MAP,
                                    jit->pid, 0);
         }
         close(fd);
@@ -264,5 +264,5 @@ bool code_send_jit_maps(void)
 void code_finish(void)
 {
     code_send_jit_maps();
-    send_record(FINDING_DONE, 0, 0, NULL, 0);
+    send_record(MESSAGE_DONE, 0, 0, NULL, 0);
 }

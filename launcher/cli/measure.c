@@ -9,7 +9,7 @@
 #include "cli/die.h"
 #include "cli/measure.h"
 #include "cli/setup-record.h"
-#include "profiler/profiler.h"
+#include "profiler/process.h"
 #include "results/text.h"
 #include "session/signals.h"
 #include "util/report.h"
@@ -20,11 +20,11 @@ static Result *measure_once(Run *run)
     const Outcome *outcome = &run->outcome;
     SessionConfig *config = &run->options.session;
     GError *error = NULL;
-    Profiler profiler;
+    ProfilerProcess profiler;
     Result *result;
 
-    if (!profiler_start(&profiler, &run->options.region, &run->checkout,
-                        &error)) {
+    if (!profiler_process_start(&profiler, &run->options.region,
+                                &run->checkout, &error)) {
         die_of(error);
     }
     config->vm.journal = profiler.journal_path;
@@ -32,7 +32,7 @@ static Result *measure_once(Run *run)
     config->needs_names_early = *run->options.region.only;
     run_guest(run);
     signals_release();
-    result = profiler_finish(&profiler, &error);
+    result = profiler_process_finish(&profiler, &error);
     if (!result) {
         report("%s", error->message);
     }

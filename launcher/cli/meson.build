@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 
-cli_needs = [session, profiler]
+cli_needs = [session, profiler, dependency('libxxhash')]
 cli_library = static_library(
   'cli',
   files(

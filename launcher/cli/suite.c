@@ -22,7 +22,7 @@
 #include "cli/setup-record.h"
 #include "cli/suite-file.h"
 #include "cli/suite.h"
-#include "results/names.h"
+#include "results/shorten.h"
 #include "util/output.h"
 #include "results/text.h"
 #include "util/report.h"

@@ -10,7 +10,7 @@
 
 #include "cli/commands.h"
 #include "cli/die.h"
-#include "results/output.h"
+#include "util/output.h"
 #include "util/paths.h"
 #include "vm/release.h"
 

@@ -8,7 +8,7 @@
 #define PERFVM_BINARY_H
 
 #include "profiler/symbols.h"
-#include "protocol/findings.h"
+#include "protocol/code-messages.h"
 #include "results/checkout.h"
 #include "results/profile.h"
 

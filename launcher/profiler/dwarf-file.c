@@ -9,7 +9,7 @@
 
 #include "profiler/dwarf-file.h"
 #include "profiler/symbols.h"
-#include "protocol/findings.h"
+#include "protocol/code-messages.h"
 
 #define COMPRESSED_BY_ZSTD 2
 

@@ -9,7 +9,7 @@
 #include <unistd.h>
 
 #include "profiler/guest-files.h"
-#include "results/output.h"
+#include "util/output.h"
 #include "util/error.h"
 
 #define MAX_FILES 20000
@@ -156,18 +156,18 @@ bool guest_files_receive(GuestFiles *files, const JournalRequest *request,
     uint32_t number = NO_FILE;
 
     switch (request->arguments[2]) {
-    case FINDING_PIECE:
+    case MESSAGE_PIECE:
         return receive_piece(files, first, second, request->data, size, error);
-    case FINDING_MAPPED:
+    case MESSAGE_MAPPED:
         memcpy(&number, request->data, MIN(size, sizeof(number)));
         receive_report(files, first, second, GUINT32_FROM_LE(number));
         break;
-    case FINDING_JIT_MAP:
+    case MESSAGE_JIT_MAP:
         return receive_jit_map(files, first, request->data, size, error);
-    case FINDING_LOST:
+    case MESSAGE_LOST:
         guest_files_give_up(files);
         break;
-    case FINDING_DONE:
+    case MESSAGE_DONE:
         files->is_done = true;
         break;
     }

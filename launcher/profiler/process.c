@@ -14,7 +14,7 @@
 
 #include "profiler/process.h"
 #include "profiler/profiler.h"
-#include "results/output.h"
+#include "util/output.h"
 #include "util/error.h"
 
 #define PIPE_BYTES (1 << 20)

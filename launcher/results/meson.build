@@ -19,7 +19,6 @@ results_library = static_library(
     'graph.c',
     'inlining.c',
     'json.c',
-    'output.c',
     'page.c',
     'pairing.c',
     'profile.c',

@@ -12,7 +12,7 @@ static const char *const event_names[JOURNAL_EVENTS] = { JOURNAL_EVENT_NAMES };
 const char *result_text(const char *bytes)
 {
     g_autofree char *mended = g_utf8_validate(bytes, -1, NULL) ? NULL :
-                              text_decode(bytes, strlen(bytes));
+                              g_utf8_make_valid(bytes, strlen(bytes));
 
     return g_intern_string(mended ?: bytes);
 }

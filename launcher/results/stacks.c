@@ -204,7 +204,7 @@ Stacks *stacks_read(FILE *script, GError **error)
 
     while (!failure && (length = getline(&bytes, &room, script)) > 0) {
         g_autofree char *line =
-            text_decode(bytes, length - (bytes[length - 1] == '\n'));
+            g_utf8_make_valid(bytes, length - (bytes[length - 1] == '\n'));
 
         read_line(&reader, line, &failure);
     }

@@ -88,7 +88,7 @@ static time_t last_use(const char *path)
 {
     struct stat status;
 
-    return stat(path, &status) ? 0 : status.st_mtime;
+    return stat(path, &status) ? 0 : MAX(status.st_atime, status.st_mtime);
 }
 
 static int newest_first(const void *a, const void *b)

@@ -9,7 +9,7 @@
 #include <unistd.h>
 
 #include "results/flames.h"
-#include "results/output.h"
+#include "util/output.h"
 #include "results/recording.h"
 #include "results/totals.h"
 
@@ -162,7 +162,7 @@ static void test_malformed_stacks(void)
 
     g_assert_cmpuint(stacks->calls->len, ==, 3);
     g_assert_cmpuint(stacks->unread, ==, 4);
-    callee(callee(stacks->events->pdata[0], "cut\uFFFD", CALL_COMMAND, 7),
+    callee(callee(stacks->events->pdata[0], "cut\uFFFD\uFFFD", CALL_COMMAND, 7),
            "\uFFFD\uFFFD (", CALL_USER, 7);
 }
 
