@@ -5,7 +5,6 @@
  */
 
 #include "qemu/osdep.h"
-#include "migration/vmstate.h"
 #include "qemu/main-loop.h"
 #include "internal.h"
 #include "trace.h"

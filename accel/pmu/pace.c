@@ -15,7 +15,6 @@
 #include "qemu/lockable.h"
 #include "qemu/timer.h"
 #include "system/cpu-timers.h"
-#include "system/cpus.h"
 #include "internal.h"
 
 /*

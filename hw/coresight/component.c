@@ -9,7 +9,6 @@
 #include "accel/pmu/branch-log.h"
 #include "hw/core/cpu.h"
 #include "hw/coresight/component.h"
-#include "hw/registerfields.h"
 #include "migration/vmstate.h"
 #include "trace.h"
 

@@ -5,7 +5,6 @@
  */
 
 #include "qemu/osdep.h"
-#include "qemu/error-report.h"
 #include "pnv_imc_internal.h"
 #include "hw/ppc/fdt.h"
 

@@ -11,7 +11,6 @@
 #include "qemu/osdep.h"
 #include "hw/qdev-properties.h"
 #include "qapi/error.h"
-#include "qemu/main-loop.h"
 #include "qemu/timer.h"
 #include "standard-headers/linux/virtio_fs.h"
 #include "virtio-fs.h"

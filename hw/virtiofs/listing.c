@@ -2,6 +2,7 @@
 /* Directory listings, sorted by name so that they are the same on every host */
 
 #include "qemu/osdep.h"
+#include "qemu/cutils.h"
 #include <dirent.h>
 #include "virtio-fs.h"
 
@@ -17,11 +18,6 @@ void fs_drop_listing(VirtIOFS *fs, FSHandle *handle)
     g_clear_pointer(&handle->listing, g_ptr_array_unref);
     fs->listing_bytes -= handle->listing_bytes;
     handle->listing_bytes = 0;
-}
-
-static int compare_names(const void *a, const void *b)
-{
-    return strcmp(*(char *const *)a, *(char *const *)b);
 }
 
 static int add_names(VirtIOFS *fs, FSHandle *handle, DIR *directory)
@@ -66,7 +62,7 @@ static int read_listing(VirtIOFS *fs, FSHandle *handle)
         result = add_names(fs, handle, directory);
     }
     closedir(directory);
-    g_ptr_array_sort(handle->listing, compare_names);
+    g_ptr_array_sort(handle->listing, (GCompareFunc)qemu_pstrcmp0);
     if (result < 0) {
         fs_drop_listing(fs, handle);
     }

@@ -197,8 +197,10 @@ ssize_t fs_link(FSRequest *request)
     return answer_with_entry(request, open_name(request));
 }
 
-static int remove_name(FSRequest *request, int flags)
+ssize_t fs_remove(FSRequest *request)
 {
+    int flags = request->header.opcode == FUSE_RMDIR ? AT_REMOVEDIR : 0;
+
     if (fs_is_pinned(request->fs, request->node, request->strings[0])) {
         return -EBUSY;
     }
@@ -207,16 +209,6 @@ static int remove_name(FSRequest *request, int flags)
     }
     fs_view_note_change(request->node->fd);
     return 0;
-}
-
-ssize_t fs_unlink(FSRequest *request)
-{
-    return remove_name(request, 0);
-}
-
-ssize_t fs_rmdir(FSRequest *request)
-{
-    return remove_name(request, AT_REMOVEDIR);
 }
 
 static int prepare_rename(const FSRequest *request, const FSNode *to)

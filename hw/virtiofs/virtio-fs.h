@@ -170,7 +170,7 @@ void fs_end_session(VirtIOFS *fs);
 
 /* names.c */
 FSOperation fs_lookup, fs_forget, fs_readlink, fs_mknod, fs_mkdir, fs_symlink;
-FSOperation fs_link, fs_unlink, fs_rmdir, fs_rename, fs_create, fs_tmpfile;
+FSOperation fs_link, fs_remove, fs_rename, fs_create, fs_tmpfile;
 
 /* files.c */
 FSOperation fs_open, fs_read, fs_write, fs_fsync, fs_fallocate, fs_release;

@@ -10,7 +10,6 @@
 #include "qemu/osdep.h"
 #include "migration/vmstate.h"
 #include "engine-clients.h"
-#include "cpu-features.h"
 #include "internals.h"
 #include "cpregs.h"
 
