@@ -4,7 +4,7 @@
 import os
 import re
 from pathlib import Path
-from typing import Dict, Iterable, List, Tuple
+from typing import Iterable
 
 from .process import progress, run
 
@@ -13,7 +13,7 @@ INSTALL = re.compile(r'^[^#\n]*update-alternatives[^\n]*?--install'
                      r'\s+(\S+)\s+(\S+)\s+(\S+)\s+([^\s;]+)([^;\n]*)', re.M)
 SLAVE = re.compile(r'--slave\s+(\S+)\s+\S+\s+(\S+)')
 
-Links = List[Tuple[str, str]]
+Links = list[tuple[str, str]]
 
 
 def script_of(package: Path) -> str:
@@ -23,7 +23,7 @@ def script_of(package: Path) -> str:
 
 def chosen_links(packages: Iterable[Path]) -> Links:
     """The scripts are read, not run, so a link has to be written out."""
-    best: Dict[str, Tuple[int, Links]] = {}
+    best: dict[str, tuple[int, Links]] = {}
     for package in packages:
         is_computed = False
         for link, name, target, priority, rest in INSTALL.findall(

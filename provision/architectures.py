@@ -2,7 +2,6 @@
 """What each guest is built from. data/arches.ini explains the fields."""
 
 import configparser
-from typing import Dict
 
 from .cache import CHECKOUT
 
@@ -37,7 +36,7 @@ class Architecture:
         self.has_coresight = 'coresight' in section
 
 
-def read_table() -> Dict[str, Architecture]:
+def read_table() -> dict[str, Architecture]:
     table = configparser.ConfigParser(interpolation=None)
     table.read_string((CHECKOUT / 'data/arches.ini').read_text())
     return {name: Architecture(table[name]) for name in table.sections()

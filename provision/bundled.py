@@ -5,7 +5,7 @@ import contextlib
 import os
 import shutil
 from pathlib import Path
-from typing import Iterator, List, Union
+from typing import Iterator
 
 from . import cache, debian, kbuild, overlay, precompiled, sources
 from .architectures import ARCHITECTURES, Architecture
@@ -25,7 +25,7 @@ IDENTITY = ('KBUILD_BUILD_USER=perfvm', 'KBUILD_BUILD_HOST=perfvm',
 
 
 def pristine() -> Path:
-    def make(directory: Path, files: List[Path]) -> None:
+    def make(directory: Path, files: list[Path]) -> None:
         download = files[0].parent
         debian.unpack(files, download)
         run('tar', '-xf', download / f'usr/src/{LINUX_SOURCE}.tar.xz',
@@ -35,7 +35,7 @@ def pristine() -> Path:
     return sources.entry('linux-source', "fetching Linux's source", make)
 
 
-def patches() -> List[Path]:
+def patches() -> list[Path]:
     return [SERIES / name for name in
             (SERIES / 'series').read_text().splitlines()
             if name and not name.startswith('#')]
@@ -47,19 +47,19 @@ def affects(arch: Architecture, name: str) -> bool:
                    for other in ARCHITECTURES.values() if other is not arch)
 
 
-def patches_for(arch: Architecture) -> List[Path]:
+def patches_for(arch: Architecture) -> list[Path]:
     """The patches that can change this architecture's kernel."""
     return [patch for patch in patches()
             if any(affects(arch, name) for name in overlay.touched_files(patch)
                    if not name.startswith('Documentation/'))]
 
 
-def fragments(arch: Architecture, flavour: str) -> List[Path]:
+def fragments(arch: Architecture, flavour: str) -> list[Path]:
     return [SERIES / f'config/{name}.config'
             for name in ('common', arch.name, *FLAVOURS[flavour])]
 
 
-def configure(build: kbuild.Build, parts: List[Path]) -> None:
+def configure(build: kbuild.Build, parts: list[Path]) -> None:
     wanted = build.output / 'wanted.config'
     cache.write_if_changed(wanted, b''.join(map(Path.read_bytes, parts)))
     build.make(f'KCONFIG_ALLCONFIG={wanted}', 'allnoconfig')
@@ -93,7 +93,7 @@ def work_tree(arch: Architecture,
         yield build
 
 
-def inputs(arch: Architecture, flavour: str) -> List[Union[str, Path]]:
+def inputs(arch: Architecture, flavour: str) -> list[str | Path]:
     return [sources.versions(pristine()), arch.direct_image,
             *patches_for(arch), *fragments(arch, flavour)]
 

@@ -12,8 +12,7 @@ import subprocess
 import time
 import zlib
 from pathlib import Path
-from typing import (Callable, FrozenSet, Iterable, Iterator, List, Set, Tuple,
-                    Union)
+from typing import Callable, Iterable, Iterator
 
 from .process import progress
 
@@ -25,11 +24,11 @@ KEEP_NEWEST = 3
 KEEP_SECONDS = 3600
 
 # The entries that this process has asked for.
-used_entries: Set[Path] = set()
+used_entries: set[Path] = set()
 
 
 @functools.lru_cache(maxsize=1)
-def root_in(environment: FrozenSet[Tuple[str, str]]) -> str:
+def root_in(environment: frozenset[tuple[str, str]]) -> str:
     return os.fsdecode(subprocess.check_output(
         [Path(__file__).with_name('cache-directory')], env=dict(environment)))
 
@@ -39,7 +38,7 @@ def root() -> Path:
     return Path(root_in(frozenset(os.environ.items()))).absolute()
 
 
-def digest(inputs: Iterable[Union[str, Path]]) -> str:
+def digest(inputs: Iterable[str | Path]) -> str:
     """Hash strings, and files of the checkout by name and content."""
     state = hashlib.sha256()
     for item in inputs:
@@ -83,7 +82,7 @@ def record_of(path: Path) -> Path:
     return path.with_name(f'.{path.name}.files')
 
 
-def fingerprint(file: Path) -> List[int]:
+def fingerprint(file: Path) -> list[int]:
     checksum = 0
     status = file.stat()
     with file.open('rb') as stream:
@@ -134,7 +133,7 @@ def prune(directory: Path) -> None:
             record_of(path).unlink(missing_ok=True)
 
 
-def entry(name: str, inputs: Iterable[Union[str, Path]],
+def entry(name: str, inputs: Iterable[str | Path],
           make: Callable[[Path], None]) -> Path:
     """Return the directory for these inputs, calling `make` to fill it."""
     path = root() / name / digest(inputs)

@@ -9,7 +9,7 @@ import re
 import urllib.parse
 from email.message import Message
 from pathlib import Path
-from typing import Iterable, List, NamedTuple, Sequence
+from typing import Iterable, NamedTuple, Sequence
 
 from .process import SetupError, run
 
@@ -63,7 +63,7 @@ class Package(NamedTuple):
             file.read_bytes()).hexdigest()
 
 
-def host_mirrors() -> List[str]:
+def host_mirrors() -> list[str]:
     """The URLs of the Debian mirrors in the host's apt sources."""
     if os.environ.get('PERFVM_MIRROR'):
         return [os.environ['PERFVM_MIRROR']]
@@ -151,19 +151,19 @@ class Archive:
             f'Package: {package.name}\nPin: version {package.version}\n'
             'Pin-Priority: 1001\n\n' for package in packages))
 
-    def depends(self, package: str) -> List[str]:
+    def depends(self, package: str) -> list[str]:
         return re.findall(r'^  Depends: (\S+)$',
                           self.apt('apt-cache', 'depends', package), re.M)
 
-    def with_dependencies(self, packages: Iterable[str]) -> List[str]:
+    def with_dependencies(self, packages: Iterable[str]) -> list[str]:
         plan = self.apt('apt-get', '--simulate', 'install', '--', *packages)
         return re.findall(r'^Inst (\S+)', plan, re.M)
 
-    def show(self, *arguments: str) -> List[Message]:
+    def show(self, *arguments: str) -> list[Message]:
         return [email.message_from_string(text) for text in
                 self.apt('apt-cache', *arguments).split('\n\n') if text]
 
-    def binaries(self, names: Sequence[str]) -> List[Package]:
+    def binaries(self, names: Sequence[str]) -> list[Package]:
         packages = []
         for fields in self.show('show', '--no-all-versions', *names):
             name, version = fields['Package'], fields['Version']
@@ -175,7 +175,7 @@ class Archive:
             raise SetupError(f'no package {", ".join(sorted(missing))}')
         return sorted(set(packages))
 
-    def source_files(self, names: Sequence[str]) -> List[Package]:
+    def source_files(self, names: Sequence[str]) -> list[Package]:
         chosen = self.apt('apt-get', 'source', '--print-uris', '--only-source',
                           *names).split()
         packages = []

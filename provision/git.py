@@ -6,7 +6,7 @@ import re
 import shutil
 from functools import partial
 from pathlib import Path
-from typing import Callable, Optional
+from typing import Callable
 
 from .cache import write_if_changed
 from .process import SetupError, run, run_main
@@ -54,7 +54,7 @@ def write_patch(path: Path, text: str) -> None:
         write_if_changed(path, text.encode())
 
 
-def run_subcommand(description: Optional[str],
+def run_subcommand(description: str | None,
                    *actions: Callable[[Path], None]) -> None:
     """Run `SCRIPT ACTION TREE`. An action's docstring is its help."""
     parser = argparse.ArgumentParser(description=description)

@@ -6,7 +6,6 @@ import lzma
 import stat
 import subprocess
 from pathlib import Path
-from typing import List, Optional, Tuple
 
 from . import cache, toolchain
 from .architectures import ARCHITECTURES, Architecture
@@ -24,7 +23,7 @@ BOOT_MODULES = ('virtio_pci', 'virtio_console', 'virtio_blk', 'ext4',
                 'virtiofs', 'configfs')
 
 
-def cpio(members: List[Tuple[str, int, bytes]]) -> bytes:
+def cpio(members: list[tuple[str, int, bytes]]) -> bytes:
     """Pack names, modes and contents in the kernel's "newc" format."""
     archive = bytearray()
     for inode, (name, mode, content) in enumerate(
@@ -38,13 +37,13 @@ def cpio(members: List[Tuple[str, int, bytes]]) -> bytes:
     return bytes(archive)
 
 
-def sources() -> List[Path]:
+def sources() -> list[Path]:
     return [CHECKOUT / 'include/qemu/qemu-pmu-journal.h', *sorted(
         path for name in ('guest', 'protocol')
         for path in (CHECKOUT / name).rglob('[!.]*.[ch]'))]
 
 
-def init_flags(arch: Architecture) -> List[str]:
+def init_flags(arch: Architecture) -> list[str]:
     return ['-static', '-O2', '-s', '-D_GNU_SOURCE',
             f'-DARCH_ROWS={ARCH_ROWS}', f'-DCPU_HINT="{arch.cpu_hint}"']
 
@@ -77,7 +76,7 @@ def init(arch: Architecture) -> Path:
 
 
 def image(arch: Architecture, kernel: Kernel,
-          perf: Optional[Path] = None) -> Path:
+          perf: Path | None = None) -> Path:
     """Pack the files under the names that guest/machine/boot.c expects."""
     program = init(arch)
 

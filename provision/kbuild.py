@@ -7,14 +7,14 @@ import shlex
 import shutil
 import sys
 from pathlib import Path
-from typing import Dict, List, Mapping, NamedTuple, Optional
+from typing import Mapping, NamedTuple
 
 from .architectures import Architecture
 from .cache import CHECKOUT
 from .process import SetupError, run, run_aloud, run_with_progress
 
 
-def read_config(path: Path) -> Dict[str, str]:
+def read_config(path: Path) -> dict[str, str]:
     """Return the options that are set, by their names without CONFIG_."""
     return dict(re.findall(r'^CONFIG_(\w+)=(.*)$', path.read_text(), re.M))
 
@@ -41,9 +41,9 @@ class Build(NamedTuple):
     source: Path
     output: Path
     # Variables for make, such as the toolchain.
-    settings: List[str]
+    settings: list[str]
 
-    def command(self, *targets: str) -> List[str]:
+    def command(self, *targets: str) -> list[str]:
         separate = [f'O={plain(self.output)}'] * (self.output != self.source)
         return ['make', '-C', plain(self.source), *separate,
                 f'-j{len(os.sched_getaffinity(0))}',
@@ -53,7 +53,7 @@ class Build(NamedTuple):
         return run(*self.command('-s', *targets))
 
     @property
-    def config(self) -> Dict[str, str]:
+    def config(self) -> dict[str, str]:
         return read_config(self.output / '.config')
 
     @property
@@ -61,18 +61,18 @@ class Build(NamedTuple):
         return (self.output /
                 'include/config/kernel.release').read_text().strip()
 
-    def recorded_command(self, target: str) -> List[str]:
+    def recorded_command(self, target: str) -> list[str]:
         """The command with which kbuild last compiled `target`."""
         path = self.output / target
         record = path.with_name(f'.{path.name}.cmd').read_text()
         return shlex.split(re.split(r' := |;|\n', record)[1])
 
     def compile(self, label: str, *targets: str,
-                env: Optional[Mapping[str, str]] = None) -> None:
+                env: Mapping[str, str] | None = None) -> None:
         """Build, showing progress and the compiler's warnings."""
         compiled = 0
 
-        def stage_of(line: str) -> Optional[str]:
+        def stage_of(line: str) -> str | None:
             nonlocal compiled
             if not re.match(r'  [A-Z][A-Z_0-9]+ |make(\[\d+\])?: [^*]', line):
                 return None

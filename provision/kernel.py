@@ -3,7 +3,7 @@
 
 import struct
 from pathlib import Path
-from typing import Iterable, List, NamedTuple, Optional
+from typing import Iterable, NamedTuple
 
 from . import cache, debian, sources
 from .architectures import Architecture
@@ -15,15 +15,15 @@ ZSTD_MAGIC = b'\x28\xb5\x2f\xfd'
 class Kernel(NamedTuple):
     release: str
     image: Path
-    modules: Optional[Path] = None
+    modules: Path | None = None
     # vmlinux, for a debugger.
-    symbols: Optional[Path] = None
+    symbols: Path | None = None
     # For a kernel whose modules are not in the root.
-    modules_image: Optional[Path] = None
+    modules_image: Path | None = None
     # Of Debian's packages, whose revisions can share a release.
     versions: str = ''
 
-    def load_order(self, names: Iterable[str]) -> List[Path]:
+    def load_order(self, names: Iterable[str]) -> list[Path]:
         """The files of those that are modules, each after what it needs."""
         if not self.modules:
             return []
@@ -37,7 +37,7 @@ class Kernel(NamedTuple):
 
 
 def stock(arch: Architecture) -> Kernel:
-    def make(directory: Path, files: List[Path]) -> None:
+    def make(directory: Path, files: list[Path]) -> None:
         debian.unpack(files, directory)
         (directory / 'lib').symlink_to('usr/lib')
         modules, = directory.glob('lib/modules/*')
@@ -53,7 +53,7 @@ def stock(arch: Architecture) -> Kernel:
                   versions=sources.versions(entry))
 
 
-def compressed_payload(image: bytes) -> Optional[bytes]:
+def compressed_payload(image: bytes) -> bytes | None:
     """The kernel proper inside an x86 bzImage or an EFI zboot image."""
     if image[0x202:0x206] == b'HdrS':
         offset, length = struct.unpack_from('<II', image, 0x248)

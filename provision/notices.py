@@ -3,7 +3,7 @@
 
 import shutil
 from pathlib import Path
-from typing import Iterable, Set
+from typing import Iterable
 
 from . import qemu_source, sources
 from .debian import Package
@@ -36,7 +36,7 @@ def copy_qemu_licences(licences: Path) -> None:
         for name in ('LICENSE', 'COPYING', 'COPYING.LIB')))
 
 
-def owners_of(files: Iterable[Path]) -> Set[str]:
+def owners_of(files: Iterable[Path]) -> set[str]:
     """The packages that own the files, with or without /usr in their paths."""
     patterns = {f'*/{file.parent.name}/{file.name}'
                 for file in (file.resolve() for file in files)}

@@ -5,31 +5,36 @@ import re
 import shutil
 import tempfile
 from pathlib import Path
-from typing import Dict, List, Sequence
+from typing import Iterable, Sequence
 
 from . import cache
 from .process import run
 
 
-def touched_files(patch: Path) -> List[str]:
+def touched_files(patch: Path) -> list[str]:
     return re.findall(r'^\+\+\+ b/(\S+)$', patch.read_text(), re.M)
 
 
-def patched_files(source: Path, patches: Sequence[Path]) -> Dict[str, bytes]:
+def copy_files(source: Path, names: Iterable[str], copy: Path) -> None:
+    """Copy those of the named files that exist."""
+    for name in names:
+        if (source / name).exists():
+            (copy / name).parent.mkdir(parents=True, exist_ok=True)
+            shutil.copy(source / name, copy / name)
+
+
+def patched_files(source: Path, patches: Sequence[Path]) -> dict[str, bytes]:
     """Return the new content of each file that the patches change or add."""
     touched = {name for patch in patches for name in touched_files(patch)}
     with tempfile.TemporaryDirectory() as scratch:
         tree = Path(scratch)
-        for name in touched:
-            if (source / name).exists():
-                (tree / name).parent.mkdir(parents=True, exist_ok=True)
-                shutil.copyfile(source / name, tree / name)
+        copy_files(source, touched, tree)
         for patch in patches:
             run('patch', '-p1', '--force', '--fuzz=0', '-i', patch, cwd=tree)
         return {name: (tree / name).read_bytes() for name in touched}
 
 
-def lay_over(tree: Path, source: Path, files: Dict[str, bytes]) -> None:
+def lay_over(tree: Path, source: Path, files: dict[str, bytes]) -> None:
     """Make `tree` equal `source` plus `files`, writing only what differs."""
     record = tree / '.perfvm-overlay'
     previous = record.read_text().splitlines() if record.exists() else []

@@ -10,7 +10,7 @@ import os
 import signal
 import sys
 from pathlib import Path
-from typing import Dict, Iterator, List, Mapping, Optional
+from typing import Iterator, Mapping
 
 from . import (bundled, cache, initramfs, kernel, qemu, qemu_source, root,
                user_kernel, user_perf)
@@ -20,12 +20,12 @@ from .sources import unlocked
 PARTS = ('qemu', 'firmware', 'guest')
 
 
-def is_tree(kernel_name: Optional[str]) -> bool:
+def is_tree(kernel_name: str | None) -> bool:
     return (kernel_name not in bundled.FLAVOURS and
             os.path.isdir(kernel_name or ''))
 
 
-def choose_kernel(arch: Architecture, name: Optional[str]) -> kernel.Kernel:
+def choose_kernel(arch: Architecture, name: str | None) -> kernel.Kernel:
     if name in bundled.FLAVOURS:
         return bundled.kernel(arch, name)
     if name and is_tree(name):
@@ -35,7 +35,7 @@ def choose_kernel(arch: Architecture, name: Optional[str]) -> kernel.Kernel:
         image=Path(name) if name else kernel.boot_image(arch))
 
 
-def make(part: str, options: argparse.Namespace) -> Dict[str, Optional[Path]]:
+def make(part: str, options: argparse.Namespace) -> dict[str, Path | None]:
     arch = ARCHITECTURES[options.arch]
     if part == 'qemu':
         return {part: qemu.emulator(arch)}
@@ -77,7 +77,7 @@ def stamp(path: Path) -> bytes:
                              status.st_mtime_ns, bytes(path))
 
 
-def numbered(values: List[bytes]) -> Dict[str, bytes]:
+def numbered(values: list[bytes]) -> dict[str, bytes]:
     return {str(number): value for number, value in enumerate(values)}
 
 

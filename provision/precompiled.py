@@ -3,7 +3,6 @@
 
 import os
 from pathlib import Path
-from typing import Dict
 
 from . import cache, kbuild
 from .process import run
@@ -26,7 +25,7 @@ HEADER = b'''#define KBUILD_MODNAME "kernel"
 '''
 
 
-def environment(build: kbuild.Build) -> Dict[str, str]:
+def environment(build: kbuild.Build) -> dict[str, str]:
     """Precompile the headers, and return an environment that uses them.
 
     The environment puts a wrapper for clang on PATH. kbuild records the same

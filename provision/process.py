@@ -6,9 +6,9 @@ import signal
 import subprocess
 import sys
 from pathlib import Path
-from typing import Callable, List, Mapping, NoReturn, Optional, Union
+from typing import Callable, Mapping, NoReturn
 
-Argument = Union[str, Path]
+Argument = str | Path
 
 
 class SetupError(Exception):
@@ -19,7 +19,7 @@ def progress(message: str) -> None:
     print(f'perfvm: {message}', file=sys.stderr, flush=True)
 
 
-def run_main(main: Callable[[], Optional[int]], failure: int = 1) -> NoReturn:
+def run_main(main: Callable[[], int | None], failure: int = 1) -> NoReturn:
     """Exit with main's status, or with a message in place of a traceback."""
     try:
         sys.exit(main())
@@ -30,8 +30,8 @@ def run_main(main: Callable[[], Optional[int]], failure: int = 1) -> NoReturn:
         sys.exit(128 + signal.SIGINT)
 
 
-def run(*command: Argument, cwd: Optional[Path] = None,
-        env: Optional[Mapping[str, str]] = None, name: str = '') -> str:
+def run(*command: Argument, cwd: Path | None = None,
+        env: Mapping[str, str] | None = None, name: str = '') -> str:
     """Return the command's output; on failure, raise with its last lines."""
     try:
         result = subprocess.run(command, cwd=cwd, env=env, text=True,
@@ -59,9 +59,9 @@ def show_stage(text: str) -> None:
         print(f'\r{text:<20}\r', end='', file=sys.stderr, flush=True)
 
 
-def run_with_progress(label: str, stage_of: Callable[[str], Optional[str]],
+def run_with_progress(label: str, stage_of: Callable[[str], str | None],
                       *command: Argument,
-                      env: Optional[Mapping[str, str]] = None) -> List[str]:
+                      env: Mapping[str, str] | None = None) -> list[str]:
     """Run a long command, and return its output without the progress lines.
 
     `stage_of` turns a progress line into the text to show, and returns None

@@ -6,7 +6,7 @@ import os
 import re
 import shutil
 from pathlib import Path
-from typing import Dict, Iterator, List, Optional
+from typing import Iterator
 
 from . import cache, debian, overlay, qemu_source, sources
 from .architectures import ARCHITECTURES, Architecture
@@ -41,7 +41,7 @@ def python_tools() -> Path:
     return build_tools() / 'usr/lib/python3/dist-packages'
 
 
-def build_environment() -> Dict[str, str]:
+def build_environment() -> dict[str, str]:
     return {**os.environ,
             'PATH': f'{build_tools()}/usr/bin:{os.environ["PATH"]}',
             'PYTHONPATH': str(python_tools()),
@@ -49,7 +49,7 @@ def build_environment() -> Dict[str, str]:
 
 
 @contextlib.contextmanager
-def work_tree(changes: Optional[Changes] = None) -> Iterator[Path]:
+def work_tree(changes: Changes | None = None) -> Iterator[Path]:
     """Lock QEMU's tree, apply `changes`, and yield its build directory.
 
     By default the changes are those of the checkout.
@@ -77,7 +77,7 @@ def work_tree(changes: Optional[Changes] = None) -> Iterator[Path]:
         yield tree / 'build'
 
 
-def percent_done(line: str) -> Optional[str]:
+def percent_done(line: str) -> str | None:
     status = re.match(r'@ *(\d+%)', line)
     return status[1] if status else None
 
@@ -91,7 +91,7 @@ def program_name(arch: Architecture) -> str:
     return f'qemu-system-{arch.qemu_target}'
 
 
-def inputs(changes: Changes) -> List[str]:
+def inputs(changes: Changes) -> list[str]:
     return [sources.versions(qemu_source.pristine()), *CONFIGURE_FLAGS,
             *changes.key()]
 
@@ -113,7 +113,7 @@ def emulator(arch: Architecture, modified: bool = True) -> Path:
 
 
 def firmware(arch: Architecture) -> Path:
-    def make(directory: Path, files: List[Path]) -> None:
+    def make(directory: Path, files: list[Path]) -> None:
         whole = directory / 'whole'
         debian.unpack(files, whole)
         for name in arch.firmware_files:

@@ -5,7 +5,6 @@ import hashlib
 import tempfile
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Dict, List
 
 from . import overlay, sources
 from .cache import CHECKOUT
@@ -17,7 +16,7 @@ PATCHES = CHECKOUT / 'qemu-patches'
 
 
 def pristine() -> Path:
-    def make(directory: Path, files: List[Path]) -> None:
+    def make(directory: Path, files: list[Path]) -> None:
         download = files[0].parent
         run('tar', '-xf', next(download.glob('*.orig.tar.*')),
             '--strip-components=1', '--no-same-owner', cwd=directory)
@@ -30,13 +29,13 @@ def pristine() -> Path:
     return sources.entry('qemu-source', "fetching QEMU's source", make)
 
 
-def own_files() -> List[Path]:
+def own_files() -> list[Path]:
     return sorted(path for name in OWN_DIRECTORIES
                   for path in (CHECKOUT / name).rglob('[!.]*[!~]')
                   if path.is_file())
 
 
-def patches() -> List[Path]:
+def patches() -> list[Path]:
     """In the order of application: the fixes first, as they need no hook."""
     return sorted(PATCHES.rglob('*.patch'))
 
@@ -48,14 +47,14 @@ class Changes:
     A build's key and its tree both come from one of these, so an edit while
     the build waits for its turn can't be stored under the old key.
     """
-    files: Dict[str, bytes]
-    patches: Dict[str, bytes]
+    files: dict[str, bytes]
+    patches: dict[str, bytes]
 
-    def key(self) -> List[str]:
+    def key(self) -> list[str]:
         return [f'{name} {hashlib.sha256(content).hexdigest()}'
                 for name, content in {**self.files, **self.patches}.items()]
 
-    def changed_files(self) -> Dict[str, bytes]:
+    def changed_files(self) -> dict[str, bytes]:
         """Every file in which our tree differs from the pristine one."""
         with tempfile.TemporaryDirectory() as scratch:
             copies = [Path(scratch) / name for name in self.patches]

@@ -9,7 +9,6 @@ import re
 import shutil
 import tempfile
 from pathlib import Path
-from typing import List, Set
 
 from . import (cache, initramfs, kernel, notices, qemu, qemu_source, root,
                sources, toolchain)
@@ -56,7 +55,7 @@ def launcher() -> Path:
                     CHECKOUT), 'perfvm')
 
 
-def add_program(program: Path, starter: Path) -> Set[Path]:
+def add_program(program: Path, starter: Path) -> set[Path]:
     """Add a program with its loader and libraries, behind launcher/starter.c.
 
     Return the host's libraries that were copied, for the manifest.
@@ -90,7 +89,7 @@ def add_root(image: Path, guest: Path, licences: Path) -> None:
     shutil.copy(image.with_name('versions'), guest)
 
 
-def add_guest(arch: Architecture, guest: Path, licences: Path) -> List[Path]:
+def add_guest(arch: Architecture, guest: Path, licences: Path) -> list[Path]:
     """Add a guest's files, and return the cache entries they came from."""
     stock = kernel.stock(arch)
     image, firmware = root.image(arch), qemu.firmware(arch)

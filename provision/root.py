@@ -6,7 +6,7 @@ import re
 import shutil
 import tempfile
 from pathlib import Path
-from typing import Iterator, List, Sequence
+from typing import Iterator, Sequence
 
 from . import alternatives, bytecode, debian, kernel, sources
 from .architectures import Architecture
@@ -43,8 +43,7 @@ def busybox_applets(program: Path) -> Iterator[str]:
 def complete_root(root: Path) -> None:
     """Leave all that the guest needs under usr/, which is the image."""
     for applet in busybox_applets(root / 'usr/bin/busybox'):
-        if not any((root / 'usr' / directory / applet).exists() or
-                   (root / 'usr' / directory / applet).is_symlink()
+        if not any(os.path.lexists(root / 'usr' / directory / applet)
                    for directory in ('bin', 'sbin')):
             (root / 'usr/bin' / applet).symlink_to('busybox')
     for name, content in CONFIGURATION.items():
@@ -85,7 +84,7 @@ def image(arch: Architecture, extra: Sequence[str] = ()) -> Path:
     name = f'root-{arch.name}'
     stock = kernel.stock(arch)
 
-    def make(directory: Path, files: List[Path]) -> None:
+    def make(directory: Path, files: list[Path]) -> None:
         root = directory / 'root'
         debian.unpack(files, root)
         if LIBC_DEBUG not in extra:

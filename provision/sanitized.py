@@ -9,9 +9,7 @@ import json
 import os
 import shlex
 from concurrent.futures import ThreadPoolExecutor
-from functools import partial
 from pathlib import Path
-from typing import Dict, List
 
 from . import cache, qemu, qemu_source
 from .architectures import ARCHITECTURES, Architecture
@@ -21,7 +19,7 @@ FLAGS = ('-fsanitize=address,undefined', '-fno-sanitize-recover=all', '-O1',
          '-g1')
 
 
-def commands(build: Path) -> Dict[str, List[str]]:
+def commands(build: Path) -> dict[str, list[str]]:
     """The command that makes each object and program."""
     listing = run('ninja', '-t', 'compdb', '-x', 'c_COMPILER', 'c_LINKER',
                   'c_LINKER_RSP', cwd=build)
@@ -60,4 +58,4 @@ def make(changes: qemu_source.Changes, directory: Path) -> None:
 def emulator(arch: Architecture) -> Path:
     changes = qemu_source.read_changes()
     return cache.entry('qemu-sanitized', [*qemu.inputs(changes), *FLAGS],
-                       partial(make, changes)) / qemu.program_name(arch)
+                       lambda to: make(changes, to)) / qemu.program_name(arch)

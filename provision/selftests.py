@@ -4,7 +4,6 @@
 import os
 import shlex
 from pathlib import Path
-from typing import List
 
 from . import bundled, cache, kbuild, sources, toolchain
 from .architectures import Architecture
@@ -17,11 +16,11 @@ SETTINGS = ('USERCFLAGS=-Wno-error', 'GIT_VERSION=perfvm',
             'LOCAL_HDRS=$(wildcard misc.h ../sampling_tests/misc.h)')
 
 
-def collections(arch: Architecture) -> List[str]:
+def collections(arch: Architecture) -> list[str]:
     return ['perf_events', *arch.selftests]
 
 
-def compiler(arch: Architecture) -> List[str]:
+def compiler(arch: Architecture) -> list[str]:
     words = toolchain.compiler(arch)
     if arch.selftests_linker:
         words += [f'--ld-path={arch.selftests_linker}', *(

@@ -8,8 +8,7 @@ the lock's format. Its file `unlocked` names any that differ from the lock.
 import contextlib
 import tempfile
 from pathlib import Path
-from typing import (Callable, Dict, Iterable, List, Sequence, Tuple, TypeVar,
-                    Union)
+from typing import Callable, Iterable, Sequence, TypeVar
 
 from . import cache, debian
 from .debian import Archive, Package
@@ -30,7 +29,7 @@ def lines_of(packages: Iterable[Package]) -> str:
     return ''.join(f'{package}\n' for package in packages)
 
 
-def locked(name: str) -> List[Package]:
+def locked(name: str) -> list[Package]:
     _, found, rest = LOCK.read_text().partition(f'\n[{name}]\n')
     if not found:
         raise SetupError(f'{LOCK} has no [{name}]; run scripts/update-lock')
@@ -63,7 +62,7 @@ def from_any_mirror(wanted: Wanted, scratch: Path,
 
 
 def nearest(archive: Archive, wanted: Wanted,
-            packages: List[Package]) -> List[Package]:
+            packages: list[Package]) -> list[Package]:
     """Choose the locked versions where apt can, and else the current ones."""
     archive.prefer(packages)
     with contextlib.suppress(SetupError):
@@ -72,11 +71,11 @@ def nearest(archive: Archive, wanted: Wanted,
     return wanted.choose(archive, wanted.names)
 
 
-def fetch(name: str, extra: Sequence[str], store: Path) -> List[Package]:
+def fetch(name: str, extra: Sequence[str], store: Path) -> list[Package]:
     wanted = WANTED[name]._replace(names=[*WANTED[name].names, *extra])
     packages = locked(name)
 
-    def take_locked_or_index(archive: Archive) -> Tuple[Archive, bool]:
+    def take_locked_or_index(archive: Archive) -> tuple[Archive, bool]:
         has_all = not extra and archive.download(packages, store)
         if not has_all:
             archive.update()
@@ -92,7 +91,7 @@ def fetch(name: str, extra: Sequence[str], store: Path) -> List[Package]:
     return packages
 
 
-def note_versions(name: str, packages: List[Package], has_extra: bool,
+def note_versions(name: str, packages: list[Package], has_extra: bool,
                   directory: Path) -> None:
     known = locked(name)
     names = {package.name for package in known}
@@ -107,8 +106,8 @@ def note_versions(name: str, packages: List[Package], has_extra: bool,
 
 
 def entry(name: str, step: str,
-          make: Callable[[Path, List[Path]], None],
-          inputs: Sequence[Union[str, Path]] = (),
+          make: Callable[[Path, list[Path]], None],
+          inputs: Sequence[str | Path] = (),
           extra: Sequence[str] = ()) -> Path:
     """Return a cache entry that is made from the lock's section `name`.
 
@@ -138,7 +137,7 @@ def update_lock() -> None:
         return archive
 
     text = HEADING
-    archives: Dict[str, Archive] = {}
+    archives: dict[str, Archive] = {}
     with tempfile.TemporaryDirectory() as scratch:
         for name, wanted in WANTED.items():
             key = f'{wanted.suite}-{wanted.architecture}'

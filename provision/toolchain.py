@@ -3,7 +3,6 @@
 
 import shutil
 from pathlib import Path
-from typing import List
 
 from . import debian, sources
 from .architectures import Architecture
@@ -14,23 +13,19 @@ def llvm_tool(name: str) -> str:
     return shutil.which(f'{name}-19') or name
 
 
-def merge_usr(root: Path) -> None:
-    for name in 'bin', 'sbin', 'lib', 'lib64':
-        (root / 'usr' / name).mkdir(parents=True, exist_ok=True)
-        if not (root / name).exists():
-            (root / name).symlink_to(f'usr/{name}')
-
-
 def sysroot(arch: Architecture) -> Path:
-    def make(directory: Path, files: List[Path]) -> None:
+    def make(directory: Path, files: list[Path]) -> None:
         debian.unpack(files, directory)
-        merge_usr(directory)
+        for name in 'bin', 'sbin', 'lib', 'lib64':
+            (directory / 'usr' / name).mkdir(parents=True, exist_ok=True)
+            if not (directory / name).exists():
+                (directory / name).symlink_to(f'usr/{name}')
 
     return sources.entry(f'sysroot-{arch.name}',
                          f'fetching the C library for {arch.name}', make)
 
 
-def compiler(arch: Architecture) -> List[str]:
+def compiler(arch: Architecture) -> list[str]:
     return [llvm_tool('clang'), f'--target={arch.triple}',
             f'--sysroot={sysroot(arch)}', f'--ld-path={llvm_tool("ld.lld")}',
             '-Wno-unused-command-line-argument']

@@ -6,7 +6,6 @@ import platform
 import re
 import shutil
 from pathlib import Path
-from typing import Dict, List, Optional, Tuple
 
 from . import cache, kbuild, root
 from .architectures import ARCHITECTURES, Architecture
@@ -19,7 +18,7 @@ BUILT_IN_OR_MODULE = ('VIRTIO_PCI', 'VIRTIO_CONSOLE', 'VIRTIO_BLK', 'EXT4_FS',
                       'VIRTIO_FS')
 
 
-def locate(directory: Path) -> Tuple[Path, Path]:
+def locate(directory: Path) -> tuple[Path, Path]:
     """Return the source and the output directory, given either of them."""
     if (directory / 'source').is_symlink():
         source, output = (directory / 'source').resolve(), directory
@@ -55,7 +54,7 @@ def check_config(arch: Architecture, output: Path) -> None:
             [f'{output}/.config lacks what perfvm needs:', *lacking]))
 
 
-def image_name(arch: Architecture, config: Dict[str, str]) -> str:
+def image_name(arch: Architecture, config: dict[str, str]) -> str:
     if all(config.get(name) == 'y' for name in arch.direct_needs):
         return arch.direct_image
     return arch.fallback_image
@@ -77,7 +76,7 @@ def last_compiler(arch: Architecture, output: Path) -> str:
     return 'gcc' if platform.machine() == arch.name else f'{arch.triple}-gcc'
 
 
-def toolchain_settings(arch: Architecture, output: Path) -> List[str]:
+def toolchain_settings(arch: Architecture, output: Path) -> list[str]:
     if {'LLVM', 'CROSS_COMPILE'} & set(os.environ):
         return []
     compiler = last_compiler(arch, output)
@@ -94,7 +93,7 @@ def toolchain_settings(arch: Architecture, output: Path) -> List[str]:
     return [f'CC={compiler}', f'CROSS_COMPILE={arch.triple}-']
 
 
-def install_modules(build: kbuild.Build) -> Optional[Path]:
+def install_modules(build: kbuild.Build) -> Path | None:
     """Return a cache entry with lib/modules and a disk image of it, if any."""
     order = build.output / 'modules.order'
     names = order.read_text().split() if 'MODULES' in build.config else []

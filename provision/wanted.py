@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 """All that set-up fetches. After a change here, run scripts/update-lock."""
 
-from typing import Callable, Dict, List, NamedTuple, Sequence
+from typing import Callable, NamedTuple, Sequence
 
 from .architectures import ARCHITECTURES
 from .debian import GUEST_SUITE, STABLE_SUITE, Archive, Package
@@ -16,23 +16,23 @@ KERNEL_PARTS = 'linux-image-', 'linux-base-', 'linux-binary-', 'linux-modules-'
 class Wanted(NamedTuple):
     names: Sequence[str]
     choose: Callable[[Archive, Sequence[str]],
-                     List[Package]] = Archive.binaries
+                     list[Package]] = Archive.binaries
     suite: str = STABLE_SUITE
     # For sources and firmware, any architecture's index will do.
     architecture: str = 'amd64'
 
 
-def with_dependencies(archive: Archive, names: Sequence[str]) -> List[Package]:
+def with_dependencies(archive: Archive, names: Sequence[str]) -> list[Package]:
     return archive.binaries(archive.with_dependencies(names))
 
 
-def with_libgcc(archive: Archive, names: Sequence[str]) -> List[Package]:
+def with_libgcc(archive: Archive, names: Sequence[str]) -> list[Package]:
     return archive.binaries([*archive.with_dependencies(names), *(
         name for name in archive.with_dependencies(['gcc'])
         if name.startswith('libgcc-'))])
 
 
-def with_kernel_parts(archive: Archive, names: Sequence[str]) -> List[Package]:
+def with_kernel_parts(archive: Archive, names: Sequence[str]) -> list[Package]:
     """Follow a metapackage down to the image and the modules."""
     found = list(names)
     for package in found:
@@ -41,7 +41,7 @@ def with_kernel_parts(archive: Archive, names: Sequence[str]) -> List[Package]:
     return archive.binaries(found)
 
 
-def list_wanted() -> Dict[str, Wanted]:
+def list_wanted() -> dict[str, Wanted]:
     """The packages to fetch, by the name of the cache entry that they make."""
     table = {
         'qemu-source': Wanted(['qemu'], Archive.source_files),

@@ -3,7 +3,7 @@
 
 import argparse
 import os
-from typing import NoReturn, Optional
+from typing import NoReturn
 
 from ..cache import CHECKOUT
 from ..process import SetupError
@@ -16,9 +16,8 @@ LAUNCHER = os.environ.get('PERFVM_LAUNCHER') or str(CHECKOUT / 'perfvm')
 class Parser(argparse.ArgumentParser):
     """A parser whose errors have the launcher's form and exit status."""
 
-    def __init__(self, command: str, description: Optional[str],
-                 usage: Optional[str] = None):
-        super().__init__(f'perfvm {command}', usage, description,
+    def __init__(self, command: str, description: str | None):
+        super().__init__(f'perfvm {command}', description=description,
                          allow_abbrev=False)
 
     def error(self, message: str) -> NoReturn:

@@ -4,7 +4,6 @@
 import fcntl
 import re
 from pathlib import Path
-from typing import List
 
 from .. import cache
 from ..architectures import ARCHITECTURES
@@ -22,7 +21,7 @@ OURS = re.compile(
 ENTRY = re.compile(r'(\w+-)?[0-9a-f]{16,}(\.\w+)?|\..*|(trixie|forky)-\w+')
 
 
-def entries(snapshots_only: bool = False) -> List[Path]:
+def entries(snapshots_only: bool = False) -> list[Path]:
     return sorted(
         path for path in cache.root().glob('snapshots' if snapshots_only
                                            else '*')
@@ -31,14 +30,14 @@ def entries(snapshots_only: bool = False) -> List[Path]:
         all(ENTRY.fullmatch(entry.name) for entry in path.iterdir()))
 
 
-def size_of(paths: List[Path]) -> str:
+def size_of(paths: list[Path]) -> str:
     if not paths:
         return '0'
     return run('du', '--summarize', '--total', '--human-readable', '--',
                *paths).splitlines()[-1].split()[0]
 
 
-def main(arguments: List[str]) -> int:
+def main(arguments: list[str]) -> int:
     parser = Parser('clean', __doc__)
     parser.add_argument('--snapshots', action='store_true',
                         help='remove only the snapshots')

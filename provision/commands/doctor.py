@@ -6,7 +6,7 @@ import re
 import shutil
 import subprocess
 import tempfile
-from typing import Callable, List
+from typing import Callable
 
 from .. import cache, debian
 from ..architectures import ARCHITECTURES
@@ -74,7 +74,7 @@ def report_check(name: str, check: Callable[[], str]) -> bool:
         return False
 
 
-def main(arguments: List[str]) -> int:
+def main(arguments: list[str]) -> int:
     parser = Parser('doctor', __doc__)
     parser.add_argument('--arch', action='append', choices=ARCHITECTURES,
                         help='try this guest, after setting it up if need be')

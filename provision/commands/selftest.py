@@ -9,7 +9,7 @@ import subprocess
 import sys
 import tempfile
 from pathlib import Path
-from typing import Iterable, Iterator, List
+from typing import Iterable, Iterator
 
 from .. import selftests, unmodified
 from ..architectures import ARCHITECTURES
@@ -26,7 +26,7 @@ PACKAGES = ('coreutils',)
 SCRIPT_PACKAGES = *PACKAGES, 'util-linux', 'grep', 'sed', 'gawk', 'python3'
 
 
-def judge(name: str, status: int, log: List[str]) -> str:
+def judge(name: str, status: int, log: list[str]) -> str:
     if status == KILLED:
         return TIMEOUT
     if name.startswith('kselftest'):
@@ -43,7 +43,7 @@ def judge(name: str, status: int, log: List[str]) -> str:
 
 def read_verdicts(lines: Iterable[str], mark: str) -> Iterator[Verdict]:
     name = ''
-    log: List[str] = []
+    log: list[str] = []
     for line in lines:
         line = line.rstrip('\n')
         if line.startswith(f'{mark} start '):
@@ -58,8 +58,8 @@ def read_verdicts(lines: Iterable[str], mark: str) -> Iterator[Verdict]:
         yield Verdict(name, FAIL, ['the guest ended in this test'])
 
 
-def run_machine(arch: str, options: argparse.Namespace, run_options: List[str],
-                scratch: Path) -> List[Verdict]:
+def run_machine(arch: str, options: argparse.Namespace, run_options: list[str],
+                scratch: Path) -> list[Verdict]:
     mark = secrets.token_hex(8)
     environment = dict(os.environ)
     if options.unmodified:
@@ -90,7 +90,7 @@ def run_machine(arch: str, options: argparse.Namespace, run_options: List[str],
     return verdicts
 
 
-def main(arguments: List[str]) -> int:
+def main(arguments: list[str]) -> int:
     parser = Parser('selftest', __doc__)
     parser.epilog = "Other options are those of 'perfvm run'."
     parser.add_argument('--arch', action='append', choices=ARCHITECTURES,

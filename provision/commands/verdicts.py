@@ -2,7 +2,7 @@
 """The results of selftests, as a table, TAP or JUnit."""
 
 import collections
-from typing import Dict, List, NamedTuple, Sequence
+from typing import NamedTuple, Sequence
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 from . import printable
@@ -13,7 +13,7 @@ PASS, SKIP, FAIL, TIMEOUT = 'ok', 'skip', 'FAIL', 'TIMEOUT'
 class Verdict(NamedTuple):
     name: str
     result: str
-    log: List[str]
+    log: list[str]
 
     @property
     def failed(self) -> bool:
@@ -21,16 +21,16 @@ class Verdict(NamedTuple):
 
 
 # The verdicts of each machine, by its architecture's name.
-Verdicts = Dict[str, List[Verdict]]
+Verdicts = dict[str, list[Verdict]]
 
 
-def tally(verdicts: List[Verdict]) -> Dict[str, int]:
+def tally(verdicts: list[Verdict]) -> dict[str, int]:
     return collections.Counter('failed' if verdict.failed else
                                'skipped' if verdict.result == SKIP else
                                'passed' for verdict in verdicts)
 
 
-def text_table(rows: List[Sequence[str]]) -> str:
+def text_table(rows: list[Sequence[str]]) -> str:
     cells = [[printable(cell) for cell in row] for row in rows]
     first, *widths = (max(map(len, column)) for column in zip(*cells))
     return ''.join(
@@ -39,7 +39,7 @@ def text_table(rows: List[Sequence[str]]) -> str:
 
 
 def table(machines: Verdicts) -> str:
-    rows: Dict[str, Dict[str, str]] = collections.defaultdict(dict)
+    rows: dict[str, dict[str, str]] = collections.defaultdict(dict)
     for machine, verdicts in machines.items():
         for verdict in verdicts:
             rows[verdict.name][machine] = verdict.result
