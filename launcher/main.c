@@ -56,9 +56,7 @@ int main(int argc, char **argv)
 
     fill_closed_streams();
     setlocale(LC_CTYPE, "");
-    if (!arch_load(&error)) {
-        die_of(error);
-    }
+    die_unless(arch_load(&error), &error);
     if (argc < 2) {
         print_usage(stderr);
         return STATUS_USAGE;

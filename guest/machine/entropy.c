@@ -9,7 +9,6 @@
 #include <string.h>
 #include <sys/ioctl.h>
 #include <sys/param.h>
-#include <time.h>
 #include <unistd.h>
 
 #include "guest/machine/machine.h"

@@ -70,11 +70,8 @@ void open_pipe(int *ends)
 bool write_all(int fd, const void *data, size_t length)
 {
     while (length) {
-        ssize_t written = write(fd, data, length);
+        ssize_t written = TEMP_FAILURE_RETRY(write(fd, data, length));
 
-        if (written < 0 && errno == EINTR) {
-            continue;
-        }
         if (written < 0) {
             return false;
         }

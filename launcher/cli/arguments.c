@@ -10,21 +10,16 @@
  * -nographic, and it doesn't accept the form -oFILE.
  */
 
-#include <stdbool.h>
-
 #include "cli/arguments.h"
 #include "cli/die.h"
 #include "results/text.h"
 
 void arguments_refuse(const char *format, ...)
 {
-    g_autofree char *message = NULL;
     va_list list;
 
     va_start(list, format);
-    message = g_strdup_vprintf(format, list);
-    va_end(list);
-    die("%s; see '%s --help'", message, g_get_prgname());
+    die("%s; see '%s --help'", g_strdup_vprintf(format, list), g_get_prgname());
 }
 
 uint32_t arguments_parse_number(const char *what, const char *text,

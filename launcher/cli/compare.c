@@ -128,16 +128,12 @@ int compare_command(int argc, char **argv)
     criteria.allows_missing = allows_missing;
     criteria.functions.is_flat = is_flat;
     read_sides(&base, &new);
-    if (!comparison_make(&comparison, base.result, new.result, &criteria,
-                         &error)) {
-        die_of(error);
-    }
+    die_unless(comparison_make(&comparison, base.result, new.result, &criteria,
+                               &error), &error);
     text = *format == 't' ? comparison_as_text(&comparison, output_width()) :
            *format == 'm' ? comparison_as_markdown(&comparison) :
            *format == 'j' ? comparison_as_json(&comparison)
                           : comparison_as_html(&comparison, &error);
-    if (!text || !output_write(output, text, &error)) {
-        die_of(error);
-    }
+    die_unless(text && output_write(output, text, &error), &error);
     return comparison_fails(&comparison) ? STATUS_REGRESSED : EXIT_SUCCESS;
 }

@@ -12,7 +12,6 @@
 #include "results/text.h"
 #include "results/totals.h"
 #include "session/ctl-client.h"
-#include "session/run-name.h"
 #include "util/report.h"
 
 #define DEFAULT_TIMEOUT "60"
@@ -77,9 +76,7 @@ static void print(const char *text)
 {
     GError *error = NULL;
 
-    if (!output_write("-", text, &error)) {
-        die_of(error);
-    }
+    die_unless(output_write("-", text, &error), &error);
 }
 
 static void list_runs(void)
@@ -87,9 +84,7 @@ static void list_runs(void)
     GError *error = NULL;
     g_auto(GStrv) names = names_in_use(&error);
 
-    if (!names) {
-        die_of(error);
-    }
+    die_unless(names, &error);
     for (char **name = names; *name; name++) {
         print(*name);
         print("\n");
@@ -107,9 +102,7 @@ static void show_totals(const Client *client, bool as_json, double interval)
         if (!cpus && !is_first && error->domain == CLIENT_RUN_ENDED) {
             return;
         }
-        if (!cpus) {
-            die_of(error);
-        }
+        die_unless(cpus, &error);
         text = as_json ? totals_as_json(cpus, g_get_real_time())
                        : totals_as_text(cpus);
         print(text);
@@ -126,9 +119,7 @@ static void set_faults(const Client *client, char **settings)
         GError *error = NULL;
         g_autoptr(JsonNode) reply = client_ask_qemu(client, request, &error);
 
-        if (!reply) {
-            die_of(error);
-        }
+        die_unless(reply, &error);
     } while (*settings && *++settings);
 }
 
@@ -140,9 +131,7 @@ static int send_perf_command(const Client *client, char **words)
     GError *error = NULL;
     g_autofree char *reply = client_ask(client, request, &error);
 
-    if (!reply) {
-        die_of(error);
-    }
+    die_unless(reply, &error);
     if (g_str_equal(reply, "none")) {
         report("%s was sent, but this perf does not acknowledge it", action);
         return EXIT_FAILURE;

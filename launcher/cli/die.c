@@ -21,3 +21,10 @@ void die_of(const GError *error)
     report("%s", error->message);
     exit(error->domain == PERFVM_ERROR ? error->code : STATUS_USAGE);
 }
+
+void die_unless(bool ok, GError **error)
+{
+    if (!ok) {
+        die_of(*error);
+    }
+}

@@ -16,7 +16,7 @@
 #include "cli/interrupt.h"
 #include "cli/reader.h"
 #include "cli/stored.h"
-#include "results/flames.h"
+#include "results/stacks.h"
 #include "util/output.h"
 #include "results/page.h"
 #include "util/report.h"
@@ -52,19 +52,15 @@ static Stacks *read_stacks(const Recording *recording, char **run_options)
     GPid pid;
     int fd, status;
 
-    if (!g_spawn_async_with_pipes(NULL, command, NULL,
-                                  G_SPAWN_DO_NOT_REAP_CHILD, end_with_parent,
-                                  NULL, &pid, NULL, &fd, NULL, &error)) {
-        die_of(error);
-    }
+    die_unless(g_spawn_async_with_pipes(
+        NULL, command, NULL, G_SPAWN_DO_NOT_REAP_CHILD, end_with_parent, NULL,
+        &pid, NULL, &fd, NULL, &error), &error);
     script = fdopen(fd, "r");
     if (!script) {
         die("cannot read from perf script: %s", g_strerror(errno));
     }
     stacks = stacks_read(script, &error);
-    if (!stacks) {
-        die_of(error);
-    }
+    die_unless(stacks, &error);
     fclose(script);
     if (waitpid(pid, &status, 0) < 0) {
         die("cannot wait for perf script: %s", g_strerror(errno));
@@ -150,9 +146,7 @@ static void draw(const Call *event, const char *title, const char *format,
     title = title && *title ? title : event->name;
     text = g_str_equal(format, "svg") ? flames_draw(event, title)
                                       : page_of_graph(event, title, &error);
-    if (!text || !output_store(output, text, &error)) {
-        die_of(error);
-    }
+    die_unless(text && output_store(output, text, &error), &error);
 }
 
 int flamegraph_command(int argc, char **argv)
@@ -192,15 +186,11 @@ int flamegraph_command(int argc, char **argv)
                          text_quoted(format));
     }
     output = output ?: g_strconcat("flamegraph.", format, NULL);
-    if (!output_find(&graph, output, &error)) {
-        die_of(error);
-    }
+    die_unless(output_find(&graph, output, &error), &error);
     if (g_strv_length(run_options) == 1 && **run_options != '-') {
         input = g_steal_pointer(run_options);
     }
-    if (!place_check(input, &error)) {
-        die_of(error);
-    }
+    die_unless(place_check(input, &error), &error);
     if (is_result(input)) {
         if (*run_options) {
             arguments_refuse("%s is for a recording, not a result",

@@ -8,7 +8,6 @@
 #define PERFVM_MEASURE_H
 
 #include "cli/run.h"
-#include "results/result.h"
 
 /*
  * Returns a benchmark for each dump that the command requested, and a last one

@@ -51,9 +51,7 @@ Recording *reader_open(const char *input)
     GError *error = NULL;
     Recording *recording = recording_read(input, &error);
 
-    if (!recording) {
-        die_of(error);
-    }
+    die_unless(recording, &error);
     return recording;
 }
 

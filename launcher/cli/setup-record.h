@@ -8,7 +8,6 @@
 #define PERFVM_SETUP_RECORD_H
 
 #include "cli/run.h"
-#include "results/result.h"
 
 /* Fills in the command and the set-up of @benchmark. */
 void setup_record(Benchmark *benchmark, const Run *run);

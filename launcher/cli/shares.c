@@ -6,7 +6,6 @@
 
 #include <errno.h>
 #include <pwd.h>
-#include <stdint.h>
 #include <unistd.h>
 
 #include "cli/die.h"

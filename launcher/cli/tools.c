@@ -5,14 +5,13 @@
  */
 
 #include <errno.h>
-#include <stdbool.h>
 #include <unistd.h>
 
 #include "cli/commands.h"
 #include "cli/die.h"
 #include "util/output.h"
 #include "util/paths.h"
-#include "vm/release.h"
+#include "vm/parts.h"
 
 int tools_command(int argc, char **argv)
 {
@@ -39,9 +38,7 @@ int tools_store_output(const char *name)
     g_autofree char *text = NULL;
     GError *error = NULL;
 
-    if (!g_file_get_contents("/dev/stdin", &text, NULL, &error) ||
-        !output_write(name, text, &error)) {
-        die_of(error);
-    }
+    die_unless(g_file_get_contents("/dev/stdin", &text, NULL, &error) &&
+               output_write(name, text, &error), &error);
     return EXIT_SUCCESS;
 }

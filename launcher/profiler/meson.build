@@ -10,7 +10,6 @@ sources = files(
   'code.c',
   'copies.c',
   'dumps.c',
-  'dwarf-file.c',
   'flow.c',
   'gather.c',
   'go-table.c',

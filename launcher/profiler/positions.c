@@ -5,13 +5,15 @@
  */
 
 #include <dwarf.h>
+#include <elfutils/libdw.h>
+#include <zstd.h>
 
-#include "profiler/dwarf-file.h"
 #include "profiler/positions.h"
-#include "profiler/ranges.h"
 #include "profiler/symbols.h"
+#include "protocol/code-messages.h"
 
 #define MAX_NESTING 500
+#define COMPRESSED_BY_ZSTD 2
 
 struct Positions {
     Ranges *units;
@@ -37,6 +39,69 @@ typedef struct Inlining {
     const char *name;       /* NULL until it is needed */
 } Inlining;
 
+/* Decompresses a section in place, as Debian 12's libelf knows only zlib. */
+static void unpack_zstd(Elf *elf, Elf_Scn *section)
+{
+    size_t skipped = gelf_fsize(elf, ELF_T_CHDR, 1, EV_CURRENT);
+    Elf_Data *views[2];
+    GElf_Chdr packing;
+    GElf_Shdr header;
+    void *bytes;
+
+    if (!gelf_getshdr(section, &header) || !gelf_getchdr(section, &packing) ||
+        packing.ch_type != COMPRESSED_BY_ZSTD ||
+        packing.ch_size > MAX_FILE_SIZE) {
+        return;
+    }
+    views[0] = elf_rawdata(section, NULL);
+    views[1] = elf_getdata(section, NULL);
+    if (!views[0] || !views[1]) {
+        return;
+    }
+    bytes = g_try_malloc(packing.ch_size);
+    if (!bytes || ZSTD_decompress(bytes, packing.ch_size,
+                                  (char *)views[0]->d_buf + skipped,
+                                  views[0]->d_size - skipped) !=
+                  packing.ch_size) {
+        g_free(bytes);
+        return;
+    }
+    for (size_t i = 0; i < G_N_ELEMENTS(views); i++) {
+        views[i]->d_buf = bytes;
+        views[i]->d_size = packing.ch_size;
+        views[i]->d_type = ELF_T_BYTE;
+    }
+    header.sh_flags &= ~SHF_COMPRESSED;
+    gelf_update_shdr(section, &header);
+}
+
+/* Modifies @elf, which must be mapped privately. Returns NULL on failure. */
+static Dwarf *open_dwarf(Elf *elf)
+{
+    for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));) {
+        unpack_zstd(elf, section);
+    }
+    return dwarf_begin_elf(elf, DWARF_C_READ, NULL);
+}
+
+/*
+ * Opens the file into which dwz has moved what several debug files share.
+ * libdw refuses a file whose only debug section is .debug_str, but accepts one
+ * that also has .debug_frame. So give that name to the build ID's note.
+ */
+static Dwarf *open_shared_dwarf(Elf *elf)
+{
+    GElf_Shdr note;
+    size_t names;
+
+    if (!elf_find_section(elf, ".debug_info") &&
+        gelf_getshdr(elf_find_section(elf, ".note.gnu.build-id"), &note) &&
+        !elf_getshdrstrndx(elf, &names)) {
+        strcpy(elf_strptr(elf, names, note.sh_name), ".debug_frame");
+    }
+    return open_dwarf(elf);
+}
+
 /* Skips ranges at address 0, where a linker puts the code that it discards. */
 static void set_die_ranges(Ranges *ranges, Dwarf_Die *die, void *value)
 {
@@ -53,8 +118,8 @@ static void set_die_ranges(Ranges *ranges, Dwarf_Die *die, void *value)
 Positions *positions_open(const Checkout *checkout, Elf *elf, Elf *shared,
                           bool is_go, const char **problem)
 {
-    Dwarf *dwarf = dwarf_file_open(elf);
-    Dwarf *more = shared ? dwarf_file_open_shared(shared) : NULL;
+    Dwarf *dwarf = open_dwarf(elf);
+    Dwarf *more = shared ? open_shared_dwarf(shared) : NULL;
     Positions *positions;
     Dwarf_CU *next = NULL;
     Unit unit = { .checkout = checkout };

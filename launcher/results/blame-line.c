@@ -5,9 +5,8 @@
  */
 
 #include <math.h>
-#include <stdlib.h>
 
-#include "results/blame-line.h"
+#include "results/blame.h"
 
 /* Pairing takes time and memory in the product of the two sides' lines. */
 #define MAX_PAIRED_LINES 1500

@@ -7,7 +7,7 @@
 #ifndef PERFVM_BLAME_H
 #define PERFVM_BLAME_H
 
-#include "results/blame-line.h"
+#include "results/profile.h"
 
 enum { BASE, NEW, SIDES };
 
@@ -42,5 +42,21 @@ typedef struct BlameOptions {
  */
 bool blame_functions(Blame *blame, const Benchmark *base, const Benchmark *new,
                      const char *event, const BlameOptions *options);
+
+/* blame-line.c */
+
+typedef struct LineCost {
+    Position position;
+    int64_t cost;
+} LineCost;
+
+/* How much of an inlined function's growth has only moved into this one */
+typedef int64_t MovedFn(const char *inlined, void *opaque);
+
+/*
+ * Returns the line of @to that has grown most since @from. Both are arrays of
+ * LineCost, and are reordered and overwritten.
+ */
+Position blame_line(GArray *from, GArray *to, MovedFn *moved, void *opaque);
 
 #endif

@@ -4,10 +4,9 @@
  * SPDX-License-Identifier: GPL-2.0-or-later
  */
 
-#include <stdbool.h>
 #include <zlib.h>
 
-#include "results/flames.h"
+#include "results/stacks.h"
 
 /* In pixels */
 #define WIDTH 1200

@@ -9,7 +9,6 @@
 
 #include <glib.h>
 #include <stdint.h>
-#include <string.h>
 
 /*
  * For a table whose values are numbers. A missing key stands for 0. The sum is

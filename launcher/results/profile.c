@@ -220,15 +220,12 @@ bool profile_is_valid(const Measurement *run, ProfileTable table)
     g_autoptr(GArray) depths = g_array_new(false, false, sizeof(int));
     Row row = { .run = run, .table = table };
 
-    while (profile_next(&row)) {
+    while (!row.is_damaged && profile_next(&row)) {
         int depth = table != CONTEXTS || row.context.parent == NO_INDEX ? 0 :
                     g_array_index(depths, int, row.context.parent) + 1;
 
         g_array_append_vals(depths, &depth, table == CONTEXTS);
         row.is_damaged = depth > MAX_CONTEXT_DEPTH;
-        if (row.is_damaged) {
-            break;
-        }
     }
     return !row.is_damaged;
 }

@@ -5,8 +5,6 @@
  */
 
 #include <errno.h>
-#include <stdbool.h>
-#include <stdint.h>
 
 #include "results/stacks.h"
 #include "util/error.h"

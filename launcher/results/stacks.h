@@ -49,4 +49,9 @@ Stacks *stacks_read(FILE *script, GError **error);
 void stacks_free(Stacks *stacks);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Stacks, stacks_free)
 
+/* flames.c */
+
+/* Returns an SVG with no script. @event is a root whose weight is not 0. */
+char *flames_draw(const Call *event, const char *title);
+
 #endif

@@ -20,7 +20,7 @@
 #include <limits.h>
 #include <unistd.h>
 
-#include "session/run-name.h"
+#include "session/ctl-client.h"
 #include "session/ctl-server.h"
 #include "util/error.h"
 #include "util/loop.h"

@@ -9,7 +9,6 @@ sources = files(
   'outcome.c',
   'perf-control.c',
   'request.c',
-  'run-name.c',
   'schedule.c',
   'session.c',
   'signals.c',

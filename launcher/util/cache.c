@@ -53,10 +53,8 @@ static bool make_private_directory(const char *path)
     struct stat status;
 
     mkdir(path, 0700);
-    if (lstat(path, &status) || !S_ISDIR(status.st_mode)) {
-        return false;
-    }
-    return status.st_uid == geteuid() && !(status.st_mode & 077);
+    return !lstat(path, &status) && S_ISDIR(status.st_mode) &&
+           status.st_uid == geteuid() && !(status.st_mode & 077);
 }
 
 static char *choose_directory(void)

@@ -163,24 +163,19 @@ static int write_file(const Place *place, const char *text)
     return failure;
 }
 
-static bool is_standard_output(const char *name)
-{
-    return g_str_equal(name, "-");
-}
-
 bool output_find(Output *output, const char *name, GError **error)
 {
     *output = (Output) { name, .place.stream = -1 };
     if (!*name) {
         return error_set(error, "-o takes the name of a file, or -, not ''");
     }
-    return is_standard_output(name) ||
+    return g_str_equal(name, "-") ||
            place_find_output(&output->place, name, error);
 }
 
 bool output_store(Output *output, const char *text, GError **error)
 {
-    bool is_stdout = is_standard_output(output->name);
+    bool is_stdout = g_str_equal(output->name, "-");
     struct sigaction ignore = { .sa_handler = SIG_IGN }, before;
     int failure;
 

@@ -51,35 +51,25 @@ static bool add_link(const char *tree, const char *name)
     if (are_nested(name, FIXED_SHARE_PATH)) {
         return true;
     }
-    if (g_mkdir_with_parents(parent, 0755)) {
-        return false;
-    }
-    return !symlink(FIXED_SHARE_PATH, path) || errno == EEXIST;
-}
-
-/*
- * Init and most programs look up these directories. Every tree has them, so
- * that the lookups cost the same whether or not the host path lies in one.
- */
-static void add_usual_directories(const char *tree)
-{
-    static const char *const names[] = { "/mnt", "/root", "/tmp" };
-
-    for (size_t i = 0; i < G_N_ELEMENTS(names); i++) {
-        g_autofree char *path = g_strconcat(tree, names[i], NULL);
-
-        mkdir(path, 0755);
-    }
+    return !g_mkdir_with_parents(parent, 0755) &&
+           (!symlink(FIXED_SHARE_PATH, path) || errno == EEXIST);
 }
 
 static bool make_tree(const char *tree, const char *name, const char *alias)
 {
+    static const char *const usual[] = { "/mnt", "/root", "/tmp" };
     mode_t mask = umask(022);
     bool made = !g_mkdir_with_parents(tree, 0755) && add_link(tree, name) &&
                 (!alias || add_link(tree, alias));
 
-    if (made) {
-        add_usual_directories(tree);
+    /*
+     * Init and most programs look up these directories. Every tree has them, so
+     * that the lookups cost the same whether or not the host path lies in one.
+     */
+    for (size_t i = 0; made && i < G_N_ELEMENTS(usual); i++) {
+        g_autofree char *path = g_strconcat(tree, usual[i], NULL);
+
+        mkdir(path, 0755);
     }
     umask(mask);
     return made;

@@ -11,17 +11,8 @@
 #include "util/error.h"
 #include "util/paths.h"
 #include "vm/parts.h"
-#include "vm/release.h"
-#include "vm/setup.h"
 
 #define MODEL_PLUGIN "libperfvm-model.so"
-
-static bool get_path(GKeyFile *paths, const char *part, char **path,
-                     GError **error)
-{
-    *path = setup_find_part(paths, part);
-    return *path || error_set(error, "set-up made no %s", part);
-}
 
 static bool is_elf(const char *path)
 {
@@ -48,26 +39,6 @@ static bool find_model(Parts *parts, const VmConfig *config, GError **error)
     return true;
 }
 
-static bool ask_set_up(Parts *parts, const VmConfig *config, GError **error)
-{
-    g_autoptr(GKeyFile) paths = setup_run(config, !parts->qemu, error);
-
-    if (!paths ||
-        (!parts->qemu && !get_path(paths, "qemu", &parts->qemu, error)) ||
-        !get_path(paths, "firmware", &parts->firmware, error) ||
-        !get_path(paths, "kernel", &parts->kernel, error) ||
-        !get_path(paths, "initramfs", &parts->initramfs, error) ||
-        !get_path(paths, "root", &parts->root, error) ||
-        !get_path(paths, "snapshots", &parts->snapshots, error) ||
-        !get_path(paths, "translations", &parts->translations, error)) {
-        return false;
-    }
-    parts->symbols = setup_find_part(paths, "symbols");
-    parts->modules = setup_find_part(paths, "modules");
-    parts->unlocked = setup_find_part(paths, "unlocked");
-    return true;
-}
-
 bool parts_provide(Parts *parts, const VmConfig *config, GError **error)
 {
     const char *qemu = g_getenv("PERFVM_QEMU");
@@ -75,7 +46,7 @@ bool parts_provide(Parts *parts, const VmConfig *config, GError **error)
 
     *parts = (Parts) { is_ours ? NULL : g_strdup(qemu), is_ours };
     if (!(release_directory() ? release_provide(parts, config, error)
-                              : ask_set_up(parts, config, error))) {
+                              : setup_provide(parts, config, error))) {
         return false;
     }
     parts->kernel_is_elf = is_elf(parts->kernel);

@@ -29,4 +29,19 @@ typedef struct Parts {
 /* Finds each part, and has set-up fetch or build any that the cache lacks. */
 bool parts_provide(Parts *parts, const VmConfig *config, GError **error);
 
+/* setup.c */
+
+/* Fills in the paths of @parts. A QEMU that it already has is kept. */
+bool setup_provide(Parts *parts, const VmConfig *config, GError **error);
+
+/* release.c */
+
+/* Fills in @parts from the archive, but keeps parts->qemu if it is set. */
+bool release_provide(Parts *parts, const VmConfig *config, GError **error);
+
+/*
+ * Returns false, with the error that @what @needs something the archive lacks.
+ */
+bool release_refuse(const char *what, const char *needs, GError **error);
+
 #endif

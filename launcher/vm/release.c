@@ -7,7 +7,7 @@
 #include "util/cache.h"
 #include "util/error.h"
 #include "util/paths.h"
-#include "vm/release.h"
+#include "vm/parts.h"
 
 /* The layout of an archive is set by provision/release.py. */
 static char *part_of(const Arch *arch, const char *name)

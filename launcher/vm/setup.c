@@ -13,7 +13,7 @@
 #include "util/error.h"
 #include "util/output.h"
 #include "util/paths.h"
-#include "vm/setup.h"
+#include "vm/parts.h"
 
 static void end_with_parent(void *unused)
 {
@@ -76,11 +76,6 @@ static char *value_of(GKeyFile *answer, const char *group, const char *key)
     return value ? g_strcompress(value) : NULL;
 }
 
-char *setup_find_part(GKeyFile *answer, const char *part)
-{
-    return value_of(answer, "parts", part);
-}
-
 /* @stamp is "INODE:SIZE:MTIME PATH", as provision/parts.py writes it. */
 static bool is_unchanged(const char *stamp)
 {
@@ -133,7 +128,8 @@ static void store_answer(const char *record, const char *text)
     cache_prune_beside(record);
 }
 
-GKeyFile *setup_run(const VmConfig *config, bool with_qemu, GError **error)
+static GKeyFile *ask_set_up(const VmConfig *config, bool with_qemu,
+                            GError **error)
 {
     g_auto(GStrv) command = command_for(config, with_qemu);
     g_autofree char *record = answer_path_for(command), *output = NULL;
@@ -161,4 +157,31 @@ GKeyFile *setup_run(const VmConfig *config, bool with_qemu, GError **error)
     }
     store_answer(record, output);
     return g_steal_pointer(&answer);
+}
+
+static bool get_path(GKeyFile *paths, const char *part, char **path,
+                     GError **error)
+{
+    *path = value_of(paths, "parts", part);
+    return *path || error_set(error, "set-up made no %s", part);
+}
+
+bool setup_provide(Parts *parts, const VmConfig *config, GError **error)
+{
+    g_autoptr(GKeyFile) paths = ask_set_up(config, !parts->qemu, error);
+
+    if (!paths ||
+        (!parts->qemu && !get_path(paths, "qemu", &parts->qemu, error)) ||
+        !get_path(paths, "firmware", &parts->firmware, error) ||
+        !get_path(paths, "kernel", &parts->kernel, error) ||
+        !get_path(paths, "initramfs", &parts->initramfs, error) ||
+        !get_path(paths, "root", &parts->root, error) ||
+        !get_path(paths, "snapshots", &parts->snapshots, error) ||
+        !get_path(paths, "translations", &parts->translations, error)) {
+        return false;
+    }
+    parts->symbols = value_of(paths, "parts", "symbols");
+    parts->modules = value_of(paths, "parts", "modules");
+    parts->unlocked = value_of(paths, "parts", "unlocked");
+    return true;
 }

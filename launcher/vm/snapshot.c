@@ -99,10 +99,8 @@ static bool record_modification_time(int fd)
     struct timespec times[] = { { .tv_nsec = UTIME_NOW }, { saved_at } };
     off_t end = lseek(fd, 0, SEEK_END);
 
-    if (pwrite(fd, &saved_at, sizeof(saved_at), end) != sizeof(saved_at)) {
-        return false;
-    }
-    return !futimens(fd, times);
+    return pwrite(fd, &saved_at, sizeof(saved_at), end) == sizeof(saved_at) &&
+           !futimens(fd, times);
 }
 
 bool snapshot_is_intact(const Snapshot *snapshot)
@@ -110,14 +108,10 @@ bool snapshot_is_intact(const Snapshot *snapshot)
     struct stat status;
     time_t saved_at;
 
-    if (fstat(snapshot->fd, &status)) {
-        return false;
-    }
-    if (pread(snapshot->fd, &saved_at, sizeof(saved_at),
-              status.st_size - sizeof(saved_at)) != sizeof(saved_at)) {
-        return false;
-    }
-    return status.st_mtime == saved_at;
+    return !fstat(snapshot->fd, &status) &&
+           pread(snapshot->fd, &saved_at, sizeof(saved_at),
+                 status.st_size - sizeof(saved_at)) == sizeof(saved_at) &&
+           status.st_mtime == saved_at;
 }
 
 /* If a step fails, the cache gets no snapshot, and the next run boots. */

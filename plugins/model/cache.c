@@ -4,7 +4,6 @@
  */
 
 #include <glib.h>
-#include <string.h>
 
 #include "cache.h"
 

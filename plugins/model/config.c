@@ -1,7 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* Parse the model's options, and fill in their defaults */
 
-#include <string.h>
 
 #include "config.h"
 

@@ -6,8 +6,6 @@
  * Stores allocate like loads, and write-backs cost nothing.
  */
 
-#include <glib.h>
-
 #include "hierarchy.h"
 
 /* Lines are usually 64 bytes. BlockShape.hint_mask adapts to other sizes. */

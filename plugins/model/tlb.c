@@ -8,11 +8,6 @@
 
 static const Entry empty = { .low_mask = 1 };
 
-static size_t size_of(const FirstTlb *first)
-{
-    return (size_t)(first->set_mask + 1) * first->ways;
-}
-
 static void init_first(FirstTlb *first, Geometry g)
 {
     first->set_mask = g.size / g.ways - 1;
@@ -77,7 +72,9 @@ TlbResult tlb_search(Tlb *tlb, int side, uint64_t address, unsigned page_bits,
 
 static void flush_first(FirstTlb *tlb, uint64_t first, uint64_t last)
 {
-    for (Entry *e = tlb->entries; e < tlb->entries + size_of(tlb); e++) {
+    Entry *end = tlb->entries + (size_t)(tlb->set_mask + 1) * tlb->ways;
+
+    for (Entry *e = tlb->entries; e < end; e++) {
         if ((e->tag & ~e->low_mask) <= last && e->tag >= first) {
             *e = empty;
         }

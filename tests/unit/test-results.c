@@ -8,7 +8,7 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
-#include "results/flames.h"
+#include "results/stacks.h"
 #include "util/output.h"
 #include "results/recording.h"
 #include "results/totals.h"
