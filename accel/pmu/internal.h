@@ -12,7 +12,6 @@
 #ifndef ACCEL_PMU_INTERNAL_H
 #define ACCEL_PMU_INTERNAL_H
 
-#include "accel/pmu/branch-log.h"
 #include "accel/pmu/clock-source.h"
 #include "accel/pmu/exec.h"
 #include "accel/pmu/faults.h"
@@ -20,7 +19,6 @@
 #include "accel/pmu/journal-ops.h"
 #include "accel/pmu/tag.h"
 #include "migration/vmstate.h"
-#include "qemu/host-utils.h"
 
 QEMU_BUILD_BUG_ON(PMU_EXACT_SOURCES > PMU_MAX_CELLS);
 

@@ -167,7 +167,6 @@ static int interrupt_post_load(void *opaque, int version_id)
 const VMStateDescription vmstate_pmu_wire = {
     .name = "pmu-wire",
     .version_id = 1,
-    .minimum_version_id = 1,
     .post_load = wire_post_load,
     .fields = (const VMStateField[]) {
         VMSTATE_BOOL(wanted, PMUWire),
@@ -180,7 +179,6 @@ const VMStateDescription vmstate_pmu_wire = {
 const VMStateDescription vmstate_pmu_interrupt = {
     .name = "pmu-interrupt",
     .version_id = 1,
-    .minimum_version_id = 1,
     .post_load = interrupt_post_load,
     .fields = (const VMStateField[]) {
         VMSTATE_STRUCT(wire, PMUInterrupt, 0, vmstate_pmu_wire, PMUWire),

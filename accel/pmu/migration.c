@@ -6,7 +6,6 @@
 
 #include "qemu/osdep.h"
 #include "migration/qemu-file-types.h"
-#include "migration/vmstate.h"
 #include "internal.h"
 
 static int put_counter(QEMUFile *f, void *pv, size_t size,

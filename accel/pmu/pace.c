@@ -13,7 +13,6 @@
 #include "accel/pmu/slow-clock.h"
 #include "qapi/qapi-events-pmu.h"
 #include "qemu/lockable.h"
-#include "qemu/timer.h"
 #include "system/cpu-timers.h"
 #include "internal.h"
 
@@ -86,11 +85,6 @@ static PMUPace *update_clock_rate(void)
     return slowest;
 }
 
-static bool is_pacing(const PMUPace *pace)
-{
-    return QLIST_IS_INSERTED(pace, link);
-}
-
 static void stop_pacing(PMUPace *pace)
 {
     QLIST_SAFE_REMOVE(pace, link);
@@ -146,7 +140,7 @@ static void average_interval(PMUPace *pace, uint64_t cycles, int64_t host_ns)
     int64_t shortfall = MIN(guest_ns_of(cycles), host_ns) / 2 -
                         (pmu_slow_clock() - pace->clock_of_overflow);
 
-    if (!is_pacing(pace)) {
+    if (!QLIST_IS_INSERTED(pace, link)) {
         pace->guest_ns = guest_ns_of(cycles);
         pace->host_ns = host_ns;
         start_pacing(pace);

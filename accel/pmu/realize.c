@@ -5,7 +5,6 @@
 
 #include "qemu/osdep.h"
 #include "hw/boards.h"
-#include "migration/vmstate.h"
 #include "qapi/error.h"
 #include "qemu/accel.h"
 #include "qemu/memalign.h"

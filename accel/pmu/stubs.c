@@ -4,7 +4,6 @@
  */
 
 #include "qemu/osdep.h"
-#include "accel/pmu/exec.h"
 #include "exec/helper-proto-common.h"
 #include "internal.h"
 

@@ -12,9 +12,7 @@
 #include "accel/tcg/tcg-accel-ops.h"
 #include "exec/cpu-common.h"
 #include "qemu/main-loop.h"
-#include "qemu/timer.h"
 #include "qemu/xxhash.h"
-#include "system/cpus.h"
 #include "internal.h"
 
 /*
@@ -84,7 +82,7 @@ static uint64_t random_below(uint64_t limit)
     return qemu_xxhash64_4(pmu_schedule_seed, draws++, 0, 0) % limit;
 }
 
-static void end_slice(void)
+void pmu_schedule_end_slice(void)
 {
     if (!qemu_in_vcpu_thread()) {
         if (first_cpu) {
@@ -98,7 +96,7 @@ static void end_slice(void)
 
 static void slice_alarm(PMUCounter *cycles, void *opaque)
 {
-    end_slice();
+    pmu_schedule_end_slice();
 }
 
 static void add_cpu(CPUState *cpu)
@@ -119,12 +117,7 @@ void pmu_schedule_init(void)
 
 void pmu_schedule_kick(CPUState *cpu)
 {
-    end_slice();
-}
-
-void pmu_schedule_note_timer(void)
-{
-    end_slice();
+    pmu_schedule_end_slice();
 }
 
 void pmu_schedule_note_interrupt(CPUState *cpu, int mask)
@@ -132,7 +125,7 @@ void pmu_schedule_note_interrupt(CPUState *cpu, int mask)
     tcg_handle_interrupt(cpu, mask);
     if (cpu != turn.cpu) {
         turn.others_interrupted = true;
-        end_slice();
+        pmu_schedule_end_slice();
     }
 }
 
@@ -140,20 +133,20 @@ void pmu_schedule_note_exception(CPUState *cpu, uint64_t pc, int number)
 {
     pmu_fingerprint_add(cpu, pc, number);
     if (++turn.exceptions == MAX_EXCEPTIONS) {
-        end_slice();
+        pmu_schedule_end_slice();
     }
 }
 
 void pmu_schedule_hold(void)
 {
     holds++;
-    end_slice();
+    pmu_schedule_end_slice();
 }
 
 void pmu_schedule_release(void)
 {
     holds--;
-    end_slice();
+    pmu_schedule_end_slice();
 }
 
 void pmu_schedule_pace(void)

@@ -8,7 +8,6 @@
  */
 
 #include "qemu/osdep.h"
-#include "hw/core/cpu.h"
 #include "qemu/log.h"
 #include "tcg/tcg-op-common.h"
 #include "tcg/tcg-internal.h"

@@ -25,7 +25,6 @@
 #include "qemu/cacheinfo.h"
 #include "qemu/log.h"
 #include "qemu/madvise.h"
-#include "qemu/plugin.h"
 #include "qemu/units.h"
 #include "qemu/xxhash.h"
 #include "system/system.h"

@@ -5,7 +5,6 @@
  */
 
 #include "qemu/osdep.h"
-#include "hw/acpi/aml-build.h"
 #include "hw/arm/virt-coresight.h"
 #include "hw/coresight/component.h"
 

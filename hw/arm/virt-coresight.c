@@ -12,7 +12,6 @@
 #include "hw/arm/virt-ppi.h"
 #include "hw/coresight/component.h"
 #include "system/device_tree.h"
-#include "target/arm/trace-unit.h"
 #include <libfdt.h>
 
 /* Offsets in VIRT_CORESIGHT. Each funnel and each ETM takes one page. */
@@ -34,11 +33,6 @@ typedef struct Node {
     char path[32];
 } Node;
 
-static void *fdt_of(VirtMachineState *vms)
-{
-    return MACHINE(vms)->fdt;
-}
-
 static Node add_component(VirtMachineState *vms, DeviceState *dev,
                           const char *name, const char *kind, hwaddr offset,
                           const char *compatible)
@@ -46,7 +40,7 @@ static Node add_component(VirtMachineState *vms, DeviceState *dev,
     hwaddr base = vms->memmap[VIRT_CORESIGHT].base + offset;
     const char *compatibles[] = { compatible, "arm,primecell" };
     Node node = { CORESIGHT_COMPONENT(dev) };
-    void *fdt = fdt_of(vms);
+    void *fdt = MACHINE(vms)->fdt;
 
     object_property_add_child(OBJECT(vms), name, OBJECT(dev));
     sysbus_realize_and_unref(SYS_BUS_DEVICE(dev), &error_fatal);
@@ -116,7 +110,7 @@ static Node add_etm(VirtMachineState *vms, int n)
     node = add_component(vms, dev, name, "etm",
                          ETMS_OFFSET + n * CORESIGHT_PAGE_SIZE,
                          "arm,coresight-etm4x");
-    point_at_cpu(fdt_of(vms), node.path, n);
+    point_at_cpu(MACHINE(vms)->fdt, node.path, n);
     return node;
 }
 
@@ -130,7 +124,7 @@ static Node add_funnel(VirtMachineState *vms, int n, const Node *inputs,
                               "arm,coresight-dynamic-funnel");
 
     for (int i = 0; i < count; i++) {
-        link_ports(fdt_of(vms), &inputs[i], -1, &node, i);
+        link_ports(MACHINE(vms)->fdt, &inputs[i], -1, &node, i);
     }
     return node;
 }
@@ -160,7 +154,7 @@ static Node add_sources(VirtMachineState *vms)
 
 static void create_etm_topology(VirtMachineState *vms)
 {
-    void *fdt = fdt_of(vms);
+    void *fdt = MACHINE(vms)->fdt;
     Node funnel = add_sources(vms);
     Node replicator = add_component(vms, qdev_new(TYPE_CORESIGHT_REPLICATOR),
                                     "replicator", "replicator",
@@ -179,7 +173,7 @@ static void create_etm_topology(VirtMachineState *vms)
 
 static void create_ete_topology(VirtMachineState *vms)
 {
-    void *fdt = fdt_of(vms);
+    void *fdt = MACHINE(vms)->fdt;
 
     for (int n = 0; n < MACHINE(vms)->smp.cpus; n++) {
         g_autofree char *path = g_strdup_printf("/ete-%d", n);

@@ -13,9 +13,7 @@
 #include "accel/repeatable.h"
 #include "chardev/char-fe.h"
 #include "hw/core/cpu.h"
-#include "hw/qdev-properties-system.h"
 #include "hw/virtio/virtio-serial.h"
-#include "migration/vmstate.h"
 #include "qapi/error.h"
 #include "qemu/units.h"
 

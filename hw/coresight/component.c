@@ -67,7 +67,7 @@ static void flush_own_trace(void)
 static uint32_t read_register(CoreSightComponent *c, hwaddr offset)
 {
     CoreSightComponentClass *cc = CORESIGHT_COMPONENT_GET_CLASS(c);
-    uint32_t value;
+    int64_t value;
 
     switch (offset) {
     case A_CLAIMSET:
@@ -97,7 +97,8 @@ static uint32_t read_register(CoreSightComponent *c, hwaddr offset)
         return 0;
     }
 
-    if (!cc->read(c, offset, &value)) {
+    value = cc->read(c, offset);
+    if (value < 0) {
         qemu_log_mask(LOG_GUEST_ERROR,
                       "%s: no readable register at 0x%" HWADDR_PRIx "\n",
                       c->name, offset);
@@ -154,7 +155,6 @@ static const MemoryRegionOps component_ops = {
 const VMStateDescription vmstate_coresight_component = {
     .name = TYPE_CORESIGHT_COMPONENT,
     .version_id = 1,
-    .minimum_version_id = 1,
     .fields = (const VMStateField[]) {
         VMSTATE_UINT8(claim_tags, CoreSightComponent),
         VMSTATE_BOOL(locked, CoreSightComponent),
@@ -175,6 +175,9 @@ static void component_reset_hold(Object *obj, ResetType type)
     }
 }
 
+OBJECT_DEFINE_ABSTRACT_TYPE(CoreSightComponent, component, CORESIGHT_COMPONENT,
+                            SYS_BUS_DEVICE)
+
 static void component_init(Object *obj)
 {
     CoreSightComponent *c = CORESIGHT_COMPONENT(obj);
@@ -184,21 +187,11 @@ static void component_init(Object *obj)
     sysbus_init_mmio(SYS_BUS_DEVICE(obj), &c->iomem);
 }
 
+static void component_finalize(Object *obj)
+{
+}
+
 static void component_class_init(ObjectClass *oc, void *data)
 {
     RESETTABLE_CLASS(oc)->phases.hold = component_reset_hold;
 }
-
-static const TypeInfo component_types[] = {
-    {
-        .name = TYPE_CORESIGHT_COMPONENT,
-        .parent = TYPE_SYS_BUS_DEVICE,
-        .abstract = true,
-        .instance_size = sizeof(CoreSightComponent),
-        .instance_init = component_init,
-        .class_size = sizeof(CoreSightComponentClass),
-        .class_init = component_class_init,
-    },
-};
-
-DEFINE_TYPES(component_types)

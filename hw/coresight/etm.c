@@ -41,9 +41,11 @@ static void send_to_bus(void *opaque, const uint8_t *data, size_t size)
 
 static const ETM4SinkOps trace_bus_ops = { .write = send_to_bus };
 
-static bool etm_read(CoreSightComponent *c, hwaddr offset, uint32_t *value)
+static int64_t etm_read(CoreSightComponent *c, hwaddr offset)
 {
-    return etm4_read(CORESIGHT_ETM(c)->unit, offset, value);
+    uint32_t value;
+
+    return etm4_read(CORESIGHT_ETM(c)->unit, offset, &value) ? value : -1LL;
 }
 
 static bool etm_write(CoreSightComponent *c, hwaddr offset, uint32_t value)

@@ -160,7 +160,7 @@ static void put_owed_packets(ETM4 *t, uint64_t pc)
         etm4_put_sync(e, cycle_threshold(t));
     }
     if (!t->tracing) {
-        etm4_put_trace_on(e);
+        etm4_put_mark(e, ETM4_MARK_TRACE_ON);
     }
     if (!t->tracing || (t->owed & (OWES_SYNC | OWES_CONTEXT))) {
         etm4_put_address_and_context(
@@ -213,7 +213,7 @@ static bool begin_run(ETM4 *t, uint64_t last, uint32_t stalls)
     }
     if (verdict.event && ETM4_FIELD(t, TRCEVENTCTL1R, INSTEN)) {
         if (verdict.traced) {
-            etm4_put_event(&t->encoder);
+            etm4_put_mark(&t->encoder, ETM4_MARK_EVENT);
         }
         if (t->sink->trigger) {
             flush_packets(t);
@@ -262,7 +262,7 @@ static void trace_one_branch(ETM4 *t, const PMUBranch *branch)
         if (branch->kind == PMU_SRC_FAR) {
             /* The target goes out with its context, if that is traced. */
             if (!t->is_ete) {
-                etm4_put_exception_return(e);
+                etm4_put_mark(e, ETM4_MARK_EXCEPTION_RETURN);
             }
             t->owed |= OWES_ADDRESS;
         } else if (((BIT(branch->kind) & INDIRECT_BRANCHES) && !is_implied) ||

@@ -53,7 +53,6 @@ static const VMStateDescription vmstate_etm4_ids_and_cycles = {
 static const VMStateDescription vmstate_etm4_context = {
     .name = "etm4/context",
     .version_id = 1,
-    .minimum_version_id = 1,
     .fields = (const VMStateField[]) {
         VMSTATE_UINT32(context_id, ETM4Context),
         VMSTATE_UINT32(vmid, ETM4Context),
@@ -66,7 +65,6 @@ static const VMStateDescription vmstate_etm4_context = {
 const VMStateDescription vmstate_etm4 = {
     .name = "etm4",
     .version_id = 1,
-    .minimum_version_id = 1,
     .pre_load = etm4_pre_load,
     .post_load = etm4_post_load,
     .fields = (const VMStateField[]) {

@@ -6,7 +6,6 @@
 
 #include "qemu/osdep.h"
 #include "qemu/bitops.h"
-#include "qemu/bswap.h"
 #include "hw/coresight/etm4-packets.h"
 
 enum {
@@ -14,15 +13,12 @@ enum {
     TRACE_INFO = 0x01,
     TIMESTAMP = 0x02,
     TIMESTAMP_AND_CYCLES = 0x03,
-    TRACE_ON = 0x04,
     EXCEPTION = 0x06,
-    EXCEPTION_RETURN = 0x07,
     /* followed by the cycles above the threshold */
     CYCLES = 0x0e,
     /* + n: the threshold plus n cycles, n <= 3 */
     FEW_CYCLES = 0x10,
     IGNORE = 0x70,
-    EVENT_0 = 0x71,
     ADDRESS_64_CONTEXT = 0x85,
     ADDRESS_MATCH = 0x90,
     ADDRESS_SHORT = 0x95,
@@ -136,9 +132,9 @@ void etm4_put_overflow(ETM4Encoder *e)
     put_byte(e, EXTENSION_OVERFLOW);
 }
 
-void etm4_put_trace_on(ETM4Encoder *e)
+void etm4_put_mark(ETM4Encoder *e, ETM4Mark mark)
 {
-    put_header(e, TRACE_ON);
+    put_header(e, mark);
 }
 
 static void remember_address(ETM4Encoder *e, uint64_t address)
@@ -212,11 +208,6 @@ void etm4_put_exception(ETM4Encoder *e, ETM4Exception type,
     etm4_put_address(e, return_address);
 }
 
-void etm4_put_exception_return(ETM4Encoder *e)
-{
-    put_header(e, EXCEPTION_RETURN);
-}
-
 uint64_t etm4_put_cycles(ETM4Encoder *e, uint64_t cycles)
 {
     uint64_t counted = MIN(cycles, MAX_CYCLES);
@@ -256,11 +247,6 @@ void etm4_put_timestamp(ETM4Encoder *e, uint64_t timestamp, uint64_t cycles)
     if (e->threshold) {
         put_number(e, MIN(cycles, MAX_CYCLES));
     }
-}
-
-void etm4_put_event(ETM4Encoder *e)
-{
-    put_header(e, EVENT_0);
 }
 
 void etm4_put_padding(ETM4Encoder *e, size_t size)

@@ -8,7 +8,6 @@
  */
 
 #include "qemu/osdep.h"
-#include "qemu/bitops.h"
 #include "etm4-internal.h"
 
 FIELD(EVENT, SELECTOR, 0, 5)
@@ -47,7 +46,7 @@ static bool selector_fires(const ETM4 *t, unsigned n, const ETM4Run *run,
     uint32_t control, selected;
     uint64_t entry;
     ETM4Run hits;
-    bool fires;
+    bool fires = false;
 
     if (n <= EVENT_TRUE || n >= ETM4_SELECTORS) {
         return n == EVENT_TRUE;
@@ -70,9 +69,6 @@ static bool selector_fires(const ETM4 *t, unsigned n, const ETM4Run *run,
         break;
     case GROUP_VMIDS:
         fires = etm4_matches_vmid(t, selected);
-        break;
-    default:
-        fires = false;
         break;
     }
     return fires ^ FIELD_EX32(control, TRCRSCTLR, INV);

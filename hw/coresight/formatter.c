@@ -10,7 +10,7 @@
 
 #include "qemu/osdep.h"
 #include "migration/vmstate.h"
-#include "formatter.h"
+#include "tmc.h"
 
 #define FLAGS_BYTE      (CORESIGHT_FRAME_SIZE - 1)
 #define PADDING_ID      0
@@ -149,7 +149,6 @@ static bool formatter_valid(void *opaque, int version_id)
 const VMStateDescription vmstate_coresight_formatter = {
     .name = "coresight-formatter",
     .version_id = 1,
-    .minimum_version_id = 1,
     .fields = (const VMStateField[]) {
         VMSTATE_BUFFER(frame, CoreSightFormatter),
         VMSTATE_UINT8(used, CoreSightFormatter),

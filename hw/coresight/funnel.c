@@ -9,7 +9,6 @@
 
 #include "qemu/osdep.h"
 #include "hw/coresight/component.h"
-#include "hw/registerfields.h"
 #include "migration/vmstate.h"
 
 REG32(CTRL, 0x000)
@@ -34,12 +33,14 @@ static void funnel_receive(CoreSightComponent *c, unsigned port,
     }
 }
 
-static bool funnel_read(CoreSightComponent *c, hwaddr offset, uint32_t *value)
+static int64_t funnel_read(CoreSightComponent *c, hwaddr offset)
 {
     CoreSightFunnel *s = CORESIGHT_FUNNEL(c);
 
-    *value = offset == A_CTRL ? s->ctrl : s->priority;
-    return offset <= A_PRIORITY;
+    if (offset > A_PRIORITY) {
+        return -1;
+    }
+    return offset == A_CTRL ? s->ctrl : s->priority;
 }
 
 static bool funnel_write(CoreSightComponent *c, hwaddr offset, uint32_t value)

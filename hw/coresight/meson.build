@@ -1,6 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 
-system_ss.add(when: 'CONFIG_CORESIGHT', if_true: files('component.c'))
 system_ss.add(when: 'CONFIG_CORESIGHT_TRACE_UNIT', if_true: files(
   'etm4-comparators.c',
   'etm4-flow.c',
@@ -9,14 +8,15 @@ system_ss.add(when: 'CONFIG_CORESIGHT_TRACE_UNIT', if_true: files(
   'etm4-registers.c',
   'etm4-resources.c',
 ))
-system_ss.add(when: 'CONFIG_CORESIGHT_FUNNEL', if_true: files('funnel.c'))
-system_ss.add(when: 'CONFIG_CORESIGHT_REPLICATOR', if_true: files('replicator.c'))
-system_ss.add(when: 'CONFIG_CORESIGHT_TMC', if_true: files(
+system_ss.add(when: 'CONFIG_CORESIGHT', if_true: files(
+  'component.c',
   'formatter.c',
+  'funnel.c',
+  'replicator.c',
   'tmc.c',
   'tmc-etf.c',
   'tmc-etr.c',
 ))
 
 # etm.c calls into the Arm CPU, so it is built for each target.
-specific_ss.add(when: 'CONFIG_CORESIGHT_ETM', if_true: files('etm.c'))
+specific_ss.add(when: 'CONFIG_CORESIGHT', if_true: files('etm.c'))

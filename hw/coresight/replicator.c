@@ -32,14 +32,11 @@ static void replicator_receive(CoreSightComponent *c, unsigned port,
     }
 }
 
-static bool replicator_read(CoreSightComponent *c, hwaddr offset,
-                            uint32_t *value)
+static int64_t replicator_read(CoreSightComponent *c, hwaddr offset)
 {
-    if (offset / 4 >= OUTPUTS) {
-        return false;
-    }
-    *value = CORESIGHT_REPLICATOR(c)->id_filter[offset / 4];
-    return true;
+    CoreSightReplicator *s = CORESIGHT_REPLICATOR(c);
+
+    return offset / 4 < OUTPUTS ? s->id_filter[offset / 4] : -1;
 }
 
 static bool replicator_write(CoreSightComponent *c, hwaddr offset,

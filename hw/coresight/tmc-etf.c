@@ -60,13 +60,10 @@ static bool etf_access(CoreSightTMC *tmc, uint64_t address, void *data,
     return true;
 }
 
-static bool etf_read(CoreSightComponent *c, hwaddr offset, uint32_t *value)
+static int64_t etf_read(CoreSightComponent *c, hwaddr offset)
 {
-    if (offset == A_TMC_RSZ) {
-        *value = CORESIGHT_ETF(c)->size / 4;
-        return true;
-    }
-    return coresight_tmc_read(c, offset, value);
+    return offset == A_TMC_RSZ ? CORESIGHT_ETF(c)->size / 4
+                               : coresight_tmc_read(c, offset);
 }
 
 static bool etf_write(CoreSightComponent *c, hwaddr offset, uint32_t value)
@@ -95,6 +92,12 @@ static void etf_realize(DeviceState *dev, Error **errp)
         return;
     }
     s->memory = g_malloc0(s->size);
+}
+
+OBJECT_DEFINE_SIMPLE_TYPE(CoreSightETF, etf, CORESIGHT_ETF, CORESIGHT_TMC)
+
+static void etf_init(Object *obj)
+{
 }
 
 static void etf_finalize(Object *obj)
@@ -141,15 +144,3 @@ static void etf_class_init(ObjectClass *oc, void *data)
     tc->next_run = etf_rewind;
     tc->access = etf_access;
 }
-
-static const TypeInfo etf_types[] = {
-    {
-        .name = TYPE_CORESIGHT_ETF,
-        .parent = TYPE_CORESIGHT_TMC,
-        .instance_size = sizeof(CoreSightETF),
-        .instance_finalize = etf_finalize,
-        .class_init = etf_class_init,
-    },
-};
-
-DEFINE_TYPES(etf_types)

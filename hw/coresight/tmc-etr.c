@@ -8,7 +8,6 @@
  */
 
 #include "qemu/osdep.h"
-#include "qemu/bswap.h"
 #include "qemu/log.h"
 #include "exec/address-spaces.h"
 #include "migration/vmstate.h"
@@ -153,16 +152,12 @@ static uint32_t *find_register(CoreSightETR *s, hwaddr offset, uint32_t *mask)
     }
 }
 
-static bool etr_read(CoreSightComponent *c, hwaddr offset, uint32_t *value)
+static int64_t etr_read(CoreSightComponent *c, hwaddr offset)
 {
     uint32_t mask;
     uint32_t *reg = find_register(CORESIGHT_ETR(c), offset, &mask);
 
-    if (!reg) {
-        return coresight_tmc_read(c, offset, value);
-    }
-    *value = *reg;
-    return true;
+    return reg ? *reg : coresight_tmc_read(c, offset);
 }
 
 static bool etr_write(CoreSightComponent *c, hwaddr offset, uint32_t value)

@@ -14,7 +14,6 @@
  */
 
 #include "qemu/osdep.h"
-#include "qemu/bswap.h"
 #include "qemu/log.h"
 #include "accel/pmu/faults.h"
 #include "hw/qdev-properties.h"
@@ -302,62 +301,47 @@ static uint32_t read_status(CoreSightTMC *s)
     return FIELD_DP32(status, STS, MEMERR, s->memory_error);
 }
 
-bool coresight_tmc_read(CoreSightComponent *c, hwaddr offset, uint32_t *value)
+int64_t coresight_tmc_read(CoreSightComponent *c, hwaddr offset)
 {
     CoreSightTMC *s = CORESIGHT_TMC(c);
+    uint32_t ffsr;
 
     switch (offset) {
     case A_STS:
         poll_flush(s);
-        *value = read_status(s);
-        break;
+        return read_status(s);
     case A_RRD:
-        *value = read_word(s);
-        break;
+        return read_word(s);
     case A_TMC_RRP:
-        *value = s->read.address;
-        break;
+        return (uint32_t)s->read.address;
     case A_RRPHI:
-        *value = s->read.address >> 32;
-        break;
+        return s->read.address >> 32;
     case A_RWP:
-        *value = s->write.address;
-        break;
+        return (uint32_t)s->write.address;
     case A_RWPHI:
-        *value = s->write.address >> 32;
-        break;
+        return s->write.address >> 32;
     case A_TRG:
-        *value = s->trigger_count;
-        break;
+        return s->trigger_count;
     case A_CTL:
-        *value = s->state != TMC_DISABLED;
-        break;
+        return s->state != TMC_DISABLED;
     case A_MODE:
-        *value = s->mode;
-        break;
+        return s->mode;
     case A_LBUFLEVEL:
-        *value = read_latched_level(s);
-        break;
+        return read_latched_level(s);
     case A_CBUFLEVEL:
-        *value = unread_words(s);
-        break;
+        return unread_words(s);
     case A_BUFWM:
-        *value = s->watermark;
-        break;
+        return s->watermark;
     case A_FFSR:
-        *value = FIELD_DP32(0, FFSR, FLINPROG, poll_flush(s));
-        *value = FIELD_DP32(*value, FFSR, FTSTOPPED, s->state != TMC_RUNNING);
-        break;
+        ffsr = FIELD_DP32(0, FFSR, FLINPROG, poll_flush(s));
+        return FIELD_DP32(ffsr, FFSR, FTSTOPPED, s->state != TMC_RUNNING);
     case A_FFCR:
-        *value = FIELD_DP32(s->ffcr, FFCR, FLUSHMAN, poll_flush(s));
-        break;
+        return FIELD_DP32(s->ffcr, FFCR, FLUSHMAN, poll_flush(s));
     case A_PSCR:
-        *value = s->sync_period;
-        break;
+        return s->sync_period;
     default:
-        return false;
+        return -1;
     }
-    return true;
 }
 
 bool coresight_tmc_write(CoreSightComponent *c, hwaddr offset, uint32_t value)
@@ -423,7 +407,6 @@ void coresight_tmc_reset(CoreSightComponent *c)
 static const VMStateDescription vmstate_tmc_pointer = {
     .name = TYPE_CORESIGHT_TMC "/pointer",
     .version_id = 1,
-    .minimum_version_id = 1,
     .fields = (const VMStateField[]) {
         VMSTATE_UINT64(address, TMCPointer),
         VMSTATE_UINT64(run, TMCPointer),
@@ -454,7 +437,6 @@ static const VMStateDescription vmstate_tmc_peak = {
 const VMStateDescription vmstate_coresight_tmc = {
     .name = TYPE_CORESIGHT_TMC,
     .version_id = 1,
-    .minimum_version_id = 1,
     .fields = (const VMStateField[]) {
         VMSTATE_CORESIGHT_COMPONENT(parent_obj, CoreSightTMC),
         VMSTATE_UINT8(state, CoreSightTMC),

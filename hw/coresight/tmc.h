@@ -5,8 +5,36 @@
 #define HW_CORESIGHT_TMC_H
 
 #include "hw/coresight/component.h"
-#include "hw/registerfields.h"
-#include "formatter.h"
+
+/* formatter.c, which interleaves trace streams in frames */
+
+#define CORESIGHT_FRAME_SIZE 16
+
+/* Receives whole frames. */
+typedef void CoreSightFramesFn(void *opaque, uint8_t *frames, size_t size);
+
+typedef struct CoreSightFormatter {
+    uint8_t frame[CORESIGHT_FRAME_SIZE];
+    uint8_t used;
+    uint8_t id;
+    uint8_t frames_since_id;
+    bool bypass;
+    bool needs_flush;
+} CoreSightFormatter;
+
+/* With @bypass, bytes pass as they are, without their trace ID. */
+void coresight_formatter_start(CoreSightFormatter *f, bool bypass);
+
+void coresight_formatter_put(CoreSightFormatter *f,
+                             const CoreSightTransfer *transfer,
+                             CoreSightFramesFn *output, void *opaque);
+
+void coresight_formatter_flush(CoreSightFormatter *f,
+                               CoreSightFramesFn *output, void *opaque);
+
+extern const VMStateDescription vmstate_coresight_formatter;
+
+/* tmc.c */
 
 #define TYPE_CORESIGHT_TMC "coresight-tmc"
 OBJECT_DECLARE_TYPE(CoreSightTMC, CoreSightTMCClass, CORESIGHT_TMC)
@@ -61,7 +89,7 @@ struct CoreSightTMCClass {
 };
 
 /* The registers and the reset that both configurations have. */
-bool coresight_tmc_read(CoreSightComponent *c, hwaddr offset, uint32_t *value);
+int64_t coresight_tmc_read(CoreSightComponent *c, hwaddr offset);
 bool coresight_tmc_write(CoreSightComponent *c, hwaddr offset, uint32_t value);
 void coresight_tmc_reset(CoreSightComponent *c);
 

@@ -10,9 +10,7 @@
 #include "qemu/osdep.h"
 #include "accel/pmu/engine.h"
 #include "hw/boards.h"
-#include "hw/core/cpu.h"
 #include "hw/pci/pci_device.h"
-#include "hw/registerfields.h"
 #include "migration/vmstate.h"
 #include "qemu/log.h"
 #include "qemu/units.h"
@@ -265,7 +263,6 @@ static int exact_counters_post_load(void *opaque, int version_id)
 static const VMStateDescription vmstate_bank = {
     .name = TYPE_EXACT_COUNTERS "/bank",
     .version_id = 1,
-    .minimum_version_id = 1,
     .fields = (const VMStateField[]) {
         VMSTATE_UINT64(running, Bank),
         VMSTATE_UINT64_2DARRAY(offset, Bank, MAX_EVENTS, MODES),
@@ -297,9 +294,17 @@ static void exact_counters_realize(PCIDevice *dev, Error **errp)
     }
     s->num_banks = current_machine->smp.max_cpus;
     s->banks = g_new0(Bank, s->num_banks);
-    memory_region_init_io(&s->registers, OBJECT(s), &exact_counters_ops, s,
-                          TYPE_EXACT_COUNTERS, 8 * KiB);
     pci_register_bar(dev, 0, PCI_BASE_ADDRESS_SPACE_MEMORY, &s->registers);
+}
+
+OBJECT_DEFINE_SIMPLE_TYPE_WITH_INTERFACES(ExactCounters, exact_counters,
+    EXACT_COUNTERS, PCI_DEVICE, { INTERFACE_CONVENTIONAL_PCI_DEVICE }, { })
+
+static void exact_counters_init(Object *obj)
+{
+    memory_region_init_io(&EXACT_COUNTERS(obj)->registers, obj,
+                          &exact_counters_ops, obj, TYPE_EXACT_COUNTERS,
+                          8 * KiB);
 }
 
 static void exact_counters_finalize(Object *obj)
@@ -323,19 +328,3 @@ static void exact_counters_class_init(ObjectClass *oc, void *data)
     pc->revision = 1;
     pc->class_id = PCI_CLASS_SP_PERF;
 }
-
-static const TypeInfo exact_counters_types[] = {
-    {
-        .name = TYPE_EXACT_COUNTERS,
-        .parent = TYPE_PCI_DEVICE,
-        .instance_size = sizeof(ExactCounters),
-        .instance_finalize = exact_counters_finalize,
-        .class_init = exact_counters_class_init,
-        .interfaces = (InterfaceInfo[]) {
-            { INTERFACE_CONVENTIONAL_PCI_DEVICE },
-            { }
-        },
-    },
-};
-
-DEFINE_TYPES(exact_counters_types)

@@ -10,13 +10,11 @@
  */
 
 #include "qemu/osdep.h"
-#include "qapi/error.h"
 #include "qapi/visitor.h"
 #include "migration/vmstate.h"
 #include "system/reset.h"
 #include "pnv_imc_internal.h"
 #include "hw/ppc/pnv_chip.h"
-#include "hw/ppc/pnv_core.h"
 #include "hw/ppc/pnv_imc.h"
 
 #include <libfdt.h>
@@ -160,14 +158,13 @@ static const VMStateDescription vmstate_pnv_imc = {
 static void pnv_imc_class_init(ObjectClass *oc, void *data)
 {
     DeviceClass *dc = DEVICE_CLASS(oc);
-    ResettableClass *rc = RESETTABLE_CLASS(oc);
 
     dc->desc = "PowerNV In-Memory Collection counters";
     dc->realize = pnv_imc_realize;
     /* The machine creates it, for imc=on. */
     dc->user_creatable = false;
     dc->vmsd = &vmstate_pnv_imc;
-    rc->phases.hold = pnv_imc_reset_hold;
+    RESETTABLE_CLASS(oc)->phases.hold = pnv_imc_reset_hold;
 }
 
 static const TypeInfo pnv_imc_types[] = {

@@ -4,7 +4,6 @@
  */
 
 #include "qemu/osdep.h"
-#include "qemu/lockable.h"
 #include "pnv_imc_internal.h"
 
 void pnv_imc_collector_init(PnvImcCollector *collector,

@@ -5,10 +5,8 @@
  */
 
 #include "qemu/osdep.h"
-#include "qemu/lockable.h"
 #include "pnv_imc_internal.h"
 #include "hw/ppc/pnv_chip.h"
-#include "hw/ppc/pnv_core.h"
 #include "hw/ppc/pnv_xscom.h"
 #include "trace.h"
 

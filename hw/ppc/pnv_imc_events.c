@@ -7,27 +7,9 @@
 #include "pnv_imc_internal.h"
 #include "target/ppc/pmu-engine.h"
 
-#define SOURCES_INSNS       PMU_EVENT_INSNS
-#define SOURCES_CYCLES      PMU_EVENT_CYCLES
-#define SOURCES_STALLS      PMU_EVENT_STALLS
-#define SOURCES_BRANCHES    PMU_EVENT_BRANCHES
-#define SOURCES_TAKEN       PMU_EVENT_TAKEN
-#define SOURCES_READ        BIT(PMU_SRC_BYTES_READ)
-#define SOURCES_WRITTEN     BIT(PMU_SRC_BYTES_WRITTEN)
-#define SOURCES_BYTES       PMU_EVENT_BYTES
-#define SOURCES_L1D_MISSES  PMU_DATA_REACHED(L2)
-#define SOURCES_LLC_MISSES  PMU_ANY_REACHED(MEMORY)
-#define SOURCES_LINES_READ  (PMU_ANY_REACHED(MEMORY) | \
-                             PMU_SERVED(CODE_PREFETCH, MEMORY) | \
-                             PMU_SERVED(DATA_PREFETCH, MEMORY))
-#define SOURCES_ITLB_MISSES PMU_EVENT_ITLB_MISSES
-#define SOURCES_DTLB_MISSES PMU_EVENT_DTLB_MISSES
-#define SOURCES_ITLB_WALKS  PMU_MODELLED(ITLB_WALK)
-#define SOURCES_DTLB_WALKS  PMU_MODELLED(DTLB_WALK)
-#define SOURCES_CONTENDED   PMU_MODELLED(CONTENDED_LOAD)
-#define SOURCES_BRANCH_MISSES PMU_EVENT_BRANCH_MISSES
-#define SOURCES_SERVED      PMU_SERVED
-#define SOURCES_REACHED     PMU_REACHED
+#define LINES_READ (PMU_ANY_REACHED(MEMORY) | \
+                    PMU_SERVED(CODE_PREFETCH, MEMORY) | \
+                    PMU_SERVED(DATA_PREFETCH, MEMORY))
 
 #define LEVELS_ALL          PMU_ALL_LEVELS
 #define LEVELS_USER         BIT(PPC_LEVEL_USER)
@@ -37,7 +19,7 @@
 #define LEVELS_BUSY(levels) (LEVELS_##levels | IMC_NEEDS_RUN_LATCH)
 
 #define ROW(name, sources, levels, scale, unit, description) \
-    { name, SOURCES_##sources, LEVELS_##levels, scale, unit, description },
+    { name, sources, LEVELS_##levels, scale, unit, description },
 
 #define CORE_FAMILY(name, sources, scale, unit, description) \
     CORE_EVENT(name, sources, ALL, scale, unit, description) \

@@ -11,7 +11,6 @@
 #include "qemu/memalign.h"
 #include "system/block-backend.h"
 #include "pnv_imc_internal.h"
-#include "hw/ppc/pnv_pnor.h"
 
 #include <zlib.h>
 

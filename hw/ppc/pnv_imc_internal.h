@@ -4,11 +4,8 @@
 #ifndef HW_PPC_PNV_IMC_INTERNAL_H
 #define HW_PPC_PNV_IMC_INTERNAL_H
 
-#include "exec/memory.h"
-#include "qemu/thread.h"
 #include "qemu/units.h"
 #include "target/ppc/cpu.h"
-#include "hw/ppc/pnv.h"
 #include "hw/ppc/pnv_homer.h"
 
 /* The address field of LDBAR and PDBAR */

@@ -9,7 +9,6 @@
 
 #include "qemu/osdep.h"
 #include "qemu/log.h"
-#include "exec/address-spaces.h"
 #include "pnv_imc_internal.h"
 #include "hw/ppc/pnv_chip.h"
 #include "trace.h"

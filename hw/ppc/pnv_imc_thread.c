@@ -15,7 +15,6 @@
 #include "qemu/osdep.h"
 #include "pnv_imc_internal.h"
 #include "accel/pmu/faults.h"
-#include "exec/cpu-common.h"
 #include "exec/cputlb.h"
 #include "target/ppc/pmu-engine.h"
 #include "trace.h"

@@ -11,7 +11,6 @@
 #include <sys/sysmacros.h>
 #include <sys/vfs.h>
 #include "accel/repeatable.h"
-#include "qemu/timer.h"
 #include "qemu/xxhash.h"
 #include "virtio-fs.h"
 

@@ -9,9 +9,7 @@
  */
 
 #include "qemu/osdep.h"
-#include "hw/qdev-properties.h"
 #include "qapi/error.h"
-#include "qemu/timer.h"
 #include "standard-headers/linux/virtio_fs.h"
 #include "virtio-fs.h"
 
@@ -74,18 +72,15 @@ static bool check_properties(const VirtIOFS *fs, Error **errp)
 
     if (HOST_BIG_ENDIAN) {
         error_setg(errp, "virtio-fs needs a little-endian host");
-        return false;
-    }
-    if (!fs->tag || !*fs->tag || strlen(fs->tag) > longest_tag) {
+    } else if (!fs->tag || !*fs->tag || strlen(fs->tag) > longest_tag) {
         error_setg(errp, "virtio-fs needs a tag of 1 to %zu bytes",
                    longest_tag);
-        return false;
-    }
-    if (!fs->path) {
+    } else if (!fs->path) {
         error_setg(errp, "virtio-fs needs the path of a directory");
-        return false;
+    } else {
+        return true;
     }
-    return true;
+    return false;
 }
 
 static bool open_root(VirtIOFS *fs, Error **errp)

@@ -14,7 +14,6 @@
 #include "qemu/osdep.h"
 #include "accel/repeatable.h"
 #include "accel/pmu/slow-clock.h"
-#include "qemu/timer.h"
 #include "virtio-fs.h"
 
 #define YEAR_SECONDS (366 * 24 * 3600)

@@ -13,7 +13,6 @@
 
 #include "qemu/osdep.h"
 #include <sys/file.h>
-#include "qemu/timer.h"
 #include "system/dma.h"
 #include "virtio-fs.h"
 

@@ -40,18 +40,9 @@ void fs_note_disturbance(VirtIOFS *fs, const char *reason)
 
 static bool is_host_resource_error(int error)
 {
-    switch (error) {
-    case EDQUOT:
-    case EFBIG:
-    case EIO:
-    case EMFILE:
-    case ENFILE:
-    case ENOMEM:
-    case ENOSPC:
-        return true;
-    default:
-        return false;
-    }
+    return error == EDQUOT || error == EFBIG || error == EIO ||
+           error == EMFILE || error == ENFILE || error == ENOMEM ||
+           error == ENOSPC;
 }
 
 static void free_request(FSRequest *request)

@@ -12,7 +12,6 @@
 #include "qemu/osdep.h"
 #include "accel/repeatable.h"
 #include "qapi/qapi-events-virtio-fs.h"
-#include "qemu/timer.h"
 #include "virtio-fs.h"
 
 /* Search only the start of a file: bulk data would often match by chance. */

@@ -35,7 +35,7 @@ void pmu_schedule_pace(void);
 G_NORETURN void pmu_schedule_run(void);
 void pmu_schedule_kick(CPUState *cpu);
 void pmu_schedule_note_interrupt(CPUState *cpu, int mask);
-void pmu_schedule_note_timer(void);
+void pmu_schedule_end_slice(void);
 
 /* @cpu takes an exception at @pc. An interrupt's @number is this constant. */
 #define PMU_NO_EXCEPTION (-1)

@@ -12,7 +12,7 @@
 
 #include "qemu/osdep.h"
 #include "cpu.h"
-#include "exact-bhrb.h"
+#include "exact-pmu.h"
 #include "pmu-engine.h"
 
 #define ENTRY_MISPREDICTED  BIT(0)

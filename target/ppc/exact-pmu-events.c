@@ -9,8 +9,8 @@
  */
 
 #include "qemu/osdep.h"
-#include "hw/registerfields.h"
-#include "exact-pmu-events.h"
+#include "cpu.h"
+#include "exact-pmu.h"
 
 FIELD(CODE, SELECTOR, 0, 8)
 FIELD(CODE, COMBINE, 10, 2)

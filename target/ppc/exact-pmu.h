@@ -6,8 +6,60 @@
 #ifndef PPC_EXACT_PMU_H
 #define PPC_EXACT_PMU_H
 
-#include "accel/pmu/engine.h"
-#include "exact-bhrb.h"
+#include "accel/pmu/branch-log.h"
+
+/* exact-bhrb.c: the branch history */
+
+#define BHRB_ENTRIES 32
+
+typedef struct PPCExactBHRB {
+    PowerPCCPU *cpu;
+    PMUBranchReader reader;
+    unsigned levels;    /* the privilege levels that are recorded */
+    unsigned filter;
+    /* POWER9 only: whether the guest uses the BHRB, and when that expires */
+    bool is_used;
+    PMUCounter lapse;
+    uint64_t ring[BHRB_ENTRIES];
+    uint8_t newest;
+} PPCExactBHRB;
+
+void exact_bhrb_init(PPCExactBHRB *bhrb, PowerPCCPU *cpu);
+void exact_bhrb_reset(PPCExactBHRB *bhrb);
+
+/*
+ * Call this when MMCR0 or MMCRA may have changed. @levels are the privilege
+ * levels that MMCR0 doesn't freeze.
+ */
+void exact_bhrb_configure(PPCExactBHRB *bhrb, unsigned levels);
+
+/* For clrbhrb and mfbhrbe */
+void exact_bhrb_clear(PPCExactBHRB *bhrb);
+uint64_t exact_bhrb_read(PPCExactBHRB *bhrb, unsigned age);
+
+/* exact-pmu-events.c: what the control registers make each PMC count */
+
+#define PROGRAMMABLE_PMCS 4
+#define CODE_MARKED 0x100
+
+typedef struct PPCEvent {
+    uint64_t code;
+    const char *name;   /* perf's, or NULL */
+    uint64_t sources;
+    bool needs_run_latch;
+    const PMUTerm *terms;   /* a weighted sum, instead of @sources */
+} PPCEvent;
+
+/* The event of PMC @n + 1, as Linux and perf write it. */
+uint64_t exact_pmu_event_code(const CPUPPCState *env, int n);
+
+/*
+ * Returns NULL if @code selects nothing. An event that isn't modelled has
+ * neither sources nor terms.
+ */
+const PPCEvent *exact_pmu_find_event(const CPUPPCState *env, uint64_t code);
+
+/* exact-pmu.c */
 
 typedef struct PPCExactPMU PPCExactPMU;
 

@@ -7,7 +7,6 @@
 #ifndef ACCEL_PMU_EXEC_H
 #define ACCEL_PMU_EXEC_H
 
-#include "hw/core/cpu.h"
 #include "exec/translation-block.h"
 
 /* Give the class of TCG's accelerator the engine's properties. */

@@ -12,7 +12,6 @@
 #include "accel/pmu/engine.h"
 #include "exec/memopidx.h"
 #include "exec/translation-block.h"
-#include "hw/core/cpu.h"
 
 struct TCGTemp;
 

@@ -12,7 +12,6 @@
 
 #include "hw/registerfields.h"
 #include "hw/sysbus.h"
-#include "qom/object.h"
 
 #define TYPE_CORESIGHT_COMPONENT "coresight-component"
 OBJECT_DECLARE_TYPE(CoreSightComponent, CoreSightComponentClass,
@@ -71,8 +70,8 @@ struct CoreSightComponentClass {
     uint8_t devtype;
     bool has_software_lock;
 
-    /* These return false for an offset that has no such register. */
-    bool (*read)(CoreSightComponent *c, hwaddr offset, uint32_t *value);
+    /* These return -1 and false for an offset that has no such register. */
+    int64_t (*read)(CoreSightComponent *c, hwaddr offset);
     bool (*write)(CoreSightComponent *c, hwaddr offset, uint32_t value);
     void (*reset)(CoreSightComponent *c);
     void (*receive)(CoreSightComponent *c, unsigned port,

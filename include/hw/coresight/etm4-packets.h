@@ -45,7 +45,14 @@ void etm4_put_sync(ETM4Encoder *e, uint32_t threshold);
 /* Trace was lost. A sync must follow. */
 void etm4_put_overflow(ETM4Encoder *e);
 
-void etm4_put_trace_on(ETM4Encoder *e);
+/* The packets that are nothing but a header */
+typedef enum ETM4Mark {
+    ETM4_MARK_TRACE_ON = 0x04,
+    ETM4_MARK_EXCEPTION_RETURN = 0x07,
+    ETM4_MARK_EVENT = 0x71,
+} ETM4Mark;
+
+void etm4_put_mark(ETM4Encoder *e, ETM4Mark mark);
 void etm4_put_address(ETM4Encoder *e, uint64_t address);
 
 /* An ID that is NULL is left out. */
@@ -55,7 +62,6 @@ void etm4_put_address_and_context(ETM4Encoder *e, uint64_t address, unsigned el,
 
 void etm4_put_exception(ETM4Encoder *e, ETM4Exception type,
                         uint64_t return_address);
-void etm4_put_exception_return(ETM4Encoder *e);
 
 /* @cycles must be at least the threshold. Returns those that didn't fit. */
 uint64_t etm4_put_cycles(ETM4Encoder *e, uint64_t cycles);
@@ -63,7 +69,6 @@ uint64_t etm4_put_cycles(ETM4Encoder *e, uint64_t cycles);
 /* @cycles have passed since the last cycle count, and remain uncounted. */
 void etm4_put_timestamp(ETM4Encoder *e, uint64_t timestamp, uint64_t cycles);
 
-void etm4_put_event(ETM4Encoder *e);
 void etm4_put_padding(ETM4Encoder *e, size_t size);
 
 #endif

@@ -6,7 +6,6 @@
  */
 
 #include "qemu/osdep.h"
-#include "accel/pmu/branch-log.h"
 #include "hw/coresight/component.h"
 #include "engine-clients.h"
 #include "internals.h"

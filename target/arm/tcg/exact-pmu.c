@@ -17,7 +17,6 @@
 #include "migration/vmstate.h"
 #include "cpu.h"
 #include "cpregs.h"
-#include "cpu-features.h"
 #include "engine-clients.h"
 #include "internals.h"
 

@@ -6,7 +6,7 @@
  */
 
 #include "qemu/osdep.h"
-#include "spe.h"
+#include "engine-clients.h"
 
 /* Bits 5:4 of a header with a payload give the payload's size. */
 #define PACKET_END          0x01

@@ -14,10 +14,8 @@
 #include "hw/irq.h"
 #include "migration/vmstate.h"
 #include "engine-clients.h"
-#include "cpu-features.h"
 #include "internals.h"
 #include "cpregs.h"
-#include "spe.h"
 #include "trace/trace-target_arm.h"
 
 FIELD(PMSCR, E0SPE, 0, 1)

@@ -9,8 +9,6 @@
 #include "qemu/osdep.h"
 #include "qapi/error.h"
 #include "migration/vmstate.h"
-#include "cpu.h"
-#include "cpu-features.h"
 #include "engine-clients.h"
 #include "internals.h"
 #include "cpregs.h"

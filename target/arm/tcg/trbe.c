@@ -13,7 +13,6 @@
 #include "qemu/osdep.h"
 #include "qemu/log.h"
 #include "qemu/main-loop.h"
-#include "accel/pmu/branch-log.h"
 #include "hw/irq.h"
 #include "migration/vmstate.h"
 #include "engine-clients.h"
@@ -155,26 +154,20 @@ static void wrap_buffer(TRBE *s)
     s->regs[TRBPTR] = s->regs[TRBBASER];
     s->regs[TRBSR] |= R_TRBSR_WRAP_MASK;
 
-    switch (TRBE_FIELD(s, TRBLIMITR, FM)) {
-    case FM_FILL:
+    if (TRBE_FIELD(s, TRBLIMITR, FM) == FM_FILL) {
         s->holding = true;
         stop_collecting(s, BUFFER_EVENT, BUFFER_FILLED);
-        break;
-    case FM_WRAP:
+    } else if (TRBE_FIELD(s, TRBLIMITR, FM) == FM_WRAP) {
         raise_irq(s);
-        break;
     }
 }
 
 static void trigger_event(TRBE *s)
 {
-    switch (TRBE_FIELD(s, TRBLIMITR, TM)) {
-    case TM_STOP:
+    if (TRBE_FIELD(s, TRBLIMITR, TM) == TM_STOP) {
         stop_collecting(s, BUFFER_EVENT, BUFFER_TRIGGERED);
-        break;
-    case TM_IRQ:
+    } else if (TRBE_FIELD(s, TRBLIMITR, TM) == TM_IRQ) {
         raise_irq(s);
-        break;
     }
 }
 
@@ -340,7 +333,6 @@ static bool backlog_valid(void *opaque, int version_id)
 const VMStateDescription vmstate_trbe = {
     .name = "trbe",
     .version_id = 1,
-    .minimum_version_id = 1,
     .fields = (const VMStateField[]) {
         VMSTATE_UINT64_ARRAY(regs, TRBE, TRBIDR),
         VMSTATE_BOOL(holding, TRBE),

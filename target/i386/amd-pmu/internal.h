@@ -6,7 +6,6 @@
 #ifndef I386_AMD_PMU_INTERNAL_H
 #define I386_AMD_PMU_INTERNAL_H
 
-#include "hw/registerfields.h"
 #include "../pmu/vendor.h"
 
 #define AMD_LEGACY_COUNTERS 4

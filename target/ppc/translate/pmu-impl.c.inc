@@ -70,13 +70,8 @@ static void gen_pmu_lookup_and_goto_ptr(DisasContext *ctx)
 
 static bool is_pmc(int sprn)
 {
-    switch (sprn) {
-    case SPR_POWER_PMC1 ... SPR_POWER_PMC6:
-    case SPR_POWER_UPMC1 ... SPR_POWER_UPMC6:
-        return true;
-    default:
-        return false;
-    }
+    return (sprn >= SPR_POWER_PMC1 && sprn <= SPR_POWER_PMC6) ||
+           (sprn >= SPR_POWER_UPMC1 && sprn <= SPR_POWER_UPMC6);
 }
 
 /*
