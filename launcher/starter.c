@@ -23,6 +23,7 @@ int main(int argc, char **argv)
 {
     char *directory = realpath("/proc/self/exe", NULL);
     char *name, *libraries, *loader, *program, **words;
+    size_t count = 0;
 
     if (!directory) {
         err(STATUS_USAGE, "/proc must be mounted");
@@ -35,12 +36,15 @@ int main(int argc, char **argv)
         asprintf(&program, "%s.bin", loader) < 0) {
         err(STATUS_USAGE, NULL);
     }
+    words[count++] = loader;
+    words[count++] = "--inhibit-cache";
     /* Use $ORIGIN, since a colon in the real path would split it. */
-    char *first[] = { loader, "--inhibit-cache", "--library-path", "$ORIGIN",
-                      "--argv0", name, program };
-
-    memcpy(mempcpy(words, first, sizeof(first)), argv + 1,
-           argc * sizeof(*words));
+    words[count++] = "--library-path";
+    words[count++] = "$ORIGIN";
+    words[count++] = "--argv0";
+    words[count++] = name;
+    words[count++] = program;
+    memcpy(words + count, argv + 1, argc * sizeof(*words));
     /* A preloaded library is built for the host's libc, and not for ours. */
     unsetenv("LD_PRELOAD");
     execv(loader, words);
