@@ -17,6 +17,7 @@ enum {
     MESSAGE_PIECE,      /* file number, FileRole; data: the file's next bytes */
     MESSAGE_MAPPED,     /* pid, address; data: the mapped file's number */
     MESSAGE_JIT_MAP,    /* pid; data: the next bytes of /tmp/perf-PID.map */
+    MESSAGE_KERNEL_SYMBOLS, /* data: the next bytes of /proc/kallsyms */
     MESSAGE_LOST,       /* some mappings will get no MESSAGE_MAPPED */
     MESSAGE_DONE,
 };

@@ -50,7 +50,7 @@ void perfvm_submit(const uint64_t *words)
     __asm__ volatile("move $a7, %0; andi $zero, $zero, 3;"
                      "andi $zero, $zero, 13; andi $zero, $zero, 61;"
                      "andi $zero, $zero, 51; or $t1, $t1, $t1"
-                     : : "r"(words) : "$a7", "memory");
+                     : : "r"(words) : "$a3", "$a7", "memory");
 #else
     (void)words;
 #endif

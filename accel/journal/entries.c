@@ -79,7 +79,9 @@ void journal_destroy(PMUJournal *j)
 void journal_count(PMUJournal *j, unsigned level, PMUSource source,
                    int32_t amount)
 {
-    if (!amount || !(j->target->user_levels & BIT(level))) {
+    bool is_logged = j->target->user_levels & BIT(level) || journal_has_kernel;
+
+    if (!amount || !is_logged) {
         return;
     }
     for (int event = 0; event <= JOURNAL_BRANCHES; event++) {
@@ -134,6 +136,7 @@ void journal_write_entries(PMUJournal *j)
 {
     size_t size = (j->cpu->pmu.next_entry - j->entries) * sizeof(*j->entries);
     bool has_any = size;
+    bool are_kernels = journal_has_kernel && !j->in_user_mode;
 
     for (int log = 0; log < PMU_MODEL_LOGS && j->is_counting; log++) {
         if (j->noted[log]->len) {
@@ -143,7 +146,8 @@ void journal_write_entries(PMUJournal *j)
         }
     }
     if (j->is_counting && has_any) {
-        journal_write(j, JOURNAL_ENTRIES, j->entries, size);
+        journal_write(j, are_kernels ? JOURNAL_KERNEL_ENTRIES : JOURNAL_ENTRIES,
+                      j->entries, size);
     }
     rewind_entries(j);
 }

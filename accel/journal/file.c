@@ -25,7 +25,8 @@ typedef struct Ring {
 } Ring;
 
 int journal_fd = -1;
-bool journal_has_calls;
+bool journal_has_calls, journal_has_kernel;
+int journal_copied_call = -1;
 
 static GMutex lock;
 static QSLIST_HEAD(, Ring) rings;

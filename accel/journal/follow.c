@@ -11,6 +11,7 @@
  */
 
 #include "qemu/osdep.h"
+#include "exec/cpu-common.h"
 #include "internal.h"
 
 static void flush_entries(PMUJournal *j)
@@ -21,7 +22,7 @@ static void flush_entries(PMUJournal *j)
 
 void journal_write_totals(PMUJournal *j)
 {
-    JournalTotals totals;
+    JournalTotals totals = { .page_faults = j->page_faults };
 
     flush_entries(j);
     for (int i = 0; i < JOURNAL_EVENTS; i++) {
@@ -31,13 +32,48 @@ void journal_write_totals(PMUJournal *j)
     journal_write(j, JOURNAL_TOTALS, &totals, sizeof(totals));
 }
 
-static void enter_kernel(PMUJournal *j)
+static void write_trap(PMUJournal *j, PMUTrap kind)
+{
+    static __thread JournalTrap *trap;
+    size_t size = 0;
+
+    trap = trap ?: g_malloc(sizeof(*trap) + JOURNAL_MAX_WRITTEN);
+    *trap = (JournalTrap) {
+        kind, journal_register(j, PMU_SYSTEM_CALL),
+        journal_register(j, PMU_FIRST_ARGUMENT)
+    };
+    if (kind == PMU_TRAP_SYSTEM_CALL &&
+        trap->number == qatomic_read(&journal_copied_call)) {
+        size = MIN(journal_register(j, PMU_THIRD_ARGUMENT),
+                   JOURNAL_MAX_WRITTEN);
+        if (cpu_memory_rw_debug(j->cpu,
+                                journal_register(j, PMU_SECOND_ARGUMENT),
+                                trap->written, size, false)) {
+            size = 0;
+        }
+    }
+    journal_write(j, JOURNAL_TRAP, trap, sizeof(*trap) + size);
+}
+
+static void enter_kernel(PMUJournal *j, PMUTrap trap)
 {
     if (journal_has_calls) {
         journal_append(j->cpu, journal_entry(ENTRY_LEFT_USER_MODE,
                                              j->stack_pointer));
     }
     flush_entries(j);
+    if (j->is_counting) {
+        write_trap(j, trap);
+    }
+    j->in_user_mode = false;
+}
+
+void journal_trap(PMUJournal *j, PMUTrap trap)
+{
+    j->page_faults += j->is_counting && trap == PMU_TRAP_PAGE_FAULT;
+    if (j->in_user_mode) {
+        enter_kernel(j, trap);
+    }
 }
 
 static void leave_kernel(PMUJournal *j)
@@ -62,7 +98,7 @@ void journal_poll(PMUJournal *j)
     if (in_user_mode && !j->in_user_mode) {
         leave_kernel(j);
     } else if (!in_user_mode && j->in_user_mode) {
-        enter_kernel(j);
+        enter_kernel(j, PMU_TRAP_SYSTEM_CALL);
     } else if (pmu_log_is_full(cpu->pmu.next_entry)) {
         flush_entries(j);
     }

@@ -24,6 +24,7 @@ struct PMUJournal {
     bool is_counting;
     PMUCounter user[JOURNAL_EVENTS];
     PMUCounter kernel[JOURNAL_EVENTS];
+    uint64_t page_faults;
 
     bool in_user_mode;
     uint64_t stack_pointer;     /* when user mode was last seen */
@@ -60,7 +61,9 @@ static inline uint64_t journal_register(const PMUJournal *j, PMURegister which)
 
 /* file.c. Any vCPU may call these. */
 extern int journal_fd;
-extern bool journal_has_calls;
+extern bool journal_has_calls, journal_has_kernel;
+/* The number of the system call whose data is copied, or -1 */
+extern int journal_copied_call;
 void journal_write(const PMUJournal *j, int type, const void *payload,
                    size_t size);
 /* The ring has @size bytes, in @pages of @page_size bytes each. */
@@ -94,6 +97,7 @@ void journal_after_model(PMUJournal *j, PMUModelLog log,
 void journal_log_rewound(PMUJournal *j, PMUModelLog log);
 
 void journal_poll(PMUJournal *j);
+void journal_trap(PMUJournal *j, PMUTrap trap);
 void journal_core_counter_toggled(PMUJournal *j, bool is_running);
 
 bool journal_gen_block_start(struct DisasContextBase *db);

@@ -86,6 +86,14 @@ static void follow_ring(PMUJournal *j, vaddr start, uint64_t size, vaddr count,
     journal_follow_ring(j, head, pages, TARGET_PAGE_SIZE, size);
 }
 
+static void answer(PMUJournal *j, uint64_t value)
+{
+    size_t size;
+    void *reg = j->target->find_register(j->cpu, PMU_REQUEST_ANSWER, &size);
+
+    stn_he_p(reg, size, value);
+}
+
 void HELPER(pmu_request)(CPUArchState *env)
 {
     static __thread JournalRequest *request;
@@ -108,6 +116,17 @@ void HELPER(pmu_request)(CPUArchState *env)
     case REQUEST_FOLLOW_RING:
         follow_ring(j, arguments[0], arguments[1], arguments[2], GETPC());
         return;
+    case REQUEST_COPY_WRITES:
+        /* The first request stands, so that a program can't replace it. */
+        qatomic_cmpxchg(&journal_copied_call, -1, arguments[0] & INT_MAX);
+        return;
+    case REQUEST_IS_RUNNING:
+        answer(j, 1);
+        return;
+    case REQUEST_START:
+        pmu_engine_catch_up(cpu);
+        pmu_engine_restart_model(cpu);
+        break;
     case REQUEST_NAMED_DUMP:
         size = read_name(cpu, request->data, arguments[0], GETPC());
         break;

@@ -16,6 +16,7 @@ static const PMUJournalOps journal_ops = {
     .destroy = journal_destroy,
     .core_counter_toggled = journal_core_counter_toggled,
     .poll = journal_poll,
+    .trap = journal_trap,
     .count = journal_count,
     .before_model = journal_before_model,
     .after_model = journal_after_model,
@@ -75,6 +76,11 @@ static void set_journal_calls(Object *obj, bool value, Error **errp)
     journal_has_calls = value;
 }
 
+static void set_journal_kernel(Object *obj, bool value, Error **errp)
+{
+    journal_has_kernel = value;
+}
+
 void journal_add_accel_properties(ObjectClass *oc)
 {
     object_class_property_add_str(oc, "x-pmu-journal", NULL, set_journal);
@@ -83,5 +89,9 @@ void journal_add_accel_properties(ObjectClass *oc)
     object_class_property_add_bool(oc, "x-pmu-journal-calls", NULL,
                                    set_journal_calls);
     object_class_property_set_description(oc, "x-pmu-journal-calls",
-        "Put calls, returns and stack pointers in the journal");
+        "Put calls, returns and their registers in the journal");
+    object_class_property_add_bool(oc, "x-pmu-journal-kernel", NULL,
+                                   set_journal_kernel);
+    object_class_property_set_description(oc, "x-pmu-journal-kernel",
+        "Put the kernel's blocks in the journal");
 }

@@ -32,16 +32,6 @@ static bool in_user_mode(const PMUJournal *j)
     return j && pmu_engine_is_in_user_mode(j->cpu);
 }
 
-static void gen_append(TCGv_i64 entry)
-{
-    TCGv_ptr slot = gen_load_pointer(CPU_FIELD(pmu.next_entry));
-    TCGv_i64 high_first = tcg_temp_new_i64();
-
-    tcg_gen_rotli_i64(high_first, entry, HOST_BIG_ENDIAN ? 0 : 32);
-    tcg_gen_st_i64(high_first, slot, 0);
-    gen_commit(CPU_FIELD(pmu.next_entry), slot, sizeof(uint64_t));
-}
-
 static void gen_position(TCGv_ptr slot, PMUModelLog log, TCGv_ptr next)
 {
     tcg_gen_st16_i64(next ? gen_bits_of(next) : tcg_constant_i64(0), slot,
@@ -50,12 +40,14 @@ static void gen_position(TCGv_ptr slot, PMUModelLog log, TCGv_ptr next)
 
 bool journal_gen_block_start(DisasContextBase *db)
 {
+    bool is_kernel = !in_user_mode(pmu_engine_journal(tcg_ctx->cpu));
     bool is_logged = block_has(CF_PMU_COUNT) &&
-                     in_user_mode(pmu_engine_journal(tcg_ctx->cpu)) &&
+                     (!is_kernel || journal_has_kernel) &&
                      qatomic_read(&blocks) < JOURNAL_MAX_BLOCKS / 2;
 
     block = (JournalBlock) {
-        db->pc_first, is_logged ? qatomic_inc_fetch(&blocks) : 0
+        db->pc_first, is_logged ? qatomic_inc_fetch(&blocks) : 0,
+        .is_kernel = is_kernel
     };
     depends_on_neighbours = false;
     return block.number;
@@ -63,7 +55,7 @@ bool journal_gen_block_start(DisasContextBase *db)
 
 void journal_gen_block_admitted(const PMULogPointers *logs)
 {
-    bool is_placed = logs->access || logs->branch;
+    bool is_placed = !block.is_kernel && (logs->access || logs->branch);
     uint64_t entry = journal_entry(is_placed ? ENTRY_PLACED_BLOCK : ENTRY_BLOCK,
                                    (uint64_t)block.number << 32);
 
@@ -104,11 +96,8 @@ void journal_gen_insn_start(DisasContextBase *db)
 {
     const PMUJournal *j = pmu_engine_journal(tcg_ctx->cpu);
 
-    if (!in_user_mode(j)) {
-        return;
-    }
     starts[db->num_insns - 1] = db->pc_next;
-    if (ends_request(db, j)) {
+    if (!block.is_kernel && ends_request(db, j)) {
         /*
          * End the block, so that the request's totals include no later
          * instruction.
@@ -119,43 +108,69 @@ void journal_gen_insn_start(DisasContextBase *db)
 }
 
 /* While a block runs, only TCG's global for a register is up to date. */
-static void gen_read_stack_pointer(TCGv_i64 value)
+static TCGv_i64 gen_read_register(PMURegister which)
 {
     CPUState *cpu = tcg_ctx->cpu;
     size_t size;
     intptr_t offset = pmu_engine_journal(cpu)->target->find_register(
-        cpu, PMU_STACK_POINTER, &size) - (const void *)cpu_env(cpu);
+        cpu, which, &size) - (void *)cpu_env(cpu);
     TCGTemp *global = tcg_ctx->temps;
+    TCGv_i64 extended;
 
     while (global->mem_base != tcgv_ptr_temp(tcg_env) ||
            global->mem_offset != offset) {
         global++;
         assert(global < tcg_ctx->temps + tcg_ctx->nb_globals);
     }
-    if (global->base_type == TCG_TYPE_I32) {
-        tcg_gen_extu_i32_i64(value, temp_tcgv_i32(global));
-    } else {
-        tcg_gen_extract_i64(value, temp_tcgv_i64(global), 0, ENTRY_TYPE_SHIFT);
+    if (global->base_type != TCG_TYPE_I32) {
+        return temp_tcgv_i64(global);
     }
+    extended = tcg_temp_new_i64();
+    tcg_gen_extu_i32_i64(extended, temp_tcgv_i32(global));
+    return extended;
+}
+
+/* Append @entry, and then @count registers from @first on. */
+static void gen_append(TCGv_i64 entry, PMURegister first, unsigned count)
+{
+    TCGv_ptr slot = gen_load_pointer(CPU_FIELD(pmu.next_entry));
+    TCGv_i64 high_first = tcg_temp_new_i64();
+
+    tcg_gen_rotli_i64(high_first, entry, HOST_BIG_ENDIAN ? 0 : 32);
+    tcg_gen_st_i64(high_first, slot, 0);
+    for (unsigned i = 0; i < count; i++) {
+        tcg_gen_st_i64(gen_read_register(first + i), slot,
+                       (1 + i) * sizeof(uint64_t));
+    }
+    gen_commit(CPU_FIELD(pmu.next_entry), slot, (1 + count) * sizeof(uint64_t));
 }
 
 void journal_gen_branch(PMUSource source)
 {
-    static const uint8_t types[PMU_EXACT_SOURCES] = {
-        [PMU_SRC_CALL] = ENTRY_CALL,
-        [PMU_SRC_CALL_INDIRECT] = ENTRY_CALL,
-        [PMU_SRC_RETURN] = ENTRY_RETURN,
-        [PMU_SRC_JUMP_INDIRECT] = ENTRY_JUMP_INDIRECT,
-        [PMU_SRC_FAR] = ENTRY_KERNEL,
+    static const struct {
+        uint8_t type, first_register, registers;
+    } forms[PMU_EXACT_SOURCES] = {
+        [PMU_SRC_CALL] = { ENTRY_CALL, PMU_FIRST_ARGUMENT, JOURNAL_ARGUMENTS },
+        [PMU_SRC_CALL_INDIRECT] = {
+            ENTRY_CALL, PMU_FIRST_ARGUMENT, JOURNAL_ARGUMENTS
+        },
+        [PMU_SRC_JUMP] = { ENTRY_JUMP, PMU_FIRST_ARGUMENT, JOURNAL_ARGUMENTS },
+        [PMU_SRC_JUMP_INDIRECT] = {
+            ENTRY_JUMP_INDIRECT, PMU_FIRST_ARGUMENT, JOURNAL_ARGUMENTS
+        },
+        [PMU_SRC_RETURN] = { ENTRY_RETURN, PMU_RESULT, 1 },
+        [PMU_SRC_FAR] = { ENTRY_KERNEL },
     };
     TCGv_i64 entry;
 
     block.has_branch = true;
-    if (journal_has_calls && types[source]) {
+    if (journal_has_calls && !block.is_kernel && forms[source].type) {
         entry = tcg_temp_new_i64();
-        gen_read_stack_pointer(entry);
-        tcg_gen_ori_i64(entry, entry, journal_entry(types[source], 0));
-        gen_append(entry);
+        tcg_gen_extract_i64(entry, gen_read_register(PMU_STACK_POINTER), 0,
+                            ENTRY_TYPE_SHIFT);
+        tcg_gen_ori_i64(entry, entry, journal_entry(forms[source].type, 0));
+        gen_append(entry, forms[source].first_register,
+                   forms[source].registers);
     }
 }
 
@@ -164,7 +179,7 @@ void journal_gen_count(PMUSource source, int32_t amount)
 {
     int event = source == PMU_SRC_INSN ? JOURNAL_INSNS : JOURNAL_CYCLES;
 
-    gen_append(tcg_constant_i64(journal_cost(event, amount)));
+    gen_append(tcg_constant_i64(journal_cost(event, amount)), 0, 0);
 }
 
 static size_t description_size(const JournalBlock *b)

@@ -34,6 +34,13 @@ PMUJournal *pmu_engine_journal(CPUState *cpu)
     return cpu->pmu.engine ? cpu->pmu.engine->journal : NULL;
 }
 
+void pmu_engine_trap(CPUState *cpu, PMUTrap trap)
+{
+    if (pmu_engine_journal(cpu)) {
+        pmu_journal_ops->trap(pmu_engine_journal(cpu), trap);
+    }
+}
+
 bool pmu_engine_is_in_user_mode(CPUState *cpu)
 {
     const PMUTarget *target = cpu->pmu.engine->target;

@@ -62,4 +62,26 @@ void pmu_model_release(PMUEngine *e)
     if (e->model_created && pmu_model.destroy) {
         pmu_model.destroy(e->model_state);
     }
+    e->model_created = false;
+}
+
+static void release_all(CPUState *unused, run_on_cpu_data no_data)
+{
+    CPUState *cpu;
+
+    CPU_FOREACH(cpu) {
+        if (cpu->pmu.engine) {
+            pmu_model_release(cpu->pmu.engine);
+        }
+    }
+}
+
+/* The CPUs share caches, so none may run meanwhile. */
+void pmu_engine_restart_model(CPUState *cpu)
+{
+    if (cpu->tcg_cflags & CF_PARALLEL) {
+        async_safe_run_on_cpu(cpu, release_all, RUN_ON_CPU_NULL);
+    } else {
+        release_all(cpu, RUN_ON_CPU_NULL);
+    }
 }

@@ -12,13 +12,14 @@
 #include "internal.h"
 
 int64_t pmu_clock_now;
+unsigned pmu_clock_cycles_per_ns = 1;
 static int64_t seconds_past_rtc;
 
 static struct {
     CPUState *cpu;      /* the vCPU whose turn it is, or NULL */
     uint64_t first_cycle;
     int64_t start;
-    unsigned sharers;
+    unsigned cycles_per_ns;
 } turn;
 
 int64_t pmu_clock_read(void)
@@ -26,8 +27,8 @@ int64_t pmu_clock_read(void)
     /* Only the vCPUs' thread has a current_cpu, and may read the cycles. */
     if (current_cpu && turn.cpu) {
         uint64_t cycles = pmu_engine_run_cycles(turn.cpu) - turn.first_cycle;
-        int64_t time = turn.start +
-                       (turn.sharers > 1 ? cycles / turn.sharers : cycles);
+        int64_t time = turn.start + (turn.cycles_per_ns > 1 ?
+                                     cycles / turn.cycles_per_ns : cycles);
 
         /*
          * A block that is left early gives back cycles, but time must not go
@@ -57,7 +58,7 @@ void pmu_clock_follow(CPUState *cpu, unsigned sharers)
     turn.start = pmu_clock_read();
     turn.cpu = cpu;
     turn.first_cycle = cpu ? pmu_engine_run_cycles(cpu) : 0;
-    turn.sharers = sharers;
+    turn.cycles_per_ns = sharers * pmu_clock_cycles_per_ns;
 }
 
 void pmu_clock_skip(int64_t time)
@@ -69,5 +70,5 @@ void pmu_clock_skip(int64_t time)
 uint64_t pmu_clock_cycle_at(int64_t time)
 {
     return turn.first_cycle +
-           MIN(time - turn.start, (int64_t)INT32_MAX) * turn.sharers;
+           MIN(time - turn.start, (int64_t)INT32_MAX) * turn.cycles_per_ns;
 }

@@ -13,9 +13,11 @@
 /* clock.c. Only the vCPUs' thread may change the time. */
 #define PMU_CLOCK_LIMIT (INT64_MAX / 2)
 extern int64_t pmu_clock_now;
+/* The speed of a vCPU. A change takes effect at the next turn. */
+extern unsigned pmu_clock_cycles_per_ns;
 /* Make pmu_clock_date() go on from @second, without changing the RTC. */
 void pmu_clock_set_date(int64_t second);
-/* Advance by a nanosecond per @sharers cycles of @cpu. NULL stops the clock. */
+/* Advance with @cpu, one of @sharers that are awake. NULL stops the clock. */
 void pmu_clock_follow(CPUState *cpu, unsigned sharers);
 void pmu_clock_skip(int64_t time);
 /*

@@ -149,6 +149,7 @@ bool pmu_repeatable_init(Error **errp)
 typedef struct Request {
     const char *log;
     uint32_t seed;
+    uint8_t gigahertz;
     const uint32_t *date;   /* or NULL */
     ScheduleInfo *info;
     Error **errp;
@@ -170,6 +171,7 @@ static void reseed(CPUState *cpu, run_on_cpu_data data)
 
     if (pmu_fingerprint_restart(request->log, request->errp)) {
         pmu_schedule_seed = request->seed;
+        pmu_clock_cycles_per_ns = request->gigahertz;
         restart_machine(cpu, RUN_ON_CPU_NULL);
         pmu_schedule_shift_phase();
         if (request->date) {
@@ -179,10 +181,16 @@ static void reseed(CPUState *cpu, run_on_cpu_data data)
 }
 
 void qmp_restart_schedule(uint32_t seed, const char *log, bool has_date,
-                          uint32_t date, Error **errp)
+                          uint32_t date, bool has_gigahertz, uint8_t gigahertz,
+                          Error **errp)
 {
+    if (has_gigahertz && !gigahertz) {
+        error_setg(errp, "gigahertz must be at least 1");
+        return;
+    }
     run_between_slices(reseed, &(Request) {
-        .log = log, .seed = seed, .date = has_date ? &date : NULL, .errp = errp
+        .log = log, .seed = seed, .gigahertz = has_gigahertz ? gigahertz : 1,
+        .date = has_date ? &date : NULL, .errp = errp
     });
 }
 

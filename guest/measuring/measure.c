@@ -61,6 +61,11 @@ static int open_event(struct perf_event_attr attr, int cpu)
     attr.size = sizeof(attr);
     attr.disabled = attr.inherit = attr.enable_on_exec = 1;
     fd = syscall(SYS_perf_event_open, &attr, 0, cpu, -1, PERF_FLAG_FD_CLOEXEC);
+    /* Before Linux 6.12, an inherited event can't have this. */
+    if (fd < 0 && errno == EINVAL && attr.sample_type & PERF_SAMPLE_READ) {
+        attr.sample_type &= ~PERF_SAMPLE_READ;
+        return open_event(attr, cpu);
+    }
     if (fd < 0) {
         fail_to_measure("count, which needs the kernel's driver for this PMU");
     }
@@ -253,10 +258,20 @@ void measure_start(bool spools_input, uint32_t flags)
     /* Fix the addresses and process ids, which would differ between runs. */
     personality(ADDR_NO_RANDOMIZE);
     try_write_file("/proc/sys/kernel/ns_last_pid", LAST_PID);
+    /*
+     * With PERF_SAMPLE_READ, the kernel stops the counter even for a switch
+     * between two of the command's threads. That shows QEMU where the work for
+     * one thread ends.
+     */
     counter = open_event((struct perf_event_attr) {
         .type = PERF_TYPE_HARDWARE, .config = PERF_COUNT_HW_INSTRUCTIONS,
+        .sample_type = PERF_SAMPLE_TID | PERF_SAMPLE_READ,
     }, -1);
     open_journal_rings(cpus);
+    perfvm_request(REQUEST_COPY_WRITES, SYS_write);
+    if (flags & MEASURE_KERNEL_SYMBOLS && !code_send_kernel_symbols()) {
+        fail_to_measure("read /proc/kallsyms for --kernel-functions");
+    }
     for (int cpu = 0; cpu < cpus; cpu++) {
         int fd = open_sideband_event((struct perf_event_attr) {
             .mmap2 = 1, .watermark = 1, .wakeup_watermark = 1,

@@ -34,6 +34,7 @@ void code_report_lost_mappings(void);
  * any process that might write such a map.
  */
 bool code_send_jit_maps(void);
+bool code_send_kernel_symbols(void);
 void code_finish(void);
 
 /* Returns the separate debug file of @program, whose path is @name, or -1. */

@@ -261,6 +261,15 @@ bool code_send_jit_maps(void)
     return jits;
 }
 
+bool code_send_kernel_symbols(void)
+{
+    int fd = open("/proc/kallsyms", O_RDONLY | O_CLOEXEC);
+    off_t sent = send_range(fd, 0, MAX_FILE_SIZE, MESSAGE_KERNEL_SYMBOLS, 0, 0);
+
+    close(fd);
+    return sent;
+}
+
 void code_finish(void)
 {
     code_send_jit_maps();

@@ -8,7 +8,10 @@
 #ifndef QEMU_PMU_JOURNAL_H
 #define QEMU_PMU_JOURNAL_H
 
+#include <stdbool.h>
 #include <stdint.h>
+
+#include "qemu-pmu-trap.h"
 
 #define JOURNAL_EVENT_NAMES \
     "instructions", "cycles", "branches", "branch-misses", "l1i-misses", \
@@ -37,6 +40,8 @@ enum {
     JOURNAL_TOTALS,     /* JournalTotals */
     JOURNAL_REQUEST,    /* JournalRequest */
     JOURNAL_RING,       /* new bytes of the CPU's ring; none if it overran */
+    JOURNAL_TRAP,       /* JournalTrap: user mode has entered the kernel */
+    JOURNAL_KERNEL_ENTRIES, /* with x-pmu-journal-kernel: blocks and costs */
     JOURNAL_END,        /* 64 bits: a mask of the events that the machine has */
 };
 
@@ -45,8 +50,9 @@ enum {
 typedef struct JournalBlock {
     uint64_t address;
     uint32_t number;
-    uint8_t is_counted;     /* the PMU was running at translation */
-    uint8_t has_branch;
+    bool is_counted : 1;    /* the PMU was running when it was translated */
+    bool has_branch : 1;
+    bool is_kernel : 1;
     uint16_t insns;
     uint8_t bytes[JOURNAL_BLOCK_BYTES];     /* first bytes, zero-padded */
     uint8_t lengths[];      /* of each instruction */
@@ -56,7 +62,17 @@ typedef struct JournalBlock {
 typedef struct JournalTotals {
     uint64_t user[JOURNAL_EVENTS];
     uint64_t kernel[JOURNAL_EVENTS];
+    uint64_t page_faults;
 } JournalTotals;
+
+#define JOURNAL_MAX_WRITTEN 4096
+
+typedef struct JournalTrap {
+    uint64_t kind;          /* a PMUTrap */
+    /* These are for a system call. */
+    uint64_t number, first_argument;
+    char written[];         /* see REQUEST_COPY_WRITES */
+} JournalTrap;
 
 /*
  * An entry has 64 bits, with its type in the top four. Its high word comes
@@ -83,6 +99,7 @@ enum {
      */
     ENTRY_CALL,
     ENTRY_RETURN,
+    ENTRY_JUMP,
     ENTRY_JUMP_INDIRECT,
     ENTRY_KERNEL,
     /*
@@ -91,6 +108,12 @@ enum {
      */
     ENTRY_LEFT_USER_MODE,
 };
+
+/*
+ * A call or a jump is followed by this many argument registers, and a return by
+ * the result's register. Each takes 64 bits, aligned to 32.
+ */
+#define JOURNAL_ARGUMENTS   3
 
 #define JOURNAL_LOGS        2
 #define POSITION_BITS       16
@@ -112,11 +135,15 @@ typedef struct JournalRequest {
 } JournalRequest;
 
 enum {
+    /* Valgrind's RUNNING_ON_VALGRIND, which gets the answer 1 */
+    REQUEST_IS_RUNNING = 0x1001,
     /*
      * Callgrind's request. The first argument points to a name, which is copied
      * into the data.
      */
     REQUEST_NAMED_DUMP = ('C' << 24 | 'T' << 16) + 3,
+    /* Callgrind's, to start counting. It empties the model's caches. */
+    REQUEST_START = ('C' << 24 | 'T' << 16) + 4,
     /*
      * From now on, journal what the kernel writes to a ring for this CPU,
      * before any program runs on. Arguments: the ring, its size, and the
@@ -127,6 +154,11 @@ enum {
      * Pass data on. Arguments: its address, its size, and three for the reader.
      */
     REQUEST_SEND,
+    /*
+     * From now on, a trap for the system call with this number has the start
+     * of its buffer, which it takes as write() does.
+     */
+    REQUEST_COPY_WRITES,
 };
 
 #endif

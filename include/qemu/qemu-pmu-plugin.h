@@ -163,6 +163,10 @@ struct qemu_pmu_model {
 
     /* Runs before a vCPU's first batch, and returns the @state for the rest. */
     void *(*create)(const struct qemu_pmu_cpu *cpu);
+    /*
+     * Runs when a vCPU is unplugged. To empty the caches, QEMU also destroys
+     * the state of all vCPUs, and then creates it again.
+     */
     void (*destroy)(void *state);
     void (*accesses)(void *state, const struct qemu_pmu_access *accesses,
                      size_t n, struct qemu_pmu_counts *counts);

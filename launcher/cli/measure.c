@@ -7,13 +7,14 @@
 #include <unistd.h>
 
 #include "cli/die.h"
+#include "cli/failure.h"
+#include "cli/harness-command.h"
 #include "cli/measure.h"
 #include "cli/setup-record.h"
 #include "profiler/process.h"
 #include "results/text.h"
 #include "session/signals.h"
 #include "util/report.h"
-#include "vm/cmdline.h"
 
 static Result *measure_once(Run *run)
 {
@@ -29,12 +30,15 @@ static Result *measure_once(Run *run)
     }
     config->vm.journal = profiler.journal_path;
     config->vm.journals_calls = region_needs_calls(&run->options.region);
+    config->vm.journals_kernel = run->options.region.has_kernel_functions;
     config->needs_names_early = *run->options.region.only;
     run_guest(run);
     signals_release();
     result = profiler_process_finish(&profiler, &error);
     if (!result) {
         report("%s", error->message);
+    } else {
+        failure_report_stacks(run, result->pdata[result->len - 1]);
     }
     for (size_t i = 0; result && i < result->len; i++) {
         Benchmark *benchmark = result->pdata[i];
@@ -87,46 +91,6 @@ static bool has_succeeded(const Run *run)
            outcome_is_whole(&run->outcome);
 }
 
-/*
- * Returns how many words the option @word takes up if it must be left out of
- * the command that repeats one seed, or else 0.
- */
-static int length_of_dropped(const char *word)
-{
-    static const char *const dropped[] = {
-        "--seed", "--seeds", "--output", "-o", NULL
-    };
-    g_autofree char *name = g_strndup(word, strcspn(word, "="));
-
-    return g_strv_contains(dropped, name) ? 1 + !strchr(word, '=') : 0;
-}
-
-static void report_failed_seed(const Run *run)
-{
-    const Options *options = &run->options;
-    const char *alone[] = { options->benchmark, NULL };
-    g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
-    g_autofree char *seed = g_strdup_printf("%u", options->session.seed);
-    g_autofree char *line = NULL;
-    g_auto(GStrv) words = NULL;
-
-    g_strv_builder_add(builder, "perfvm");
-    for (char **word = run->arguments; *word;) {
-        int dropped = length_of_dropped(*word);
-
-        if (!dropped && !g_str_equal(*word, "--")) {
-            g_strv_builder_add(builder, *word);
-        }
-        word += dropped == 2 && word[1] ? 2 : 1;
-    }
-    g_strv_builder_add_many(builder, "--seed", seed, "--", NULL);
-    g_strv_builder_addv(builder, options->benchmark ? alone :
-                        (const char **)options->session.command);
-    words = g_strv_builder_end(builder);
-    line = cmdline_quote(words);
-    report("seed %s failed, and this repeats it: %s", seed, line);
-}
-
 /* Records the status and set-up, which all of a run's benchmarks share. */
 static void record_run_details(Result *all, const Run *run, int status)
 {
@@ -161,7 +125,7 @@ static Result *measure_seeds(Run *run)
         result = measure_once(run);
         if (!result || !has_succeeded(run)) {
             if (run->options.seeds > 1 && !run->outcome.outside_signal) {
-                report_failed_seed(run);
+                failure_report_seed(run);
             }
             return result;
         }
@@ -186,8 +150,10 @@ static int command_status(const Outcome *outcome)
 Result *measure_command(Run *run, int *status)
 {
     uint32_t first_seed = run->options.session.seed;
+    HarnessCommand typed = harness_command_adapt(&run->options);
     Result *all = measure_seeds(run);
 
+    harness_command_restore(&run->options, typed);
     run->options.session.seed = first_seed;
     *status = command_status(&run->outcome);
     if (all) {

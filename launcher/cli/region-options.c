@@ -12,7 +12,9 @@
 #define MAX_JOBS 1024
 
 static struct {
-    char **only, *collect, *instrument, *calls, *status, *suite, *jobs;
+    char **only, **processes, **threads;
+    char *collect, *instrument, *calls, *status, *suite, *jobs;
+    gboolean kernel_functions;
 } given;
 
 void region_add_options(GOptionContext *context)
@@ -21,12 +23,18 @@ void region_add_options(GOptionContext *context)
         { "only", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &given.only,
           "Count only in this function and its callees; * and ? match",
           "FUNCTION" },
+        { "process", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &given.processes,
+          "Count only in the processes of this program", "PATTERN" },
+        { "thread", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &given.threads,
+          "Count only in the threads of this name", "PATTERN" },
         { "collect-atstart", 0, 0, G_OPTION_ARG_FILENAME, &given.collect,
           "Whether a thread counts until it toggles", "yes|no" },
         { "instr-atstart", 0, 0, G_OPTION_ARG_FILENAME, &given.instrument,
           "Whether to count before a start request or an enable", "yes|no" },
         { "calls", 0, 0, G_OPTION_ARG_FILENAME, &given.calls,
           "Find callers and inclusive costs (default: on)", "on|off" },
+        { "kernel-functions", 0, 0, G_OPTION_ARG_NONE, &given.kernel_functions,
+          "Divide the kernel's work among its own functions too" },
         { "expect-status", 0, 0, G_OPTION_ARG_FILENAME, &given.status,
           "The exit status that is the right one (default: 0)", "N" },
         { "suite", 0, 0, G_OPTION_ARG_FILENAME, &given.suite,
@@ -52,20 +60,31 @@ bool region_parse_switch(const char *what, const char *text)
     return g_strv_contains(yes, text);
 }
 
+static GStrv check_patterns(const char *option, GStrv patterns)
+{
+    for (char **pattern = patterns; pattern && *pattern; pattern++) {
+        if (!g_utf8_validate(*pattern, -1, NULL)) {
+            die("%s takes a name in UTF-8, not %s", option,
+                text_quoted(*pattern));
+        }
+    }
+    return patterns ?: g_new0(char *, 1);
+}
+
 void region_apply_options(Options *options)
 {
     options->region = (Region) {
-        given.only ?: g_new0(char *, 1),
+        check_patterns("--only", given.only),
+        check_patterns("--process", given.processes),
+        check_patterns("--thread", given.threads),
         given.collect ? region_parse_switch("--collect-atstart", given.collect)
                       : !given.only,
         region_parse_switch("--instr-atstart", given.instrument ?: "yes"),
         region_parse_switch("--calls", given.calls ?: "on"),
+        given.kernel_functions,
     };
-    for (char **pattern = options->region.only; *pattern; pattern++) {
-        if (!g_utf8_validate(*pattern, -1, NULL)) {
-            die("--only takes a name in UTF-8, not %s", text_quoted(*pattern));
-        }
-    }
+    options->region.finds_harness = options->region.collects_at_start &&
+                                    options->region.instruments_at_start;
     options->jobs = arguments_parse_number("--jobs", given.jobs ?: "1", 1,
                                            MAX_JOBS);
     if (given.jobs && !given.suite) {

@@ -106,6 +106,10 @@ void setup_record(Benchmark *benchmark, const Run *run)
     add_and_free(setup, "user", g_strdup_printf("%u:%u", config->vm.uid,
                                                 config->vm.gid));
     add_list(setup, "only", region->only);
+    add_list(setup, "process", region->processes);
+    add_list(setup, "thread", region->threads);
+    settings_add(setup, "kernel-functions",
+                 region->has_kernel_functions ? "yes" : "no");
     settings_add(setup, "collect-atstart",
                  region->collects_at_start ? "yes" : "no");
     settings_add(setup, "instr-atstart",

@@ -23,6 +23,7 @@ struct Binary {
     const char *problem;
     const uint8_t *bytes;
     size_t size;
+    uint16_t machine;
     bool is_go, is_x86;
 };
 
@@ -81,6 +82,8 @@ static void read_files(Binary *binary, const Checkout *checkout,
         debug = NULL;
     }
     gelf_getehdr(code, &header);
+    binary->machine = gelf_getclass(code) == ELFCLASS64 ? header.e_machine
+                                                        : EM_NONE;
     binary->is_x86 = header.e_machine == EM_X86_64 ||
                      header.e_machine == EM_386;
     binary->bytes = (uint8_t *)elf_rawfile(code, &binary->size);
@@ -112,6 +115,11 @@ Binary *binary_open(const Checkout *checkout, const int fds[FILE_ROLES])
         close(fds[role]);
     }
     return binary->files[FILE_CODE] ? g_steal_pointer(&binary) : NULL;
+}
+
+uint16_t binary_machine(const Binary *binary)
+{
+    return binary->machine;
 }
 
 uint64_t binary_address(const Binary *binary, uint64_t offset)

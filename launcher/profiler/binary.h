@@ -17,6 +17,9 @@ typedef struct Binary Binary;
 /* Closes @fds, of which any may be -1. Returns NULL if the code isn't ELF. */
 Binary *binary_open(const Checkout *checkout, const int fds[FILE_ROLES]);
 
+/* ELF's number for its architecture, or EM_NONE for 32-bit code */
+uint16_t binary_machine(const Binary *binary);
+
 /* The address that the linker gave to this offset in the file */
 uint64_t binary_address(const Binary *binary, uint64_t offset);
 

@@ -32,8 +32,9 @@ static inline void make_marked(CallStack *stack)
     }
 }
 
-static inline void add_since(Costs *restrict sum, const Costs *restrict start,
-                             const Costs *restrict now)
+static inline void add_since(Costs *restrict sum,
+                             const UserCosts *restrict start,
+                             const UserCosts *restrict now)
 {
     for (int i = 0; i < JOURNAL_EVENTS; i++) {
         sum->of[i] += now->of[i] - start->of[i];
@@ -173,14 +174,36 @@ void call_stack_pop_to(CallStack *stack, uint32_t depth)
     }
 }
 
+static void set_watched(CallStack *stack, Watch watch, uint32_t depth)
+{
+    stack->watched[watch] = depth;
+    stack->deepest_watched = 0;
+    for (int i = 0; i < WATCHES; i++) {
+        stack->deepest_watched = MAX(stack->deepest_watched, stack->watched[i]);
+    }
+}
+
+void call_stack_watch(CallStack *stack, Watch watch)
+{
+    set_watched(stack, watch, stack->depth);
+}
+
+bool call_stack_has_left(CallStack *stack, Watch watch)
+{
+    if (stack->depth >= stack->watched[watch]) {
+        return false;
+    }
+    set_watched(stack, watch, 0);
+    return true;
+}
+
 void call_stacks_settle(CallStacks *stacks)
 {
     for (GList *each = stacks->all.head; each; each = each->next) {
         CallStack *stack = each->data;
 
         switch_node(stack, stack->routine, stack->node);
-        for (uint32_t depth = stack->outermost; depth;
-             depth = stack->frames[depth - 1].outer) {
+        FOR_EACH_OUTERMOST(depth, stack) {
             Frame *frame = &stack->frames[depth - 1];
 
             charge_frame(stack, frame);

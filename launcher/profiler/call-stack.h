@@ -18,7 +18,7 @@ typedef struct Frame {
     bool is_outermost;      /* its function has no other frame below */
     bool is_region;         /* its function matched --only on entry */
     bool is_tail;           /* it was jumped to, and returns with its caller */
-    Costs start;            /* if outermost: the clock on entry */
+    UserCosts start;        /* if outermost: the clock on entry */
 } Frame;
 
 /* The stacks of all threads, signal handlers and coroutines */
@@ -28,17 +28,23 @@ typedef struct CallStacks {
     struct CallStack *marked;   /* the one that Routine.is_running describes */
 } CallStacks;
 
+/* The kinds of call whose return someone waits for */
+typedef enum Watch { WATCH_ALLOCATOR, WATCH_TIMER, WATCH_SCOPE, WATCHES } Watch;
+
 typedef struct CallStack {
     CallStacks *owner;
     /* the running function; NULL if there is no frame */
     Routine *routine;
     Node *node;
-    Costs clock;            /* all that was counted on this stack */
-    Costs node_start;       /* the clock when @node became current */
+    UserCosts clock;        /* all that was counted on this stack */
+    UserCosts node_start;   /* the clock when @node became current */
     Frame *frames;
     uint32_t depth, room;
     uint32_t outermost;     /* the depth of the top outermost frame */
     uint32_t regions;       /* how many frames match --only */
+    uint32_t watched[WATCHES];  /* the depth of each such call, or 0 */
+    uint32_t deepest_watched;
+    uint8_t timer_roles;        /* what the return from WATCH_TIMER is to do */
     GList among_all, among_suspended;
 } CallStack;
 
@@ -70,6 +76,16 @@ static inline uint32_t call_stack_return_depth(const CallStack *stack)
     }
     return depth;
 }
+
+/* Watches the top frame. */
+void call_stack_watch(CallStack *stack, Watch watch);
+/* Returns true once, after the watched frame has gone. */
+bool call_stack_has_left(CallStack *stack, Watch watch);
+
+/* The depths of the frames whose calls have inclusive costs, from the top */
+#define FOR_EACH_OUTERMOST(depth, stack) \
+    for (uint32_t depth = (stack)->outermost; depth; \
+         depth = (stack)->frames[depth - 1].outer)
 
 /* Charges what the unfinished calls have cost so far, as a dump needs. */
 void call_stacks_settle(CallStacks *stacks);

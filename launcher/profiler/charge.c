@@ -17,16 +17,51 @@ typedef struct Causes {
     uint64_t position;
 } Causes;
 
-static bool is_counting(const Charge *charge)
+/* What the blocks have run since it was last added to the CPU and the thread */
+typedef struct Stretch {
+    uint64_t insns, branches;
+    bool counts;
+} Stretch;
+
+/* This part of the answer changes only at a request or a watched call. */
+static bool is_open(const Charge *charge)
 {
-    return charge->is_instrumenting &&
-           flow_is_collecting(&charge->thread->flow);
+    return charge->is_instrumenting && charge->thread->is_selected &&
+           harness_lets_count(charge->harness, charge->thread);
 }
 
-static void add_run(Costs *costs, const Block *block)
+bool charge_counts(const Charge *charge)
+{
+    return is_open(charge) && flow_is_collecting(&charge->thread->flow);
+}
+
+static bool is_counting(const Charge *charge)
+{
+    return charge->is_open && flow_is_collecting(&charge->thread->flow);
+}
+
+static void add_run(UserCosts *costs, const Block *block)
 {
     costs->of[JOURNAL_INSNS] += block->insns;
     costs->of[JOURNAL_BRANCHES] += block->has_branch;
+}
+
+static Costs *thread_costs(const Charge *charge)
+{
+    return tally_group_costs(charge->tally, charge->thread->group);
+}
+
+static inline void end_stretch(const Charge *charge, Stretch *stretch)
+{
+    charge->meter->seen.of[JOURNAL_INSNS] += stretch->insns;
+    charge->meter->seen.of[JOURNAL_BRANCHES] += stretch->branches;
+    if (stretch->counts) {
+        Costs *costs = thread_costs(charge);
+
+        costs->of[JOURNAL_INSNS] += stretch->insns;
+        costs->of[JOURNAL_BRANCHES] += stretch->branches;
+    }
+    stretch->insns = stretch->branches = 0;
 }
 
 static void charge_cost(const Charge *charge, unsigned event, int64_t amount)
@@ -37,6 +72,7 @@ static void charge_cost(const Charge *charge, unsigned event, int64_t amount)
         charge->meter->seen.of[event] += amount;
         amount *= is_counting(charge);
         now->stack->clock.of[event] += amount;
+        thread_costs(charge)->of[event] += amount;
         tally_use_block(charge->tally, now->last)->extra.of[event] += amount;
     }
 }
@@ -50,6 +86,7 @@ static void refund(const Charge *charge, int64_t insns)
     if (!block) {
         return;
     }
+    charge->thread->unretired = ran == block ? insns - 1 : 0;
     charge_cost(charge, JOURNAL_INSNS, -insns);
     charge_cost(charge, JOURNAL_BRANCHES, -ran->has_branch);
     /*
@@ -143,15 +180,84 @@ static void apply_other_entry(const Charge *charge, uint64_t entry,
         now->kernel_sp = value;
     } else if (type == ENTRY_LEFT_USER_MODE) {
         now->kernel_sp = follows_kernel ? now->kernel_sp : value;
-    } else if (!charge->thread->stub || now->transfer != ENTRY_CALL) {
+    } else if (type != ENTRY_JUMP &&
+               (!charge->thread->stub || now->transfer != ENTRY_CALL)) {
         /* A stub's jump is ignored: it completes the call that reached it. */
         now->transfer = type;
         now->sp = value;
     }
 }
 
-/* Returns whether the thread counts from here on. */
-static inline bool run_block(const Charge *charge, Block *block, bool counts)
+/*
+ * Keeps the registers that follow an entry of this @type, in the @room words
+ * at @words. Returns how many words they take.
+ */
+static inline size_t take_registers(FlowState *now, uint32_t type,
+                                    const uint32_t *words, size_t room)
+{
+    size_t size = 0;
+
+    if (type == ENTRY_RETURN && room >= 2) {
+        now->earlier_result = now->result;
+        memcpy(&now->result, words, size = sizeof(now->result));
+    } else if (type >= ENTRY_CALL && type <= ENTRY_JUMP_INDIRECT &&
+               room >= 2 * JOURNAL_ARGUMENTS) {
+        now->arguments_of = now->last;
+        memcpy(now->arguments, words, size = sizeof(now->arguments));
+    }
+    return size / sizeof(*words);
+}
+
+/*
+ * Tells the heap and the harness of a call that they care about, which @link
+ * has made, or of the end of one, by @transfer.
+ */
+static __attribute__((noinline))
+void follow_watched_call(Charge *charge, const Link *link, int transfer)
+{
+    Thread *thread = charge->thread;
+    Process *process = thread->process;
+    FlowState *now = &thread->flow.now;
+
+    if (call_stack_has_left(now->stack, WATCH_ALLOCATOR)) {
+        heap_leave(charge->heap, &process->heap, &thread->allocator_call, now,
+                   transfer, thread->group);
+    }
+    harness_check_returns(charge->harness, thread);
+    if (link && !link->callee->allocator) {
+        harness_enter(charge->harness, thread);
+    }
+    charge->is_open = is_open(charge);
+    if (link && link->callee->allocator && process->is_selected &&
+        process->machine && !now->stack->watched[WATCH_ALLOCATOR]) {
+        heap_enter(charge->heap, &process->heap, &thread->allocator_call, now,
+                   is_counting(charge));
+    }
+}
+
+static inline void enter_function(Charge *charge, Block *block,
+                                  Stretch *stretch)
+{
+    Flow *flow = &charge->thread->flow;
+    int transfer = flow->now.transfer;
+    Link *link = flow_enter_block(flow, block);
+    const CallStack *stack = flow->now.stack;
+    bool is_watched = link && link->callee->is_watched;
+
+    if (G_UNLIKELY(is_watched || stack->depth < stack->deepest_watched)) {
+        end_stretch(charge, stretch);
+        follow_watched_call(charge, is_watched ? link : NULL, transfer);
+    }
+    if (G_UNLIKELY(is_counting(charge) != stretch->counts)) {
+        end_stretch(charge, stretch);
+        stretch->counts = !stretch->counts;
+    }
+    if (link) {
+        tally_use_link(charge->tally, link)->count += stretch->counts;
+    }
+}
+
+static inline void run_block(Charge *charge, Block *block, Stretch *stretch)
 {
     Thread *thread = charge->thread;
     FlowState *now = &thread->flow.now;
@@ -159,36 +265,35 @@ static inline bool run_block(const Charge *charge, Block *block, bool counts)
     thread->stub = NULL;
     if (G_UNLIKELY(block->routine->role == ROLE_STUB) && now->last) {
         thread->stub = block;
-        if (counts) {
+        if (stretch->counts) {
             add_run(&tally_use_block(charge->tally, now->last)->extra, block);
         }
     } else {
         if (charge->follows_calls &&
             (now->transfer || block->routine != now->stack->routine)) {
-            Link *link = flow_enter_block(&thread->flow, block);
-
-            counts = is_counting(charge);
-            if (link) {
-                tally_use_link(charge->tally, link)->count += counts;
-            }
+            enter_function(charge, block, stretch);
+        }
+        if (G_UNLIKELY(block->is_in_vdso)) {
+            charge->meter->vdso_calls += now->last && !now->last->is_in_vdso;
         }
         now->last = block;
-        tally_use_block(charge->tally, block)->runs += counts;
+        tally_use_block(charge->tally, block)->runs += stretch->counts;
     }
-    if (counts && charge->follows_calls) {
+    if (stretch->counts && charge->follows_calls) {
         add_run(&now->stack->clock, block);
     }
-    return counts;
+    stretch->insns += block->insns;
+    stretch->branches += block->has_branch;
 }
 
-void charge_entries(const Charge *charge, const uint32_t *words, size_t count)
+void charge_entries(Charge *charge, const uint32_t *words, size_t count)
 {
     Block **blocks = (Block **)charge->blocks->pdata;
     const size_t block_count = charge->blocks->len;
     Causes causes[JOURNAL_LOGS];
-    uint64_t insns = 0, branches = 0;
+    Stretch stretch = { 0 };
     size_t after_kernel = SIZE_MAX;
-    bool counts, has_causes = false;
+    bool has_causes = false;
 
     for (int log = 0; log < JOURNAL_LOGS; log++) {
         causes[log] = take_causes(charge->meter->causes[log]);
@@ -197,7 +302,8 @@ void charge_entries(const Charge *charge, const uint32_t *words, size_t count)
     if (!charge->thread) {
         return;
     }
-    counts = is_counting(charge);
+    charge->is_open = is_open(charge);
+    stretch.counts = is_counting(charge);
     for (size_t next = 0; next < count;) {
         size_t i = next++;
         uint32_t type = words[i] >> (ENTRY_TYPE_SHIFT - 32);
@@ -208,6 +314,8 @@ void charge_entries(const Charge *charge, const uint32_t *words, size_t count)
         if (type > ENTRY_PLACED_BLOCK) {
             apply_other_entry(charge, (uint64_t)words[i] << 32 | low,
                               i == after_kernel);
+            next += take_registers(&charge->thread->flow.now, type,
+                                   words + next, count - next);
             after_kernel = type == ENTRY_KERNEL ? next : SIZE_MAX;
             continue;
         }
@@ -222,13 +330,10 @@ void charge_entries(const Charge *charge, const uint32_t *words, size_t count)
                 charge_causes(charge, &causes[log], i, position);
             }
         }
-        counts = run_block(charge, block, counts);
-        insns += block->insns;
-        branches += block->has_branch;
+        run_block(charge, block, &stretch);
     }
     for (int log = 0; log < JOURNAL_LOGS; log++) {
         charge_causes(charge, &causes[log], SIZE_MAX, 0);
     }
-    charge->meter->seen.of[JOURNAL_INSNS] += insns;
-    charge->meter->seen.of[JOURNAL_BRANCHES] += branches;
+    end_stretch(charge, &stretch);
 }

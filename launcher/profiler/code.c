@@ -93,6 +93,11 @@ Code *code_new(const Checkout *checkout, GuestFiles *guest_files,
     return code;
 }
 
+Routine *code_kernel_routine(Code *code, const char *name)
+{
+    return named_routine(code, KERNEL_FILE, result_text(name), ROLE_FUNCTION);
+}
+
 Mapping *code_map(const Code *code, const char *path, Binary *binary,
                   uint64_t start, uint64_t offset)
 {
@@ -143,6 +148,10 @@ static Routine *routine_of_symbol(Code *code, const Mapping *mapping,
                                                         : ROLE_FUNCTION);
         routine->is_region |= only_matches_symbol(code->only, mapping->binary,
                                                   symbol);
+        routine->allocator = routine->allocator ?: allocators_find(symbol);
+        routine->is_watched =
+            harnesses_find_roles(name, &routine->harness_roles) ||
+            routine->allocator;
         g_hash_table_insert(code->by_symbol, (void *)symbol, routine);
     }
     return routine;
@@ -192,6 +201,7 @@ static bool place_nameless(Code *code, Block *block, const char *file,
         }
     }
     block->place = address;
+    block->is_in_vdso = g_str_equal(file, "[vdso]");
     block->routine = intern_routine(code, (Routine) {
         file, NULL, address, pid, ROLE_NAMELESS
     });

@@ -7,8 +7,15 @@
 #ifndef PERFVM_CODE_H
 #define PERFVM_CODE_H
 
+#include "profiler/allocators.h"
 #include "profiler/guest-files.h"
+#include "profiler/harnesses.h"
 #include "profiler/only.h"
+
+/* The events that the journal has for each block, in the order of Costs */
+typedef struct UserCosts {
+    uint64_t of[JOURNAL_EVENTS];
+} UserCosts;
 
 typedef enum Role {
     ROLE_FUNCTION,
@@ -45,6 +52,9 @@ typedef struct Routine {
     uint32_t index;         /* in Code.routines */
     bool is_region;         /* it matches --only */
     bool is_running;        /* it has a frame on CallStacks.marked */
+    bool is_watched;        /* it has a part in an allocator or a harness */
+    Allocator allocator;
+    HarnessRoles harness_roles;
     Description description;    /* read it with code_describe_routine() */
 } Routine;
 
@@ -65,7 +75,8 @@ typedef struct Block {
     bool has_branch;
     bool is_entry;          /* it starts its function */
     bool is_listed;         /* it is in Tally.blocks */
-    Costs extra;            /* costs that don't follow from @runs */
+    bool is_in_vdso;
+    UserCosts extra;        /* costs that don't follow from @runs */
     uint64_t *exits;        /* runs that stopped short of each instruction */
     const Mapping *file;    /* NULL if the code is in no file */
     uint64_t offset, address;   /* in @file, and as the linker assigned it */
@@ -88,6 +99,9 @@ typedef struct Code {
 
 Code *code_new(const Checkout *checkout, GuestFiles *guest_files,
                OnlyFilter *only);
+
+/* Stands for a function of the kernel, or for a cause of its work. */
+Routine *code_kernel_routine(Code *code, const char *name);
 
 /* Describes a mapping that has the file's byte @offset at address @start. */
 Mapping *code_map(const Code *code, const char *path, Binary *binary,

@@ -1,5 +1,5 @@
 /*
- * Make a benchmark of each dump that the command requests, and of the rest
+ * Make a benchmark of each part of a run that is dumped, and of the rest
  *
  * SPDX-License-Identifier: GPL-2.0-or-later
  */
@@ -13,19 +13,21 @@
 typedef struct Dump {
     const char *name;
     Snapshot snapshot;
+    uint64_t iterations;
 } Dump;
 
 struct Dumps {
-    Tally *tally;
+    CallStacks *stacks;
+    Heap *heap;
     GArray *list;           /* of Dump */
     GHashTable *name_uses;  /* how often each name was asked for */
     bool with_calls, has_too_many;
 };
 
-Dumps *dumps_new(Tally *tally, bool with_calls)
+Dumps *dumps_new(CallStacks *stacks, Heap *heap, bool with_calls)
 {
     Dumps dumps = {
-        tally, g_array_new(false, false, sizeof(Dump)),
+        stacks, heap, g_array_new(false, false, sizeof(Dump)),
         g_hash_table_new(NULL, NULL), with_calls
     };
 
@@ -46,19 +48,35 @@ static const char *unique_name(GHashTable *uses, const char *name)
     return name;
 }
 
-static void append_dump(Dumps *dumps, const char *name)
+static Tally *settled_tally(Dumps *dumps)
 {
-    Dump dump = { name, tally_take_snapshot(dumps->tally, dumps->with_calls) };
-
-    g_array_append_val(dumps->list, dump);
+    call_stacks_settle(dumps->stacks);
+    heap_settle(dumps->heap);
+    return dumps->stacks->tally;
 }
 
-void dumps_add(Dumps *dumps, const char *name)
+void dumps_zero(Dumps *dumps)
 {
-    dumps->has_too_many = dumps->list->len == MAX_DUMPS;
-    if (!dumps->has_too_many) {
-        append_dump(dumps, unique_name(dumps->name_uses, result_text(name)));
+    tally_zero(settled_tally(dumps));
+}
+
+Snapshot dumps_take(Dumps *dumps)
+{
+    return tally_take_snapshot(settled_tally(dumps), dumps->with_calls);
+}
+
+void dumps_add(Dumps *dumps, const char *name, Snapshot snapshot,
+               uint64_t iterations)
+{
+    Dump dump = { .snapshot = snapshot, .iterations = iterations };
+
+    if (*name && dumps->list->len >= MAX_DUMPS) {
+        dumps->has_too_many = true;
+        tally_snapshot_free(&snapshot);
+        return;
     }
+    dump.name = unique_name(dumps->name_uses, result_text(name));
+    g_array_append_val(dumps->list, dump);
 }
 
 Result *dumps_finish(Dumps *dumps, const Code *code, uint64_t events,
@@ -70,13 +88,14 @@ Result *dumps_finish(Dumps *dumps, const Code *code, uint64_t events,
         error_set(error, "the command asked for over %d dumps", MAX_DUMPS);
         return NULL;
     }
-    append_dump(dumps, "");
     result = g_ptr_array_new();
     FOR_EACH(Dump, dump, dumps->list) {
         Benchmark *benchmark = benchmark_new(dump->name);
 
         g_ptr_array_add(benchmark->runs,
-                        gather_measurement(code, &dump->snapshot, events));
+                        gather_measurement(code, &dump->snapshot, events,
+                                           dump->iterations));
+        tally_snapshot_free(&dump->snapshot);
         g_ptr_array_add(result, benchmark);
     }
     return result;

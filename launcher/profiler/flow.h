@@ -22,6 +22,9 @@ typedef struct FlowState {
     int transfer;           /* the ENTRY_* that ended it, or ENTRY_BLOCK */
     uint64_t sp;            /* the stack pointer after that transfer */
     uint64_t kernel_sp;     /* the stack pointer at the last kernel entry */
+    const Block *arguments_of;          /* the block that passed @arguments */
+    uint64_t arguments[JOURNAL_ARGUMENTS];
+    uint64_t result, earlier_result;    /* of the last two returns */
 } FlowState;
 
 typedef struct Flow {

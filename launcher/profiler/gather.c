@@ -184,29 +184,130 @@ static void merge_contexts(Gathering *g, GArray *contexts)
     g_array_set_size(contexts, count);
 }
 
-static void add_counts(Measurement *run, const Rows *rows, const Costs *kernel,
-                       uint64_t events)
+static uint64_t rounded_quotient(uint64_t total, uint64_t iterations)
 {
-    Costs user = { { 0 } };
+    return total / iterations + (total % iterations > (iterations - 1) / 2);
+}
+
+/*
+ * Divides a row's costs, and adds them to the @sum of the rows before it. It is
+ * that sum which is rounded, so that the rows still add up to the total.
+ */
+static void divide_costs(Costs *costs, Costs *sum, uint64_t iterations)
+{
+    for (int i = 0; i < EVENTS; i++) {
+        uint64_t before = sum->of[i];
+
+        sum->of[i] += costs->of[i];
+        if (i != EVENT_PEAK_HEAP_BYTES) {
+            costs->of[i] = rounded_quotient(sum->of[i], iterations) -
+                           rounded_quotient(before, iterations);
+        }
+    }
+}
+
+static void divide_rows(const Rows *rows, Measurement *run)
+{
+    Function *functions = (Function *)run->functions->data;
+    Costs lines = { { 0 } }, contexts = { { 0 } };
+
+    FOR_EACH(Function, function, run->functions) {
+        function->instructions = 0;
+    }
+    FOR_EACH(Line, line, rows->lines) {
+        divide_costs(&line->costs, &lines, run->iterations);
+        functions[line->function].instructions += line->costs.of[JOURNAL_INSNS];
+    }
+    FOR_EACH(Arc, arc, rows->arcs) {
+        divide_costs(&arc->costs, &(Costs) { { 0 } }, run->iterations);
+        arc->count = rounded_quotient(arc->count, run->iterations);
+    }
+    FOR_EACH(Context, context, rows->contexts) {
+        divide_costs(&context->costs, &contexts, run->iterations);
+    }
+}
+
+static void add_count(GArray *counts, int event, const Costs *totals,
+                      uint64_t events, uint64_t iterations)
+{
+    uint64_t total = totals->of[event];
+    Count count = { event_name(event), total, total };
+
+    if (iterations && event != EVENT_PEAK_HEAP_BYTES) {
+        count.value = rounded_quotient(total, iterations);
+    }
+    if (events >> event & 1) {
+        g_array_append_val(counts, count);
+    }
+}
+
+/* Each count of the kernel follows that of user mode. */
+static void add_counts(GArray *counts, const Costs *totals, uint64_t events,
+                       uint64_t iterations)
+{
+    for (int i = 0; i < EVENT_KERNEL; i++) {
+        add_count(counts, i, totals, events, iterations);
+        if (i < JOURNAL_EVENTS) {
+            add_count(counts, EVENT_KERNEL + i, totals, events, iterations);
+        }
+    }
+}
+
+static int by_names(const void *first, const void *second)
+{
+    const ThreadGroup *a = first, *b = second;
+
+    return strcmp(a->program, b->program) ?: strcmp(a->name, b->name);
+}
+
+static int busiest_thread_first(const void *first, const void *second)
+{
+    const ThreadCounts *a = first, *b = second;
+
+    return ORDER(g_array_index(b->counts, Count, 0).total,
+                 g_array_index(a->counts, Count, 0).total);
+}
+
+/* A snapshot that was put together from several may have a group twice. */
+static void add_threads(Measurement *run, GArray *groups, uint64_t events)
+{
+    const ThreadGroup *end = (ThreadGroup *)groups->data + groups->len;
+
+    g_array_sort(groups, by_names);
+    FOR_EACH(ThreadGroup, group, groups) {
+        Costs totals = costs_finalize(group->costs);
+        ThreadCounts thread = { group->program, group->name };
+
+        if (group + 1 != end && !by_names(group, group + 1)) {
+            costs_add(&group[1].costs, &group->costs);
+        } else if (!costs_are_zero(&totals)) {
+            thread.counts = g_array_new(false, false, sizeof(Count));
+            add_counts(thread.counts, &totals,
+                       (events | 1 << JOURNAL_INSNS) &
+                       ~(1 << EVENT_PEAK_HEAP_BYTES), run->iterations);
+            g_array_append_val(run->threads, thread);
+        }
+    }
+    g_array_sort(run->threads, busiest_thread_first);
+}
+
+static void add_totals(Measurement *run, const Rows *rows, uint64_t events)
+{
+    Costs totals = { { 0 } };
 
     FOR_EACH(Line, line, rows->lines) {
-        costs_add(&user, &line->costs);
+        costs_add(&totals, &line->costs);
     }
-    for (int i = 0; i < JOURNAL_EVENTS; i++) {
-        Count both[] = {
-            { event_name(i, 'u'), user.of[i] },
-            { event_name(i, 'k'), kernel->of[i] },
-        };
-
+    add_counts(run->counts, &totals, events, run->iterations);
+    for (int i = 0; i < EVENTS; i++) {
         if (events >> i & 1) {
-            g_array_append_vals(run->counts, both, G_N_ELEMENTS(both));
             g_array_append_val(run->profile->events, i);
         }
     }
 }
 
 Measurement *gather_measurement(const Code *code, const Snapshot *snapshot,
-                                uint64_t events)
+                                uint64_t events, uint64_t iterations)
 {
     g_autoptr(GHashTable) by_name = pointer_pair_table_new(NULL);
     g_autoptr(GHashTable) by_routine = g_hash_table_new(NULL, NULL);
@@ -217,12 +318,17 @@ Measurement *gather_measurement(const Code *code, const Snapshot *snapshot,
     Gathering g = { code, by_name, by_routine, all };
     Measurement *run = measurement_new();
 
-    add_counts(run, &rows, &snapshot->kernel, events);
+    run->iterations = iterations;
+    add_totals(run, &rows, events);
+    add_threads(run, snapshot->groups, events);
     list_functions(&g, &rows, run);
     g_array_unref(rows.traits);
     merge_lines(&g, lines);
     merge_arcs(&g, arcs);
     merge_contexts(&g, contexts);
+    if (iterations) {
+        divide_rows(&rows, run);
+    }
     FOR_EACH(Line, line, lines) {
         profile_add_line(run->profile, line);
     }

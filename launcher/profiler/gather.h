@@ -9,8 +9,12 @@
 
 #include "profiler/tally.h"
 
-/* Frees the arrays in @snapshot. @events is a mask of the machine's events. */
+/*
+ * @events is a mask of the indices in Costs that were measured. Unless
+ * @iterations is 0, all counts but the peak are divided by it. This uses up the
+ * contexts of @snapshot.
+ */
 Measurement *gather_measurement(const Code *code, const Snapshot *snapshot,
-                                uint64_t events);
+                                uint64_t events, uint64_t iterations);
 
 #endif

@@ -15,6 +15,9 @@
 #define MAX_FILES 20000
 #define MAX_TOTAL_GIB 16
 #define MAX_JIT_MAP_MIB 256
+#define MAX_KALLSYMS_MIB 64
+/* Symbols have no sizes there, and generated code may lie far beyond one. */
+#define MAX_KERNEL_FUNCTION (1 << 17)
 #define MAX_UNCLAIMED (1 << 20)
 
 /* The binaries that were reported at one address of a process, oldest first */
@@ -40,6 +43,8 @@ struct GuestFiles {
     Binary *binaries[MAX_FILES];    /* by the guest's numbers */
     GHashTable *reports;            /* a set of Reports */
     GHashTable *jit_maps;           /* of JitMap, by pid */
+    GString *kallsyms;
+    GArray *kernel_symbols;         /* of Symbol, by address; NULL until used */
     uint64_t file_bytes, jit_bytes, unclaimed;
     bool is_done, has_gaps;
 };
@@ -88,6 +93,7 @@ GuestFiles *guest_files_new(const Checkout *checkout)
     files->reports = g_hash_table_new_full(hash_reports, are_same_reports,
                                            g_free, NULL);
     files->jit_maps = g_hash_table_new(NULL, NULL);
+    files->kallsyms = g_string_new(NULL);
     return files;
 }
 
@@ -164,6 +170,12 @@ bool guest_files_receive(GuestFiles *files, const JournalRequest *request,
         break;
     case MESSAGE_JIT_MAP:
         return receive_jit_map(files, first, request->data, size, error);
+    case MESSAGE_KERNEL_SYMBOLS:
+        if (!files->kernel_symbols &&
+            files->kallsyms->len >> 20 < MAX_KALLSYMS_MIB) {
+            g_string_append_len(files->kallsyms, request->data, size);
+        }
+        break;
     case MESSAGE_LOST:
         guest_files_give_up(files);
         break;
@@ -235,4 +247,50 @@ const char *guest_files_jit_name(GuestFiles *files, uint32_t pid,
     }
     parse_jit_map(map, files->is_done);
     return ranges_find(map->names, address);
+}
+
+static int by_start(const void *a, const void *b)
+{
+    return ORDER(((const Symbol *)a)->start, ((const Symbol *)b)->start);
+}
+
+/* Each line is ADDRESS TYPE NAME, and perhaps a tab and a module's name. */
+static GArray *parse_kallsyms(char *text)
+{
+    GArray *symbols = g_array_new(false, false, sizeof(Symbol));
+
+    for (char *line; (line = strsep(&text, "\n"));) {
+        Symbol symbol = { .start = g_ascii_strtoull(line, &line, 16) };
+
+        if (strlen(line) > 3 && strchr("tTwW", line[1])) {
+            line += 3;
+            symbol.name = strsep(&line, "\t");
+            g_array_append_val(symbols, symbol);
+        }
+    }
+    g_array_sort(symbols, by_start);
+    return symbols;
+}
+
+const Symbol *guest_files_kernel_symbol(GuestFiles *files, uint64_t address)
+{
+    const Symbol *symbols;
+    size_t low = 0, high;
+
+    if (!files->kernel_symbols) {
+        files->kernel_symbols = parse_kallsyms(files->kallsyms->str);
+    }
+    symbols = (Symbol *)files->kernel_symbols->data;
+    high = files->kernel_symbols->len;
+    while (low < high) {
+        size_t middle = (low + high) / 2;
+
+        if (symbols[middle].start <= address) {
+            low = middle + 1;
+        } else {
+            high = middle;
+        }
+    }
+    return low && address - symbols[low - 1].start < MAX_KERNEL_FUNCTION
+           ? &symbols[low - 1] : NULL;
 }

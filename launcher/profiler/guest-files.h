@@ -40,4 +40,7 @@ bool guest_files_have_gaps(const GuestFiles *files);
 const char *guest_files_jit_name(GuestFiles *files, uint32_t pid,
                                  uint64_t address);
 
+/* The kernel's function at @address, or NULL */
+const Symbol *guest_files_kernel_symbol(GuestFiles *files, uint64_t address);
+
 #endif

@@ -2,10 +2,12 @@
 
 profiler_needs = [results, dependency('libdw', version: '>=0.188'),
                   dependency('zlib'), dependency('libzstd'),
-                  cc.find_library('iberty')]
+                  dependency('libseccomp'), cc.find_library('iberty')]
 profiler_library = static_library(
   'profiler',
   files(
+    'allocators.c',
+    'backtraces.c',
     'binary.c',
     'call-stack.c',
     'charge.c',
@@ -17,6 +19,10 @@ profiler_library = static_library(
     'gather.c',
     'go-table.c',
     'guest-files.c',
+    'harness.c',
+    'harnesses.c',
+    'heap.c',
+    'kernel.c',
     'only.c',
     'positions.c',
     'process.c',

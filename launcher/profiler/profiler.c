@@ -4,6 +4,7 @@
  * SPDX-License-Identifier: GPL-2.0-or-later
  */
 
+#include "profiler/backtraces.h"
 #include "profiler/charge.h"
 #include "profiler/copies.h"
 #include "profiler/dumps.h"
@@ -20,19 +21,24 @@
  */
 #define MAX_BACKLOG_FOR_NAME (128 << 20)
 
-/* Callgrind's client requests */
+/* A program that reads a clock less often can't be running for a set time. */
+#define MANY_CLOCK_READS 8
+
+/* CodSpeed's adapters announce themselves with a dump that is no benchmark. */
+#define CODSPEED_METADATA "Metadata: "
+
+/* Callgrind's other client requests */
 enum {
     REQUEST_DUMP = PERFVM_CALLGRIND(0),
     REQUEST_ZERO = PERFVM_CALLGRIND(1),
     REQUEST_TOGGLE = PERFVM_CALLGRIND(2),
-    REQUEST_START = PERFVM_CALLGRIND(4),
     REQUEST_STOP = PERFVM_CALLGRIND(5),
 };
 
 typedef struct Cpu {
     JournalTotals totals;
     Meter meter;
-    Costs kernel;   /* not charged yet, as its thread may not be known */
+    KernelWork kernel;  /* not charged yet, as its thread may not be known */
 } Cpu;
 
 struct Profiler {
@@ -43,12 +49,17 @@ struct Profiler {
     Tally *tally;
     CallStacks stacks;
     Tasks *tasks;
+    Heap *heap;
+    Kernel *kernel;
     Dumps *dumps;
+    Harness *harness;
+    Backtraces *backtraces;
     GArray *cpus;
     GPtrArray *blocks;          /* by QEMU's numbers */
     GQueue backlog;             /* chunks that wait for the guest's files */
     size_t backlog_bytes;
     uint64_t available_events;  /* a mask */
+    uint64_t clock_reads;
     bool is_instrumenting, has_run, has_ended;
 };
 
@@ -60,21 +71,59 @@ static Cpu *find_cpu(Profiler *p, uint16_t index)
     return &g_array_index(p->cpus, Cpu, index);
 }
 
-static bool is_counting(const Profiler *p, const Thread *thread)
+static Charge charge_for(Profiler *p, Cpu *cpu, Thread *thread)
 {
-    return p->is_instrumenting && (thread ? flow_is_collecting(&thread->flow)
-                                          : p->region->collects_at_start);
+    return (Charge) {
+        p->tally, p->heap, p->harness, &cpu->meter, thread, p->blocks,
+        p->is_instrumenting, region_needs_calls(p->region)
+    };
+}
+
+/* @thread is NULL if it isn't known. */
+static bool is_counting(Profiler *p, Cpu *cpu, Thread *thread)
+{
+    const Region *region = p->region;
+    Charge charge = charge_for(p, cpu, thread);
+
+    if (thread) {
+        return charge_counts(&charge);
+    }
+    return p->is_instrumenting && region->collects_at_start &&
+           !*region->processes && !*region->threads &&
+           harness_lets_count(p->harness, NULL);
 }
 
 static void charge_kernel(void *opaque, uint16_t index)
 {
     Profiler *p = opaque;
     Cpu *cpu = find_cpu(p, index);
+    Thread *thread = tasks_running(p->tasks, index);
 
-    if (is_counting(p, tasks_running(p->tasks, index))) {
-        costs_add(&p->tally->kernel, &cpu->kernel);
+    if (costs_are_zero(&cpu->kernel.costs)) {
+        return;
     }
-    cpu->kernel = (Costs) { { 0 } };
+    if (thread && !thread->trap.cause) {
+        /* The count begins inside this call, so its start was never seen. */
+        thread->trap.cause = code_kernel_routine(p->code, "execve");
+    }
+    if (is_counting(p, cpu, thread)) {
+        kernel_charge(p->kernel, &cpu->kernel,
+                      thread ? &thread->trap : &(Trap) { 0 },
+                      thread ? &thread->flow.now : NULL);
+        if (thread) {
+            costs_add(tally_group_costs(p->tally, thread->group),
+                      &cpu->kernel.costs);
+        }
+    }
+    if (thread) {
+        thread->trap.is_new = false;
+    }
+    kernel_clear_work(&cpu->kernel);
+}
+
+static void note_exit(void *opaque, const Thread *thread)
+{
+    backtraces_add(((Profiler *)opaque)->backtraces, thread);
 }
 
 Profiler *profiler_new(const Region *region, const Checkout *checkout)
@@ -87,9 +136,16 @@ Profiler *profiler_new(const Region *region, const Checkout *checkout)
     p->code = code_new(checkout, p->guest_files, p->only);
     p->tally = tally_new(p->code->other_calls);
     p->stacks.tally = p->tally;
-    p->tasks = tasks_new(p->code, &p->stacks, region->collects_at_start,
-                         charge_kernel, p);
-    p->dumps = dumps_new(p->tally, region->keeps_calls);
+    p->tasks = tasks_new(p->code, &p->stacks, region,
+                         (TasksHooks) { charge_kernel, note_exit, p });
+    p->heap = heap_new(p->tally);
+    p->kernel = kernel_new(p->code, p->tally);
+    p->dumps = dumps_new(&p->stacks, p->heap, region->keeps_calls);
+    p->harness = harness_new(region, p->dumps);
+    p->backtraces = backtraces_new();
+    if (!region_needs_calls(region)) {
+        heap_give_up(p->heap, "that needs --calls on");
+    }
     p->cpus = g_array_new(false, true, sizeof(Cpu));
     p->blocks = g_ptr_array_new();
     p->is_instrumenting = region->instruments_at_start;
@@ -102,6 +158,10 @@ static bool replay_block(Profiler *p, const JournalBlock *block,
     Process *process = thread && block->is_counted && !tasks_have_gaps(p->tasks)
                        ? thread->process : NULL;
 
+    if (block->is_kernel) {
+        kernel_add_block(p->kernel, block);
+        return true;
+    }
     if (block->number >= p->blocks->len) {
         g_ptr_array_set_size(p->blocks, block->number + 1);
     }
@@ -114,35 +174,72 @@ static bool replay_block(Profiler *p, const JournalBlock *block,
     return p->blocks->pdata[block->number];
 }
 
-static Costs costs_between(const uint64_t *before, const uint64_t *after)
-{
-    Costs costs;
-
-    for (int i = 0; i < JOURNAL_EVENTS; i++) {
-        costs.of[i] = after[i] - before[i];
-    }
-    costs.of[JOURNAL_CYCLES] -= costs.of[JOURNAL_INSNS];
-    return costs;
-}
-
 /*
  * What the PMU counted beyond the journal's entries goes to [not placed], but
  * only for the command's threads: perfvm's own processes are left out.
  */
-static void replay_totals(Profiler *p, Cpu *cpu, const Thread *thread,
+static void replay_totals(Profiler *p, Cpu *cpu, Thread *thread,
                           const JournalTotals *totals)
 {
-    Costs user = costs_between(cpu->totals.user, totals->user);
-    Costs kernel = costs_between(cpu->totals.kernel, totals->kernel);
+    Costs *kernel = &cpu->kernel.costs, unseen = { { 0 } };
 
-    if ((thread || tasks_have_gaps(p->tasks)) && is_counting(p, thread)) {
-        for (int i = 0; i < JOURNAL_EVENTS; i++) {
-            p->tally->not_placed.of[i] += user.of[i] - cpu->meter.seen.of[i];
+    for (int i = 0; i < JOURNAL_EVENTS; i++) {
+        unseen.of[i] = totals->user[i] - cpu->totals.user[i] -
+                       cpu->meter.seen.of[i];
+        kernel->of[EVENT_KERNEL + i] += totals->kernel[i] -
+                                        cpu->totals.kernel[i];
+    }
+    unseen.of[JOURNAL_CYCLES] -= totals->user[JOURNAL_INSNS] -
+                                 cpu->totals.user[JOURNAL_INSNS];
+    kernel->of[EVENT_PAGE_FAULTS] += totals->page_faults -
+                                     cpu->totals.page_faults;
+    if ((thread || tasks_have_gaps(p->tasks)) && is_counting(p, cpu, thread)) {
+        costs_add(&p->tally->not_placed, &unseen);
+        if (thread) {
+            costs_add(tally_group_costs(p->tally, thread->group), &unseen);
         }
     }
-    costs_add(&cpu->kernel, &kernel);
+    p->clock_reads += cpu->meter.vdso_calls;
     cpu->totals = *totals;
-    cpu->meter.seen = (Costs) { { 0 } };
+    cpu->meter.seen = (UserCosts) { { 0 } };
+    cpu->meter.vdso_calls = 0;
+}
+
+static void replay_trap(Profiler *p, Thread *thread, const JournalTrap *trap,
+                        size_t size)
+{
+    Process *process = thread->process;
+
+    thread->trap = kernel_find_trap(p->kernel, trap, process->machine);
+    thread->trap.unretired = thread->unretired;
+    thread->unretired = 0;
+    if (process->is_selected && !process->machine) {
+        heap_give_up(p->heap, "a program has 32 bits, or could not be read");
+    }
+    switch (thread->trap.trait) {
+    case CALL_TAKES_MEMORY:
+        if (process->is_selected) {
+            heap_note_mapping(p->heap, &process->heap, &thread->flow.now);
+        }
+        break;
+    case CALL_READS_CLOCK:
+        p->clock_reads++;
+        break;
+    case CALL_SLEEPS:
+        /* A sleeper may be timing another thread. */
+        p->clock_reads += tasks_count_threads(p->tasks) > 1 ? MANY_CLOCK_READS
+                                                            : 0;
+        break;
+    case CALL_SETS_TIMER:
+        p->clock_reads += MANY_CLOCK_READS;
+        break;
+    default:
+        break;
+    }
+    if (size) {
+        harness_read_output(p->harness, thread, trap->first_argument,
+                            trap->written, size);
+    }
 }
 
 static void replay_request(Profiler *p, Thread *thread,
@@ -153,12 +250,15 @@ static void replay_request(Profiler *p, Thread *thread,
     switch (request->code) {
     case REQUEST_DUMP:
     case REQUEST_NAMED_DUMP:
-        call_stacks_settle(&p->stacks);
-        dumps_add(p->dumps, *name ? name : "dump");
+        harness_stand_back(p->harness);
+        if (g_str_has_prefix(name, CODSPEED_METADATA)) {
+            dumps_zero(p->dumps);
+        } else {
+            dumps_add(p->dumps, *name ? name : "dump", dumps_take(p->dumps), 0);
+        }
         break;
     case REQUEST_ZERO:
-        call_stacks_settle(&p->stacks);
-        tally_zero(p->tally);
+        dumps_zero(p->dumps);
         break;
     case REQUEST_TOGGLE:
         if (thread) {
@@ -204,11 +304,16 @@ static bool replay_chunk(Profiler *p, const JournalChunk *chunk)
     thread = tasks_running(p->tasks, chunk->cpu);
     p->has_ended = chunk->type == JOURNAL_END;
     if (chunk->type == JOURNAL_ENTRIES) {
+        Charge charge = charge_for(p, find_cpu(p, chunk->cpu), thread);
+
         p->has_run |= thread != NULL;
-        charge_entries(&(Charge) {
-            p->tally, &find_cpu(p, chunk->cpu)->meter, thread, p->blocks,
-            p->is_instrumenting, region_needs_calls(p->region)
-        }, payload, size / sizeof(uint32_t));
+        charge_entries(&charge, payload, size / sizeof(uint32_t));
+    } else if (chunk->type == JOURNAL_KERNEL_ENTRIES) {
+        kernel_add_entries(p->kernel, &find_cpu(p, chunk->cpu)->kernel, payload,
+                           size / sizeof(uint32_t));
+    } else if (chunk->type == JOURNAL_TRAP && size >= sizeof(JournalTrap) &&
+               thread) {
+        replay_trap(p, thread, payload, size - sizeof(JournalTrap));
     } else if (chunk->type == JOURNAL_CAUSES ||
                chunk->type == JOURNAL_MORE_CAUSES) {
         charge_keep_causes(&find_cpu(p, chunk->cpu)->meter,
@@ -219,10 +324,10 @@ static bool replay_chunk(Profiler *p, const JournalChunk *chunk)
                block->number < JOURNAL_MAX_BLOCKS) {
         return replay_block(p, block, thread);
     } else if (chunk->type == JOURNAL_RESUME && size && thread) {
+        charge_kernel(p, chunk->cpu);
         if (region_needs_calls(p->region)) {
             flow_return_to_user(&thread->flow, *words & ENTRY_VALUE_MASK);
         }
-        charge_kernel(p, chunk->cpu);
     } else if (chunk->type == JOURNAL_TOTALS && size == sizeof(JournalTotals)) {
         replay_totals(p, find_cpu(p, chunk->cpu), thread, payload);
     } else if (chunk->type == JOURNAL_REQUEST &&
@@ -339,8 +444,38 @@ static const char *why_nothing_counted(const Profiler *p)
            "the command's requests left no instruction to count";
 }
 
+/* Returns a mask of the indices in Costs, and says why any is left out. */
+static uint64_t find_measured_events(const Profiler *p, GArray *unmeasured)
+{
+    uint64_t events = p->available_events & ((1 << JOURNAL_EVENTS) - 1);
+
+    events |= events << EVENT_KERNEL | 1 << EVENT_PAGE_FAULTS;
+    for (int i = EVENT_ALLOCATIONS; i <= EVENT_PEAK_HEAP_BYTES; i++) {
+        const char *reason = heap_why_unmeasured(p->heap, i);
+
+        if (reason) {
+            settings_add(unmeasured, event_name(i), reason);
+        } else {
+            events |= 1 << i;
+        }
+    }
+    return events;
+}
+
+static bool check_region(const Profiler *p, GError **error)
+{
+    g_autofree char *unmatched = tasks_describe_unmatched(p->tasks);
+
+    if (!unmatched && only_unmatched(p->only) && !only_has_matched(p->only)) {
+        unmatched = describe_unmatched(p);
+    }
+    return unmatched ? error_set(error, "%s", unmatched)
+                     : harness_finish(p->harness, error);
+}
+
 Result *profiler_finish(Profiler *p, GError **error)
 {
+    GArray *unmeasured = g_array_new(false, false, sizeof(Setting));
     Benchmark *rest;
     Result *result;
 
@@ -348,13 +483,18 @@ Result *profiler_finish(Profiler *p, GError **error)
         error_set(error, "the command was not measured");
         return NULL;
     }
-    if (only_unmatched(p->only) && !only_has_matched(p->only)) {
-        error_set(error, "%s", describe_unmatched(p));
+    if (!check_region(p, error)) {
         return NULL;
     }
-    call_stacks_settle(&p->stacks);
+    /* What a harness has timed but not reported is no benchmark. */
+    if (harness_kind(p->harness)) {
+        dumps_zero(p->dumps);
+    }
+    dumps_add(p->dumps, "", dumps_take(p->dumps), 0);
+    tasks_end(p->tasks);
     copies_name_blocks(p->code);
-    result = dumps_finish(p->dumps, p->code, p->available_events, error);
+    result = dumps_finish(p->dumps, p->code,
+                          find_measured_events(p, unmeasured), error);
     if (!result) {
         return NULL;
     }
@@ -364,6 +504,12 @@ Result *profiler_finish(Profiler *p, GError **error)
         return NULL;
     }
     rest = result->pdata[result->len - 1];
+    for (size_t i = 0; i < result->len; i++) {
+        ((Benchmark *)result->pdata[i])->unmeasured = unmeasured;
+    }
+    rest->watches_clock = p->clock_reads >= MANY_CLOCK_READS &&
+                          !harness_kind(p->harness);
+    backtraces_describe(p->backtraces, p->code, rest->stacks);
     add_notes(p, rest->notes);
     describe_files(p, rest);
     return result;

@@ -7,19 +7,22 @@
 #ifndef PERFVM_REGION_H
 #define PERFVM_REGION_H
 
-#include <glib.h>
-#include <stdbool.h>
+#include "profiler/harnesses.h"
 
 typedef struct Region {
-    GStrv only;                 /* the patterns of --only; never NULL */
+    /* The patterns of --only, --process and --thread; never NULL */
+    GStrv only, processes, threads;
     bool collects_at_start;     /* --collect-atstart, as in Callgrind */
     bool instruments_at_start;  /* --instr-atstart, as in Callgrind */
     bool keeps_calls;           /* --calls */
+    bool has_kernel_functions;  /* --kernel-functions */
+    const HarnessKind *harness; /* if it is known before the run */
+    bool finds_harness;         /* by the functions that run */
 } Region;
 
 static inline bool region_needs_calls(const Region *region)
 {
-    return region->keeps_calls || *region->only;
+    return region->keeps_calls || *region->only || region->harness;
 }
 
 #endif

@@ -59,27 +59,37 @@ static void add_block(const Code *code, Rows *rows, const BlockCount *count)
         }
     }
     line.costs.of[JOURNAL_BRANCHES] += block->has_branch ? runs : 0;
-    costs_add(&line.costs, &count->extra);
+    for (int i = 0; i < JOURNAL_EVENTS; i++) {
+        line.costs.of[i] += count->extra.of[i];
+    }
     add_line(rows->lines, &line);
     trait.is_own &= !block->file || block->file->is_own;
     g_array_append_val(rows->traits, trait);
-    g_free(count->exits);
+}
+
+Position rows_position_at_end(const Code *code, const Block *block,
+                              size_t unretired)
+{
+    uint64_t offset = 0;
+
+    if (!block || !block->insns) {
+        return (Position) { 0 };
+    }
+    for (size_t i = 0; i + 1 + unretired < block->insns; i++) {
+        offset += block->lengths[i];
+    }
+    return position_in(code, block, offset, &(bool) { false });
 }
 
 static void add_link(const Code *code, GArray *arcs, const LinkCount *count)
 {
     const Link *link = count->link;
-    const Block *site = link->site;
     Arc arc = {
         link->caller ? link->caller->index : NO_INDEX, link->callee->index,
-        .count = count->count, .costs = costs_finalize(count->costs)
+        rows_position_at_end(code, link->site, link->unretired), count->count,
+        costs_finalize(count->costs)
     };
 
-    if (site && site->insns) {
-        arc.position = position_in(code, site,
-                                   site->size - site->lengths[site->insns - 1],
-                                   &(bool) { false });
-    }
     g_array_append_val(arcs, arc);
 }
 
@@ -100,18 +110,23 @@ static void add_not_placed(const Code *code, Rows *rows,
 
 Rows rows_make(const Code *code, const Snapshot *snapshot)
 {
-    g_autoptr(GArray) blocks = snapshot->blocks, links = snapshot->links;
     Rows rows = {
         g_array_new(false, false, sizeof(Line)),
-        g_array_new(false, false, sizeof(Arc)), snapshot->contexts,
+        g_array_new(false, false, sizeof(Arc)), g_array_ref(snapshot->contexts),
         g_array_new(false, false, sizeof(Trait))
     };
 
-    FOR_EACH(BlockCount, count, blocks) {
+    FOR_EACH(BlockCount, count, snapshot->blocks) {
         add_block(code, &rows, count);
     }
-    FOR_EACH(LinkCount, count, links) {
+    FOR_EACH(LinkCount, count, snapshot->links) {
         add_link(code, rows.arcs, count);
+    }
+    FOR_EACH(SideCount, side, snapshot->sides) {
+        add_line(rows.lines, &(Line) {
+            side->routine->index, rows_position_at_end(code, side->block, 0),
+            side->costs
+        });
     }
     add_not_placed(code, &rows, snapshot);
     return rows;

@@ -23,7 +23,11 @@ typedef struct Rows {
     GArray *lines, *arcs, *contexts, *traits;
 } Rows;
 
-/* Takes ownership of the arrays in @snapshot. */
+/* That of the block's last instruction but for @unretired. It may be NULL. */
+Position rows_position_at_end(const Code *code, const Block *block,
+                              size_t unretired);
+
+/* The rows share their contexts with @snapshot. */
 Rows rows_make(const Code *code, const Snapshot *snapshot);
 
 #endif

@@ -9,8 +9,10 @@
 
 /* Once there are this many nodes, new chains of calls end in [other calls]. */
 #define MAX_NODES (1 << 20)
-/* So does a chain with less than one in this many of all instructions. */
+/* So does a chain with less than one in this many of each main event. */
 #define SMALLEST_SHARE 1000000
+
+static const UserCosts no_costs;
 
 static guint hash_link(const void *key)
 {
@@ -34,27 +36,74 @@ Tally *tally_new(Routine *other_calls)
     tally->blocks = g_ptr_array_new();
     tally->links = g_ptr_array_new();
     tally->nodes = g_ptr_array_new();
+    tally->group_set = pointer_pair_table_new(NULL);
+    tally->side_set = pointer_pair_table_new(NULL);
+    tally->sides = g_ptr_array_new_with_free_func(g_free);
+    tally->groups = g_ptr_array_new();
     tally->other_calls = other_calls;
     return tally;
 }
 
-Link *tally_link(Tally *tally, Block *site, Routine *caller, Routine *callee)
+Link *tally_trap_link(Tally *tally, Block *site, size_t unretired,
+                      Routine *caller, Routine *callee)
 {
-    Link *link = site ? site->link : NULL, key;
+    Link key = { site, caller, callee, unretired };
+    Link *link = g_hash_table_lookup(tally->link_set, &key);
 
-    if (link && link->callee == callee && link->caller == caller) {
-        return link;
-    }
-    key = (Link) { site, caller, callee };
-    link = g_hash_table_lookup(tally->link_set, &key);
     if (!link) {
         link = g_memdup2(&key, sizeof(key));
         g_hash_table_add(tally->link_set, link);
     }
+    return link;
+}
+
+Link *tally_link(Tally *tally, Block *site, Routine *caller, Routine *callee)
+{
+    Link *link = site ? site->link : NULL;
+
+    if (link && link->callee == callee && link->caller == caller) {
+        return link;
+    }
+    link = tally_trap_link(tally, site, 0, caller, callee);
     if (site) {
         site->link = link;
     }
     return link;
+}
+
+ThreadGroup *tally_group(Tally *tally, const char *program, const char *name)
+{
+    ThreadGroup key = { program, name };
+    ThreadGroup *group = g_hash_table_lookup(tally->group_set, &key);
+
+    if (!group) {
+        group = g_memdup2(&key, sizeof(key));
+        g_hash_table_add(tally->group_set, group);
+    }
+    return group;
+}
+
+Costs *tally_group_costs(Tally *tally, ThreadGroup *group)
+{
+    if (!group->is_listed) {
+        group->is_listed = true;
+        g_ptr_array_add(tally->groups, group);
+    }
+    return &group->costs;
+}
+
+Costs *tally_side_costs(Tally *tally, const Block *block,
+                        const Routine *routine)
+{
+    const void *key[] = { block, routine };
+    SideCount *side = g_hash_table_lookup(tally->side_set, key);
+
+    if (!side) {
+        side = g_memdup2(&(SideCount) { block, routine }, sizeof(*side));
+        g_hash_table_add(tally->side_set, side);
+        g_ptr_array_add(tally->sides, side);
+    }
+    return &side->costs;
 }
 
 /* Direct recursion stays in one node. */
@@ -114,16 +163,33 @@ Costs costs_finalize(Costs costs)
     return costs;
 }
 
+static bool is_slight(const Costs *part, const Costs *total)
+{
+    static const int main_events[] = {
+        JOURNAL_INSNS, EVENT_ALLOCATIONS, EVENT_ALLOCATED_BYTES,
+        EVENT_PEAK_HEAP_BYTES, EVENT_KERNEL + JOURNAL_INSNS,
+    };
+
+    for (size_t i = 0; i < G_N_ELEMENTS(main_events); i++) {
+        uint64_t cost = part->of[main_events[i]];
+
+        if (cost && cost >= total->of[main_events[i]] / SMALLEST_SHARE) {
+            return false;
+        }
+    }
+    return total->of[JOURNAL_INSNS] >= SMALLEST_SHARE;
+}
+
 static void list_contexts(const Tally *tally, GArray *contexts)
 {
     g_autofree Costs *inclusive = g_new0(Costs, tally->nodes->len);
     g_autofree uint32_t *kept_as = g_new(uint32_t, tally->nodes->len);
-    uint64_t total = 0;
+    Costs total = { { 0 } };
 
     for (size_t i = tally->nodes->len; i--;) {
         const Node *node = tally->nodes->pdata[i];
 
-        total += node->costs.of[JOURNAL_INSNS];
+        costs_add(&total, &node->costs);
         costs_add(&inclusive[i], &node->costs);
         if (node->parent) {
             costs_add(&inclusive[node->parent->index - 1], &inclusive[i]);
@@ -141,7 +207,7 @@ static void list_contexts(const Tally *tally, GArray *contexts)
             (node->parent && context.parent == NO_INDEX)) {
             continue;
         }
-        if (inclusive[i].of[JOURNAL_INSNS] < total / SMALLEST_SHARE) {
+        if (is_slight(&inclusive[i], &total)) {
             context.function = tally->other_calls->index;
             context.costs = costs_finalize(inclusive[i]);
         } else {
@@ -157,14 +223,16 @@ Snapshot tally_take_snapshot(Tally *tally, bool with_calls)
         g_array_new(false, false, sizeof(BlockCount)),
         g_array_new(false, false, sizeof(LinkCount)),
         g_array_new(false, false, sizeof(Context)),
-        tally->not_placed, costs_finalize(tally->kernel), with_calls
+        g_array_new(false, false, sizeof(SideCount)),
+        g_array_new(false, false, sizeof(ThreadGroup)),
+        tally->not_placed, with_calls
     };
 
     for (size_t i = 0; i < tally->blocks->len; i++) {
         Block *block = tally->blocks->pdata[i];
         BlockCount count = { block, block->runs, block->exits, block->extra };
 
-        if (block->runs || !costs_are_zero(&block->extra)) {
+        if (block->runs || memcmp(&block->extra, &no_costs, sizeof(no_costs))) {
             g_array_append_val(snapshot.blocks, count);
             block->exits = NULL;
         }
@@ -176,6 +244,12 @@ Snapshot tally_take_snapshot(Tally *tally, bool with_calls)
         if (link->count || !costs_are_zero(&link->costs)) {
             g_array_append_val(snapshot.links, count);
         }
+    }
+    for (size_t i = 0; i < tally->sides->len; i++) {
+        g_array_append_vals(snapshot.sides, tally->sides->pdata[i], 1);
+    }
+    for (size_t i = 0; i < tally->groups->len; i++) {
+        g_array_append_vals(snapshot.groups, tally->groups->pdata[i], 1);
     }
     if (with_calls) {
         list_contexts(tally, snapshot.contexts);
@@ -196,7 +270,7 @@ void tally_zero(Tally *tally)
 
         block->is_listed = false;
         block->runs = 0;
-        block->extra = zero;
+        block->extra = no_costs;
         g_clear_pointer(&block->exits, g_free);
     }
     for (size_t i = 0; i < tally->links->len; i++) {
@@ -212,6 +286,49 @@ void tally_zero(Tally *tally)
         node->index = 0;
         node->costs = zero;
     }
+    for (size_t i = 0; i < tally->groups->len; i++) {
+        ThreadGroup *group = tally->groups->pdata[i];
+
+        group->is_listed = false;
+        group->costs = zero;
+    }
+    g_hash_table_remove_all(tally->side_set);
+    g_ptr_array_set_size(tally->sides, 0);
     tally->blocks->len = tally->links->len = tally->nodes->len = 0;
-    tally->not_placed = tally->kernel = zero;
+    tally->groups->len = 0;
+    tally->not_placed = zero;
+}
+
+static void append_all(GArray *array, const GArray *more)
+{
+    g_array_append_vals(array, more->data, more->len);
+}
+
+void tally_snapshot_append(Snapshot *snapshot, Snapshot *more)
+{
+    FOR_EACH(Context, context, more->contexts) {
+        if (context->parent != NO_INDEX) {
+            context->parent += snapshot->contexts->len;
+        }
+    }
+    append_all(snapshot->blocks, more->blocks);
+    append_all(snapshot->links, more->links);
+    append_all(snapshot->contexts, more->contexts);
+    append_all(snapshot->sides, more->sides);
+    append_all(snapshot->groups, more->groups);
+    costs_add(&snapshot->not_placed, &more->not_placed);
+    g_array_set_size(more->blocks, 0);
+    tally_snapshot_free(more);
+}
+
+void tally_snapshot_free(Snapshot *snapshot)
+{
+    FOR_EACH(BlockCount, count, snapshot->blocks) {
+        g_free(count->exits);
+    }
+    g_array_unref(snapshot->blocks);
+    g_array_unref(snapshot->links);
+    g_array_unref(snapshot->contexts);
+    g_array_unref(snapshot->sides);
+    g_array_unref(snapshot->groups);
 }

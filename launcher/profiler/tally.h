@@ -29,17 +29,36 @@ typedef struct Link {
     Block *site;            /* NULL, like @caller, for the first frame */
     Routine *caller;
     Routine *callee;
+    /* How many of the site's instructions lie beyond the one that trapped */
+    size_t unretired;
     Node *last_parent, *last_child;     /* caches tally_node() */
     bool is_listed;         /* it is in Tally.links */
     uint64_t count;
     Costs costs;
 } Link;
 
+/*
+ * Costs that don't come from the journal's entries: a routine's own, at the end
+ * of a block of it, or at no line if @block is NULL.
+ */
+typedef struct SideCount {
+    const Block *block;
+    const Routine *routine;
+    Costs costs;
+} SideCount;
+
+/* All threads that have one name, in the processes of one program */
+typedef struct ThreadGroup {
+    const char *program, *name;
+    bool is_listed;         /* it is in Tally.groups */
+    Costs costs;
+} ThreadGroup;
+
 /* The counts of a Block, and below of a Link, at the time of a snapshot */
 typedef struct BlockCount {
     const Block *block;
     uint64_t runs, *exits;
-    Costs extra;
+    UserCosts extra;
 } BlockCount;
 
 typedef struct LinkCount {
@@ -49,25 +68,26 @@ typedef struct LinkCount {
 } LinkCount;
 
 /*
- * What was counted between two dumps. The costs in @contexts and @kernel are
- * finalized, and each context's function is an index in Code.routines.
+ * What was counted between two dumps. The costs in @contexts are finalized, and
+ * each context's function is an index in Code.routines.
  */
 typedef struct Snapshot {
-    GArray *blocks, *links, *contexts;
-    Costs not_placed, kernel;
+    GArray *blocks, *links, *contexts, *sides, *groups;
+    Costs not_placed;
     bool has_calls;
 } Snapshot;
 
 typedef struct Tally {
-    GHashTable *link_set, *node_set;
+    GHashTable *link_set, *node_set, *group_set;
+    GHashTable *side_set;   /* of the SideCounts since the last dump */
     /*
      * Those that may have counted since the last dump, so that a dump need
      * not visit the rest. A node is listed after its parent.
      */
-    GPtrArray *blocks, *links, *nodes;
+    GPtrArray *blocks, *links, *nodes, *sides, *groups;
     Routine *other_calls;
     /* Costs that belong to no block. They may be negative for a while. */
-    Costs not_placed, kernel;
+    Costs not_placed;
     bool has_excess;    /* blocks were once charged more than the PMU counted */
 } Tally;
 
@@ -75,8 +95,18 @@ Tally *tally_new(Routine *other_calls);
 
 /* Finds or creates the link for a call. */
 Link *tally_link(Tally *tally, Block *site, Routine *caller, Routine *callee);
+/* The same for a trap from inside @site. */
+Link *tally_trap_link(Tally *tally, Block *site, size_t unretired,
+                      Routine *caller, Routine *callee);
 /* The node that @link leads to from @parent, which is NULL for a first frame */
 Node *tally_node(Tally *tally, Node *parent, Link *link);
+
+/* Both names must be interned. */
+ThreadGroup *tally_group(Tally *tally, const char *program, const char *name);
+/* These two return costs for the caller to add to, until the next dump. */
+Costs *tally_group_costs(Tally *tally, ThreadGroup *group);
+Costs *tally_side_costs(Tally *tally, const Block *block,
+                        const Routine *routine);
 
 /* The slow path of tally_use_node() */
 void tally_list_node(Tally *tally, Node *node);
@@ -114,5 +144,9 @@ Costs costs_finalize(Costs costs);
 /* Returns the counts so far, and zeroes them. */
 Snapshot tally_take_snapshot(Tally *tally, bool with_calls);
 void tally_zero(Tally *tally);
+
+/* Adds @more to @snapshot, and frees it. */
+void tally_snapshot_append(Snapshot *snapshot, Snapshot *more);
+void tally_snapshot_free(Snapshot *snapshot);
 
 #endif

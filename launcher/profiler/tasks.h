@@ -7,7 +7,9 @@
 #ifndef PERFVM_TASKS_H
 #define PERFVM_TASKS_H
 
-#include "profiler/flow.h"
+#include "profiler/heap.h"
+#include "profiler/kernel.h"
+#include "profiler/region.h"
 
 typedef struct Tasks Tasks;
 
@@ -17,19 +19,45 @@ typedef struct Process {
     Ranges *mappings;   /* of Mapping */
     Ranges *files;      /* the same, but ignoring mappings with no binary */
     SuspendedStacks suspended;
+    /* For a script, @program is its own name and @executable its interpreter. */
+    const char *program, *executable;
+    uint16_t machine;   /* as binary_machine() */
+    bool is_selected;   /* by --process */
+    ProcessHeap heap;
 } Process;
+
+typedef enum ThreadTimer { TIMER_UNUSED, TIMER_OFF, TIMER_ON } ThreadTimer;
 
 typedef struct Thread {
     Process *process;
+    uint32_t tid;
+    ThreadGroup *group;
+    bool is_selected;   /* by --thread, and its process too */
+    Trap trap;
+    size_t unretired;   /* what its last block has given back, since that trap */
+    AllocatorCall allocator_call;
+    ThreadTimer timer;  /* a harness's, if each thread has one */
     Flow flow;
     Block *stub;    /* the last block that ran, if that was a stub */
 } Thread;
 
-/* Is called just before @cpu stops running its thread. */
-typedef void TasksLeaveFunc(void *opaque, uint16_t cpu);
+typedef struct TasksHooks {
+    /* Is called just before @cpu stops running its thread. */
+    void (*on_leave)(void *opaque, uint16_t cpu);
+    void (*on_exit)(void *opaque, const Thread *thread);
+    void *opaque;
+} TasksHooks;
 
-Tasks *tasks_new(Code *code, CallStacks *stacks, bool collects_at_start,
-                 TasksLeaveFunc *on_leave, void *opaque);
+Tasks *tasks_new(Code *code, CallStacks *stacks, const Region *region,
+                 TasksHooks hooks);
+
+/* Calls on_exit for the threads that are left. */
+void tasks_end(Tasks *tasks);
+
+size_t tasks_count_threads(const Tasks *tasks);
+
+/* Describes a pattern of --process or --thread that matched nothing, or NULL. */
+char *tasks_describe_unmatched(const Tasks *tasks);
 
 /* Queues the records of a JOURNAL_RING chunk for tasks_apply_records(). */
 void tasks_queue_records(Tasks *tasks, uint16_t cpu, const char *bytes,

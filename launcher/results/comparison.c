@@ -44,9 +44,16 @@ static bool both_have_event(const Pair *pair, const char *event)
 static bool require_event(const Pair *pair, const char *event, GError **error)
 {
     g_autoptr(GString) shared = g_string_new(NULL);
+    const char *reason;
 
     if (!event || both_have_event(pair, event)) {
         return true;
+    }
+    reason = settings_find(pair->new->unmeasured, event) ?:
+             settings_find(pair->base->unmeasured, event);
+    if (reason) {
+        return error_set(error, "%s was not measured: %s", text_quoted(event),
+                         text_printable(reason));
     }
     FOR_EACH(Count, count, benchmark_first_run(pair->base)->counts) {
         if (both_have_event(pair, count->event)) {
@@ -83,8 +90,10 @@ static void add_event(Pair *pair, const char *name, const Criteria *criteria,
                       GArray *const stored[SIDES])
 {
     bool is_default = g_ptr_array_find(criteria->events, name, NULL);
+    unsigned scale = MAX(spread_scale(pair->base), spread_scale(pair->new));
     EventChange event = {
-        name, spread_of(pair->base, name), spread_of(pair->new, name),
+        name, spread_of(pair->base, name, scale),
+        spread_of(pair->new, name, scale),
         .threshold = threshold_choose(criteria->thresholds, stored[NEW],
                                       pair->name, name, is_default)
     };
@@ -121,7 +130,7 @@ static void blame_main_event(Pair *pair, const BlameOptions *options)
             if (interest_in(event) == interest &&
                 blame_functions(&pair->blame, pair->base, pair->new,
                                 event->name, options)) {
-                pair->whole = event->base.mean;
+                pair->whole = event->base.mean / event->base.scale;
                 return;
             }
         }
@@ -136,6 +145,11 @@ static bool has_counted(const Pair *pair)
             (!pair->base || benchmark_counts_nothing(pair->base)));
 }
 
+static bool has_meaning(const Benchmark *benchmark)
+{
+    return was_measured(benchmark) && !benchmark->runs_for_set_time;
+}
+
 /* A program that gave up early has few instructions, and hasn't improved. */
 static Verdict judge_statuses(const Pair *pair, const Criteria *criteria)
 {
@@ -144,8 +158,8 @@ static Verdict judge_statuses(const Pair *pair, const Criteria *criteria)
     if (!new) {
         return criteria->allows_missing ? VERDICT_REMOVED : VERDICT_MISSING;
     }
-    if (!was_measured(new) || !has_counted(pair) ||
-        (base && (!was_measured(base) || new->status != base->status))) {
+    if (!has_meaning(new) || !has_counted(pair) ||
+        (base && (!has_meaning(base) || new->status != base->status))) {
         return VERDICT_FAILED;
     }
     if (benchmark_has_failed(new)) {

@@ -12,9 +12,13 @@
 #define UNKNOWN_SOURCE "???"
 
 /* Callgrind's names where it has the event, so that viewers know them */
-static const char *const short_names[JOURNAL_EVENTS] = {
+static const char *const short_names[EVENTS] = {
     "Ir", "Cycles", "Branches", "Bm", "I1mr", "D1m", "LLm", "ItlbMisses",
     "DtlbMisses", "ContendedMisses",
+    "Allocations", "AllocatedBytes", "PeakHeapBytes", "PageFaults",
+    "KernelIr", "KernelCycles", "KernelBranches", "KernelBm", "KernelI1mr",
+    "KernelD1m", "KernelLLm", "KernelItlbMisses", "KernelDtlbMisses",
+    "KernelContendedMisses",
 };
 
 /* KCachegrind would derive these from events that we don't tell apart. */
@@ -29,7 +33,7 @@ static const char *const callee_keys[] = { "cob", "cfi", "cfn" };
 typedef struct Writer {
     GString *out;
     GHashTable *numbers[NAME_KINDS];
-    bool has_event[JOURNAL_EVENTS];
+    bool has_event[EVENTS];
     const Measurement *run;
     Position *homes;    /* where each function of that run starts */
     uint32_t function;
@@ -94,7 +98,7 @@ static void set_position(Writer *w, uint32_t function, const Position *position)
 
 static void add_costs(Writer *w, const Costs *costs)
 {
-    for (int i = 0; i < JOURNAL_EVENTS; i++) {
+    for (int i = 0; i < EVENTS; i++) {
         if (w->has_event[i]) {
             g_string_append_printf(w->out, " %" PRIu64, costs->of[i]);
         }
@@ -160,14 +164,14 @@ static void add_heading(Writer *w, const Result *result)
     g_string_append_printf(w->out, "# callgrind format\nversion: 1\n"
                            "creator: perfvm\ncmd: %s\npositions: line\n",
                            command);
-    for (int i = 0; i < JOURNAL_EVENTS; i++) {
+    for (int i = 0; i < EVENTS; i++) {
         for (size_t j = 0; j < result->len; j++) {
             w->has_event[i] |=
                 profile_has_event(benchmark_first_run(result->pdata[j]), i);
         }
         if (w->has_event[i]) {
             g_string_append_printf(w->out, "event: %s : %s\n", short_names[i],
-                                   event_name(i, 'u'));
+                                   event_name(i));
             g_string_append_printf(events, " %s", short_names[i]);
         }
     }

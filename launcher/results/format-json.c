@@ -36,15 +36,26 @@ static void add_sentences(JsonArray *list, GPtrArray *sentences)
     g_ptr_array_unref(sentences);
 }
 
+static void set_scaled(JsonObject *row, const char *key, int64_t scaled,
+                       int scale)
+{
+    if (scaled % scale) {
+        json_object_set_double_member(row, key, (double)scaled / scale);
+    } else {
+        json_object_set_int_member(row, key, scaled / scale);
+    }
+}
+
 static void add_event(JsonObject *row, const Pair *pair,
                       const EventChange *event)
 {
+    unsigned scale = event->base.scale;
+
     json_object_set_string_member(row, "name", event->name);
-    json_object_set_int_member(row, "base", event->base.mean);
-    json_object_set_int_member(row, "new", event->new.mean);
-    json_object_set_int_member(row, "change",
-                               event->new.mean - event->base.mean);
-    json_object_set_int_member(row, "noise", event->noise);
+    set_scaled(row, "base", event->base.mean, scale);
+    set_scaled(row, "new", event->new.mean, scale);
+    set_scaled(row, "change", event->new.mean - event->base.mean, scale);
+    set_scaled(row, "noise", event->noise, scale);
     if (event->threshold) {
         json_object_set_double_member(row, "threshold",
                                       threshold_percent(event->threshold));

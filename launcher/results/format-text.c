@@ -13,24 +13,26 @@
 #define NARROWEST_NAME 20
 #define NOTE_INDENT 4
 
-static void add_numbers(Table *table, uint64_t base, uint64_t new,
-                        int64_t change, uint64_t whole)
-{
-    table_add_cell(table, text_of_total(base));
-    table_add_cell(table, text_of_total(new));
-    table_add_cell(table, text_of_change(change));
-    table_add_cell(table, text_of_share(change, whole));
-}
-
 void format_add_change(Table *table, const Pair *pair, const Change *change)
 {
-    add_numbers(table, change->base, change->new, change->change, pair->whole);
+    table_add_cell(table, text_of_total(change->base));
+    table_add_cell(table, text_of_total(change->new));
+    table_add_cell(table, text_of_change(change->change));
+    table_add_cell(table, text_of_share(change->change, pair->whole));
 }
 
 void format_add_event(Table *table, const EventChange *event)
 {
-    add_numbers(table, event->base.mean, event->new.mean,
-                event->new.mean - event->base.mean, event->base.mean);
+    uint64_t base = event->base.mean, new = event->new.mean;
+    unsigned scale = event->base.scale;
+    g_autofree char *size = text_of_scaled(MAX(base, new) - MIN(base, new),
+                                           scale);
+
+    table_add_cell(table, text_of_scaled(base, scale));
+    table_add_cell(table, text_of_scaled(new, scale));
+    table_add_cell(table, g_strconcat(new > base ? "+" : new < base ? "-" : "",
+                                      size, NULL));
+    table_add_cell(table, text_of_share(new - base, base));
 }
 
 static void add_sentences(GString *out, GPtrArray *sentences)
@@ -151,8 +153,9 @@ static void add_functions(GString *out, const Pair *pair, bool is_alone,
         g_string_append(out, ":\n");
     }
     if (table->len > 1 && pair_main_event(pair)->name != pair->blame.event) {
-        g_string_append_printf(out, "Functions have counts of user mode alone, "
-                               "so these are of %s.\n", pair->blame.event);
+        g_string_append_printf(out, "A result lacks that event for its "
+                               "functions, so these are of %s.\n",
+                               pair->blame.event);
     }
     fit_first_column(table, sides, width);
     add_table(out, table, sides);

@@ -24,7 +24,7 @@ static void place_call(GArray *all, Stacks *stacks, Call *root, uint32_t parent,
         stacks, parent == NO_INDEX ? root : g_array_index(all, Placed,
                                                           parent).call,
         g_str_equal(function->name, NO_SYMBOL) ? file : function->name,
-        CALL_USER);
+        g_str_equal(function->file, KERNEL_FILE) ? CALL_KERNEL : CALL_USER);
     g_array_append_val(all, placed);
 }
 

@@ -12,9 +12,8 @@
 #define NO_INDEX UINT32_MAX
 #define MAX_CONTEXT_DEPTH 1000
 
-/* A count for each event, in the order of JOURNAL_EVENT_NAMES */
 typedef struct Costs {
-    uint64_t of[JOURNAL_EVENTS];
+    uint64_t of[EVENTS];
 } Costs;
 
 /* Each part is NULL or 0 if it isn't known. */
@@ -67,7 +66,7 @@ extern const char *const profile_keys[TABLES];
 
 static inline void costs_add(Costs *sum, const Costs *more)
 {
-    for (int i = 0; i < JOURNAL_EVENTS; i++) {
+    for (int i = 0; i < EVENTS; i++) {
         sum->of[i] += more->of[i];
     }
 }

@@ -97,6 +97,12 @@ static uint64_t as_number(Value value, int64_t max)
     return number;
 }
 
+static bool as_flag(Value value)
+{
+    return has_type(value, G_TYPE_BOOLEAN, "is not true or false") &&
+           json_node_get_boolean(value.node);
+}
+
 static JsonObject *as_object(Value value)
 {
     return has_type(value, JSON_TYPE_OBJECT, "is not an object")
@@ -250,21 +256,64 @@ static GArray *read_functions(Value value)
     return functions;
 }
 
-static Measurement *read_run(Reader *r, JsonObject *object, const Path *path)
+static void read_counts(Value value, GArray *counts)
 {
-    Measurement *run = measurement_new();
-    JsonObject *events = as_object(MEMBER(object, path, "events"));
-    const Path *at = KEY(path, "events");
-    g_autoptr(GList) keys = keys_of(r, events, at);
+    Reader *r = value.r;
+    const Path *path = value.path;
+    JsonObject *object = as_object(value);
+    g_autoptr(GList) keys = keys_of(r, object, path);
 
     for (GList *key = keys; key; key = key->next) {
         Count count = {
             result_text(key->data),
-            as_number(MEMBER(events, at, key->data), INT64_MAX)
+            as_number(MEMBER(object, path, key->data), INT64_MAX)
         };
 
-        g_array_append_val(run->counts, count);
+        g_array_append_val(counts, count);
     }
+}
+
+static void read_totals(Value value, GArray *counts)
+{
+    Reader *r = value.r;
+    JsonObject *object = as_object(value);
+
+    FOR_EACH(Count, count, counts) {
+        count->total = as_number(MEMBER(object, value.path, count->event),
+                                 INT64_MAX);
+    }
+}
+
+static void read_threads(Value value, GArray *threads)
+{
+    Reader *r = value.r;
+    JsonArray *list = as_list(value);
+
+    for (size_t i = 0; i < json_array_get_length(list); i++) {
+        JsonObject *row = as_object(ELEMENT(list, value.path, i));
+        const Path *at = INDEX(value.path, i);
+        ThreadCounts thread = {
+            result_text(as_text(MEMBER(row, at, "program"))),
+            result_text(as_text(MEMBER(row, at, "name"))),
+            g_array_new(false, false, sizeof(Count))
+        };
+
+        read_counts(MEMBER(row, at, "events"), thread.counts);
+        g_array_append_val(threads, thread);
+    }
+}
+
+static Measurement *read_run(Reader *r, JsonObject *object, const Path *path)
+{
+    Measurement *run = measurement_new();
+
+    read_counts(MEMBER(object, path, "events"), run->counts);
+    run->iterations = as_number(OPTIONAL(object, path, "iterations"),
+                                INT64_MAX);
+    if (run->iterations) {
+        read_totals(MEMBER(object, path, "totals"), run->counts);
+    }
+    read_threads(OPTIONAL(object, path, "threads"), run->threads);
     g_array_unref(run->functions);
     run->functions = read_functions(MEMBER(object, path, "functions"));
     run->seed = as_number(OPTIONAL(object, path, "seed"), UINT32_MAX);
@@ -325,6 +374,12 @@ static Benchmark *read_benchmark(Reader *r, JsonObject *object,
         as_number(OPTIONAL(object, path, "expected_status"), INT_MAX);
     read_settings(OPTIONAL(object, path, "unread_debug_data"),
                   benchmark->unread);
+    read_settings(OPTIONAL(object, path, "not_measured"),
+                  benchmark->unmeasured);
+    read_texts(OPTIONAL(object, path, "killed_threads"), benchmark->stacks);
+    benchmark->watches_clock = as_flag(OPTIONAL(object, path, "watches_clock"));
+    benchmark->runs_for_set_time =
+        as_flag(OPTIONAL(object, path, "runs_for_set_time"));
     read_texts(OPTIONAL(object, path, "thresholds"), benchmark->thresholds);
     read_texts(OPTIONAL(object, path, "notes"), benchmark->notes);
     return benchmark;

@@ -19,7 +19,7 @@ static void add_profile(JsonObject *object, const Profile *profile)
     JsonArray *events = json_add_list(object, "events");
 
     FOR_EACH(int, event, profile->events) {
-        json_array_add_string_element(events, event_name(*event, 'u'));
+        json_array_add_string_element(events, event_name(*event));
     }
     add_texts(json_add_list(object, "names"), profile->names);
     for (int table = 0; table < TABLES; table++) {
@@ -28,19 +28,42 @@ static void add_profile(JsonObject *object, const Profile *profile)
     }
 }
 
+static void add_counts(JsonObject *object, const char *key,
+                       const GArray *counts, bool are_totals)
+{
+    JsonObject *members = json_add_object(object, key);
+
+    FOR_EACH(Count, count, counts) {
+        json_object_set_int_member(members, count->event,
+                                   are_totals ? count->total : count->value);
+    }
+}
+
+static void add_threads(JsonArray *list, const GArray *threads)
+{
+    FOR_EACH(ThreadCounts, thread, threads) {
+        JsonObject *row = json_append_object(list);
+
+        json_object_set_string_member(row, "program", thread->program);
+        json_object_set_string_member(row, "name", thread->name);
+        add_counts(row, "events", thread->counts, false);
+    }
+}
+
 static void add_run(JsonObject *object, const Measurement *run)
 {
     g_autofree uint64_t *inclusive = profile_inclusive_costs(run,
                                                              JOURNAL_INSNS);
-    JsonObject *events;
     JsonArray *functions;
 
     json_object_set_int_member(object, "seed", run->seed);
     json_object_set_string_member(object, "fingerprint", run->fingerprint);
-    events = json_add_object(object, "events");
-    FOR_EACH(Count, count, run->counts) {
-        json_object_set_int_member(events, count->event, count->value);
+    add_counts(object, "events", run->counts, false);
+    if (run->iterations) {
+        json_object_set_int_member(object, "iterations", run->iterations);
+        add_counts(object, "totals", run->counts, true);
     }
+    add_threads(json_add_list(object, "threads"), run->threads);
     functions = json_add_list(object, "functions");
     for (size_t i = 0; i < run->functions->len; i++) {
         const Function *function = &g_array_index(run->functions, Function, i);
@@ -90,6 +113,18 @@ static void add_benchmark(JsonObject *object, const Benchmark *benchmark,
     add_settings(object, "libraries", benchmark->libraries, made);
     if (benchmark->unread->len) {
         add_settings(object, "unread_debug_data", benchmark->unread, made);
+    }
+    if (benchmark->unmeasured->len) {
+        add_settings(object, "not_measured", benchmark->unmeasured, made);
+    }
+    if (benchmark->stacks->len) {
+        add_texts(json_add_list(object, "killed_threads"), benchmark->stacks);
+    }
+    if (benchmark->watches_clock) {
+        json_object_set_boolean_member(object, "watches_clock", true);
+    }
+    if (benchmark->runs_for_set_time) {
+        json_object_set_boolean_member(object, "runs_for_set_time", true);
     }
     add_texts(json_add_list(object, "thresholds"), benchmark->thresholds);
     add_texts(json_add_list(object, "notes"), benchmark->notes);

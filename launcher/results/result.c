@@ -7,7 +7,11 @@
 #include "results/profile.h"
 #include "results/text.h"
 
-static const char *const event_names[JOURNAL_EVENTS] = { JOURNAL_EVENT_NAMES };
+static const char *const event_names[EVENTS] = {
+    JOURNAL_EVENT_NAMES,
+    "allocations", "allocated-bytes", "peak-heap-bytes", "page-faults",
+    JOURNAL_EVENT_NAMES,
+};
 
 const char *result_text(const char *bytes)
 {
@@ -17,14 +21,15 @@ const char *result_text(const char *bytes)
     return g_intern_string(mended ?: bytes);
 }
 
-const char *event_name(int event, char mode)
+const char *event_name(int event)
 {
-    static const char *names[JOURNAL_EVENTS][2];
-    const char **known = &names[event][mode == 'k'];
+    static const char *names[EVENTS];
+    const char **known = &names[event];
 
     if (g_once_init_enter(known)) {
-        g_autofree char *name = g_strdup_printf("%s:%c", event_names[event],
-                                                mode);
+        g_autofree char *name = g_strconcat(
+            event_names[event], event < JOURNAL_EVENTS ? ":u" :
+                                event >= EVENT_KERNEL ? ":k" : "", NULL);
 
         g_once_init_leave(known, g_intern_string(name));
     }
@@ -33,8 +38,8 @@ const char *event_name(int event, char mode)
 
 int event_index(const char *name)
 {
-    for (int event = 0; event < JOURNAL_EVENTS; event++) {
-        if (g_str_equal(event_name(event, 'u'), name)) {
+    for (int event = 0; event < EVENTS; event++) {
+        if (g_str_equal(event_name(event), name)) {
             return event;
         }
     }
@@ -48,14 +53,15 @@ Measurement *measurement_new(void)
         .counts = g_array_new(false, false, sizeof(Count)),
         .functions = g_array_new(false, false, sizeof(Function)),
         .profile = profile_new(),
+        .threads = g_array_new(false, false, sizeof(ThreadCounts)),
     };
 
     return g_memdup2(&run, sizeof(run));
 }
 
-const Count *measurement_find(const Measurement *run, const char *event)
+const Count *counts_find(const GArray *counts, const char *event)
 {
-    FOR_EACH(Count, count, run->counts) {
+    FOR_EACH(Count, count, counts) {
         if (g_str_equal(count->event, event)) {
             return count;
         }
@@ -75,6 +81,8 @@ Benchmark *benchmark_new(const char *name)
         .libraries = g_array_new(false, false, sizeof(Setting)),
         .unread = g_array_new(false, false, sizeof(Setting)),
         .sources = g_array_new(false, false, sizeof(Setting)),
+        .unmeasured = g_array_new(false, false, sizeof(Setting)),
+        .stacks = g_ptr_array_new(),
         .runs = g_ptr_array_new(),
     };
 

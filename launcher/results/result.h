@@ -20,8 +20,22 @@
 
 #define DEFAULT_EVENT "instructions:u"
 #define NO_SYMBOL "[no symbol]"
+#define KERNEL_FILE "[kernel]"
 #define OTHER_CALLS "[other calls]"
 #define REPEATING_TURNED_OFF "it was made with --repeatable=off"
+
+/*
+ * The indices in Costs. The journal's events of user mode come first, and the
+ * same for the kernel come last.
+ */
+enum {
+    EVENT_ALLOCATIONS = JOURNAL_EVENTS,
+    EVENT_ALLOCATED_BYTES,
+    EVENT_PEAK_HEAP_BYTES,
+    EVENT_PAGE_FAULTS,
+    EVENT_KERNEL,
+    EVENTS = EVENT_KERNEL + JOURNAL_EVENTS
+};
 
 typedef struct Function {
     const char *file, *name;    /* the key in a pointer_pair_table_new() */
@@ -35,7 +49,14 @@ typedef struct Profile Profile;
 typedef struct Count {
     const char *event;
     uint64_t value;
+    uint64_t total;     /* with iterations: the value before it was divided */
 } Count;
+
+/* All the threads that have one name, in all processes of one program */
+typedef struct ThreadCounts {
+    const char *program, *name;
+    GArray *counts;
+} ThreadCounts;
 
 /* One run */
 typedef struct Measurement {
@@ -44,6 +65,9 @@ typedef struct Measurement {
     GArray *counts;             /* none if the command wasn't measured */
     GArray *functions;          /* the busiest first */
     Profile *profile;
+    GArray *threads;            /* of ThreadCounts */
+    /* For a harness's benchmark: all counts have been divided by this. */
+    uint64_t iterations;
     /*
      * The profile has one total for each function, with no source lines, and
      * it may lack the names of the C library's functions.
@@ -64,6 +88,11 @@ typedef struct Benchmark {
     const char *why_unrepeatable;
     GPtrArray *command, *thresholds, *notes;    /* of strings */
     GArray *setup, *libraries, *unread, *sources;   /* of Setting */
+    GArray *unmeasured;         /* of Setting: for an event, the reason */
+    GPtrArray *stacks;          /* lines that show the threads that were killed */
+    /* The command has read a clock often enough to be steered by it. */
+    bool watches_clock;
+    bool runs_for_set_time;     /* and so its counts say nothing of its cost */
     size_t stored_size;         /* its share of the file that it came from */
     GPtrArray *runs;            /* of Measurement, at least one */
 } Benchmark;
@@ -85,13 +114,19 @@ static inline Measurement *benchmark_first_run(const Benchmark *benchmark)
 /* Interns any bytes, as valid UTF-8. */
 const char *result_text(const char *bytes);
 
-/* The event's name as perf spells it, for a @mode of 'u' or 'k' */
-const char *event_name(int event, char mode);
-/* The index in Costs of the user-mode event with this name, or -1 */
+/* The name of the event at this index in Costs, as perf would spell it */
+const char *event_name(int event);
+/* The index in Costs of the event with this name, or -1 */
 int event_index(const char *name);
 
 Measurement *measurement_new(void);
-const Count *measurement_find(const Measurement *run, const char *event);
+const Count *counts_find(const GArray *counts, const char *event);
+
+static inline const Count *measurement_find(const Measurement *run,
+                                            const char *event)
+{
+    return counts_find(run->counts, event);
+}
 
 Benchmark *benchmark_new(const char *name);
 /* The benchmark's name, or its program's if it has none */

@@ -14,18 +14,36 @@ static const double critical_t[] = {
     318.3, 22.33, 10.21, 7.173, 5.893, 5.208, 4.785, 4.501, 4.297, 4.144,
 };
 
-Spread spread_of(const Benchmark *benchmark, const char *event)
+unsigned spread_scale(const Benchmark *benchmark)
 {
-    Spread spread = { benchmark->runs->len };
+    return benchmark_first_run(benchmark)->iterations ? ITERATION_SCALE : 1;
+}
+
+static uint64_t scaled_count(const Measurement *run, const char *event,
+                             unsigned scale)
+{
+    const Count *count = measurement_find(run, event);
+    Total scaled = (Total)count->value * scale;
+
+    if (run->iterations && count->total != count->value) {
+        scaled = ((Total)count->total * scale + run->iterations / 2) /
+                 run->iterations;
+    }
+    return MIN(scaled, INT64_MAX);
+}
+
+Spread spread_of(const Benchmark *benchmark, const char *event, unsigned scale)
+{
+    Spread spread = { benchmark->runs->len, scale };
     Total sum = 0;
 
     for (size_t i = 0; i < spread.runs; i++) {
-        sum += measurement_find(benchmark->runs->pdata[i], event)->value;
+        sum += scaled_count(benchmark->runs->pdata[i], event, scale);
     }
     spread.mean = (sum + spread.runs / 2) / spread.runs;
     for (size_t i = 0; i < spread.runs; i++) {
         double distance = (long double)sum / spread.runs -
-            measurement_find(benchmark->runs->pdata[i], event)->value;
+            scaled_count(benchmark->runs->pdata[i], event, scale);
 
         spread.squares += distance * distance;
     }

@@ -29,6 +29,14 @@ char *text_of_total(Total total)
     return g_string_free(text, false);
 }
 
+char *text_of_scaled(uint64_t scaled, unsigned scale)
+{
+    if (scaled % scale && scaled / scale < 1000) {
+        return g_strdup_printf("%.2f", (double)scaled / scale);
+    }
+    return text_of_total(((Total)scaled + scale / 2) / scale);
+}
+
 char *text_of_change(int64_t change)
 {
     g_autofree char *size = text_of_total(change < 0 ? -(uint64_t)change

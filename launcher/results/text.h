@@ -16,6 +16,8 @@ typedef unsigned __int128 Total;
 
 /* Formats @total as in 1,234,567, whatever the locale. */
 char *text_of_total(Total total);
+/* Formats @scaled / @scale, with two decimals where they matter. */
+char *text_of_scaled(uint64_t scaled, unsigned scale);
 
 /* These format a change as in +1,234 and as in +0.150%. */
 char *text_of_change(int64_t change);

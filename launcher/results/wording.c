@@ -53,6 +53,9 @@ static char *describe_failure(const Pair *pair)
         return g_strdup_printf("The status was %d, and is %d", base->status,
                                new->status);
     }
+    if (new->runs_for_set_time || (base && base->runs_for_set_time)) {
+        return g_strdup("The command runs for a set time");
+    }
     return g_strdup(benchmark_counts_nothing(new) ? "Nothing was counted" :
                     "A command was not measured");
 }

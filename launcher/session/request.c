@@ -196,6 +196,7 @@ void request_send(Channel *channel, const SessionConfig *config,
         channel_send(channel, FRAME_MEASURE,
                      (config->stays_in_place ? MEASURE_IN_PLACE : 0) |
                      (config->needs_names_early ? MEASURE_JIT_NAMES_EARLY : 0) |
+                     (config->vm.journals_kernel ? MEASURE_KERNEL_SYMBOLS : 0) |
                      (is_controlled ? MEASURE_CONTROLLED : 0));
     }
     channel_send(channel, FRAME_GROUP, config->vm.gid);

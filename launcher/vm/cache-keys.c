@@ -110,7 +110,7 @@ char *key_of_translations(const VmConfig *config, const Parts *parts,
     };
     const guchar traits[] = {
         config->is_repeatable, !!config->journal, config->journals_calls,
-        vm_has_own_root(config),
+        config->journals_kernel, vm_has_own_root(config),
     };
     g_autoptr(GChecksum) sum = start_key(parts);
 

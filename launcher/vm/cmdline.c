@@ -335,6 +335,7 @@ static void add_accelerator(GStrvBuilder *words, const VmConfig *config,
         config->is_repeatable ? ",repeatable=on" : "",
         config->is_controlled ? ",pmu-totals=on" : "",
         config->journals_calls ? ",x-pmu-journal-calls=on" : "",
+        config->journals_kernel ? ",x-pmu-journal-kernel=on" : "",
         *journal ? ",x-pmu-journal=" : "", journal,
         *store ? ",x-tb-store=" : "", store, NULL);
 

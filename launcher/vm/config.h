@@ -44,7 +44,7 @@ typedef struct VmConfig {
     uint32_t gid;
     char *qmp;              /* the path of a socket for the user, or NULL */
     char *journal;          /* a file for QEMU's journal, or NULL */
-    bool journals_calls;
+    bool journals_calls, journals_kernel;
     char *links;            /* a tree to lay over the root, or NULL */
     Model model;
     GStrv faults;           /* properties of the pmu-faults device */

@@ -23,10 +23,12 @@ typedef struct Core {
 
 static Config options;
 static Machine machine;
+/* How many Cores use the machine, and a lock for changing that */
+static unsigned cores;
+static GMutex lock;
 
 static void *create(const struct qemu_pmu_cpu *cpu)
 {
-    static GMutex lock;
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&lock);
     Config config = options;
     Core *core = g_new(Core, 1);
@@ -34,16 +36,22 @@ static void *create(const struct qemu_pmu_cpu *cpu)
     config_complete(&config, cpu);
     hierarchy_init(&core->hierarchy, &config, cpu, &machine);
     predictor_init(&core->predictor, &config);
+    cores++;
     return core;
 }
 
 static void destroy(void *state)
 {
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&lock);
     Core *core = state;
 
     hierarchy_destroy(&core->hierarchy);
     predictor_destroy(&core->predictor);
     g_free(core);
+    if (!--cores) {
+        machine_destroy(&machine);
+        memset(&machine, 0, sizeof(machine));
+    }
 }
 
 static void run_accesses(void *state, const struct qemu_pmu_access *accesses,

@@ -42,10 +42,21 @@ static void describe(CPUState *cs, struct qemu_pmu_cpu *info)
     info->page_bytes = 64 * KiB;
 }
 
-static const void *find_register(CPUState *cs, PMURegister which, size_t *size)
+static void *find_register(CPUState *cs, PMURegister which, size_t *size)
 {
+    static const uint8_t numbers[] = {
+        [PMU_STACK_POINTER] = 1,
+        [PMU_FIRST_ARGUMENT] = 3,
+        [PMU_SECOND_ARGUMENT] = 4,
+        [PMU_THIRD_ARGUMENT] = 5,
+        [PMU_RESULT] = 3,
+        [PMU_SYSTEM_CALL] = 0,
+        [PMU_REQUEST_POINTER] = 4,
+        [PMU_REQUEST_ANSWER] = 3,
+    };
+
     *size = sizeof(target_ulong);
-    return &cpu_env(cs)->gpr[which == PMU_STACK_POINTER ? 1 : 4];
+    return &cpu_env(cs)->gpr[numbers[which]];
 }
 
 /*
@@ -151,9 +162,15 @@ void ppc_pmu_exec_exit(PowerPCCPU *cpu)
     }
 }
 
-static bool is_asynchronous(int excp)
+static PMUTrap trap_of(int excp)
 {
     switch (excp) {
+    case POWERPC_EXCP_SYSCALL:
+    case POWERPC_EXCP_SYSCALL_VECTORED:
+        return PMU_TRAP_SYSTEM_CALL;
+    case POWERPC_EXCP_DSI:
+    case POWERPC_EXCP_ISI:
+        return PMU_TRAP_PAGE_FAULT;
     case POWERPC_EXCP_EXTERNAL:
     case POWERPC_EXCP_HVIRT:
     case POWERPC_EXCP_DECR:
@@ -161,9 +178,9 @@ static bool is_asynchronous(int excp)
     case POWERPC_EXCP_SDOOR:
     case POWERPC_EXCP_SDOOR_HV:
     case POWERPC_EXCP_PERFM:
-        return true;
+        return PMU_TRAP_INTERRUPT;
     default:
-        return false;
+        return PMU_TRAP_OTHER;
     }
 }
 
@@ -172,7 +189,9 @@ void ppc_pmu_interrupt(PowerPCCPU *cpu, int excp)
     /* If an sc triggers a sample, take it now, so that it shows the caller. */
     if (CPU(cpu)->pmu.active) {
         pmu_engine_leave(CPU(cpu));
-        pmu_engine_add(CPU(cpu), PMU_SRC_INTERRUPT, is_asynchronous(excp));
+        pmu_engine_add(CPU(cpu), PMU_SRC_INTERRUPT,
+                       trap_of(excp) == PMU_TRAP_INTERRUPT);
+        pmu_engine_trap(CPU(cpu), trap_of(excp));
     }
 }
 

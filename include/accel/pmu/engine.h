@@ -13,11 +13,22 @@
 #include "qemu/queue.h"
 #include "qapi/qapi-types-pmu.h"
 #include "accel/pmu/events.h"
+#include "qemu/qemu-pmu-trap.h"
 #include "accel/pmu/inline-state.h"
 
 #define PMU_ALL_LEVELS MAKE_64BIT_MASK(0, PMU_LEVELS)
 
-typedef enum { PMU_STACK_POINTER, PMU_REQUEST_POINTER } PMURegister;
+/* Registers by their use in a 64-bit program */
+typedef enum PMURegister {
+    PMU_STACK_POINTER,
+    PMU_FIRST_ARGUMENT,     /* of a function, and of a Linux system call */
+    PMU_SECOND_ARGUMENT,
+    PMU_THIRD_ARGUMENT,
+    PMU_RESULT,
+    PMU_SYSTEM_CALL,        /* its number */
+    PMU_REQUEST_POINTER,    /* these two are for Valgrind's client requests */
+    PMU_REQUEST_ANSWER,
+} PMURegister;
 
 typedef struct PMUTarget {
     /* What query-pmu calls the privilege levels; NULL for an unused one. */
@@ -48,8 +59,7 @@ typedef struct PMUTarget {
      */
     bool has_flags_in_cs_base;
     /* For the journal: where a register is in env. It must be a TCG global. */
-    const void *(*find_register)(CPUState *cpu, PMURegister which,
-                                 size_t *size);
+    void *(*find_register)(CPUState *cpu, PMURegister which, size_t *size);
     /*
      * The instruction bytes by which a program makes a Valgrind client request.
      */
@@ -71,6 +81,12 @@ bool pmu_engine_realize(CPUState *cpu, const PMUTarget *target, Error **errp);
 
 /* Whether pmu_engine_realize() would succeed. */
 bool pmu_engine_available(Error **errp);
+
+/*
+ * The CPU takes an exception or an interrupt, and has counted all that belongs
+ * to the old level. A system call that is no exception need not be announced.
+ */
+void pmu_engine_trap(CPUState *cpu, PMUTrap trap);
 
 /*
  * Count @n events that translated code doesn't see, at the current level or at

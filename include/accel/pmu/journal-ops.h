@@ -24,6 +24,7 @@ typedef struct PMUJournalOps {
     void (*core_counter_toggled)(PMUJournal *j, bool is_running);
     /* The vCPU is in the execution loop, perhaps at a new privilege level. */
     void (*poll)(PMUJournal *j);
+    void (*trap)(PMUJournal *j, PMUTrap trap);
     /* A helper has counted events, or a block has given instructions back. */
     void (*count)(PMUJournal *j, unsigned level, PMUSource source,
                   int32_t amount);
@@ -56,6 +57,9 @@ PMUJournal *pmu_engine_journal(CPUState *cpu);
 
 /* Give the model the records that wait in the logs. */
 void pmu_engine_catch_up(CPUState *cpu);
+
+/* Have the model forget what all CPUs have run, before @cpu's next block. */
+void pmu_engine_restart_model(CPUState *cpu);
 
 /* Like pmu_counter_read(), but without the records that wait in the logs. */
 uint64_t pmu_counter_known_value(const PMUCounter *counter);

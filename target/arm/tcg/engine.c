@@ -62,13 +62,27 @@ static const void *pc_register(CPUState *cs, size_t *size)
     return is_a64(env) ? (void *)&env->pc : &env->regs[15];
 }
 
-static const void *find_register(CPUState *cs, PMURegister which, size_t *size)
+static void *find_register(CPUState *cs, PMURegister which, size_t *size)
 {
+    static const uint8_t numbers[] = {
+        [PMU_STACK_POINTER] = 31,
+        [PMU_FIRST_ARGUMENT] = 0,
+        [PMU_SECOND_ARGUMENT] = 1,
+        [PMU_THIRD_ARGUMENT] = 2,
+        [PMU_RESULT] = 0,
+        [PMU_SYSTEM_CALL] = 8,
+        [PMU_REQUEST_POINTER] = 4,
+        [PMU_REQUEST_ANSWER] = 3,
+    };
     CPUARMState *env = cpu_env(cs);
 
-    *size = is_a64(env) ? sizeof(*env->xregs) : sizeof(*env->regs);
-    return is_a64(env) ? &env->xregs[which == PMU_STACK_POINTER ? 31 : 4]
-                       : (void *)&env->regs[13];
+    if (is_a64(env)) {
+        *size = sizeof(*env->xregs);
+        return &env->xregs[numbers[which]];
+    }
+    /* Of a 32-bit program, the journal's reader uses only the stack pointer. */
+    *size = sizeof(*env->regs);
+    return &env->regs[13];
 }
 
 /*
@@ -204,11 +218,27 @@ static ETM4Exception exception_type(ARMCPU *cpu)
     }
 }
 
+static PMUTrap trap_of(ETM4Exception type)
+{
+    switch (type) {
+    case ETM4_EXCEPTION_CALL:
+        return PMU_TRAP_SYSTEM_CALL;
+    case ETM4_EXCEPTION_INSN_FAULT:
+    case ETM4_EXCEPTION_DATA_FAULT:
+        return PMU_TRAP_PAGE_FAULT;
+    case ETM4_EXCEPTION_IRQ:
+    case ETM4_EXCEPTION_FIQ:
+        return PMU_TRAP_INTERRUPT;
+    default:
+        return PMU_TRAP_OTHER;
+    }
+}
+
 void arm_engine_take_exception(ARMCPU *cpu)
 {
     ETM4Exception type = exception_type(cpu);
 
-    if (type == ETM4_EXCEPTION_IRQ || type == ETM4_EXCEPTION_FIQ) {
+    if (trap_of(type) == PMU_TRAP_INTERRUPT) {
         pmu_engine_add(CPU(cpu), PMU_SRC_INTERRUPT, 1);
     }
     if (cpu->brbe) {
@@ -217,6 +247,7 @@ void arm_engine_take_exception(ARMCPU *cpu)
     if (cpu->trace_unit) {
         arm_trace_take_exception(cpu, type);
     }
+    pmu_engine_trap(CPU(cpu), trap_of(type));
 }
 
 void arm_engine_refund_last(CPUARMState *env)

@@ -136,6 +136,15 @@ X86PMUOrigin x86_pmu_delivery_begin(X86CPU *cpu)
     return (X86PMUOrigin) { cpu->env.eip, x86_pmu_level(CPU(cpu)) };
 }
 
+static PMUTrap trap_of(const CPUState *cs, bool is_int, bool is_hw)
+{
+    if (is_hw) {
+        return PMU_TRAP_INTERRUPT;
+    }
+    return !is_int && cs->exception_index == EXCP0E_PAGE ? PMU_TRAP_PAGE_FAULT
+                                                         : PMU_TRAP_OTHER;
+}
+
 void x86_pmu_delivery_end(X86CPU *cpu, X86PMUOrigin origin,
                           bool is_int, bool is_hw)
 {
@@ -152,6 +161,7 @@ void x86_pmu_delivery_end(X86CPU *cpu, X86PMUOrigin origin,
         pmu_engine_add_at(cs, origin.level, PMU_SRC_INTERRUPT, 1);
     }
     x86_lbr_far_branch(cpu->emulated_pmu, origin.eip);
+    pmu_engine_trap(cs, trap_of(cs, is_int, is_hw));
 }
 
 /*

@@ -29,10 +29,21 @@ static const void *pc_register(CPUState *cs, size_t *size)
     return &cpu_env(cs)->eip;
 }
 
-static const void *find_register(CPUState *cs, PMURegister which, size_t *size)
+static void *find_register(CPUState *cs, PMURegister which, size_t *size)
 {
+    static const uint8_t numbers[] = {
+        [PMU_STACK_POINTER] = R_ESP,
+        [PMU_FIRST_ARGUMENT] = R_EDI,
+        [PMU_SECOND_ARGUMENT] = R_ESI,
+        [PMU_THIRD_ARGUMENT] = R_EDX,
+        [PMU_RESULT] = R_EAX,
+        [PMU_SYSTEM_CALL] = R_EAX,
+        [PMU_REQUEST_POINTER] = R_EAX,
+        [PMU_REQUEST_ANSWER] = R_EDX,
+    };
+
     *size = sizeof(target_ulong);
-    return &cpu_env(cs)->regs[which == PMU_STACK_POINTER ? R_ESP : R_EAX];
+    return &cpu_env(cs)->regs[numbers[which]];
 }
 
 /* Rotate RDI by 3, 13, 61 and 51, and exchange RBX with itself. */

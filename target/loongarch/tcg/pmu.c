@@ -161,6 +161,23 @@ target_ulong helper_csrxchg_pmu(CPULoongArchState *env, uint32_t csr,
     return old;
 }
 
+static PMUTrap trap_of(CPUState *cs)
+{
+    if (FIELD_EX64(cpu_env(cs)->CSR_TLBRERA, CSR_TLBRERA, ISTLBR)) {
+        return PMU_TRAP_TLB_REFILL;
+    }
+    switch (cs->exception_index) {
+    case EXCCODE_SYS:
+        return PMU_TRAP_SYSTEM_CALL;
+    case EXCCODE_PIL ... EXCCODE_PPI:
+        return PMU_TRAP_PAGE_FAULT;
+    case EXCCODE_INT:
+        return PMU_TRAP_INTERRUPT;
+    default:
+        return PMU_TRAP_OTHER;
+    }
+}
+
 void loongarch_pmu_exception(CPUState *cs)
 {
     /*
@@ -172,6 +189,7 @@ void loongarch_pmu_exception(CPUState *cs)
     } else if (cs->exception_index == EXCCODE_INT) {
         pmu_engine_add(cs, PMU_SRC_INTERRUPT, 1);
     }
+    pmu_engine_trap(cs, trap_of(cs));
 }
 
 void loongarch_pmu_reset(LoongArchCPU *cpu)
@@ -297,10 +315,21 @@ static void describe(CPUState *cs, struct qemu_pmu_cpu *info)
     info->page_bytes = USUAL_PAGE_BYTES;
 }
 
-static const void *find_register(CPUState *cs, PMURegister which, size_t *size)
+static void *find_register(CPUState *cs, PMURegister which, size_t *size)
 {
+    static const uint8_t numbers[] = {
+        [PMU_STACK_POINTER] = 3,
+        [PMU_FIRST_ARGUMENT] = 4,
+        [PMU_SECOND_ARGUMENT] = 5,
+        [PMU_THIRD_ARGUMENT] = 6,
+        [PMU_RESULT] = 4,
+        [PMU_SYSTEM_CALL] = 11,
+        [PMU_REQUEST_POINTER] = 11,
+        [PMU_REQUEST_ANSWER] = 7,
+    };
+
     *size = sizeof(uint64_t);
-    return &cpu_env(cs)->gpr[which == PMU_STACK_POINTER ? 3 : 11];
+    return &cpu_env(cs)->gpr[numbers[which]];
 }
 
 /*

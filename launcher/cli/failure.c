@@ -1,0 +1,62 @@
+/*
+ * Tell the user how a measured command has failed, and how to repeat that
+ *
+ * SPDX-License-Identifier: GPL-2.0-or-later
+ */
+
+#include "cli/failure.h"
+#include "results/text.h"
+#include "util/report.h"
+#include "vm/cmdline.h"
+
+/*
+ * Returns how many words the option @word takes up if it must be left out of
+ * the command that repeats one seed, or else 0.
+ */
+static int length_of_dropped(const char *word)
+{
+    static const char *const dropped[] = {
+        "--seed", "--seeds", "--output", "-o", NULL
+    };
+    g_autofree char *name = g_strndup(word, strcspn(word, "="));
+
+    return g_strv_contains(dropped, name) ? 1 + !strchr(word, '=') : 0;
+}
+
+void failure_report_seed(const Run *run)
+{
+    const Options *options = &run->options;
+    const char *alone[] = { options->benchmark, NULL };
+    g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
+    g_autofree char *seed = g_strdup_printf("%u", options->session.seed);
+    g_autofree char *line = NULL;
+    g_auto(GStrv) words = NULL;
+
+    g_strv_builder_add(builder, "perfvm");
+    for (char **word = run->arguments; *word;) {
+        int dropped = length_of_dropped(*word);
+
+        if (!dropped && !g_str_equal(*word, "--")) {
+            g_strv_builder_add(builder, *word);
+        }
+        word += dropped == 2 && word[1] ? 2 : 1;
+    }
+    g_strv_builder_add_many(builder, "--seed", seed, "--", NULL);
+    g_strv_builder_addv(builder, options->benchmark ? alone :
+                        (const char **)options->session.command);
+    words = g_strv_builder_end(builder);
+    line = cmdline_quote(words);
+    report("seed %s failed, and this repeats it: %s", seed, line);
+}
+
+void failure_report_stacks(const Run *run, Benchmark *rest)
+{
+    if (run->outcome.status == run->options.expected_status) {
+        g_ptr_array_set_size(rest->stacks, 0);
+    }
+    for (size_t i = 0; i < rest->stacks->len; i++) {
+        g_autofree char *line = text_printable(rest->stacks->pdata[i]);
+
+        report("%s", line);
+    }
+}

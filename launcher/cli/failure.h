@@ -1,0 +1,18 @@
+/*
+ * Tell the user how a measured command has failed, and how to repeat that
+ *
+ * SPDX-License-Identifier: GPL-2.0-or-later
+ */
+
+#ifndef PERFVM_FAILURE_H
+#define PERFVM_FAILURE_H
+
+#include "cli/run.h"
+#include "results/result.h"
+
+void failure_report_seed(const Run *run);
+
+/* Prints the stacks in @rest if the command was killed, and else drops them. */
+void failure_report_stacks(const Run *run, Benchmark *rest);
+
+#endif

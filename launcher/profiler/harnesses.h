@@ -1,0 +1,68 @@
+/*
+ * What perfvm knows of each benchmark harness
+ *
+ * SPDX-License-Identifier: GPL-2.0-or-later
+ */
+
+#ifndef PERFVM_HARNESSES_H
+#define PERFVM_HARNESSES_H
+
+#include <glib.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+/* What a function of a harness tells us when it is called */
+typedef enum HarnessRole {
+    HARNESS_RUNS,       /* that this harness is at work, and no more */
+    HARNESS_ROUND,      /* all that was timed so far was only calibration */
+    HARNESS_ROUND_OF_SECOND,    /* the same, with the iterations as argument */
+    HARNESS_ROUND_OF_THIRD,
+    HARNESS_START,      /* the timer runs from its return */
+    HARNESS_STOP,       /* the timer stops at its entry */
+    HARNESS_CLOCK,      /* either, for a compiler has inlined the two above */
+    HARNESS_SCOPE,      /* it times one iteration; see TIMER_INNER_PAIR */
+    HARNESS_ROLES
+} HarnessRole;
+
+typedef enum TimerKind {
+    TIMER_OF_THREAD,    /* each thread starts and stops its own */
+    TIMER_SHARED,       /* any thread may start or stop the only one */
+    /* The last outermost pair of clock reads is around one iteration. */
+    TIMER_LAST_PAIR,
+    /* Of a scope's four clock reads, the inner two are around one iteration. */
+    TIMER_INNER_PAIR,
+} TimerKind;
+
+/* What a line of a harness's output tells us */
+typedef enum HarnessLine {
+    LINE_RUNS,          /* as HARNESS_RUNS */
+    LINE_BEGIN,         /* a benchmark begins. The line may be unfinished. */
+    LINE_START,
+    LINE_STOP,
+    LINE_REPORT,        /* the last round was the benchmark's measurement */
+    HARNESS_LINES
+} HarnessLine;
+
+#define MAX_ROLE_PATTERNS 4
+
+typedef struct HarnessKind {
+    const char *name;
+    TimerKind timer;
+    /* Patterns with * for the functions' names, as the profile has them */
+    const char *functions[HARNESS_ROLES][MAX_ROLE_PATTERNS];
+    /* Regular expressions, which may capture "name" and "iterations" */
+    const char *lines[HARNESS_LINES];
+} HarnessKind;
+
+#define HARNESS_KINDS 5
+extern const HarnessKind harness_kinds[HARNESS_KINDS];
+
+/* For each of harness_kinds, a mask of a function's roles */
+typedef struct HarnessRoles {
+    uint8_t of[HARNESS_KINDS];
+} HarnessRoles;
+
+/* Returns whether the function has any role. */
+bool harnesses_find_roles(const char *function, HarnessRoles *roles);
+
+#endif
