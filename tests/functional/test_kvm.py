@@ -15,10 +15,8 @@ from harness.perf import stat
 pytestmark = on(
     Machine('x86_64-kvm', 'x86_64',
             ('--kernel', 'stock', '--module', 'kvm-amd')),
-    # QEMU doesn't save EL2's timers, so a resumed guest would never wake up.
     Machine('aarch64-kvm', 'aarch64',
-            ('--kernel', 'stock', '--machine-option', 'virtualization=on',
-             '--no-snapshot')))
+            ('--kernel', 'stock', '--machine-option', 'virtualization=on')))
 
 # Between the start of the virtual counter and its reading, x86 runs an XOR,
 # and KVM adds the WRMSR that it has emulated to start the counter.
