@@ -17,6 +17,7 @@
 #include "protocol/channel.h"
 
 #define READ_SIZE (64 * 1024)
+#define MAX_COPY (64 * 1024 * 1024)
 
 /*
  * Stop reading when this much is queued to send. Otherwise a peer that never
@@ -129,6 +130,9 @@ size_t channel_put(Channel *channel, int index, const void *data, size_t length)
         stream->has_sent = true;
         stream->unconfirmed += length;
         frame_push(&channel->outgoing, FRAME_DATA, index, data, length);
+        if (stream->copy && stream->copy->length < MAX_COPY) {
+            queue_push(stream->copy, data, length);
+        }
     }
     return length;
 }

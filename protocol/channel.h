@@ -38,6 +38,7 @@ typedef struct Stream {
     size_t unconfirmed; /* bytes sent, for which no credit has come */
     size_t credited;    /* pending bytes that were credited early */
     Queue pending;      /* bytes received, and not yet written */
+    Queue *copy;        /* gets the first bytes that are sent, if not NULL */
 } Stream;
 
 typedef struct Channel {

@@ -114,6 +114,7 @@ typedef enum FrameType {
 
 #define SHARE_NUMBER 0xffff
 #define SHARE_READ_ONLY 0x10000
+#define SHARE_DISCARDS_WRITES 0x40000
 
 /*
  * A flag in FRAME_ROOT and FRAME_SHARE: mount with 9p, since this QEMU lacks

@@ -64,11 +64,35 @@ static void mount_export(const char *tag, const char *path, uint32_t value)
     fail("cannot mount a share at %s: %s", path, strerror(errno));
 }
 
+/* The layers lie in a tmpfs at @path, which the overlay then hides. */
+static void mount_with_scratch_layer(const char *tag, const char *path,
+                                     uint32_t value)
+{
+    struct stat top;
+
+    make_directories(path);
+    if (mount("tmpfs", path, "tmpfs", 0, NULL) || chdir(path)) {
+        fail("cannot mount a tmpfs at %s: %s", path, strerror(errno));
+    }
+    mount_export(tag, "lower", value | SHARE_READ_ONLY);
+    if (stat("lower", &top) || mkdir("work", 0700) || mkdir("upper", 0) ||
+        chown("upper", top.st_uid, top.st_gid) || chmod("upper", top.st_mode) ||
+        mount("overlay", path, "overlay", 0,
+              "lowerdir=lower,upperdir=upper,workdir=work,redirect_dir=on") ||
+        chdir("/")) {
+        fail("cannot lay a writable layer over %s: %s", path, strerror(errno));
+    }
+}
+
 void root_mount_share(uint32_t value, char *path)
 {
     char tag[32];
 
     snprintf(tag, sizeof(tag), SHARE_MOUNT_TAG, value & SHARE_NUMBER);
+    if (value & SHARE_DISCARDS_WRITES && !(value & SHARE_READ_ONLY)) {
+        mount_with_scratch_layer(tag, path, value);
+        return;
+    }
     mount_export(tag, path, value);
     raise_read_ahead(path);
     if (!(value & SHARE_READ_ONLY)) {

@@ -9,51 +9,12 @@
 #include "cli/die.h"
 #include "cli/failure.h"
 #include "cli/harness-command.h"
+#include "cli/measure-once.h"
 #include "cli/measure.h"
+#include "cli/set-time.h"
 #include "cli/setup-record.h"
-#include "profiler/process.h"
 #include "results/text.h"
-#include "session/signals.h"
 #include "util/report.h"
-
-static Result *measure_once(Run *run)
-{
-    const Outcome *outcome = &run->outcome;
-    SessionConfig *config = &run->options.session;
-    GError *error = NULL;
-    ProfilerProcess profiler;
-    Result *result;
-
-    if (!profiler_process_start(&profiler, &run->options.region,
-                                &run->checkout, &error)) {
-        die_of(error);
-    }
-    config->vm.journal = profiler.journal_path;
-    config->vm.journals_calls = region_needs_calls(&run->options.region);
-    config->vm.journals_kernel = run->options.region.has_kernel_functions;
-    config->needs_names_early = *run->options.region.only;
-    run_guest(run);
-    signals_release();
-    result = profiler_process_finish(&profiler, &error);
-    if (!result) {
-        report("%s", error->message);
-    } else {
-        failure_report_stacks(run, result->pdata[result->len - 1]);
-    }
-    for (size_t i = 0; result && i < result->len; i++) {
-        Benchmark *benchmark = result->pdata[i];
-        Measurement *only = benchmark_first_run(benchmark);
-
-        only->seed = config->seed;
-        if (outcome->fingerprint && !outcome->why_unrepeatable) {
-            only->fingerprint = g_intern_string(outcome->fingerprint);
-        } else {
-            benchmark->why_unrepeatable = g_intern_string(
-                outcome->why_unrepeatable ?: REPEATING_TURNED_OFF);
-        }
-    }
-    return result;
-}
 
 /* Every seed must get the same input, so a pipe that was read is an error. */
 static void rewind_input(off_t start, const Outcome *outcome)
@@ -108,6 +69,23 @@ static void record_run_details(Result *all, const Run *run, int status)
     }
 }
 
+static Result *measure_first_seed(Run *run, off_t input_start)
+{
+    FirstRun first = { .input_start = input_start };
+    int64_t start = g_get_monotonic_time();
+
+    run->options.session.input_copy = input_start < 0 ? &first.piped_input
+                                                      : NULL;
+    first.result = measure_once(run);
+    first.seconds = (g_get_monotonic_time() - start) / (double)G_USEC_PER_SEC;
+    run->options.session.input_copy = NULL;
+    if (first.result && has_succeeded(run)) {
+        set_time_check(run, &first);
+    }
+    queue_free(&first.piped_input);
+    return first.result;
+}
+
 /* Stops at the first seed that fails, and returns only that seed's counts. */
 static Result *measure_seeds(Run *run)
 {
@@ -122,7 +100,7 @@ static Result *measure_seeds(Run *run)
             rewind_input(start, &run->outcome);
             config->seed++;
         }
-        result = measure_once(run);
+        result = all ? measure_once(run) : measure_first_seed(run, start);
         if (!result || !has_succeeded(run)) {
             if (run->options.seeds > 1 && !run->outcome.outside_signal) {
                 failure_report_seed(run);

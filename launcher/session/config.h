@@ -7,6 +7,7 @@
 #ifndef PERFVM_SESSION_CONFIG_H
 #define PERFVM_SESSION_CONFIG_H
 
+#include "protocol/queue.h"
 #include "vm/config.h"
 
 #define GUEST_PATH \
@@ -26,6 +27,9 @@ typedef struct SessionConfig {
     uint32_t seed;
     uint32_t date;          /* a repeatable run's Unix start time, or 0 */
     bool has_own_date;      /* the date was given with --date */
+    uint8_t gigahertz;      /* a repeatable CPU's rate; 0 for the usual one */
+    Queue *input_copy;      /* gets the first bytes of input, if not NULL */
+    bool discards_writes;   /* what is written to a share stays in the guest */
     char *schedule_log;     /* or NULL */
     /* Why a run that was meant to repeat can't, or NULL. */
     const char *why_unrepeatable;

@@ -69,7 +69,8 @@ void request_send_modules(Channel *channel, const SessionConfig *config,
         channel_send_text(channel, FRAME_MODULE, "9pnet_virtio");
         channel_send_text(channel, FRAME_MODULE, "9p");
     }
-    if (vm_has_own_root(&config->vm) || config->vm.links) {
+    if (vm_has_own_root(&config->vm) || config->vm.is_steady ||
+        config->vm.links) {
         channel_send_text(channel, FRAME_MODULE, "overlay");
     }
     if (config->vm.net) {
@@ -152,6 +153,7 @@ static void send_shares(Channel *channel, const SessionConfig *config,
     }
     for (int i = 0; i < count; i++) {
         uint32_t flags = (shares[i]->read_only ? SHARE_READ_ONLY : 0) |
+                         (config->discards_writes ? SHARE_DISCARDS_WRITES : 0) |
                          export_flags(parts);
 
         frame_push(&channel->outgoing, FRAME_SHARE,

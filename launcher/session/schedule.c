@@ -78,6 +78,9 @@ void schedule_start(Schedule *schedule, ScheduleFn *on_started, void *opaque)
     if (config->schedule_log) {
         g_variant_dict_insert(&arguments, "log", "s", config->schedule_log);
     }
+    if (config->gigahertz) {
+        g_variant_dict_insert(&arguments, "gigahertz", "u", config->gigahertz);
+    }
     if (config->date) {
         g_variant_dict_insert(&arguments, "date", "u", config->date);
     }

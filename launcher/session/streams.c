@@ -104,6 +104,7 @@ void streams_attach(Channel *channel, const SessionConfig *config)
     for (int fd = input_is_file(config); fd < STANDARD_STREAMS; fd++) {
         channel_attach(channel, fd, terminal_duplicate(fd));
     }
+    channel->streams[STDIN_FILENO].copy = config->input_copy;
 }
 
 void streams_describe_input(Channel *channel, const SessionConfig *config)
