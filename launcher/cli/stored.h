@@ -20,6 +20,13 @@
 Result *stored_read(const char *path, const char *pattern);
 
 /*
+ * As stored_read(), but only the benchmarks whose totals say what they cost,
+ * and that have @event, unless that is NULL.
+ */
+Result *stored_read_for_tracker(const char *path, const char *pattern,
+                                const char *event);
+
+/*
  * Returns the call tree of @event, or of the default event if that is NULL.
  * With several benchmarks, each is a branch of the root.
  */

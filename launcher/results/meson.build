@@ -35,6 +35,7 @@ results_library = static_library(
     'text.c',
     'thresholds.c',
     'totals.c',
+    'trackers.c',
     'wording.c',
   ),
   dependencies: results_needs,
