@@ -252,7 +252,9 @@ static void replay_request(Profiler *p, Thread *thread,
     case REQUEST_NAMED_DUMP:
         harness_stand_back(p->harness);
         if (g_str_has_prefix(name, CODSPEED_METADATA)) {
+            /* CodSpeed counts nothing outside its benchmarks. */
             dumps_zero(p->dumps);
+            p->is_instrumenting = false;
         } else {
             dumps_add(p->dumps, *name ? name : "dump", dumps_take(p->dumps), 0);
         }
