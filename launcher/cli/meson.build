@@ -5,6 +5,7 @@ cli_library = static_library(
   'cli',
   files(
     'arguments.c',
+    'codspeed.c',
     'compare-change.c',
     'compare.c',
     'control-option.c',
