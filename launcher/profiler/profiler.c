@@ -60,6 +60,7 @@ struct Profiler {
     size_t backlog_bytes;
     uint64_t available_events;  /* a mask */
     uint64_t clock_reads;
+    bool has_set_rounds;        /* whatever the clock says */
     bool is_instrumenting, has_run, has_ended;
 };
 
@@ -255,6 +256,7 @@ static void replay_request(Profiler *p, Thread *thread,
             /* CodSpeed counts nothing outside its benchmarks. */
             dumps_zero(p->dumps);
             p->is_instrumenting = false;
+            p->has_set_rounds = true;
         } else {
             dumps_add(p->dumps, *name ? name : "dump", dumps_take(p->dumps), 0);
         }
@@ -510,7 +512,7 @@ Result *profiler_finish(Profiler *p, GError **error)
         ((Benchmark *)result->pdata[i])->unmeasured = unmeasured;
     }
     rest->watches_clock = p->clock_reads >= MANY_CLOCK_READS &&
-                          !harness_kind(p->harness);
+                          !harness_kind(p->harness) && !p->has_set_rounds;
     backtraces_describe(p->backtraces, p->code, rest->stacks);
     add_notes(p, rest->notes);
     describe_files(p, rest);

@@ -7,7 +7,11 @@
 #include "profiler/tally.h"
 #include "results/hashing.h"
 
-/* Once there are this many nodes, new chains of calls end in [other calls]. */
+/*
+ * Once there are this many nodes, new chains of calls end in [other calls]. A
+ * program's start-up can use them all, so it leaves as many again for the
+ * benchmarks that follow a request to zero or dump.
+ */
 #define MAX_NODES (1 << 20)
 /* So does a chain with less than one in this many of each main event. */
 #define SMALLEST_SHARE 1000000
@@ -41,6 +45,7 @@ Tally *tally_new(Routine *other_calls)
     tally->sides = g_ptr_array_new_with_free_func(g_free);
     tally->groups = g_ptr_array_new();
     tally->other_calls = other_calls;
+    tally->max_nodes = MAX_NODES;
     return tally;
 }
 
@@ -123,7 +128,7 @@ static Node *find_node(Tally *tally, Node *parent, Routine *routine)
     }
     key = (Node) { parent, routine, 0, parent ? parent->depth + 1 : 0 };
     if (routine != tally->other_calls &&
-        (g_hash_table_size(tally->node_set) >= MAX_NODES ||
+        (g_hash_table_size(tally->node_set) >= tally->max_nodes ||
          key.depth >= MAX_CONTEXT_DEPTH)) {
         return find_node(tally, parent, tally->other_calls);
     }
@@ -297,6 +302,7 @@ void tally_zero(Tally *tally)
     tally->blocks->len = tally->links->len = tally->nodes->len = 0;
     tally->groups->len = 0;
     tally->not_placed = zero;
+    tally->max_nodes = 2 * MAX_NODES;
 }
 
 static void append_all(GArray *array, const GArray *more)

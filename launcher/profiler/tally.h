@@ -86,6 +86,7 @@ typedef struct Tally {
      */
     GPtrArray *blocks, *links, *nodes, *sides, *groups;
     Routine *other_calls;
+    size_t max_nodes;
     /* Costs that belong to no block. They may be negative for a while. */
     Costs not_placed;
     bool has_excess;    /* blocks were once charged more than the PMU counted */

@@ -17,9 +17,6 @@ from provision import cache
 # Version 6 doesn't support the Node of Debian 12 or 13.
 PLUGIN = ('@codspeed/tinybench-plugin@5.7.1', '@codspeed/core@5.7.1',
           'tinybench@4.0.1')
-NODE = ('--env=CODSPEED_ENV=1', '--env=CODSPEED_RUNNER_MODE=simulation', '--',
-        'node', '--allow-natives-syntax', '--interpreted-frames-native-stack',
-        '--no-opt', '--predictable', '--expose-gc')
 
 
 def set_up():
@@ -76,7 +73,7 @@ def test_the_plugin_for_node():
     names = [f'codspeed.mjs::{name}' for name in ('short', 'varied', 'long')]
     sizes = {}
     for side, size in ('base', '10000'), ('new', '13000'):
-        _, result = stat('--root=host', '--model=off', *NODE, 'codspeed.mjs',
+        _, result = stat('--root=host', '--model=off', 'node', 'codspeed.mjs',
                          size, output=side, check=True)
         assert [each['name'] for each in result['benchmarks']] == names
         assert result['events']['instructions:u'] == 0
@@ -93,4 +90,4 @@ def test_the_plugin_for_node():
     assert (slower['name'], slower['verdict']) == (names[1], 'regressed')
     event = slower['events'][0]
     assert event['change'] / event['base'] == pytest.approx(0.3, abs=0.02)
-    assert 'mix' in [row['name'] for row in slower['functions']]
+    assert slower['functions'][0]['name'] == 'mix'
