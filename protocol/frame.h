@@ -42,6 +42,7 @@
 #define MEASURE_IN_PLACE 1
 #define MEASURE_CONTROLLED 2
 #define MEASURE_JIT_NAMES_EARLY 4
+#define MEASURE_KERNEL_SYMBOLS 8
 #define OWN_DIRECTORY "/.perfvm"
 #define OWN_BIN_PATH OWN_DIRECTORY "/bin"
 #define CONTROL_PATH OWN_DIRECTORY "/ctl"
@@ -113,6 +114,7 @@ typedef enum FrameType {
 
 #define SHARE_NUMBER 0xffff
 #define SHARE_READ_ONLY 0x10000
+#define SHARE_DISCARDS_WRITES 0x40000
 
 /*
  * A flag in FRAME_ROOT and FRAME_SHARE: mount with 9p, since this QEMU lacks

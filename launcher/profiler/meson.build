@@ -2,8 +2,10 @@
 
 needs = [results, dependency('libdw', version: '>=0.188'),
          dependency('zlib'), dependency('libzstd'),
-         cc.find_library('iberty')]
+         dependency('libseccomp'), cc.find_library('iberty')]
 sources = files(
+  'allocators.c',
+  'backtraces.c',
   'binary.c',
   'call-stack.c',
   'charge.c',
@@ -14,6 +16,10 @@ sources = files(
   'gather.c',
   'go-table.c',
   'guest-files.c',
+  'harness.c',
+  'harnesses.c',
+  'heap.c',
+  'kernel.c',
   'only.c',
   'positions.c',
   'process.c',

@@ -33,5 +33,6 @@ sources = files(
   'text.c',
   'thresholds.c',
   'totals.c',
+  'trackers.c',
   'wording.c',
 )

@@ -69,7 +69,8 @@ void request_send_modules(Channel *channel, const SessionConfig *config,
         channel_send_text(channel, FRAME_MODULE, "9pnet_virtio");
         channel_send_text(channel, FRAME_MODULE, "9p");
     }
-    if (vm_has_own_root(&config->vm) || config->vm.links) {
+    if (vm_has_own_root(&config->vm) || config->vm.is_steady ||
+        config->vm.links) {
         channel_send_text(channel, FRAME_MODULE, "overlay");
     }
     if (config->vm.net) {
@@ -152,6 +153,7 @@ static void send_shares(Channel *channel, const SessionConfig *config,
     }
     for (int i = 0; i < count; i++) {
         uint32_t flags = (shares[i]->read_only ? SHARE_READ_ONLY : 0) |
+                         (config->discards_writes ? SHARE_DISCARDS_WRITES : 0) |
                          export_flags(parts);
 
         frame_push(&channel->outgoing, FRAME_SHARE,
@@ -196,6 +198,7 @@ void request_send(Channel *channel, const SessionConfig *config,
         channel_send(channel, FRAME_MEASURE,
                      (config->stays_in_place ? MEASURE_IN_PLACE : 0) |
                      (config->needs_names_early ? MEASURE_JIT_NAMES_EARLY : 0) |
+                     (config->vm.journals_kernel ? MEASURE_KERNEL_SYMBOLS : 0) |
                      (is_controlled ? MEASURE_CONTROLLED : 0));
     }
     channel_send(channel, FRAME_GROUP, config->vm.gid);
