@@ -1,5 +1,5 @@
 /*
- * Threads that each rewrite a function, among more versions than QEMU keeps and
+ * Threads that each rewrite a function, among many versions and
  * then among a few, and call it. The versions of the second kind differ only
  * in their last instructions. It prints how many calls ran stale code.
  *

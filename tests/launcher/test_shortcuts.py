@@ -21,7 +21,7 @@ on_an_x86_host = pytest.mark.skipif(platform.machine() != 'x86_64',
 
 def test_sse_on_the_host_agrees_with_softfloat():
     compile_program('x86_64', 'sse-paths.c', 'program')
-    assert perfvm('run', './program', check=True).stdout == '144000 agreed\n'
+    assert perfvm('run', './program', check=True).stdout == '240000 agreed\n'
 
 
 @pytest.fixture
