@@ -58,7 +58,7 @@ static bool is_same_version(const struct stat *a, const struct stat *b)
 static off_t send_range(int fd, off_t start, off_t end, int kind,
                         uint64_t first, uint64_t second)
 {
-    static char piece[JOURNAL_MAX_DATA];
+    static char piece[JOURNAL_MAX_DATA] __attribute__((aligned(4096)));
     ssize_t length;
 
     while (start < end && end <= MAX_FILE_SIZE &&
@@ -69,19 +69,25 @@ static off_t send_range(int fd, off_t start, off_t end, int kind,
     return start;
 }
 
-/* Returns whether the whole file was sent, and didn't change meanwhile. */
+/*
+ * Returns whether the whole file was sent, and didn't change meanwhile. A direct
+ * read spares the guest a copy of each byte, which would take longer than a
+ * short command does, and flush its caches. Not every file system has one.
+ */
 static bool send_content(int fd, uint32_t number, FileRole role)
 {
     struct stat before, after;
+    off_t end;
 
     if (fstat(fd, &before) || !S_ISREG(before.st_mode)) {
         return false;
     }
-    if (send_range(fd, 0, before.st_size, MESSAGE_PIECE, number, role) !=
-        before.st_size) {
-        return false;
-    }
-    return !fstat(fd, &after) && is_same_version(&before, &after);
+    fcntl(fd, F_SETFL, O_DIRECT);
+    end = send_range(fd, 0, before.st_size, MESSAGE_PIECE, number, role);
+    fcntl(fd, F_SETFL, 0);
+    end = send_range(fd, end, before.st_size, MESSAGE_PIECE, number, role);
+    return end == before.st_size && !fstat(fd, &after) &&
+           is_same_version(&before, &after);
 }
 
 static bool is_elf(int fd)

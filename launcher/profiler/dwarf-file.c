@@ -5,6 +5,7 @@
  */
 
 #include <gelf.h>
+#include <libdeflate.h>
 #include <zstd.h>
 
 #include "profiler/dwarf-file.h"
@@ -13,8 +14,25 @@
 
 #define COMPRESSED_BY_ZSTD 2
 
-/* Decompresses a section in place, as Debian 12's libelf knows only zlib. */
-static void unpack_zstd(Elf *elf, Elf_Scn *section)
+static bool decompress(unsigned format, void *bytes, size_t size,
+                       const void *packed, size_t packed_size)
+{
+    static struct libdeflate_decompressor *zlib;
+
+    if (format == COMPRESSED_BY_ZSTD) {
+        return ZSTD_decompress(bytes, size, packed, packed_size) == size;
+    }
+    zlib = zlib ?: libdeflate_alloc_decompressor();
+    return format == ELFCOMPRESS_ZLIB &&
+           !libdeflate_zlib_decompress(zlib, packed, packed_size, bytes, size,
+                                       NULL);
+}
+
+/*
+ * Decompresses a section in place. Debian 12's libelf knows only zlib, and
+ * takes longer for the C library's debug data than a short command runs.
+ */
+static void unpack(Elf *elf, Elf_Scn *section)
 {
     size_t skipped = gelf_fsize(elf, ELF_T_CHDR, 1, EV_CURRENT);
     Elf_Data *views[2];
@@ -23,7 +41,6 @@ static void unpack_zstd(Elf *elf, Elf_Scn *section)
     void *bytes;
 
     if (!gelf_getshdr(section, &header) || !gelf_getchdr(section, &packing) ||
-        packing.ch_type != COMPRESSED_BY_ZSTD ||
         packing.ch_size > MAX_FILE_SIZE) {
         return;
     }
@@ -33,10 +50,9 @@ static void unpack_zstd(Elf *elf, Elf_Scn *section)
         return;
     }
     bytes = g_try_malloc(packing.ch_size);
-    if (!bytes || ZSTD_decompress(bytes, packing.ch_size,
-                                  (char *)views[0]->d_buf + skipped,
-                                  views[0]->d_size - skipped) !=
-                  packing.ch_size) {
+    if (!bytes || !decompress(packing.ch_type, bytes, packing.ch_size,
+                              (char *)views[0]->d_buf + skipped,
+                              views[0]->d_size - skipped)) {
         g_free(bytes);
         return;
     }
@@ -52,7 +68,7 @@ static void unpack_zstd(Elf *elf, Elf_Scn *section)
 Dwarf *dwarf_file_open(Elf *elf)
 {
     for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));) {
-        unpack_zstd(elf, section);
+        unpack(elf, section);
     }
     return dwarf_begin_elf(elf, DWARF_C_READ, NULL);
 }

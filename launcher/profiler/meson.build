@@ -2,6 +2,7 @@
 
 profiler_needs = [results, dependency('libdw', version: '>=0.188'),
                   dependency('zlib'), dependency('libzstd'),
+                  dependency('libdeflate'),
                   dependency('libseccomp'), cc.find_library('iberty')]
 profiler_library = static_library(
   'profiler',

@@ -63,7 +63,8 @@ Positions *positions_open(const Checkout *checkout, Elf *elf, Elf *shared,
     /*
      * Give up here, since libdw would otherwise search the host for the file.
      */
-    if (!more && elf_find_section(elf, ".gnu_debugaltlink")) {
+    if (!more && elf_find_section(elf, ".gnu_debugaltlink") &&
+        elf_find_section(elf, ".debug_info")) {
         *problem = "the file that dwz has made for it is missing";
         return NULL;
     }
