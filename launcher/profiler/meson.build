@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 
 needs = [results, dependency('libdw', version: '>=0.188'),
-         dependency('zlib'), dependency('libzstd'),
+         dependency('zlib'), dependency('libzstd'), dependency('libdeflate'),
          dependency('libseccomp'), cc.find_library('iberty')]
 sources = files(
   'allocators.c',
@@ -12,6 +12,7 @@ sources = files(
   'code.c',
   'copies.c',
   'dumps.c',
+  'dwarf-file.c',
   'flow.c',
   'gather.c',
   'go-table.c',
