@@ -13,6 +13,7 @@
 
 #include "guest/command/command.h"
 #include "guest/machine/machine.h"
+#include "guest/measuring/measuring.h"
 #include "guest/recordings/recordings.h"
 #include "guest/streams/streams.h"
 
@@ -38,6 +39,7 @@ static void start_in_directory(Command *command)
         fail("cannot enter %s: %s", command->directory, strerror(errno));
     }
     exit_status_watch_kernel_log();
+    deadlock_watch(&command->pid, command->is_measured);
     command_start(command);
     /* Let the command unmount the share, which a migration needs. */
     (void)!chdir("/");
@@ -115,7 +117,11 @@ static void handle_frame(Command *command, const Frame *frame)
         break;
     case FRAME_SIGNAL:
         if (command->pid) {
-            kill(-command->pid, frame->value);
+            if (command->is_measured && frame->value == SIGKILL) {
+                measure_kill(command->pid);
+            } else {
+                kill(-command->pid, frame->value);
+            }
             command->was_signalled |= frame->value != 0;
         }
         host_send(FRAME_SIGNALLED, frame->value, NULL, 0);

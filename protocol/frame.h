@@ -43,6 +43,8 @@
 #define MEASURE_CONTROLLED 2
 #define MEASURE_JIT_NAMES_EARLY 4
 #define MEASURE_KERNEL_SYMBOLS 8
+/* With this signal, init has stat's supervisor kill the command. */
+#define MEASURE_KILL_SIGNAL 64
 #define OWN_DIRECTORY "/.perfvm"
 #define OWN_BIN_PATH OWN_DIRECTORY "/bin"
 #define CONTROL_PATH OWN_DIRECTORY "/ctl"
@@ -68,6 +70,7 @@ typedef enum FrameType {
     FRAME_FAILURE,      /* payload: why the guest can't go on */
     FRAME_HINT,         /* payload: something to tell the user at the end */
     FRAME_KILLED,       /* value: the signal that ended the command */
+    FRAME_DEADLOCK,     /* init is about to kill a command that is stuck */
     FRAME_ASK_TIME,     /* payload: a TimeReading; value: 1 ends the boot */
     FRAME_ASK_INPUT,    /* payload: the InputRange to read of a STREAM_FILE */
     FRAME_INPUT_USED,   /* payload: an InputRange, with the last offset */
