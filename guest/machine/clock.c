@@ -72,6 +72,11 @@ void clock_start(bool run_repeats)
     ask_host_for_time();
 }
 
+bool clock_is_repeatable(void)
+{
+    return is_repeatable;
+}
+
 void clock_handle_answer(const Frame *frame)
 {
     TimeReading reading;

@@ -52,6 +52,23 @@ void clock_start(bool run_repeats);
 void clock_handle_answer(const Frame *frame);
 /* Returns the milliseconds until the host is to be asked again, or -1. */
 int clock_ask_if_due(void);
+bool clock_is_repeatable(void);
+
+/* Call this before the command starts, and has its @pid. */
+void deadlock_watch(const pid_t *pid, bool pid_is_supervisor);
+
+typedef struct Thread {
+    pid_t pid, tid;
+} Thread;
+
+/*
+ * Names the system call of a sleeping thread, if it has no timeout and waits
+ * for nothing outside the command. Otherwise returns NULL.
+ */
+const char *waits_name_endless(const Thread *thread);
+/* Whether a file, or a timer, might interrupt such a wait. */
+bool waits_have_async_files(const Thread *thread);
+bool waits_have_timer(void);
 
 void perf_lift_limits(void);
 void perf_write_config(void);

@@ -23,6 +23,7 @@
 #include <sys/auxv.h>
 #include <sys/mman.h>
 #include <sys/personality.h>
+#include <sys/signalfd.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
 #include <time.h>
@@ -36,8 +37,9 @@
 #define RING_BYTES JOURNAL_MAX_DATA
 #define LAST_PID "999"
 #define JIT_POLL_MS 4
+#define STOPPING_TIME_US 100000
 
-enum { POLL_CHILDREN, POLL_CONTROL, POLL_RINGS };
+enum { POLL_CHILDREN, POLL_CONTROL, POLL_KILL, POLL_RINGS };
 
 typedef struct perf_event_mmap_page Ring;
 
@@ -179,6 +181,35 @@ static void read_control_command(int commands)
     control_acknowledge();
 }
 
+void measure_kill(pid_t supervisor)
+{
+    kill(supervisor, MEASURE_KILL_SIGNAL);
+}
+
+static int open_kill_requests(void)
+{
+    sigset_t set;
+
+    sigemptyset(&set);
+    sigaddset(&set, MEASURE_KILL_SIGNAL);
+    return signalfd(-1, &set, SFD_CLOEXEC);
+}
+
+/*
+ * Stop every process first, so that none leaves the place where it was because
+ * another has died. Neither signal reaches init or this process.
+ */
+static void read_kill_request(int requests)
+{
+    struct signalfd_siginfo info;
+
+    if (read(requests, &info, sizeof(info)) > 0 && info.ssi_pid == 1) {
+        kill(-1, SIGSTOP);
+        usleep(STOPPING_TIME_US);
+        kill(-1, SIGKILL);
+    }
+}
+
 /* Die of the child's signal, so that init can tell a crash from an exit. */
 static void __attribute__((noreturn)) exit_like_child(int wait_status)
 {
@@ -213,6 +244,9 @@ supervise(pid_t pid, struct pollfd *fds, Ring **rings, int cpus,
             read_control_command(fds[POLL_CONTROL].fd);
         }
         drain_rings(rings, cpus);
+        if (fds[POLL_KILL].revents) {
+            read_kill_request(fds[POLL_KILL].fd);
+        }
         status = reap_children(pid, fds[POLL_CHILDREN].fd);
     }
     /* Stop counting any children that the command has left running. */
@@ -286,6 +320,7 @@ void measure_start(bool spools_input, uint32_t flags)
                                     O_RDWR | O_NONBLOCK | O_CLOEXEC);
     }
     fds[POLL_CHILDREN] = (struct pollfd) { open_child_signals(), POLLIN };
+    fds[POLL_KILL] = (struct pollfd) { open_kill_requests(), POLLIN };
     pid = fork();
     if (pid < 0) {
         fail_to_measure("start the command");

@@ -24,6 +24,8 @@ typedef struct Mapping {
  * parent supervises the child, and exits as the child does.
  */
 void measure_start(bool spools_input, uint32_t flags);
+/* For init: kill all of the command, but let its @supervisor finish. */
+void measure_kill(pid_t supervisor);
 
 /* Tell the host which file @mapping maps, and send the file if it is new. */
 void code_send_mapping(const Mapping *mapping);

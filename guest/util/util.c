@@ -9,6 +9,7 @@
 #include <limits.h>
 #include <pthread.h>
 #include <signal.h>
+#include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -82,6 +83,22 @@ bool write_all(int fd, const void *data, size_t length)
         length -= written;
     }
     return true;
+}
+
+void read_text(char *text, size_t size, const char *format, ...)
+{
+    char path[PATH_MAX];
+    va_list arguments;
+    ssize_t length;
+    int fd;
+
+    va_start(arguments, format);
+    vsnprintf(path, sizeof(path), format, arguments);
+    va_end(arguments);
+    fd = open(path, O_RDONLY | O_CLOEXEC);
+    length = read(fd, text, size - 1);
+    text[length > 0 ? length : 0] = '\0';
+    close(fd);
 }
 
 void try_write_file(const char *path, const char *text)

@@ -61,6 +61,9 @@ int open_child_signals(void);
 int reap_children(pid_t command, int signals);
 void open_pipe(int *ends);
 bool write_all(int fd, const void *data, size_t length);
+/* Read the start of the file at a formatted path. An error leaves no text. */
+__attribute__((format(printf, 3, 4)))
+void read_text(char *text, size_t size, const char *format, ...);
 /* Create or replace the file, and ignore any error. */
 void try_write_file(const char *path, const char *text);
 bool copy_file(const char *source, const char *target);

@@ -23,17 +23,17 @@ static int length_of_dropped(const char *word)
     return g_strv_contains(dropped, name) ? 1 + !strchr(word, '=') : 0;
 }
 
-void failure_report_seed(const Run *run)
+/* Returns a "perfvm stat" command for this run's seed, with @option if any. */
+static char *command_for_seed(const Run *run, const char *option)
 {
     const Options *options = &run->options;
     const char *alone[] = { options->benchmark, NULL };
     g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
     g_autofree char *seed = g_strdup_printf("%u", options->session.seed);
-    g_autofree char *line = NULL;
     g_auto(GStrv) words = NULL;
 
-    g_strv_builder_add(builder, "perfvm");
-    for (char **word = run->arguments; *word;) {
+    g_strv_builder_add_many(builder, "perfvm", "stat", NULL);
+    for (char **word = run->arguments + 1; *word;) {
         int dropped = length_of_dropped(*word);
 
         if (!dropped && !g_str_equal(*word, "--")) {
@@ -41,12 +41,28 @@ void failure_report_seed(const Run *run)
         }
         word += dropped == 2 && word[1] ? 2 : 1;
     }
-    g_strv_builder_add_many(builder, "--seed", seed, "--", NULL);
+    g_strv_builder_add_many(builder, "--seed", seed, option, NULL);
+    g_strv_builder_add(builder, "--");
     g_strv_builder_addv(builder, options->benchmark ? alone :
                         (const char **)options->session.command);
     words = g_strv_builder_end(builder);
-    line = cmdline_quote(words);
-    report("seed %s failed, and this repeats it: %s", seed, line);
+    return cmdline_quote(words);
+}
+
+void failure_report_seed(const Run *run)
+{
+    g_autofree char *line = command_for_seed(run, NULL);
+
+    report("seed %u failed, and this repeats it: %s", run->options.session.seed,
+           line);
+}
+
+void failure_suggest_stat(const Run *run)
+{
+    g_autofree char *line = command_for_seed(run, NULL);
+
+    report("stat shows the stacks, though a race may need --seeds there: %s",
+           line);
 }
 
 void failure_report_stacks(const Run *run, Benchmark *rest)
@@ -58,5 +74,8 @@ void failure_report_stacks(const Run *run, Benchmark *rest)
         g_autofree char *line = text_printable(rest->stacks->pdata[i]);
 
         report("%s", line);
+    }
+    if (rest->stacks->len && !region_needs_calls(&run->options.region)) {
+        report("--calls on shows the callers too");
     }
 }

@@ -8,6 +8,7 @@
 
 #include "cli/commands.h"
 #include "cli/die.h"
+#include "cli/failure.h"
 #include "cli/repeatable.h"
 #include "cli/run.h"
 #include "cli/shares.h"
@@ -21,11 +22,21 @@ void run_settle(Run *run)
     repeatable_settle(&run->options.session, &run->parts);
 }
 
+static void keep_arguments(Run *run, char **arguments)
+{
+    unsigned int count = g_strv_length(arguments);
+    unsigned int words = g_strv_length(run->options.session.command);
+
+    run->arguments = g_strdupv(arguments);
+    run->arguments[count - MIN(words, count - 1)] = NULL;
+}
+
 void run_prepare(Run *run, char **arguments)
 {
     GError *error = NULL;
 
     options_parse(&run->options, arguments);
+    keep_arguments(run, arguments);
     if (!parts_provide(&run->parts, &run->options.session.vm, &error)) {
         die_of(error);
     }
@@ -67,10 +78,10 @@ int run_command(int argc, char **argv)
 
     run_prepare(&run, argv);
     run_guest(&run);
-    /*
-     * After a failure print nothing more, so that its cause is the last line.
-     */
-    if (!run.outcome.failure) {
+    /* After any other failure print nothing more, so that its cause is last. */
+    if (run.outcome.is_deadlock && !run.options.session.is_shell) {
+        failure_suggest_stat(&run);
+    } else if (!run.outcome.failure) {
         report_fingerprint(&run);
     }
     return run.outcome.status;

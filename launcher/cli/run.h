@@ -16,11 +16,8 @@ typedef struct Run {
     Options options;
     Parts parts;
     Outcome outcome;
-    /*
-     * Only stat uses the rest. @arguments are its options, without the command.
-     */
-    char **arguments;
-    Checkout checkout;
+    char **arguments;   /* those before the command */
+    Checkout checkout;  /* only stat uses this */
 } Run;
 
 /* Parses the options and finds the parts. Exits on an error. */

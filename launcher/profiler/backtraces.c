@@ -12,7 +12,7 @@
 #define MAX_FRAMES 40
 
 typedef struct Backtrace {
-    uint32_t tid;
+    uint32_t pid, tid;
     const ThreadGroup *group;
     Trap trap;
     size_t depth;       /* of which the first MAX_FRAMES are kept */
@@ -21,11 +21,15 @@ typedef struct Backtrace {
 
 struct Backtraces {
     GQueue threads;
+    GHashTable *exited;     /* the pids that have called exit_group() */
+    size_t dropped;
 };
 
 Backtraces *backtraces_new(void)
 {
-    return g_new0(Backtraces, 1);
+    Backtraces backtraces = { .exited = g_hash_table_new(NULL, NULL) };
+
+    return g_memdup2(&backtraces, sizeof(backtraces));
 }
 
 static void add_block(Backtrace *trace, const Block *block)
@@ -37,18 +41,67 @@ static void add_block(Backtrace *trace, const Block *block)
 
 static void add_stack(Backtrace *trace, const FlowState *state)
 {
-    add_block(trace, state->last);
-    for (uint32_t i = state->stack->depth; i--;) {
-        add_block(trace, state->stack->frames[i].link->site);
+    const Block *block = state->last;
+
+    add_block(trace, block);
+    /* The dynamic loader jumps to _start, and is no caller of it. */
+    for (uint32_t i = state->stack->depth;
+         i-- && (!block || g_strcmp0(block->routine->name, "_start"));) {
+        block = state->stack->frames[i].link->site;
+        add_block(trace, block);
     }
+}
+
+static bool has_entered_for(const Backtrace *trace, const char *cause)
+{
+    return trace->trap.cause && g_str_equal(trace->trap.cause->name, cause);
+}
+
+/* The other threads of a process that exits are killed, but have not failed. */
+static void note_exit_of_process(Backtraces *backtraces, uint32_t pid)
+{
+    g_hash_table_add(backtraces->exited, GUINT_TO_POINTER(pid));
+    for (GList *each = backtraces->threads.head, *next; each; each = next) {
+        next = each->next;
+        if (((Backtrace *)each->data)->pid == pid) {
+            g_free(each->data);
+            g_queue_delete_link(&backtraces->threads, each);
+        }
+    }
+}
+
+/* A thread that dies in a fault, or in signalling itself, has crashed. */
+static bool has_crashed(const Backtrace *trace)
+{
+    return has_entered_for(trace, "page fault") ||
+           has_entered_for(trace, "exception") ||
+           has_entered_for(trace, "kill") ||
+           has_entered_for(trace, "tgkill") || has_entered_for(trace, "tkill");
+}
+
+static void drop_one(GQueue *threads)
+{
+    GList *each = threads->head;
+
+    while (each->next && has_crashed(each->data)) {
+        each = each->next;
+    }
+    each = each->next ? each : threads->head;
+    g_free(each->data);
+    g_queue_delete_link(threads, each);
 }
 
 void backtraces_add(Backtraces *backtraces, const Thread *thread)
 {
     const GArray *interrupted = thread->flow.interrupted;
-    Backtrace trace = { thread->tid, thread->group, thread->trap };
+    uint32_t pid = thread->process->pid;
+    Backtrace trace = { pid, thread->tid, thread->group, thread->trap };
 
-    if (thread->trap.trait == CALL_EXITS) {
+    if (has_entered_for(&trace, "exit_group")) {
+        note_exit_of_process(backtraces, pid);
+    }
+    if (thread->trap.trait == CALL_EXITS ||
+        g_hash_table_contains(backtraces->exited, GUINT_TO_POINTER(pid))) {
         return;
     }
     add_stack(&trace, &thread->flow.now);
@@ -57,7 +110,8 @@ void backtraces_add(Backtraces *backtraces, const Thread *thread)
     }
     g_queue_push_tail(&backtraces->threads, g_memdup2(&trace, sizeof(trace)));
     if (backtraces->threads.length > MAX_THREADS) {
-        g_free(g_queue_pop_head(&backtraces->threads));
+        drop_one(&backtraces->threads);
+        backtraces->dropped++;
     }
 }
 
@@ -88,15 +142,16 @@ static char *describe_frame(const Code *code, const Block *block,
     return g_string_free(text, false);
 }
 
-static int by_tid(const void *a, const void *b, void *unused)
+static int crashed_first(const void *a, const void *b, void *unused)
 {
-    return ORDER(((const Backtrace *)a)->tid, ((const Backtrace *)b)->tid);
+    return ORDER(has_crashed(b), has_crashed(a)) ?:
+           ORDER(((const Backtrace *)a)->tid, ((const Backtrace *)b)->tid);
 }
 
 void backtraces_describe(Backtraces *backtraces, const Code *code,
                          GPtrArray *lines)
 {
-    g_queue_sort(&backtraces->threads, by_tid, NULL);
+    g_queue_sort(&backtraces->threads, crashed_first, NULL);
     for (GList *each = backtraces->threads.head; each; each = each->next) {
         const Backtrace *trace = each->data;
         const Routine *cause = trace->trap.cause;
@@ -113,5 +168,9 @@ void backtraces_describe(Backtraces *backtraces, const Code *code,
             add_line(lines, g_strdup_printf("    and %zu more",
                                             trace->depth - MAX_FRAMES));
         }
+    }
+    if (backtraces->dropped && backtraces->threads.length == MAX_THREADS) {
+        add_line(lines, g_strdup_printf("and %zu more threads",
+                                        backtraces->dropped));
     }
 }

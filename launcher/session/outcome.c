@@ -121,7 +121,8 @@ void outcome_report(Outcome *outcome, const SessionConfig *config,
 
     outcome->took_input = channel->streams[STDIN_FILENO].has_sent;
     report_streams(outcome, channel);
-    if (outcome->failure && *tail && !config->vm.verbose) {
+    if (outcome->failure && !outcome->is_deadlock && *tail &&
+        !config->vm.verbose) {
         report("the console's last lines:");
         fputs(tail, stderr);
     }

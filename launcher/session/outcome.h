@@ -11,6 +11,8 @@
 #include "session/config.h"
 #include "vm/console.h"
 
+#define STATUS_DEADLOCK 120
+
 typedef struct Outcome {
     int status;             /* -1 until it is known */
     char *failure;          /* why the run itself failed, or NULL */
@@ -20,6 +22,7 @@ typedef struct Outcome {
     unsigned int cut_files; /* shared files that lost data written to them */
     int fatal_signal;       /* the signal that killed the command, or 0 */
     int outside_signal;     /* the signal that the launcher received, or 0 */
+    bool is_deadlock;
     bool took_input;
     bool has_lost_bytes;
 } Outcome;

@@ -165,6 +165,13 @@ static void forward_signal(Session *s, int sent, int received)
     timer_start(&s->answer_timer, ANSWER_GRACE_US, on_no_answer, s);
 }
 
+static void handle_deadlock(Session *s)
+{
+    s->outcome->is_deadlock |= s->outcome->status < 0;
+    outcome_set(s->outcome, STATUS_DEADLOCK,
+                "deadlock: all of the command's threads are blocked for good");
+}
+
 /* Returns false if the frame breaks the protocol. */
 static bool handle_frame(Session *s, const Frame *frame)
 {
@@ -183,6 +190,9 @@ static bool handle_frame(Session *s, const Frame *frame)
         return true;
     case FRAME_KILLED:
         s->outcome->fatal_signal = frame->value % NSIG;
+        return true;
+    case FRAME_DEADLOCK:
+        handle_deadlock(s);
         return true;
     case FRAME_ASK_TIME:
         return handle_time_request(s, frame);
