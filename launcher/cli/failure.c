@@ -4,6 +4,9 @@
  * SPDX-License-Identifier: GPL-2.0-or-later
  */
 
+#include <sys/stat.h>
+#include <unistd.h>
+
 #include "cli/failure.h"
 #include "results/text.h"
 #include "util/report.h"
@@ -65,10 +68,39 @@ void failure_suggest_stat(const Run *run)
            line);
 }
 
+static bool is_input_null(void)
+{
+    struct stat input, null;
+
+    return !fstat(STDIN_FILENO, &input) && !stat("/dev/null", &null) &&
+           S_ISCHR(input.st_mode) && input.st_rdev == null.st_rdev;
+}
+
+/* A run that has timed out repeats up to that moment. */
+static bool can_be_debugged(const Run *run)
+{
+    const Outcome *outcome = &run->outcome;
+    const VmConfig *vm = &run->options.session.vm;
+
+    return vm->is_repeatable && !vm->gdb && !run->options.suite &&
+           !outcome->outside_signal &&
+           (!outcome->why_unrepeatable || outcome->status == STATUS_TIMEOUT);
+}
+
+/* The end of the input is part of the run, so a terminal can't stand in. */
+static void suggest_debugger(const Run *run)
+{
+    g_autofree char *line = command_for_seed(run, "--gdb");
+
+    report("this stops it in gdb: %s%s", line,
+           is_input_null() ? " </dev/null" : "");
+}
+
 void failure_report_stacks(const Run *run, Benchmark *rest)
 {
     if (run->outcome.status == run->options.expected_status) {
         g_ptr_array_set_size(rest->stacks, 0);
+        return;
     }
     for (size_t i = 0; i < rest->stacks->len; i++) {
         g_autofree char *line = text_printable(rest->stacks->pdata[i]);
@@ -77,5 +109,8 @@ void failure_report_stacks(const Run *run, Benchmark *rest)
     }
     if (rest->stacks->len && !region_needs_calls(&run->options.region)) {
         report("--calls on shows the callers too");
+    }
+    if ((rest->stacks->len || run->options.seeds > 1) && can_be_debugged(run)) {
+        suggest_debugger(run);
     }
 }

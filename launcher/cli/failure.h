@@ -15,7 +15,10 @@ void failure_report_seed(const Run *run);
 /* For perfvm run, which has no journal and so no stacks. */
 void failure_suggest_stat(const Run *run);
 
-/* Prints the stacks in @rest if the command was killed, and else drops them. */
+/*
+ * If the command has failed, prints the stacks in @rest, and how to debug it.
+ * Otherwise drops them.
+ */
 void failure_report_stacks(const Run *run, Benchmark *rest);
 
 #endif

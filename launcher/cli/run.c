@@ -9,6 +9,7 @@
 #include "cli/commands.h"
 #include "cli/die.h"
 #include "cli/failure.h"
+#include "cli/rehearsal.h"
 #include "cli/repeatable.h"
 #include "cli/run.h"
 #include "cli/shares.h"
@@ -47,17 +48,23 @@ void run_prepare(Run *run, char **arguments)
 
 void run_guest(Run *run)
 {
-    const SessionConfig *config = &run->options.session;
+    SessionConfig config = run->options.session;
+    g_autofree char *gdb_script = NULL;
     GError *error = NULL;
 
     if (run->options.dry_run) {
-        g_auto(GStrv) command = cmdline_build(&config->vm, &run->parts);
+        g_auto(GStrv) command = cmdline_build(&config.vm, &run->parts);
         g_autofree char *line = cmdline_quote(command);
 
         puts(line);
         exit(EXIT_SUCCESS);
     }
-    if (!session_run(config, &run->parts, &run->outcome, &error)) {
+    if (config.is_stat && config.vm.gdb && config.vm.is_repeatable) {
+        gdb_script = rehearse_for_debugger(run);
+        /* The time that the user spends in gdb must not end the run. */
+        config.timeout = 0;
+    }
+    if (!session_run(&config, &run->parts, gdb_script, &run->outcome, &error)) {
         die_of(error);
     }
 }

@@ -15,6 +15,8 @@ typedef struct Backtrace {
     uint32_t pid, tid;
     const ThreadGroup *group;
     Trap trap;
+    uint64_t sp;
+    GPtrArray *files;   /* as list_files(), if there is a postmortem */
     size_t depth;       /* of which the first MAX_FRAMES are kept */
     const Block *blocks[MAX_FRAMES];    /* the innermost first */
 } Backtrace;
@@ -23,11 +25,15 @@ struct Backtraces {
     GQueue threads;
     GHashTable *exited;     /* the pids that have called exit_group() */
     size_t dropped;
+    Postmortem *postmortem;
+    GPtrArray *exited_files;    /* of the process that has exited last */
 };
 
-Backtraces *backtraces_new(void)
+Backtraces *backtraces_new(Postmortem *postmortem)
 {
-    Backtraces backtraces = { .exited = g_hash_table_new(NULL, NULL) };
+    Backtraces backtraces = {
+        .exited = g_hash_table_new(NULL, NULL), .postmortem = postmortem
+    };
 
     return g_memdup2(&backtraces, sizeof(backtraces));
 }
@@ -52,11 +58,6 @@ static void add_stack(Backtrace *trace, const FlowState *state)
     }
 }
 
-static bool has_entered_for(const Backtrace *trace, const char *cause)
-{
-    return trace->trap.cause && g_str_equal(trace->trap.cause->name, cause);
-}
-
 /* The other threads of a process that exits are killed, but have not failed. */
 static void note_exit_of_process(Backtraces *backtraces, uint32_t pid)
 {
@@ -70,13 +71,19 @@ static void note_exit_of_process(Backtraces *backtraces, uint32_t pid)
     }
 }
 
-/* A thread that dies in a fault, or in signalling itself, has crashed. */
+/*
+ * A thread has crashed if it dies in a fault, or in signalling itself. Some C
+ * libraries block signals meanwhile, and the thread dies as it unblocks them.
+ */
 static bool has_crashed(const Backtrace *trace)
 {
-    return has_entered_for(trace, "page fault") ||
-           has_entered_for(trace, "exception") ||
-           has_entered_for(trace, "kill") ||
-           has_entered_for(trace, "tgkill") || has_entered_for(trace, "tkill");
+    static const char *const causes[] = {
+        "page fault", "exception", "kill", "tkill", "tgkill", "rt_sigprocmask",
+        NULL
+    };
+
+    return trace->trap.cause &&
+           g_strv_contains(causes, trace->trap.cause->name);
 }
 
 static void drop_one(GQueue *threads)
@@ -91,14 +98,41 @@ static void drop_one(GQueue *threads)
     g_queue_delete_link(threads, each);
 }
 
+/* Returns the mappings of the process's binaries, with the program's first. */
+static GPtrArray *list_files(const Process *process)
+{
+    GPtrArray *files = ranges_values(process->files);
+
+    for (size_t i = 0; i < files->len; i++) {
+        if (((Mapping *)files->pdata[i])->name == process->executable) {
+            g_ptr_array_insert(files, 0, g_ptr_array_remove_index(files, i));
+        }
+    }
+    return files;
+}
+
+static bool is_users_program(const GPtrArray *files)
+{
+    return files && files->len && ((Mapping *)files->pdata[0])->is_own;
+}
+
 void backtraces_add(Backtraces *backtraces, const Thread *thread)
 {
     const GArray *interrupted = thread->flow.interrupted;
     uint32_t pid = thread->process->pid;
-    Backtrace trace = { pid, thread->tid, thread->group, thread->trap };
+    Backtrace trace = {
+        pid, thread->tid, thread->group, thread->trap,
+        thread->flow.now.kernel_sp,
+        backtraces->postmortem ? list_files(thread->process) : NULL
+    };
 
-    if (has_entered_for(&trace, "exit_group")) {
+    if (trace.trap.cause && g_str_equal(trace.trap.cause->name, "exit_group")) {
         note_exit_of_process(backtraces, pid);
+        /* The user's program is of more interest than the shell around it. */
+        if (is_users_program(trace.files) ||
+            !is_users_program(backtraces->exited_files)) {
+            backtraces->exited_files = trace.files;
+        }
     }
     if (thread->trap.trait == CALL_EXITS ||
         g_hash_table_contains(backtraces->exited, GUINT_TO_POINTER(pid))) {
@@ -148,10 +182,43 @@ static int crashed_first(const void *a, const void *b, void *unused)
            ORDER(((const Backtrace *)a)->tid, ((const Backtrace *)b)->tid);
 }
 
+/*
+ * With no crash, take the youngest process, since the others are likely to be
+ * waiting for it.
+ */
+static void fill_postmortem(Backtraces *backtraces)
+{
+    Postmortem *postmortem = backtraces->postmortem;
+    const Backtrace *chosen = g_queue_peek_head(&backtraces->threads);
+
+    if (!chosen) {
+        if (backtraces->exited_files) {
+            postmortem_add_files(postmortem, backtraces->exited_files);
+        }
+        return;
+    }
+    postmortem->has_crashed = has_crashed(chosen);
+    if (!postmortem->has_crashed) {
+        chosen = g_queue_peek_tail(&backtraces->threads);
+    }
+    postmortem_add_files(postmortem, chosen->files);
+    for (GList *each = backtraces->threads.head; each; each = each->next) {
+        const Backtrace *trace = each->data;
+
+        if (trace->pid == chosen->pid && trace->depth) {
+            postmortem_add_thread(postmortem, chosen->files, trace->blocks[0],
+                                  trace->trap.unretired, trace->sp);
+        }
+    }
+}
+
 void backtraces_describe(Backtraces *backtraces, const Code *code,
                          GPtrArray *lines)
 {
     g_queue_sort(&backtraces->threads, crashed_first, NULL);
+    if (backtraces->postmortem) {
+        fill_postmortem(backtraces);
+    }
     for (GList *each = backtraces->threads.head; each; each = each->next) {
         const Backtrace *trace = each->data;
         const Routine *cause = trace->trap.cause;

@@ -7,11 +7,13 @@
 #ifndef PERFVM_BACKTRACES_H
 #define PERFVM_BACKTRACES_H
 
+#include "profiler/postmortem.h"
 #include "profiler/tasks.h"
 
 typedef struct Backtraces Backtraces;
 
-Backtraces *backtraces_new(void);
+/* backtraces_describe() fills in @postmortem too, unless that is NULL. */
+Backtraces *backtraces_new(Postmortem *postmortem);
 
 /* Keeps the stack of @thread, unless it has exited of its own accord. */
 void backtraces_add(Backtraces *backtraces, const Thread *thread);

@@ -25,6 +25,7 @@ profiler_library = static_library(
     'kernel.c',
     'only.c',
     'positions.c',
+    'postmortem.c',
     'process.c',
     'profiler.c',
     'ranges.c',

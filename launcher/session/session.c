@@ -479,13 +479,13 @@ static void flush_output(Session *s)
     }
 }
 
-static bool start_qemu(Session *s, GError **error)
+static bool start_qemu(Session *s, const char *gdb_script, GError **error)
 {
     g_auto(GStrv) command = boot_prepare(&s->boot);
     int debugger = -1;
 
     if (s->config->vm.gdb) {
-        debugger = debugger_listen(s->boot.parts->symbols, error);
+        debugger = debugger_listen(s->boot.parts->symbols, gdb_script, error);
         if (debugger < 0) {
             return false;
         }
@@ -494,7 +494,8 @@ static bool start_qemu(Session *s, GError **error)
 }
 
 static bool open_session(Session *s, const SessionConfig *config,
-                         const Parts *parts, Outcome *outcome, GError **error)
+                         const Parts *parts, const char *gdb_script,
+                         Outcome *outcome, GError **error)
 {
     *s = (Session) { .config = config, .outcome = outcome, .boot = {
         .config = config, .parts = parts, .outcome = outcome,
@@ -507,7 +508,7 @@ static bool open_session(Session *s, const SessionConfig *config,
         !remote_listen(&s->remote, config, &s->control, &s->monitor, error)) {
         return false;
     }
-    if (!start_qemu(s, error)) {
+    if (!start_qemu(s, gdb_script, error)) {
         remote_close(&s->remote);
         return false;
     }
@@ -574,12 +575,12 @@ static bool resume_has_failed(const Session *s)
 }
 
 bool session_run(const SessionConfig *config, const Parts *parts,
-                 Outcome *outcome, GError **error)
+                 const char *gdb_script, Outcome *outcome, GError **error)
 {
     SessionConfig attempt = *config;
     Session s;
 
-    while (open_session(&s, &attempt, parts, outcome, error)) {
+    while (open_session(&s, &attempt, parts, gdb_script, outcome, error)) {
         run_to_end(&s);
         if (resume_has_failed(&s)) {
             report("the snapshot could not be loaded, so the guest boots");

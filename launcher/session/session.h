@@ -12,9 +12,9 @@
 
 /*
  * Fails only if QEMU can't be started. Any later failure is reported to the
- * user, and recorded in @outcome.
+ * user, and recorded in @outcome. @gdb_script is for --gdb, and may be NULL.
  */
 bool session_run(const SessionConfig *config, const Parts *parts,
-                 Outcome *outcome, GError **error);
+                 const char *gdb_script, Outcome *outcome, GError **error);
 
 #endif

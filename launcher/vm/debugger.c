@@ -11,6 +11,7 @@
 #include <unistd.h>
 
 #include "util/error.h"
+#include "util/output.h"
 #include "util/report.h"
 #include "vm/cmdline.h"
 #include "vm/debugger.h"
@@ -60,13 +61,34 @@ static int listen_unnamed(int *handle, GError **error)
     return fd;
 }
 
-int debugger_listen(const char *symbols, GError **error)
+/* The file has no name either, so no guest can put commands into it. */
+static char *store_script(const char *script, GError **error)
 {
-    int handle = -1, fd = listen_unnamed(&handle, error);
+    int fd = output_open_scratch(error);
+
+    if (fd < 0) {
+        return NULL;
+    }
+    errno = output_write_all(fd, script, strlen(script));
+    if (errno) {
+        error_set(error, "cannot write to %s: %s", g_get_tmp_dir(),
+                  g_strerror(errno));
+        return NULL;
+    }
+    return output_name_of_fd(fd);
+}
+
+int debugger_listen(const char *symbols, const char *script, GError **error)
+{
+    g_autofree char *path = script ? store_script(script, error) : NULL;
+    int handle = -1, fd = script && !path ? -1 : listen_unnamed(&handle, error);
     g_autofree char *attach = g_strdup_printf("target remote /proc/%d/fd/%d",
                                               getpid(), handle);
-    char *words[] = { "gdb-multiarch", "-ex", attach, (char *)symbols, NULL };
-    g_autofree char *line = cmdline_quote(words);
+    char *plain[] = { "gdb-multiarch", "-ex", attach, (char *)symbols, NULL };
+    char *scripted[] = {
+        "gdb-multiarch", "-ex", attach, "-x", path, "-ex", "continue", NULL
+    };
+    g_autofree char *line = cmdline_quote(script ? scripted : plain);
 
     if (fd < 0) {
         g_prefix_error(error, "cannot listen for a debugger: ");

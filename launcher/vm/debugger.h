@@ -11,8 +11,9 @@
 
 /*
  * Returns a listening socket, and prints the line that attaches to it.
- * @symbols may be NULL. Returns -1 on an error.
+ * That loads the kernel's @symbols, or else runs the commands of @script and
+ * lets the machine go. Either may be NULL. Returns -1 on an error.
  */
-int debugger_listen(const char *symbols, GError **error);
+int debugger_listen(const char *symbols, const char *script, GError **error);
 
 #endif

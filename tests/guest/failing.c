@@ -124,7 +124,7 @@ static void clear_pointer_briefly(void)
 
 static void *wait_for_ever(void *unused)
 {
-    pause();
+    pause(); /* pause */
     return NULL;
 }
 
