@@ -13,7 +13,6 @@
 #include <glob.h>
 #include <signal.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 #include <sys/param.h>
 #include <unistd.h>
@@ -55,13 +54,12 @@ static bool is_machine_idle(void)
 
 static uint64_t count_switches(const Thread *thread)
 {
-    static const char key[] = "\nvoluntary_ctxt_switches:";
     char text[8192];
-    const char *line;
+    uint64_t count = 0;
 
     read_text(text, sizeof(text), "/proc/%d/status", thread->tid);
-    line = strstr(text, key);
-    return line ? strtoull(line + strlen(key), NULL, 10) : 0;
+    sscanf(strstr(text, "\nvoluntary_ctxt_switches:") ?: "", "%*s %lu", &count);
+    return count;
 }
 
 /* Returns false if the thread is one of the command's, and may yet run. */

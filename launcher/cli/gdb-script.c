@@ -56,7 +56,7 @@ static void load_symbols(GString *script, const GdbPlan *plan)
         const LoadedFile *file = &postmortem->files[i];
         g_autofree char *path = output_name_of_fd(file->fd);
 
-        g_string_append_printf(script, "%s -o %#" PRIx64 " %s\n",
+        g_string_append_printf(script, "%s -o 0x%" PRIx64 " %s\n",
                                i ? "add-symbol-file" : "symbol-file",
                                file->offset, path);
     }
@@ -76,8 +76,8 @@ static void stop_thread(GString *script, const LastPlace *place)
     uint64_t addresses[] = { place->pc, place->next_pc };
 
     for (size_t i = 0; i < G_N_ELEMENTS(addresses); i++) {
-        g_string_append_printf(script, "with language c -- tbreak *%#" PRIx64
-                               " if $sp == %#" PRIx64 "\n", addresses[i],
+        g_string_append_printf(script, "with language c -- tbreak *0x%" PRIx64
+                               " if $sp == 0x%" PRIx64 "\n", addresses[i],
                                place->sp);
     }
 }
@@ -92,7 +92,7 @@ static void stop_at_crash(GString *script, const GdbPlan *plan,
         signals = 1ULL << plan->fatal_signal % 64;
     }
     g_string_append_printf(
-        script, "tbreak *%#" PRIx64 " if %#" PRIx64 "ULL >> (%s & 63) & 1\n"
+        script, "tbreak *0x%" PRIx64 " if 0x%" PRIx64 "ULL >> (%s & 63) & 1\n"
         "commands\nsilent\n"
         "printf \"The program gets signal %%d.\\n\", %s & 63\n", sender,
         signals, call->number, call->number);
@@ -115,9 +115,9 @@ static void stop_at_deadlock(GString *script, const GdbPlan *plan,
 
     g_string_append_printf(
         script, "set $is_stuck = 0\n"
-        "break *%#" PRIx64 " if $is_stuck && (%s & 127) == %d\n"
+        "break *0x%" PRIx64 " if $is_stuck && (%s & 127) == %d\n"
         "commands\nsilent\nset var %s = %d\ncontinue\nend\n"
-        "tbreak *%#" PRIx64 " if (%s & 127) == %d\n"
+        "tbreak *0x%" PRIx64 " if (%s & 127) == %d\n"
         "commands\nsilent\nset $is_stuck = 1\n", sender, call->number, SIGKILL,
         call->number, SIGCONT, sender, call->number, MEASURE_KILL_SIGNAL);
     for (size_t i = 0; i < MIN(postmortem->thread_count, POSTMORTEM_THREADS);

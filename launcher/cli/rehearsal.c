@@ -101,9 +101,10 @@ static int replace_stream(int stream, int fd)
 static uint64_t find_in_kernel(const Run *run, const char *function)
 {
     g_autofree char *pattern = g_strdup_printf(" %s$", function);
+    char *none[] = { NULL };
     char *command[] = { "grep", "-m1", pattern, "/proc/kallsyms", NULL };
     SessionConfig config = {
-        run->options.session.vm, command, .variables = (char *[]) { NULL },
+        run->options.session.vm, command, .variables = none,
         .control_fd = -1, .ack_fd = -1,
     };
     char line[32] = "";

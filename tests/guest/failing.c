@@ -24,6 +24,9 @@
 /* Init looks for a deadlock several times within each wait of this length. */
 #define SECONDS 5
 
+/* As a macro, the whole loop is on one line. */
+#define SPIN() do { laps++; } while (1)
+
 static pthread_mutex_t first = PTHREAD_MUTEX_INITIALIZER;
 static pthread_mutex_t second = PTHREAD_MUTEX_INITIALIZER;
 static pthread_cond_t condition = PTHREAD_COND_INITIALIZER;
@@ -99,7 +102,7 @@ static void *give_up(void *unused)
 static void spin(void)
 {
     write(STDOUT_FILENO, "spinning\n", 9);
-    for (;;) { laps++; } /* spin */
+    SPIN(); /* spin */
 }
 
 static void nothing(void)
@@ -148,7 +151,7 @@ static void wait_in_turn(void)
     int ends[2], fd;
     timer_t timer;
 
-    signal(SIGALRM, ignore);
+    sigaction(SIGALRM, &(struct sigaction) { .sa_handler = ignore }, NULL);
     alarm(SECONDS);
     pause();
     /* Checks get rarer, so each wait is as long as all before it. */
