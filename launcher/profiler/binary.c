@@ -11,6 +11,7 @@
 #include "profiler/binary.h"
 #include "profiler/go-table.h"
 #include "profiler/positions.h"
+#include "util/output.h"
 
 #define GLIBC_BANNER "GNU C Library ("
 #define MAX_BANNER 80
@@ -130,6 +131,21 @@ uint64_t binary_address(const Binary *binary, uint64_t offset)
         }
     }
     return 0;
+}
+
+uint64_t binary_code_bias(const Binary *binary)
+{
+    FOR_EACH(GElf_Phdr, segment, binary->segments) {
+        if (segment->p_flags & PF_X) {
+            return segment->p_offset - segment->p_vaddr;
+        }
+    }
+    return 0;
+}
+
+bool binary_copy(const Binary *binary, int fd)
+{
+    return !output_write_all(fd, binary->bytes, binary->size);
 }
 
 const Symbol *binary_symbol(const Binary *binary, uint64_t address)

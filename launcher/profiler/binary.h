@@ -23,6 +23,12 @@ uint16_t binary_machine(const Binary *binary);
 /* The address that the linker gave to this offset in the file */
 uint64_t binary_address(const Binary *binary, uint64_t offset);
 
+/* Added to the linker's address of some code, gives its offset in the file. */
+uint64_t binary_code_bias(const Binary *binary);
+
+/* Writes the file of code to @fd. Returns false on an error. */
+bool binary_copy(const Binary *binary, int fd);
+
 /* The symbol that covers @address, or NULL */
 const Symbol *binary_symbol(const Binary *binary, uint64_t address);
 const char *binary_demangle(const Binary *binary, const Symbol *symbol,

@@ -142,7 +142,7 @@ Profiler *profiler_new(const Region *region, const Checkout *checkout)
     p->kernel = kernel_new(p->code, p->tally);
     p->dumps = dumps_new(&p->stacks, p->heap, region->keeps_calls);
     p->harness = harness_new(region, p->dumps);
-    p->backtraces = backtraces_new();
+    p->backtraces = backtraces_new(region->postmortem);
     if (!region_needs_calls(region)) {
         heap_give_up(p->heap, "that needs --calls on");
     }

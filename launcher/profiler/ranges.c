@@ -67,3 +67,18 @@ void *ranges_find(Ranges *ranges, uint64_t address)
 
     return found ? found->value : NULL;
 }
+
+GPtrArray *ranges_values(Ranges *ranges)
+{
+    GPtrArray *values = g_ptr_array_new();
+
+    for (GTreeNode *node = g_tree_node_first(ranges); node;
+         node = g_tree_node_next(node)) {
+        const Range *range = g_tree_node_key(node);
+
+        if (!g_ptr_array_find(values, range->value, NULL)) {
+            g_ptr_array_add(values, range->value);
+        }
+    }
+    return values;
+}

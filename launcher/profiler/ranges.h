@@ -21,4 +21,7 @@ void ranges_set(Ranges *ranges, uint64_t start, uint64_t end, void *value);
 /* The value at @address, or NULL */
 void *ranges_find(Ranges *ranges, uint64_t address);
 
+/* Returns a new array of the values, each once, in order of address. */
+GPtrArray *ranges_values(Ranges *ranges);
+
 #endif

@@ -18,6 +18,7 @@ typedef struct Region {
     bool has_kernel_functions;  /* --kernel-functions */
     const HarnessKind *harness; /* if it is known before the run */
     bool finds_harness;         /* by the functions that run */
+    struct Postmortem *postmortem;  /* to fill in for a debugger, or NULL */
 } Region;
 
 static inline bool region_needs_calls(const Region *region)
