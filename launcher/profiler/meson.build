@@ -23,6 +23,7 @@ sources = files(
   'kernel.c',
   'only.c',
   'positions.c',
+  'postmortem.c',
   'process.c',
   'profiler.c',
   'ranges.c',

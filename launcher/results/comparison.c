@@ -163,8 +163,8 @@ static Verdict judge_statuses(const Pair *pair, const Criteria *criteria)
         return VERDICT_FAILED;
     }
     if (benchmark_has_failed(new)) {
-        return base && new->status < STATUS_KERNEL_WARNED ? VERDICT_BOTH_FAILED
-                                                          : VERDICT_FAILED;
+        return base && new->status < STATUS_DEADLOCK ? VERDICT_BOTH_FAILED
+                                                     : VERDICT_FAILED;
     }
     return base ? VERDICT_NOT_JUDGED : VERDICT_ADDED;
 }

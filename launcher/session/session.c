@@ -165,6 +165,13 @@ static void forward_signal(Session *s, int sent, int received)
     timer_start(&s->answer_timer, ANSWER_GRACE_US, on_no_answer, s);
 }
 
+static void handle_deadlock(Session *s)
+{
+    s->outcome->is_deadlock |= s->outcome->status < 0;
+    outcome_set(s->outcome, STATUS_DEADLOCK,
+                "deadlock: all of the command's threads are blocked for good");
+}
+
 /* Returns false if the frame breaks the protocol. */
 static bool handle_frame(Session *s, const Frame *frame)
 {
@@ -183,6 +190,9 @@ static bool handle_frame(Session *s, const Frame *frame)
         return true;
     case FRAME_KILLED:
         s->outcome->fatal_signal = frame->value % NSIG;
+        return true;
+    case FRAME_DEADLOCK:
+        handle_deadlock(s);
         return true;
     case FRAME_ASK_TIME:
         return handle_time_request(s, frame);
@@ -469,13 +479,13 @@ static void flush_output(Session *s)
     }
 }
 
-static bool start_qemu(Session *s, GError **error)
+static bool start_qemu(Session *s, const char *gdb_script, GError **error)
 {
     g_auto(GStrv) command = boot_prepare(&s->boot);
     int debugger = -1;
 
     if (s->config->vm.gdb) {
-        debugger = debugger_listen(s->boot.parts->symbols, error);
+        debugger = debugger_listen(s->boot.parts->symbols, gdb_script, error);
         if (debugger < 0) {
             return false;
         }
@@ -484,7 +494,8 @@ static bool start_qemu(Session *s, GError **error)
 }
 
 static bool open_session(Session *s, const SessionConfig *config,
-                         const Parts *parts, Outcome *outcome, GError **error)
+                         const Parts *parts, const char *gdb_script,
+                         Outcome *outcome, GError **error)
 {
     *s = (Session) { .config = config, .outcome = outcome, .boot = {
         .config = config, .parts = parts, .outcome = outcome,
@@ -497,7 +508,7 @@ static bool open_session(Session *s, const SessionConfig *config,
         !remote_listen(&s->remote, config, &s->control, &s->monitor, error)) {
         return false;
     }
-    if (!start_qemu(s, error)) {
+    if (!start_qemu(s, gdb_script, error)) {
         remote_close(&s->remote);
         return false;
     }
@@ -564,12 +575,12 @@ static bool resume_has_failed(const Session *s)
 }
 
 bool session_run(const SessionConfig *config, const Parts *parts,
-                 Outcome *outcome, GError **error)
+                 const char *gdb_script, Outcome *outcome, GError **error)
 {
     SessionConfig attempt = *config;
     Session s;
 
-    while (open_session(&s, &attempt, parts, outcome, error)) {
+    while (open_session(&s, &attempt, parts, gdb_script, outcome, error)) {
         run_to_end(&s);
         if (resume_has_failed(&s)) {
             report("the snapshot could not be loaded, so the guest boots");

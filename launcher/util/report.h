@@ -11,6 +11,7 @@
 
 /* The launcher's own exit statuses. Any other status is the command's. */
 enum {
+    STATUS_DEADLOCK = 120,
     STATUS_KERNEL_WARNED = 121,
     STATUS_QEMU_FAILED = 122,
     STATUS_GUEST_DIED = 123,

@@ -46,6 +46,8 @@ static Arch *read_arch(const char *name, const char *section)
         FIELD(list_of, buses),
         FIELD(list_of, faults),
         FIELD(text_of, coresight),
+        FIELD(list_of, argument_registers),
+        .local_entry = g_key_file_get_integer(table, name, "local_entry", NULL),
         .needs_default_devices =
             g_key_file_get_boolean(table, name, "needs_default_devices", NULL),
         .cannot_migrate =

@@ -40,6 +40,8 @@ typedef struct Arch {
     GStrv buses;    /* indexed by PciDevice */
     GStrv faults;
     char *coresight;
+    GStrv argument_registers;
+    int local_entry;
     bool needs_default_devices;
     bool cannot_migrate;
     int elf_machine;
