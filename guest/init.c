@@ -26,6 +26,12 @@ static char *payload_text(const Frame *frame)
     return memcpy(text, frame->payload, frame->length);
 }
 
+static void create_file(const char *path, const char *text)
+{
+    make_directories(strndupa(path, strrchr(path, '/') - path));
+    try_write_file(path, text);
+}
+
 static void start_in_directory(Command *command)
 {
     if (command->is_measured && !(command->measure_flags & MEASURE_IN_PLACE) &&
@@ -65,6 +71,9 @@ static bool handle_request(Command *command, const Frame *frame, char *text)
     case FRAME_CONTROL:
         control_open();
         break;
+    case FRAME_FILE:
+        create_file(text, strchr(text, '\0') + 1);
+        break;
     case FRAME_LINK:
         root_symlink(text, strchr(text, '\0') + 1);
         break;
@@ -83,6 +92,9 @@ static bool handle_request(Command *command, const Frame *frame, char *text)
         break;
     case FRAME_USER:
         command->uid = frame->value;
+        break;
+    case FRAME_SETUP_ARGUMENT:
+        string_list_append(&command->setup, text);
         break;
     case FRAME_ARGUMENT:
         string_list_append(&command->arguments, text);

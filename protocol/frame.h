@@ -81,12 +81,14 @@ typedef enum FrameType {
     FRAME_ROOT,         /* value: ROOT_* flags; payload: its disk, if any */
     FRAME_NETWORK,
     FRAME_CONTROL,      /* make the FIFOs for perf's --control */
+    FRAME_FILE,         /* payload: a path, a NUL, and the text to put there */
     FRAME_LINK,         /* payload: a path, a NUL, and where it is to lead */
     FRAME_SHARE,        /* value: number | SHARE_* flags; payload: path */
     FRAME_DIRECTORY,    /* payload: where the command starts */
     FRAME_MEASURE,      /* for stat; value: MEASURE_* */
     FRAME_GROUP,        /* value: its id */
     FRAME_USER,         /* value: the id */
+    FRAME_SETUP_ARGUMENT,   /* payload: the next word of what runs first */
     FRAME_ARGUMENT,     /* payload: the command's next word */
     FRAME_VARIABLE,     /* payload: NAME=VALUE */
     FRAME_INPUT_FILE,   /* payload: an InputRange, with its offset and size */

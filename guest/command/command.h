@@ -14,6 +14,7 @@
 
 typedef struct Command {
     StringList arguments;
+    StringList setup;       /* a command to run first, or empty */
     StringList variables;
     char *directory;
     uid_t uid;

@@ -14,6 +14,7 @@
 #include <sys/ioctl.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
+#include <sys/wait.h>
 #include <termios.h>
 #include <unistd.h>
 
@@ -144,12 +145,52 @@ static const char *explain_exec_error(const char *program, int error)
            "--package NAME adds Debian's";
 }
 
+static void __attribute__((noreturn))
+exec_as_user(const Command *command, char **arguments)
+{
+    sigset_t none;
+    int status;
+
+    become_user(command);
+    sigemptyset(&none);
+    sigprocmask(SIG_SETMASK, &none, NULL);
+    environ = command->variables.items;
+    execvp(arguments[0], arguments);
+    status = errno == ENOENT ? 127 : 126;
+    dprintf(STDERR_FILENO, "perfvm: %s: %s\n", arguments[0],
+            explain_exec_error(arguments[0], errno));
+    _exit(status);
+}
+
+/* Exits if it fails. Standard input is left for the command. */
+static void run_setup(const Command *command)
+{
+    pid_t pid = fork();
+    int status;
+
+    if (!pid) {
+        dup2(open("/dev/null", O_RDONLY | O_CLOEXEC), STDIN_FILENO);
+        exec_as_user(command, command->setup.items);
+    }
+    if (pid < 0 || waitpid(pid, &status, 0) < 0) {
+        dprintf(STDERR_FILENO, "perfvm: cannot run the setup: %s\n",
+                strerror(errno));
+    } else if (WIFSIGNALED(status)) {
+        dprintf(STDERR_FILENO, "perfvm: the setup was killed: %s\n",
+                strsignal(WTERMSIG(status)));
+    } else if (status) {
+        dprintf(STDERR_FILENO, "perfvm: the setup failed with status %d\n",
+                WEXITSTATUS(status));
+    } else {
+        return;
+    }
+    _exit(STATUS_CANNOT_MEASURE);
+}
+
 /* Runs in the child, which closes @started once it has its own session. */
 static void __attribute__((noreturn))
 exec_command(Command *command, const int *fds, int started)
 {
-    char **arguments = command->arguments.items;
-    sigset_t none;
     int status;
 
     setsid();
@@ -159,6 +200,9 @@ exec_command(Command *command, const int *fds, int started)
     }
     if (on_pty(command, STDIN_FILENO)) {
         ioctl(STDIN_FILENO, TIOCSCTTY, 0);
+    }
+    if (command->setup.count) {
+        run_setup(command);
     }
     status = program_check(command);
     if (status) {
@@ -170,15 +214,7 @@ exec_command(Command *command, const int *fds, int started)
         measure_start(stream_kind(command, STDIN_FILENO) == STREAM_SPOOLED,
                       command->measure_flags);
     }
-    become_user(command);
-    sigemptyset(&none);
-    sigprocmask(SIG_SETMASK, &none, NULL);
-    environ = command->variables.items;
-    execvp(arguments[0], arguments);
-    status = errno == ENOENT ? 127 : 126;
-    dprintf(STDERR_FILENO, "perfvm: %s: %s\n", arguments[0],
-            explain_exec_error(arguments[0], errno));
-    _exit(status);
+    exec_as_user(command, command->arguments.items);
 }
 
 void command_start(Command *command)

@@ -10,6 +10,7 @@ cli_library = static_library(
     'control-option.c',
     'ctl.c',
     'die.c',
+    'executable.c',
     'export.c',
     'failure.c',
     'flamegraph.c',

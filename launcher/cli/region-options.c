@@ -13,7 +13,7 @@
 
 static struct {
     char **only, **processes, **threads;
-    char *collect, *instrument, *calls, *status, *suite, *jobs;
+    char *collect, *instrument, *calls, *status, *suite, *jobs, *harness;
     gboolean kernel_functions;
 } given;
 
@@ -31,6 +31,9 @@ void region_add_options(GOptionContext *context)
           "Whether a thread counts until it toggles", "yes|no" },
         { "instr-atstart", 0, 0, G_OPTION_ARG_FILENAME, &given.instrument,
           "Whether to count before a start request or an enable", "yes|no" },
+        { "harness", 0, 0, G_OPTION_ARG_FILENAME, &given.harness,
+          "The command's benchmark harness (default: recognise it)",
+          "NAME|none" },
         { "calls", 0, 0, G_OPTION_ARG_FILENAME, &given.calls,
           "Find callers and inclusive costs (default: on)", "on|off" },
         { "kernel-functions", 0, 0, G_OPTION_ARG_NONE, &given.kernel_functions,
@@ -60,6 +63,24 @@ bool region_parse_switch(const char *what, const char *text)
     return g_strv_contains(yes, text);
 }
 
+void region_parse_harness(Region *region, const char *what, const char *text)
+{
+    g_autoptr(GString) names = g_string_new(NULL);
+
+    region->harness = NULL;
+    for (int i = 0; i < HARNESS_KINDS; i++) {
+        g_string_append_printf(names, "%s, ", harness_kinds[i].name);
+        if (g_str_equal(text, harness_kinds[i].name)) {
+            region->harness = &harness_kinds[i];
+        }
+    }
+    if (!region->harness && !g_str_equal(text, "none")) {
+        die("%s takes %sor none, not %s", what, names->str, text_quoted(text));
+    }
+    region->requires_harness = region->harness;
+    region->finds_harness = false;
+}
+
 static GStrv check_patterns(const char *option, GStrv patterns)
 {
     for (char **pattern = patterns; pattern && *pattern; pattern++) {
@@ -82,9 +103,11 @@ void region_apply_options(Options *options)
         region_parse_switch("--instr-atstart", given.instrument ?: "yes"),
         region_parse_switch("--calls", given.calls ?: "on"),
         given.kernel_functions,
+        .finds_harness = true,
     };
-    options->region.finds_harness = options->region.collects_at_start &&
-                                    options->region.instruments_at_start;
+    if (given.harness) {
+        region_parse_harness(&options->region, "--harness", given.harness);
+    }
     options->jobs = arguments_parse_number("--jobs", given.jobs ?: "1", 1,
                                            MAX_JOBS);
     if (given.jobs && !given.suite) {

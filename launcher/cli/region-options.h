@@ -19,4 +19,7 @@ void region_apply_options(Options *options);
  */
 bool region_parse_switch(const char *what, const char *text);
 
+/* Parses a harness's name or "none", or exits. @what is as above. */
+void region_parse_harness(Region *region, const char *what, const char *text);
+
 #endif

@@ -10,6 +10,7 @@
 
 #include "cli/commands.h"
 #include "cli/die.h"
+#include "cli/harness-command.h"
 #include "cli/measure.h"
 #include "cli/suite.h"
 #include "util/output.h"
@@ -131,6 +132,9 @@ int stat_command(int argc, char **argv)
     }
     if (!result) {
         return status;
+    }
+    if (!options->suite) {
+        harness_drop_rest(result);
     }
     tables = summary_as_text(result);
     fputs(tables, stderr);

@@ -16,7 +16,7 @@
 
 static const char *const known_keys[] = {
     "command", "input", "only", "collect-atstart", "instr-atstart", "threshold",
-    "status", NULL
+    "status", "env", "setup", "harness", NULL
 };
 
 /*
@@ -83,12 +83,43 @@ static void get_switch(GKeyFile *file, const char *group, const char *key,
     }
 }
 
+/* Returns NULL if the key is missing or empty. */
+static GStrv get_command(GKeyFile *file, const char *group, const char *key,
+                         const char *where)
+{
+    g_autofree char *value = get_value(file, group, key);
+    GError *error = NULL;
+    GStrv words = NULL;
+
+    if (value && *value && !g_shell_parse_argv(value, NULL, &words, &error)) {
+        die("%s: %s: %s", where, key, text_printable(error->message));
+    }
+    return words;
+}
+
+static GStrv get_variables(GKeyFile *file, const char *group, const char *where,
+                           GStrv given)
+{
+    g_auto(GStrv) own = get_list(file, group, "env");
+    g_autoptr(GStrvBuilder) all = g_strv_builder_new();
+
+    for (char **setting = own; *setting; setting++) {
+        if (!g_regex_match_simple("^[^=\\s]+(=|$)", *setting, 0, 0)) {
+            die("%s: env takes NAME=VALUE or NAME, not %s", where,
+                text_quoted(*setting));
+        }
+    }
+    g_strv_builder_addv(all, (const char **)given);
+    g_strv_builder_addv(all, (const char **)own);
+    return g_strv_builder_end(all);
+}
+
 static SuiteEntry read_entry(GKeyFile *file, const char *path, const char *name,
                              const Options *defaults)
 {
     g_autofree char *shown = text_printable(name);
     g_autofree char *where = g_strdup_printf("%s: [%s]", path, shown);
-    g_autofree char *command = get_value(file, name, "command");
+    g_autofree char *harness = get_value(file, name, "harness");
     g_autofree char *status = get_value(file, name, "status");
     g_auto(GStrv) keys = g_key_file_get_keys(file, name, NULL, NULL);
     SuiteEntry entry = {
@@ -105,11 +136,17 @@ static SuiteEntry read_entry(GKeyFile *file, const char *path, const char *name,
                 g_strjoinv(", ", (char **)known_keys));
         }
     }
-    if (!command || !*command) {
+    entry.command = get_command(file, name, "command", where);
+    if (!entry.command) {
         die("%s has no command", where);
     }
-    if (!g_shell_parse_argv(command, NULL, &entry.command, &error)) {
-        die("%s: command: %s", where, text_printable(error->message));
+    entry.setup = get_command(file, name, "setup", where);
+    entry.variables = get_variables(file, name, where,
+                                    defaults->session.variables);
+    if (harness) {
+        g_autofree char *what = g_strconcat(where, ": harness", NULL);
+
+        region_parse_harness(&entry.region, what, harness);
     }
     for (char **text = entry.thresholds; *text; text++) {
         if (!threshold_parse(*text, &threshold, &error)) {

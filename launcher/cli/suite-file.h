@@ -16,6 +16,8 @@ typedef struct SuiteEntry {
     Region region;
     GStrv thresholds;
     int expected_status;
+    GStrv variables;    /* those of --env, and then its own */
+    GStrv setup;        /* or NULL */
 } SuiteEntry;
 
 /*

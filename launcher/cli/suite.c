@@ -18,6 +18,7 @@
 #include <unistd.h>
 
 #include "cli/die.h"
+#include "cli/harness-command.h"
 #include "cli/measure.h"
 #include "cli/setup-record.h"
 #include "cli/suite-file.h"
@@ -43,6 +44,8 @@ typedef struct Job {
 static void apply_entry(Run *run, const SuiteEntry *entry)
 {
     run->options.session.command = entry->command;
+    run->options.session.setup = entry->setup;
+    run->options.session.variables = entry->variables;
     run->options.region = entry->region;
     run->options.expected_status = entry->expected_status;
     run->options.benchmark = entry->name;
@@ -154,6 +157,7 @@ static void finish_job(const Run *run, Job *job, int wait_status)
         strcmp(rest->why_unrepeatable, REPEATING_TURNED_OFF)) {
         report("%s is not repeatable: %s", name, rest->why_unrepeatable);
     }
+    harness_drop_rest(job->result);
     close(job->answer);
     close(job->log);
 }

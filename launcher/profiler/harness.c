@@ -9,12 +9,14 @@
  */
 
 #include "profiler/harness.h"
+#include "results/text.h"
 #include "util/error.h"
 
 #define MAX_LINE 8192
 #define HAS(roles, role) ((roles) >> HARNESS_##role & 1)
 #define ANY_ROUND (1 << HARNESS_ROUND | 1 << HARNESS_ROUND_OF_SECOND | \
                    1 << HARNESS_ROUND_OF_THIRD)
+#define ANY_SIGN (ANY_ROUND | 1 << HARNESS_RUNS | 1 << HARNESS_EXTRA_ROUND)
 #define ANY_CLOCK (1 << HARNESS_START | 1 << HARNESS_STOP | 1 << HARNESS_CLOCK)
 
 /* For TIMER_INNER_PAIR: what lies before, between and after the inner reads */
@@ -23,34 +25,31 @@ enum { BEFORE_PAIR, IN_PAIR, SEGMENTS };
 struct Harness {
     const Region *region;
     Dumps *dumps;
-    const HarnessKind *kind;
-    bool stands_back;
-    GRegex *lines[HARNESS_LINES];   /* of @kind, or else of region->harness */
+    GRegex *lines[HARNESS_KINDS][HARNESS_LINES];
     GHashTable *partial_lines;      /* of GString, by process and descriptor */
-    size_t benchmarks;
+    bool stands_back;
+    unsigned kinds_seen, kinds_measured;    /* masks */
+    GHashTable *former_pids;        /* a set of the harnesses before this one */
+    char *problem;                  /* why a benchmark can't be measured */
+
+    /* The harness that is at work */
+    const HarnessKind *kind;
+    uint32_t pid;
+    bool has_extra_rounds;
 
     /* The current round */
     unsigned running_timers;
     bool has_timed;
     uint64_t iterations;            /* 0 if they aren't known yet */
-    char *name;                     /* if it came before the round */
+    char *name;                     /* if it came before the report */
 
     /* For the pairs of clock reads */
     bool has_begun;
     uint32_t reader_depth;          /* of the frame that reads the clock */
     unsigned reads;                 /* or how many pairs are open */
+    bool has_pair, has_inner_stop, is_unclear;
     Snapshot segments[SEGMENTS];
 };
-
-static void compile_lines(Harness *h, const HarnessKind *kind)
-{
-    for (int i = 0; i < HARNESS_LINES; i++) {
-        g_clear_pointer(&h->lines[i], g_regex_unref);
-        if (kind->lines[i]) {
-            h->lines[i] = g_regex_new(kind->lines[i], G_REGEX_RAW, 0, NULL);
-        }
-    }
-}
 
 static void free_string(void *string)
 {
@@ -64,9 +63,7 @@ Harness *harness_new(const Region *region, Dumps *dumps)
     h->region = region;
     h->dumps = dumps;
     h->partial_lines = g_hash_table_new_full(NULL, NULL, NULL, free_string);
-    if (region->harness) {
-        compile_lines(h, region->harness);
-    }
+    h->former_pids = g_hash_table_new(NULL, NULL);
     return h;
 }
 
@@ -85,16 +82,48 @@ bool harness_lets_count(const Harness *h, const Thread *thread)
                                                    : h->running_timers > 0;
 }
 
-static void activate(Harness *h, const HarnessKind *kind)
+static unsigned mask_of(const HarnessKind *kind)
 {
+    return 1 << (kind - harness_kinds);
+}
+
+static void note_problem(Harness *h, char *problem)
+{
+    g_free(h->problem);
+    h->problem = problem;
+}
+
+/* One harness's work would be counted for the other's benchmark. */
+static void refuse_overlap(Harness *h, uint32_t pid)
+{
+    if (g_hash_table_contains(h->former_pids, GUINT_TO_POINTER(pid))) {
+        note_problem(h, g_strdup("two harnesses ran at once; run one after "
+                                 "the other"));
+    }
+}
+
+/* A script may run several harnesses in turn. */
+static void activate(Harness *h, const HarnessKind *kind, uint32_t pid)
+{
+    if (h->stands_back || (h->kind == kind && h->pid == pid) ||
+        (kind != h->region->harness && !h->region->finds_harness)) {
+        return;
+    }
+    refuse_overlap(h, pid);
+    if (h->kind && h->pid != pid) {
+        g_hash_table_add(h->former_pids, GUINT_TO_POINTER(h->pid));
+    }
     h->kind = kind;
-    compile_lines(h, kind);
+    h->pid = pid;
+    h->kinds_seen |= mask_of(kind);
+    h->has_extra_rounds = h->has_timed = h->has_begun = false;
+    h->running_timers = h->iterations = 0;
     dumps_zero(h->dumps);
 }
 
 void harness_stand_back(Harness *h)
 {
-    h->stands_back = !h->benchmarks;
+    h->stands_back = !h->kinds_measured;
     if (h->stands_back) {
         h->kind = NULL;
     }
@@ -122,31 +151,24 @@ static void add_benchmark(Harness *h, const char *name, Snapshot snapshot,
                           uint64_t iterations)
 {
     dumps_add(h->dumps, name, snapshot, iterations);
-    h->benchmarks++;
+    h->kinds_measured |= mask_of(h->kind);
     h->has_timed = h->has_begun = false;
 }
 
-static bool may_activate(const Harness *h, const HarnessKind *kind)
+static unsigned roles_of(Harness *h, Thread *thread)
 {
-    return !h->kind && !h->stands_back &&
-           (h->region->harness ? h->region->harness == kind
-                               : h->region->finds_harness);
-}
+    const uint16_t *roles = thread->flow.now.stack->routine->harness_roles.of;
+    uint32_t pid = thread->process->pid;
 
-static unsigned roles_of(Harness *h, const Routine *routine)
-{
     for (int i = 0; i < HARNESS_KINDS; i++) {
-        unsigned roles = routine->harness_roles.of[i];
-
-        if (roles & (ANY_ROUND | 1 << HARNESS_RUNS) &&
-            may_activate(h, &harness_kinds[i])) {
-            activate(h, &harness_kinds[i]);
+        if (roles[i] & ANY_SIGN) {
+            activate(h, &harness_kinds[i], pid);
         }
-        if (h->kind == &harness_kinds[i]) {
-            return roles;
+        if (HAS(roles[i], BYSTANDER)) {
+            thread->timer = TIMER_OFF;
         }
     }
-    return 0;
+    return h->kind && h->pid == pid ? roles[h->kind - harness_kinds] : 0;
 }
 
 /* Each thread of a round announces its own iterations before any is timed. */
@@ -160,27 +182,56 @@ static void count_iterations(Harness *h, const Thread *thread, unsigned roles)
         thread->flow.now.arguments[HAS(roles, ROUND_OF_SECOND) ? 1 : 2];
 }
 
+static void drop_pair(Harness *h)
+{
+    if (h->has_pair) {
+        tally_snapshot_free(&h->segments[IN_PAIR]);
+    }
+    h->has_pair = false;
+}
+
 /*
  * The set-up may read the clock too, so a later pair replaces an earlier one.
- * The reads of the benchmark itself lie inside the pair.
+ * The reads of the benchmark itself lie in deeper frames. If they were inlined
+ * beside the harness's, nothing shows which are whose.
  */
 static unsigned read_for_last_pair(Harness *h, uint32_t depth, unsigned roles)
 {
-    bool starts = HAS(roles, START) || (HAS(roles, CLOCK) && !h->reads);
+    bool is_beside = h->reads && depth == h->reader_depth;
 
     if (h->reads && depth > h->reader_depth) {
+        h->has_inner_stop |= HAS(roles, STOP);
         return 0;
     }
-    if (starts && h->reads && depth == h->reader_depth) {
-        h->reads++;
+    if (HAS(roles, CLOCK) && h->has_pair) {
         return 0;
     }
-    if (starts) {
-        h->reads = 1;
+    if (HAS(roles, START) || (HAS(roles, CLOCK) && !is_beside)) {
+        h->reads = is_beside ? h->reads + 1 : 1;
         h->reader_depth = depth;
         return 1 << HARNESS_ROUND | 1 << HARNESS_START;
     }
-    return h->reads && !--h->reads ? 1 << HARNESS_STOP : 0;
+    h->is_unclear = h->reads != 1 || !is_beside;
+    drop_pair(h);
+    h->segments[IN_PAIR] = dumps_take(h->dumps);
+    h->has_pair = true;
+    h->has_inner_stop = h->reads = 0;
+    return 1 << HARNESS_STOP;
+}
+
+static void add_last_pair(Harness *h)
+{
+    g_autofree char *name = text_quoted(h->name);
+
+    if (h->is_unclear || h->has_inner_stop) {
+        note_problem(h, g_strdup_printf(
+            "the benchmark %s reads the clock where %s does; read it in an "
+            "#[inline(never)] function, or --skip it", name, h->kind->name));
+    }
+    if (h->has_pair) {
+        add_benchmark(h, h->name, h->segments[IN_PAIR], 1);
+    }
+    h->has_pair = false;
 }
 
 static unsigned read_for_inner_pair(Harness *h, uint32_t depth)
@@ -200,12 +251,11 @@ static unsigned read_for_inner_pair(Harness *h, uint32_t depth)
  * With another number of reads than four, the benchmark has a clock of its own.
  * Then the whole scope counts.
  */
-static void leave_scope(Harness *h)
+static void add_inner_pair(Harness *h)
 {
     unsigned taken = CLAMP(h->reads, 1, SEGMENTS + 1) - 1;
     Snapshot rest = dumps_take(h->dumps);
 
-    h->running_timers = 0;
     if (h->reads == 4) {
         tally_snapshot_free(&h->segments[BEFORE_PAIR]);
         tally_snapshot_free(&rest);
@@ -215,33 +265,50 @@ static void leave_scope(Harness *h)
             tally_snapshot_append(&rest, &h->segments[i]);
         }
     }
-    h->reads = 0;
     add_benchmark(h, h->name, rest, 1);
+}
+
+static void enter_scope(Harness *h, CallStack *stack)
+{
+    call_stack_watch(stack, WATCH_SCOPE);
+    drop_pair(h);
+    h->running_timers = 1;
+    h->has_inner_stop = h->is_unclear = h->reads = 0;
+    begin_round(h);
+}
+
+static void leave_scope(Harness *h)
+{
+    if (h->kind->timer == TIMER_LAST_PAIR) {
+        add_last_pair(h);
+    } else {
+        add_inner_pair(h);
+    }
+    h->running_timers = h->reads = 0;
 }
 
 void harness_enter(Harness *h, Thread *thread)
 {
     CallStack *stack = thread->flow.now.stack;
-    unsigned roles = roles_of(h, stack->routine);
+    unsigned roles = roles_of(h, thread);
 
     if (!roles || stack->watched[WATCH_TIMER]) {
         return;
     }
+    h->has_extra_rounds |= HAS(roles, EXTRA_ROUND);
     if (HAS(roles, ROUND_OF_SECOND) || HAS(roles, ROUND_OF_THIRD)) {
         count_iterations(h, thread, roles);
         roles = 1 << HARNESS_STOP;
     } else if (HAS(roles, SCOPE)) {
         if (h->has_begun && !stack->watched[WATCH_SCOPE]) {
-            call_stack_watch(stack, WATCH_SCOPE);
-            h->running_timers = 1;
-            h->reads = 0;
-            begin_round(h);
+            enter_scope(h, stack);
         }
         return;
     } else if (!(roles & (ANY_CLOCK | ANY_ROUND))) {
         return;
     } else if (h->kind->timer == TIMER_LAST_PAIR) {
-        roles = h->has_begun ? read_for_last_pair(h, stack->depth, roles) : 0;
+        roles = stack->watched[WATCH_SCOPE]
+                ? read_for_last_pair(h, stack->depth, roles) : 0;
     } else if (h->kind->timer == TIMER_INNER_PAIR) {
         roles = stack->watched[WATCH_SCOPE]
                 ? read_for_inner_pair(h, stack->depth) : 0;
@@ -256,8 +323,9 @@ void harness_enter(Harness *h, Thread *thread)
 void harness_check_returns(Harness *h, Thread *thread)
 {
     CallStack *stack = thread->flow.now.stack;
+    bool is_harness = h->kind && h->pid == thread->process->pid;
 
-    if (call_stack_has_left(stack, WATCH_TIMER) && h->kind) {
+    if (call_stack_has_left(stack, WATCH_TIMER) && is_harness) {
         if (HAS(stack->timer_roles, ROUND)) {
             begin_round(h);
         }
@@ -265,41 +333,52 @@ void harness_check_returns(Harness *h, Thread *thread)
             set_timer(h, thread, true);
         }
     }
-    if (call_stack_has_left(stack, WATCH_SCOPE) && h->kind && h->has_begun) {
+    if (call_stack_has_left(stack, WATCH_SCOPE) && is_harness && h->has_begun) {
         leave_scope(h);
     }
 }
 
-static bool line_is(const Harness *h, HarnessLine kind, const GString *line,
-                    GMatchInfo **match)
+static bool line_is(Harness *h, const HarnessKind *kind, HarnessLine type,
+                    const GString *line, GMatchInfo **match)
 {
+    GRegex **regex = &h->lines[kind - harness_kinds][type];
+
     g_clear_pointer(match, g_match_info_unref);
-    return h->lines[kind] &&
-           g_regex_match_full(h->lines[kind], line->str, line->len, 0, 0, match,
-                              NULL);
+    if (!kind->lines[type]) {
+        return false;
+    }
+    *regex = *regex ?: g_regex_new(kind->lines[type], G_REGEX_RAW, 0, NULL);
+    return g_regex_match_full(*regex, line->str, line->len, 0, 0, match, NULL);
 }
 
-static void report(Harness *h, const GMatchInfo *match)
+static void take_name(Harness *h, const GMatchInfo *match)
 {
     g_autofree char *name = g_match_info_fetch_named(match, "name");
-    g_autofree char *count = g_match_info_fetch_named(match, "iterations");
-    uint64_t iterations = count ? g_ascii_strtoull(count, NULL, 10)
-                                : h->iterations;
 
-    if (h->kind->timer == TIMER_LAST_PAIR) {
-        iterations = 1;
-        h->running_timers = 0;
+    if (name && *name) {
+        g_free(h->name);
+        h->name = g_steal_pointer(&name);
     }
-    if (iterations && iterations <= INT64_MAX && name && *name) {
-        add_benchmark(h, name, dumps_take(h->dumps), iterations);
+}
+
+/* A round that runs in batches has more iterations than it announced. */
+static void report(Harness *h, const GMatchInfo *match)
+{
+    g_autofree char *count = g_match_info_fetch_named(match, "iterations");
+    uint64_t iterations = count && *count && !h->has_extra_rounds
+                          ? g_ascii_strtoull(count, NULL, 10) : h->iterations;
+
+    take_name(h, match);
+    if (iterations && iterations <= INT64_MAX && h->name) {
+        add_benchmark(h, h->name, dumps_take(h->dumps), iterations);
+        g_clear_pointer(&h->name, g_free);
         h->iterations = 0;
     }
 }
 
 static void begin_benchmark(Harness *h, const GMatchInfo *match)
 {
-    g_free(h->name);
-    h->name = g_match_info_fetch_named(match, "name");
+    take_name(h, match);
     h->has_begun = true;
     h->running_timers = h->reads = 0;
     begin_round(h);
@@ -308,25 +387,30 @@ static void begin_benchmark(Harness *h, const GMatchInfo *match)
 static void read_line(Harness *h, Thread *thread, const GString *line,
                       bool is_whole)
 {
+    const HarnessKind *expected = h->region->harness;
+    uint32_t pid = thread->process->pid;
     g_autoptr(GMatchInfo) match = NULL;
 
-    if (may_activate(h, h->region->harness) && is_whole &&
-        line_is(h, LINE_RUNS, line, &match)) {
-        activate(h, h->region->harness);
+    if (expected && is_whole && line_is(h, expected, LINE_RUNS, line, &match)) {
+        activate(h, expected, pid);
     }
-    if (!h->kind) {
+    /* Another process, such as tee, may repeat the harness's lines later. */
+    if (!h->kind || h->pid != pid) {
+        refuse_overlap(h, pid);
         return;
     }
+    if (line_is(h, h->kind, LINE_NAME, line, &match)) {
+        take_name(h, match);
+    }
     if (!thread->flow.now.stack->watched[WATCH_SCOPE] &&
-        line_is(h, LINE_BEGIN, line, &match)) {
+        line_is(h, h->kind, LINE_BEGIN, line, &match)) {
         begin_benchmark(h, match);
-    } else if (line_is(h, LINE_START, line, &match)) {
+    } else if (line_is(h, h->kind, LINE_START, line, &match)) {
         set_timer(h, thread, true);
-    } else if (line_is(h, LINE_STOP, line, &match)) {
+    } else if (line_is(h, h->kind, LINE_STOP, line, &match)) {
         set_timer(h, thread, false);
-    } else if (is_whole && h->has_timed &&
-               (!h->running_timers || h->kind->timer == TIMER_LAST_PAIR) &&
-               line_is(h, LINE_REPORT, line, &match)) {
+    } else if (is_whole && h->has_timed && !h->running_timers &&
+               line_is(h, h->kind, LINE_REPORT, line, &match)) {
         report(h, match);
     }
 }
@@ -338,7 +422,7 @@ void harness_read_output(Harness *h, Thread *thread, uint64_t fd,
     const char *end = bytes + size;
     GString *line;
 
-    if (!h->kind && (!h->lines[LINE_RUNS] || h->stands_back)) {
+    if (!h->kind && (!h->region->harness || h->stands_back)) {
         return;
     }
     line = g_hash_table_lookup(h->partial_lines, key);
@@ -364,7 +448,22 @@ void harness_read_output(Harness *h, Thread *thread, uint64_t fd,
 
 bool harness_finish(const Harness *h, GError **error)
 {
-    return !h->kind || h->benchmarks ||
-           error_set(error, "the command uses %s, which reported no benchmark; "
-                     "--harness none counts the whole command", h->kind->name);
+    const Region *region = h->region;
+    unsigned expected = region->requires_harness ? mask_of(region->harness) : 0;
+    unsigned silent = (expected | h->kinds_seen) & ~h->kinds_measured;
+
+    if (h->stands_back) {
+        return true;
+    }
+    if (h->problem) {
+        return error_set(error, "%s", h->problem);
+    }
+    if (silent) {
+        const HarnessKind *kind = &harness_kinds[__builtin_ctz(silent)];
+
+        return error_set(error, "%s reported no benchmark; perfvm needs %s, "
+                         "or --harness none to count the whole command",
+                         kind->name, kind->needs);
+    }
+    return true;
 }

@@ -31,7 +31,7 @@ void harness_read_output(Harness *harness, Thread *thread, uint64_t fd,
 /* The program chooses what to count with requests of its own. */
 void harness_stand_back(Harness *harness);
 
-/* Fails if a harness was at work, but none of its benchmarks was measured. */
+/* Fails if a harness measured nothing, or a benchmark can't be told apart. */
 bool harness_finish(const Harness *harness, GError **error);
 
 #endif

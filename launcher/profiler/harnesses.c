@@ -10,9 +10,11 @@
 
 #define RUST_CLOCK_FUNCTIONS \
     [HARNESS_START] = { "std::time::Instant::now", \
-                        "<std::time::Instant>::now" }, \
+                        "<std::time::Instant>::now", \
+                        "<criterion::measurement::WallTime as *>::start" }, \
     [HARNESS_STOP] = { "std::time::Instant::elapsed", \
-                       "<std::time::Instant>::elapsed" }, \
+                       "<std::time::Instant>::elapsed", \
+                       "<criterion::measurement::WallTime as *>::end" }, \
     [HARNESS_CLOCK] = { "std::sys::*Timespec*::now", \
                         "<std::sys::*Timespec>::now", "clock_gettime", \
                         "__clock_gettime" }
@@ -20,6 +22,15 @@
 const HarnessKind harness_kinds[HARNESS_KINDS] = {
     {
         "google-benchmark", TIMER_OF_THREAD,
+        .recipe = {
+            .symbols = { "_ZN9benchmark5State16StartKeepRunningEv" },
+            /* Version 1.8 began to want a unit, and to take names as strings. */
+            .variables = {
+                { "BENCHMARK_MIN_TIME=0.01s",
+                  "_ZN9benchmark(8internal)?9BenchmarkC[12]E(?!PKc|RKS)" },
+                { "BENCHMARK_MIN_TIME=0.01" },
+            },
+        },
         .functions = {
             /* Since version 1.8, the benchmark's name comes first. */
             [HARNESS_ROUND_OF_SECOND] = {
@@ -31,28 +42,60 @@ const HarnessKind harness_kinds[HARNESS_KINDS] = {
                                 "benchmark::State::ResumeTiming()" },
             [HARNESS_STOP] = { "benchmark::State::FinishKeepRunning()",
                                "benchmark::State::PauseTiming()" },
+            [HARNESS_EXTRA_ROUND] = { "benchmark::RegisterMemoryManager(*",
+                                      "benchmark::RegisterProfilerManager(*" },
         },
-        /* The console's format, JSON and CSV */
-        .lines[LINE_REPORT] =
-            "(?|^(?:\\e\\[[\\d;]*m)*(?<name>\\S.*?)(?:_mean)? +"
-            "(?:\\e\\[[\\d;]*m)* *[\\d.e+]+ [num]?s +[\\d.e+]+ [num]?s "
-            "|^ *\"run_name\": \"(?<name>.+)\",$"
-            "|^\"(?<name>.+?)(?:_mean)?\",\\d+,)",
+        /*
+         * The console's format, JSON and CSV. A mean has the number of
+         * repetitions in place of the iterations.
+         */
+        .lines = {
+            [LINE_NAME] = "^ *\"name\": \"(?<name>.+)\",$",
+            [LINE_REPORT] =
+                "(?(DEFINE)(?<colour>(?:\\e\\[[\\d;]*m)*)"
+                "(?<times>(?: (?&colour) *[\\d.e+]+ [num]?s){2} +(?&colour) *))"
+                "^(?|(?&colour)(?<name>\\S.*?)"
+                "(?:_mean *(?&times)| *(?&times)(?<iterations>\\d+))"
+                "|\"(?<name>.+?)(?:_mean\",\\d|\",(?<iterations>\\d+),)"
+                "| *\"name\": \"(?<name>.+)_mean\",$"
+                "| *\"iterations\": (?<name>)(?<iterations>\\d+),$)",
+        },
+        .needs = "its symbols, and one of its own reporters",
     },
     {
         "go", TIMER_SHARED,
+        .recipe = {
+            .symbols = { "testing\\.\\(\\*M\\)\\.Run\\0",
+                         "(?<!\\0testing)\\.Benchmark(?![a-z])\\w*\\0" },
+            .other_use = "^(?!.*-test\\.bench[= ]).*-test\\.(run|list|fuzz)",
+            .options = { "-test.bench=.", "-test.run=^$",
+                         "-test.benchtime=10ms" },
+            /* One collection more or less would outweigh a real change. */
+            .variables = { { "GOGC=off" }, { "GOMEMLIMIT=" MOST_MEMORY } },
+        },
         .functions = {
             [HARNESS_ROUND] = { "testing.(*B).ResetTimer" },
             [HARNESS_START] = { "testing.(*B).StartTimer" },
             [HARNESS_STOP] = { "testing.(*B).StopTimer" },
+            [HARNESS_BYSTANDER] = { "runtime.sysmon" },
         },
-        .lines[LINE_REPORT] =
-            "^\\x16?(?<name>Benchmark\\S*) *\\t *(?<iterations>\\d+)\\t",
+        /* What a benchmark prints comes between its name and its figures. */
+        .lines = {
+            [LINE_NAME] = "^\\x16?(?<name>Benchmark\\S*) *\\t",
+            [LINE_REPORT] = "(?<iterations>\\d+)\\t *[\\d.]+ \\S+/(op|s)\\b",
+        },
+        .needs = "a -test.bench that matches one",
     },
     {
         "criterion", TIMER_INNER_PAIR,
+        .recipe = {
+            .symbols = { "9criterion(7bencher|\\d+Bencher)" },
+            /* Without this, it runs each benchmark once, as a test. */
+            .dropped_option = "--bench",
+        },
         .functions = {
-            [HARNESS_RUNS] = { "criterion::report::*", "<criterion::report::*" },
+            [HARNESS_RUNS] = { "criterion::report::*",
+                               "<criterion::report::*" },
             [HARNESS_SCOPE] = { "criterion::*Bencher*::iter*",
                                 "<criterion::*Bencher*>::iter*" },
             RUST_CLOCK_FUNCTIONS,
@@ -61,26 +104,55 @@ const HarnessKind harness_kinds[HARNESS_KINDS] = {
         .lines[LINE_BEGIN] =
             "^(?|Testing (?<name>.+)|Benchmarking (?<name>.+): "
             "(?:Warming up|Profiling) for .*)$",
+        .needs = "its symbols, and its usual output",
     },
     {
         "libtest", TIMER_LAST_PAIR,
-        .functions = { RUST_CLOCK_FUNCTIONS },
-        .lines = {
-            [LINE_RUNS] = "^\\S+: bench(?:mark)?$",
-            [LINE_BEGIN] = "^test .+ \\.\\.\\. $",
-            [LINE_REPORT] = "^test (?<name>.+) \\.\\.\\. ok$",
+        .recipe = {
+            /* The linker keeps this only if there is a benchmark. */
+            .symbols = { "4test5stats9winsorize" },
+            /* It then runs each once, as a test, so choose them by name. */
+            .dropped_option = "--bench",
+            .variables = { { "RUST_TEST_THREADS=1" } },
+            .script =
+                "set -f; names= exact=--exact\n"
+                "for word in $(\"$@\" --list); do\n"
+                "    case $word in bench | benchmark)\n"
+                "        names=\"$names ${last%:}\"\n"
+                "    esac\n"
+                "    last=$word\n"
+                "done\n"
+                "for word; do [ \"$word\" != --exact ] || exact=; done\n"
+                "exec \"$@\" $exact ${names:-:}",
         },
+        .functions = {
+            [HARNESS_RUNS] = { "test::stats::winsorize" },
+            [HARNESS_SCOPE] = { "test::__rust_begin_short_backtrace*",
+                                "test::types::__rust_begin_short_backtrace*" },
+            RUST_CLOCK_FUNCTIONS,
+        },
+        .lines = {
+            [LINE_RUNS] = "^running \\d+ tests?$",
+            [LINE_BEGIN] = "^test (?<name>\\S+) \\.\\.\\. $",
+        },
+        .needs = "its executable as the command, and its usual output",
     },
     {
-        /* Our plugin for pytest writes these lines. */
         "pytest-benchmark", TIMER_SHARED,
+        .recipe = {
+            .command = "(^|[ /]|-m)py\\.?test(-3)?( |$)",
+            .has_python_plugin = true,
+        },
+        /* Our plugin writes these. The table's title shows if it is missing. */
         .lines = {
-            [LINE_RUNS] = "^perfvm: begin$",
+            [LINE_RUNS] = "^perfvm: begin$|-- benchmark.*: \\d+ tests --",
             [LINE_BEGIN] = "^perfvm: begin$",
             [LINE_START] = "^perfvm: start$",
             [LINE_STOP] = "^perfvm: stop$",
             [LINE_REPORT] = "^perfvm: report (?<iterations>\\d+) (?<name>.+)$",
         },
+        .needs = "the plugin that perfvm adds to PYTHONPATH, so set that "
+                 "with --env only",
     },
 };
 

@@ -17,7 +17,8 @@ typedef struct Region {
     bool keeps_calls;           /* --calls */
     bool has_kernel_functions;  /* --kernel-functions */
     const HarnessKind *harness; /* if it is known before the run */
-    bool finds_harness;         /* by the functions that run */
+    bool requires_harness;      /* it is an error if that one doesn't run */
+    bool finds_harness;         /* by the command, and the functions that run */
 } Region;
 
 static inline bool region_needs_calls(const Region *region)

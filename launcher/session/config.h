@@ -12,12 +12,21 @@
 #define GUEST_PATH \
     "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
 
-/* Each GStrv here may be empty, but is never NULL. */
+/* What the guest gets to suit a benchmark harness. Each may be NULL. */
+typedef struct Adaptation {
+    GStrv command;          /* in place of the user's */
+    GStrv variables;        /* after the user's */
+    GStrv files;            /* for each file, its path and then its text */
+} Adaptation;
+
+/* Each GStrv here may be empty, but is never NULL unless it says so. */
 typedef struct SessionConfig {
     VmConfig vm;
     GStrv command;
     char *program;          /* the path to execute for command[0], or NULL */
     GStrv variables;
+    GStrv setup;            /* a command to run first, uncounted, or NULL */
+    Adaptation adapted;
     char *name;             /* for perfvm ctl, or NULL */
     int control_fd;         /* --control's descriptors, each -1 if not given */
     int ack_fd;

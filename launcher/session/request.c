@@ -49,13 +49,16 @@ static GStrv build_environment(const SessionConfig *config)
     for (char **setting = config->variables; *setting; setting++) {
         variables = set_variable(variables, *setting);
     }
+    for (char **added = config->adapted.variables; added && *added; added++) {
+        variables = set_variable(variables, *added);
+    }
     return variables;
 }
 
 static void send_each(Channel *channel, FrameType type,
                       const char *const *texts)
 {
-    for (; *texts; texts++) {
+    for (; texts && *texts; texts++) {
         channel_send_text(channel, type, *texts);
     }
 }
@@ -116,12 +119,13 @@ static int by_guest_path(const void *a, const void *b)
     return strcmp((*(const Share **)a)->guest, (*(const Share **)b)->guest);
 }
 
-static void send_link(Channel *channel, const char *path, const char *target)
+static void send_pair(Channel *channel, FrameType type, const char *path,
+                      const char *text)
 {
     g_autoptr(GString) pair = g_string_new(path);
 
-    g_string_append(g_string_append_c(pair, '\0'), target);
-    frame_push(&channel->outgoing, FRAME_LINK, 0, pair->str, pair->len);
+    g_string_append(g_string_append_c(pair, '\0'), text);
+    frame_push(&channel->outgoing, type, 0, pair->str, pair->len);
 }
 
 /*
@@ -141,14 +145,15 @@ static void send_shares(Channel *channel, const SessionConfig *config,
     qsort(shares, count, sizeof(*shares), by_guest_path);
     for (int i = 0; i < count; i++) {
         if (shares[i]->alias) {
-            send_link(channel, shares[i]->alias, shares[i]->guest);
+            send_pair(channel, FRAME_LINK, shares[i]->alias, shares[i]->guest);
         }
         fixed_path_is_free &= !g_str_has_prefix(shares[i]->guest,
                                                 FIXED_SHARE_PATH);
     }
     /* A perf.data from a repeatable run names its programs by this path. */
     if (fixed_path_is_free) {
-        send_link(channel, FIXED_SHARE_PATH, config->vm.shares[0].guest);
+        send_pair(channel, FRAME_LINK, FIXED_SHARE_PATH,
+                  config->vm.shares[0].guest);
     }
     for (int i = 0; i < count; i++) {
         uint32_t flags = (shares[i]->read_only ? SHARE_READ_ONLY : 0) |
@@ -164,6 +169,11 @@ static void send_command(Channel *channel, const SessionConfig *config)
 {
     int subcommand = perf_subcommand(config->command);
 
+    if (config->adapted.command) {
+        send_each(channel, FRAME_ARGUMENT,
+                  (const char **)config->adapted.command);
+        return;
+    }
     for (int i = 0; config->command[i]; i++) {
         channel_send_text(channel, FRAME_ARGUMENT,
                           !i && config->program ? config->program
@@ -187,6 +197,9 @@ void request_send(Channel *channel, const SessionConfig *config,
     if (control_connection(config) != CONTROL_NONE) {
         channel_send(channel, FRAME_CONTROL, 0);
     }
+    for (char **file = config->adapted.files; file && *file; file += 2) {
+        send_pair(channel, FRAME_FILE, file[0], file[1]);
+    }
     send_shares(channel, config, parts);
     channel_send_text(channel, FRAME_DIRECTORY, config->vm.shares[0].guest);
     if (config->is_stat) {
@@ -201,6 +214,7 @@ void request_send(Channel *channel, const SessionConfig *config,
     }
     channel_send(channel, FRAME_GROUP, config->vm.gid);
     channel_send(channel, FRAME_USER, config->vm.uid);
+    send_each(channel, FRAME_SETUP_ARGUMENT, (const char **)config->setup);
     send_command(channel, config);
     send_each(channel, FRAME_VARIABLE, (const char **)variables);
     if (streams_have_terminal(config)) {

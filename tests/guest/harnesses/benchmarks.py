@@ -1,0 +1,28 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+"""Benchmarks for pytest-benchmark."""
+
+import ctypes
+
+STEPS = 200_000
+spin = ctypes.CDLL('./spin.so').spin
+
+
+def test_other():
+    spin(5_000_000)
+
+
+def test_first(benchmark):
+    spin(5_000_000)
+    assert benchmark(lambda steps: spin(steps) * 0 + 7, steps=100_000) == 7
+
+
+def test_second(benchmark):
+    benchmark(spin, STEPS)
+
+
+def test_third(benchmark):
+    def set_up():
+        spin(5_000_000)
+
+    benchmark.pedantic(spin, (300_000,), setup=set_up, rounds=3,
+                       warmup_rounds=2)
