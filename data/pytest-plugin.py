@@ -9,6 +9,7 @@ import gc
 import itertools
 import os
 import time
+from typing import Any, List, Tuple
 
 SECONDS = 0.01
 # The interpreter specialises a function during its first calls.
@@ -17,7 +18,8 @@ WARM_UP_CALLS = 16
 marks = os.open(os.devnull, os.O_WRONLY)
 
 
-def run_round(function, args, kwargs, iterations, is_counted):
+def run_round(function: Any, args: Any, kwargs: Any, iterations: int,
+              is_counted: bool) -> Tuple[float, Any]:
     """Return the seconds taken, and the function's last result."""
     start_mark = b'perfvm: start\n' if is_counted else b''
     loop, write = itertools.repeat(None, iterations), os.write
@@ -36,12 +38,12 @@ def run_round(function, args, kwargs, iterations, is_counted):
     return time.perf_counter() - start, result
 
 
-def measure(pedantic, fixture, target, **options):
+def measure(pedantic: Any, fixture: Any, target: Any, **options: Any) -> Any:
     """Have pytest-benchmark run its rounds, and mark all but the warm-up."""
-    rounds = []
+    rounds: List[int] = []
 
-    def make_runner(function, args, kwargs):
-        def runner(loops):
+    def make_runner(function: Any, args: Any, kwargs: Any) -> Any:
+        def runner(loops: Any) -> Any:
             is_counted = len(rounds) >= options.get('warmup_rounds', 0)
             iterations = len(loops) if loops else 1
             rounds.append(iterations * is_counted)
@@ -57,7 +59,7 @@ def measure(pedantic, fixture, target, **options):
     return result
 
 
-def calibrate(function, args, kwargs):
+def calibrate(function: Any, args: Any, kwargs: Any) -> int:
     """Warm the function up, and return how many iterations to count."""
     deadline = time.perf_counter() + SECONDS
     for _ in range(WARM_UP_CALLS):
@@ -67,20 +69,21 @@ def calibrate(function, args, kwargs):
     return max(1, int(SECONDS / max(seconds, 1e-6)))
 
 
-def pytest_configure(config):
+def pytest_configure(config: Any) -> None:
     if not config.pluginmanager.hasplugin('benchmark'):
         return
-    from pytest_benchmark.fixture import BenchmarkFixture
+    from pytest_benchmark.fixture import BenchmarkFixture  # type: ignore
     raw, pedantic = BenchmarkFixture._raw, BenchmarkFixture._raw_pedantic
 
-    def marked_raw(*arguments, **kwargs):
-        fixture, function, args = *arguments[:2], arguments[2:]
+    # The benchmark's own keywords may have any name.
+    def marked_raw(*arguments: Any, **kwargs: Any) -> Any:
+        (fixture, function), args = arguments[:2], arguments[2:]
         if fixture.disabled:
             return raw(*arguments, **kwargs)
         return measure(pedantic, fixture, function, args=args, kwargs=kwargs,
                        iterations=calibrate(function, args, kwargs))
 
-    def marked_pedantic(fixture, target, **options):
+    def marked_pedantic(fixture: Any, target: Any, **options: Any) -> Any:
         if fixture.disabled:
             return pedantic(fixture, target, **options)
         return measure(pedantic, fixture, target, **options)

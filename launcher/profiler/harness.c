@@ -384,10 +384,28 @@ static void begin_benchmark(Harness *h, const GMatchInfo *match)
     begin_round(h);
 }
 
+/* The harness that @process's output may show to be at work, or NULL */
+static const HarnessKind *expected_of(const Harness *h, const Process *process)
+{
+    const Region *region = h->region;
+
+    if (region->harness || !region->finds_harness || !process->executable) {
+        return region->harness;
+    }
+    for (int i = 0; i < HARNESS_KINDS; i++) {
+        const char *interpreter = harness_kinds[i].interpreter;
+
+        if (interpreter && g_str_has_prefix(process->executable, interpreter)) {
+            return &harness_kinds[i];
+        }
+    }
+    return NULL;
+}
+
 static void read_line(Harness *h, Thread *thread, const GString *line,
                       bool is_whole)
 {
-    const HarnessKind *expected = h->region->harness;
+    const HarnessKind *expected = expected_of(h, thread->process);
     uint32_t pid = thread->process->pid;
     g_autoptr(GMatchInfo) match = NULL;
 
@@ -422,7 +440,7 @@ void harness_read_output(Harness *h, Thread *thread, uint64_t fd,
     const char *end = bytes + size;
     GString *line;
 
-    if (!h->kind && (!h->region->harness || h->stands_back)) {
+    if (h->stands_back || (!h->kind && !expected_of(h, thread->process))) {
         return;
     }
     line = g_hash_table_lookup(h->partial_lines, key);

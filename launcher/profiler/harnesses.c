@@ -117,13 +117,14 @@ const HarnessKind harness_kinds[HARNESS_KINDS] = {
             .script =
                 "set -f; names= exact=--exact\n"
                 "for word in $(\"$@\" --list); do\n"
-                "    case $word in bench | benchmark)\n"
-                "        names=\"$names ${last%:}\"\n"
+                "    case $word in\n"
+                "    bench | benchmark) names=\"$names ${last%:}\" ;;\n"
+                "    test) names=\"$names --skip ${last%:}\" ;;\n"
                 "    esac\n"
                 "    last=$word\n"
                 "done\n"
                 "for word; do [ \"$word\" != --exact ] || exact=; done\n"
-                "exec \"$@\" $exact ${names:-:}",
+                "exec \"$@\" $exact no:name $names",
         },
         .functions = {
             [HARNESS_RUNS] = { "test::stats::winsorize" },
@@ -133,7 +134,7 @@ const HarnessKind harness_kinds[HARNESS_KINDS] = {
         },
         .lines = {
             [LINE_RUNS] = "^running \\d+ tests?$",
-            [LINE_BEGIN] = "^test (?<name>\\S+) \\.\\.\\. $",
+            [LINE_BEGIN] = "^test (?<name>\\S+) +\\.\\.\\. $",
         },
         .needs = "its executable as the command, and its usual output",
     },
@@ -143,16 +144,18 @@ const HarnessKind harness_kinds[HARNESS_KINDS] = {
             .command = "(^|[ /]|-m)py\\.?test(-3)?( |$)",
             .has_python_plugin = true,
         },
-        /* Our plugin writes these. The table's title shows if it is missing. */
+        /* Our plugin writes these. Without it, only the last table shows. */
         .lines = {
-            [LINE_RUNS] = "^perfvm: begin$|-- benchmark.*: \\d+ tests --",
+            [LINE_RUNS] = "^perfvm: begin$|^\\rComputing stats \\.\\.\\.|"
+                          "^-+ benchmark.*: \\d+ tests -+$",
             [LINE_BEGIN] = "^perfvm: begin$",
             [LINE_START] = "^perfvm: start$",
             [LINE_STOP] = "^perfvm: stop$",
             [LINE_REPORT] = "^perfvm: report (?<iterations>\\d+) (?<name>.+)$",
         },
-        .needs = "the plugin that perfvm adds to PYTHONPATH, so set that "
-                 "with --env only",
+        .interpreter = "python",
+        .needs = "its plugin (give --harness pytest-benchmark, and set "
+                 "PYTHONPATH only with --env)",
     },
 };
 

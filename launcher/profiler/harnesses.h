@@ -79,6 +79,7 @@ typedef struct HarnessKind {
     const char *functions[HARNESS_ROLES][MAX_ROLE_PATTERNS];
     /* Regular expressions, which may capture "name" and "iterations" */
     const char *lines[HARNESS_LINES];
+    const char *interpreter;    /* how the name of its executable begins */
     const char *needs;          /* to tell a user who has got no benchmark */
 } HarnessKind;
 

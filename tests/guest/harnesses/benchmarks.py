@@ -3,7 +3,7 @@
 
 import ctypes
 
-STEPS = 200_000
+STEPS = 2_000_000
 spin = ctypes.CDLL('./spin.so').spin
 
 
@@ -13,7 +13,7 @@ def test_other():
 
 def test_first(benchmark):
     spin(5_000_000)
-    assert benchmark(lambda steps: spin(steps) * 0 + 7, steps=100_000) == 7
+    assert benchmark(lambda steps: spin(steps) * 0 + 7, steps=10 ** 6) == 7
 
 
 def test_second(benchmark):
@@ -24,5 +24,5 @@ def test_third(benchmark):
     def set_up():
         spin(5_000_000)
 
-    benchmark.pedantic(spin, (300_000,), setup=set_up, rounds=3,
+    benchmark.pedantic(spin, (3_000_000,), setup=set_up, rounds=3,
                        warmup_rounds=2)

@@ -3,8 +3,10 @@
 
 #include <benchmark/benchmark.h>
 
-#define SPIN(steps) do { \
-    long left = steps; \
+static const long steps = 2000;
+
+#define SPIN(count) do { \
+    long left = count; \
     asm volatile("1: nop; dec %0; jnz 1b" : "+r"(left)); \
 } while (0)
 
@@ -21,7 +23,7 @@ BENCHMARK(first);
 static void second(benchmark::State &state)
 {
     for (auto _ : state) {
-        SPIN(STEPS); // the change
+        SPIN(steps); // the change
     }
 }
 BENCHMARK(second);
