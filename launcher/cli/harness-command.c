@@ -121,6 +121,14 @@ static GStrv choose_variables(const SessionConfig *config,
     return added;
 }
 
+/* As for --env, a name alone stands for the host's variable. */
+static const char *value_of(const char *setting)
+{
+    const char *equals = strchr(setting, '=');
+
+    return equals ? equals + 1 : g_getenv(setting) ?: "";
+}
+
 /*
  * The plugin comes as an installed package. If pytest were given its name
  * instead, it would fail wherever a script replaces PYTHONPATH.
@@ -129,10 +137,9 @@ static void add_python_plugin(SessionConfig *config)
 {
     g_autofree char *source = data_path("data/pytest-plugin.py");
     const char *given = find_setting(config->variables, "PYTHONPATH");
-    const char *own = !given ? NULL : strchr(given, '=')
-                      ? strchr(given, '=') + 1 : g_getenv(given);
-    g_autofree char *path = g_strconcat(
-        own ?: "", own && *own ? ":" : "", PYTHON_DIRECTORY, NULL);
+    const char *own = given ? value_of(given) : "";
+    g_autofree char *path = g_strconcat(own, own[0] ? ":" : "",
+                                        PYTHON_DIRECTORY, NULL);
     g_autofree char *text = NULL;
     GError *error = NULL;
 

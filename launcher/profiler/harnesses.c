@@ -8,23 +8,17 @@
 
 #include "profiler/harnesses.h"
 
-#define RUST_CLOCK_FUNCTIONS \
-    [HARNESS_START] = { "std::time::Instant::now", \
-                        "<std::time::Instant>::now", \
-                        "<criterion::measurement::WallTime as *>::start" }, \
-    [HARNESS_STOP] = { "std::time::Instant::elapsed", \
-                       "<std::time::Instant>::elapsed", \
-                       "<criterion::measurement::WallTime as *>::end" }, \
-    [HARNESS_CLOCK] = { "std::sys::*Timespec*::now", \
-                        "<std::sys::*Timespec>::now", "clock_gettime", \
-                        "__clock_gettime" }
+#define RUST_START "std::time::Instant::now", "<std::time::Instant>::now"
+#define RUST_STOP "std::time::Instant::elapsed", "<std::time::Instant>::elapsed"
+#define RUST_CLOCK "std::sys::*Timespec*::now", "<std::sys::*Timespec>::now", \
+                   "clock_gettime", "__clock_gettime"
 
 const HarnessKind harness_kinds[HARNESS_KINDS] = {
     {
         "google-benchmark", TIMER_OF_THREAD,
         .recipe = {
             .symbols = { "_ZN9benchmark5State16StartKeepRunningEv" },
-            /* Version 1.8 began to want a unit, and to take names as strings. */
+            /* Since 1.8, a time needs a unit, and names are C++ strings. */
             .variables = {
                 { "BENCHMARK_MIN_TIME=0.01s",
                   "_ZN9benchmark(8internal)?9BenchmarkC[12]E(?!PKc|RKS)" },
@@ -98,7 +92,13 @@ const HarnessKind harness_kinds[HARNESS_KINDS] = {
                                "<criterion::report::*" },
             [HARNESS_SCOPE] = { "criterion::*Bencher*::iter*",
                                 "<criterion::*Bencher*>::iter*" },
-            RUST_CLOCK_FUNCTIONS,
+            [HARNESS_START] = {
+                RUST_START, "<criterion::measurement::WallTime as *>::start"
+            },
+            [HARNESS_STOP] = {
+                RUST_STOP, "<criterion::measurement::WallTime as *>::end"
+            },
+            [HARNESS_CLOCK] = { RUST_CLOCK },
         },
         /* It warms up with a single iteration first. */
         .lines[LINE_BEGIN] =
@@ -130,13 +130,15 @@ const HarnessKind harness_kinds[HARNESS_KINDS] = {
             [HARNESS_RUNS] = { "test::stats::winsorize" },
             [HARNESS_SCOPE] = { "test::__rust_begin_short_backtrace*",
                                 "test::types::__rust_begin_short_backtrace*" },
-            RUST_CLOCK_FUNCTIONS,
+            [HARNESS_START] = { RUST_START },
+            [HARNESS_STOP] = { RUST_STOP },
+            [HARNESS_CLOCK] = { RUST_CLOCK },
         },
         .lines = {
             [LINE_RUNS] = "^running \\d+ tests?$",
             [LINE_BEGIN] = "^test (?<name>\\S+) +\\.\\.\\. $",
         },
-        .needs = "its executable as the command, and its usual output",
+        .needs = "its executable as the command, and its usual format",
     },
     {
         "pytest-benchmark", TIMER_SHARED,

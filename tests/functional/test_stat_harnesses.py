@@ -54,8 +54,21 @@ def criterion_libraries():
         os.listdir(CRATES))], make) / 'target/debug/deps'
 
 
+def criterion_program():
+    """Most of criterion is generic, and takes long to compile each time."""
+    libraries = criterion_libraries()
+    library, = libraries.glob('libcriterion-*.rlib')
+    texts = [Path(name).read_text() for name in ('criterion.rs', 'spin.rs')]
+    return cache.entry(
+        'criterion-program', [str(library), *texts], lambda directory: run(
+            RUSTC, '-O', '-g', '--edition=2021', '-o', directory / 'bench',
+            'criterion.rs', '-L', libraries, f'--extern=criterion={library}')
+    ) / 'bench'
+
+
 def set_up():
-    criterion_libraries()
+    if platform.machine() == 'x86_64':
+        criterion_libraries()
 
 
 def build(harness, *flags, is_slower=False):
@@ -72,10 +85,7 @@ def build(harness, *flags, is_slower=False):
         run('go', 'test', '-c', '-vet=off', '-o', 'bench', 'go_test.go',
             GOCACHE=os.path.abspath('../go'), CGO_ENABLED='0')
     elif harness == 'criterion':
-        libraries = criterion_libraries()
-        library, = libraries.glob('libcriterion-*.rlib')
-        run(RUSTC, '-O', '-g', '--edition=2021', '-o', 'bench', 'criterion.rs',
-            '-L', libraries, f'--extern=criterion={library}')
+        shutil.copy(criterion_program(), 'bench')
     elif harness == 'libtest':
         run(RUSTC, '-O', '-g', '--test', '-o', 'bench', 'libtest.rs',
             RUSTC_BOOTSTRAP='1')
