@@ -140,19 +140,20 @@ static void add_python_plugin(SessionConfig *config)
     const char *own = given ? value_of(given) : "";
     g_autofree char *path = g_strconcat(own, own[0] ? ":" : "",
                                         PYTHON_DIRECTORY, NULL);
+    g_autoptr(GStrvBuilder) files = g_strv_builder_new();
     g_autofree char *text = NULL;
     GError *error = NULL;
 
     if (!g_file_get_contents(source, &text, NULL, &error)) {
         die_of(error);
     }
-    config->adapted.files = g_strdupv((char *[]) {
-        PYTHON_DIRECTORY "/perfvm_pytest.py", text,
+    g_strv_builder_add_many(
+        files, PYTHON_DIRECTORY "/perfvm_pytest.py", text,
         PYTHON_PACKAGE "/METADATA",
         "Name: perfvm\nVersion: " PERFVM_VERSION "\n",
         PYTHON_PACKAGE "/entry_points.txt",
-        "[pytest11]\nperfvm = perfvm_pytest\n", NULL
-    });
+        "[pytest11]\nperfvm = perfvm_pytest\n", NULL);
+    config->adapted.files = g_strv_builder_end(files);
     config->adapted.variables = g_environ_setenv(config->adapted.variables,
                                                  "PYTHONPATH", path, true);
 }
