@@ -206,15 +206,25 @@ static void divide_costs(Costs *costs, Costs *sum, uint64_t iterations)
     }
 }
 
+/*
+ * A function's contexts are rounded from the same sum as its lines, which are
+ * sorted by function, so that the two still agree.
+ */
 static void divide_rows(const Rows *rows, Measurement *run)
 {
     Function *functions = (Function *)run->functions->data;
-    Costs lines = { { 0 } }, contexts = { { 0 } };
+    g_autofree Costs *sums = g_new0(Costs, run->functions->len);
+    uint32_t previous = NO_INDEX;
+    Costs lines = { { 0 } };
 
     FOR_EACH(Function, function, run->functions) {
         function->instructions = 0;
     }
     FOR_EACH(Line, line, rows->lines) {
+        if (line->function != previous) {
+            sums[line->function] = lines;
+            previous = line->function;
+        }
         divide_costs(&line->costs, &lines, run->iterations);
         functions[line->function].instructions += line->costs.of[JOURNAL_INSNS];
     }
@@ -223,7 +233,8 @@ static void divide_rows(const Rows *rows, Measurement *run)
         arc->count = rounded_quotient(arc->count, run->iterations);
     }
     FOR_EACH(Context, context, rows->contexts) {
-        divide_costs(&context->costs, &contexts, run->iterations);
+        divide_costs(&context->costs, &sums[context->function],
+                     run->iterations);
     }
 }
 

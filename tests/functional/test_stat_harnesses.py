@@ -13,7 +13,7 @@ import pytest
 from harness import perfvm
 from harness.launcher import GUEST_SOURCES
 from harness.launcher_fixtures import in_empty_directory  # noqa: F401
-from harness.stat_results import chains, compare, stat
+from harness.stat_results import chains, compare, functions, stat
 from provision import cache
 
 pytestmark = pytest.mark.skipif(platform.machine() != 'x86_64',
@@ -135,8 +135,13 @@ def test_one_of_three_is_made_slower(harness, command, names, steps, source):
                for each in result['benchmarks'])
     assert answer.stderr.count(b'per iteration') == 3
     assert b'Kernel' not in answer.stderr
-    assert sum(chains('../base', '--benchmark', names[1]).values()) == (
-        result['benchmarks'][1]['events']['instructions:u'])
+    for each in result['benchmarks']:
+        left = functions(each)
+        for chain, cost in chains('../base', '--benchmark',
+                                  each['name']).items():
+            left[chain[-1] if chain[-1] in left else '[no symbol]'] -= cost
+        # Python has calls so rare that they are summed as [other calls].
+        assert harness == 'pytest-benchmark' or not any(left.values())
 
     found = compare('../base', '../new', '--threshold=1')['benchmarks']
     assert {each['name']: each['verdict'] for each in found} == dict(
