@@ -9,6 +9,7 @@ sources = files(
   'control-option.c',
   'ctl.c',
   'die.c',
+  'executable.c',
   'export.c',
   'failure.c',
   'flamegraph.c',
