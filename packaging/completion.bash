@@ -15,6 +15,9 @@ _perfvm_words() {
     --coresight) echo etm ete off ;;
     --model) echo on timing off ;;
     --root) echo host ;;
+    --harness)
+        echo google-benchmark go criterion libtest pytest-benchmark none
+        ;;
     --calls) echo on off ;;
     --collect-atstart | --instr-atstart) echo yes no ;;
     *)

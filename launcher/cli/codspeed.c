@@ -10,7 +10,7 @@
 #define MAX_SCRIPT_MIB 16
 
 /* Without these, the plugin leaves the benchmarks to run for a set time. */
-static const char *variables[] = {
+static char *variables[] = {
     "CODSPEED_ENV=perfvm", "CODSPEED_RUNNER_MODE=simulation", NULL
 };
 
@@ -38,7 +38,7 @@ static bool runs_plugin(char **command)
     return script && strstr(script->str, "withCodSpeed(");
 }
 
-/* The user's own flags and variables come after ours, and so they win. */
+/* The user's own flags come after ours, and so they win. */
 void codspeed_adapt_command(SessionConfig *config)
 {
     g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
@@ -46,11 +46,9 @@ void codspeed_adapt_command(SessionConfig *config)
     if (!runs_plugin(config->command)) {
         return;
     }
-    g_strv_builder_add(builder, config->command[0]);
+    g_strv_builder_add(builder, config->program ?: config->command[0]);
     g_strv_builder_addv(builder, node_flags);
     g_strv_builder_addv(builder, (const char **)config->command + 1);
-    config->command = g_strv_builder_end(builder);
-    g_strv_builder_addv(builder, variables);
-    g_strv_builder_addv(builder, (const char **)config->variables);
-    config->variables = g_strv_builder_end(builder);
+    config->adapted.command = g_strv_builder_end(builder);
+    config->adapted.variables = g_strdupv(variables);
 }

@@ -4,6 +4,7 @@
  * SPDX-License-Identifier: GPL-2.0-or-later
  */
 
+#include "cli/codspeed.h"
 #include "cli/die.h"
 #include "cli/executable.h"
 #include "cli/harness-command.h"
@@ -144,9 +145,7 @@ static void add_python_plugin(SessionConfig *config)
     g_autofree char *text = NULL;
     GError *error = NULL;
 
-    if (!g_file_get_contents(source, &text, NULL, &error)) {
-        die_of(error);
-    }
+    die_unless(g_file_get_contents(source, &text, NULL, &error), &error);
     g_strv_builder_add_many(
         files, PYTHON_DIRECTORY "/perfvm_pytest.py", text,
         PYTHON_PACKAGE "/METADATA",
@@ -189,6 +188,8 @@ HarnessCommand harness_command_adapt(Options *options)
     }
     if (region->harness) {
         adapt(config, &region->harness->recipe, symbols);
+    } else if (region->finds_harness) {
+        codspeed_adapt_command(config);
     }
     return typed;
 }

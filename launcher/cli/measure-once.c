@@ -11,6 +11,15 @@
 #include "session/signals.h"
 #include "util/report.h"
 
+static void report_lines(const char *text)
+{
+    g_auto(GStrv) lines = g_strsplit(text, "\n", 0);
+
+    for (char **line = lines; *line; line++) {
+        report("%s", *line);
+    }
+}
+
 Result *measure_once(Run *run)
 {
     const Outcome *outcome = &run->outcome;
@@ -31,7 +40,10 @@ Result *measure_once(Run *run)
     signals_release();
     result = profiler_process_finish(&profiler, &error);
     if (!result) {
-        report("%s", error->message);
+        report_lines(error->message);
+        if (run->outcome.status != run->options.expected_status) {
+            report("the command ended with status %d", run->outcome.status);
+        }
     } else {
         failure_report_stacks(run, result->pdata[result->len - 1]);
     }

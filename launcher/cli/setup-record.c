@@ -105,6 +105,7 @@ void setup_record(Benchmark *benchmark, const Run *run)
     settings_add(setup, "env", settings_digest(variables));
     add_and_free(setup, "user", g_strdup_printf("%u:%u", config->vm.uid,
                                                 config->vm.gid));
+    add_list(setup, "setup", config->setup ?: (char *[]) { NULL });
     add_list(setup, "only", region->only);
     add_list(setup, "process", region->processes);
     add_list(setup, "thread", region->threads);

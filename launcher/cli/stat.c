@@ -111,9 +111,6 @@ int stat_command(int argc, char **argv)
     int status;
 
     run_prepare(&run, argv);
-    run.arguments = g_strdupv(argv);
-    run.arguments[argc - MIN(g_strv_length(options->session.command),
-                             argc - 1)] = NULL;
     find_checkout(&run);
     commit = options->output ? checkout_commit(&run.checkout) : NULL;
     has_file = options->output && !g_str_equal(options->output, "-");

@@ -215,13 +215,14 @@ static void add_benchmarks(Result *all, GHashTable *names, const Job *job)
 }
 
 /*
- * A crash or a timeout counts as a run: it is the measured program's fault, and
- * so a result for compare to judge.
+ * A crash, a deadlock or a timeout counts as a run: it is the measured
+ * program's fault, and so a result for compare to judge.
  */
 static bool has_run(const Job *job)
 {
     return benchmark_first_run(job->result->pdata[0])->counts->len ||
-           job->status == STATUS_TIMEOUT || job->status > STATUS_SIGNAL_BASE;
+           job->status == STATUS_TIMEOUT || job->status == STATUS_DEADLOCK ||
+           job->status > STATUS_SIGNAL_BASE;
 }
 
 Result *suite_measure(Run *run, int *status)

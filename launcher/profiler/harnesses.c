@@ -144,6 +144,8 @@ const HarnessKind harness_kinds[HARNESS_KINDS] = {
         "pytest-benchmark", TIMER_SHARED,
         .recipe = {
             .command = "(^|[ /]|-m)py\\.?test(-3)?( |$)",
+            /* From version 3.12, Python then names the script's functions. */
+            .variables = { { "PYTHONPERFSUPPORT=1" } },
             .has_python_plugin = true,
         },
         /* Our plugin writes these. Without it, only the last table shows. */

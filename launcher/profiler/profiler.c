@@ -477,16 +477,12 @@ static bool check_region(const Profiler *p, GError **error)
                      : harness_finish(p->harness, error);
 }
 
-Result *profiler_finish(Profiler *p, GError **error)
+static Result *make_result(Profiler *p, GError **error)
 {
     GArray *unmeasured = g_array_new(false, false, sizeof(Setting));
     Benchmark *rest;
     Result *result;
 
-    if (!p->has_run || !p->has_ended || !guest_files_are_done(p->guest_files)) {
-        error_set(error, "the command was not measured");
-        return NULL;
-    }
     if (!check_region(p, error)) {
         return NULL;
     }
@@ -495,7 +491,6 @@ Result *profiler_finish(Profiler *p, GError **error)
         dumps_zero(p->dumps);
     }
     dumps_add(p->dumps, "", dumps_take(p->dumps), 0);
-    tasks_end(p->tasks);
     copies_name_blocks(p->code);
     result = dumps_finish(p->dumps, p->code,
                           find_measured_events(p, unmeasured), error);
@@ -513,8 +508,30 @@ Result *profiler_finish(Profiler *p, GError **error)
     }
     rest->watches_clock = p->clock_reads >= MANY_CLOCK_READS &&
                           !harness_kind(p->harness) && !p->has_set_rounds;
-    backtraces_describe(p->backtraces, p->code, rest->stacks);
     add_notes(p, rest->notes);
     describe_files(p, rest);
     return result;
+}
+
+Result *profiler_finish(Profiler *p, GError **error)
+{
+    GPtrArray *stacks = g_ptr_array_new();
+    Result *result;
+
+    if (!p->has_run || !p->has_ended || !guest_files_are_done(p->guest_files)) {
+        error_set(error, "the command was not measured");
+        return NULL;
+    }
+    result = make_result(p, error);
+    tasks_end(p->tasks);
+    backtraces_describe(p->backtraces, p->code, stacks);
+    if (result) {
+        ((Benchmark *)result->pdata[result->len - 1])->stacks = stacks;
+        return result;
+    }
+    /* A crash is the likely reason why there is nothing to store. */
+    for (size_t i = stacks->len; i--;) {
+        g_prefix_error(error, "%s\n", text_printable(stacks->pdata[i]));
+    }
+    return NULL;
 }
