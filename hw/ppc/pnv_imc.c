@@ -6,12 +6,11 @@
  *
  * IBM publishes no manual for it, so the model follows what skiboot and Linux
  * expect. This device attaches the IMC units to the machine's chips, cores and
- * threads, and is never removed.
+ * threads, and is never removed. Each unit registers its own migration state.
  */
 
 #include "qemu/osdep.h"
 #include "qapi/visitor.h"
-#include "migration/vmstate.h"
 #include "system/reset.h"
 #include "pnv_imc_internal.h"
 #include "hw/ppc/pnv_chip.h"
@@ -149,12 +148,6 @@ static void pnv_imc_reset_hold(Object *obj, ResetType type)
     }
 }
 
-/* No device of powernv can migrate. */
-static const VMStateDescription vmstate_pnv_imc = {
-    .name = TYPE_PNV_IMC,
-    .unmigratable = true,
-};
-
 static void pnv_imc_class_init(ObjectClass *oc, void *data)
 {
     DeviceClass *dc = DEVICE_CLASS(oc);
@@ -163,7 +156,6 @@ static void pnv_imc_class_init(ObjectClass *oc, void *data)
     dc->realize = pnv_imc_realize;
     /* The machine creates it, for imc=on. */
     dc->user_creatable = false;
-    dc->vmsd = &vmstate_pnv_imc;
     RESETTABLE_CLASS(oc)->phases.hold = pnv_imc_reset_hold;
 }
 

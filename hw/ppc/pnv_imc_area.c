@@ -25,6 +25,7 @@ void pnv_imc_area_map(PnvImcArea *area, const char *reg, hwaddr base,
 
     RCU_READ_LOCK_GUARD();
     pnv_imc_area_unmap(area);
+    area->base = base;
     mapped = address_space_cache_init(&area->cache, &address_space_memory,
                                       base, size, true);
     if (memory_access_is_direct(area->cache.mrs.mr, true,
@@ -78,3 +79,25 @@ void pnv_imc_area_add(PnvImcArea *area, const uint64_t *deltas, unsigned count)
     }
     pnv_imc_area_store(area, 0, sums, count);
 }
+
+static int area_post_load(void *opaque, int version_id)
+{
+    PnvImcArea *area = opaque;
+
+    if (area->size) {
+        pnv_imc_area_map(area, "the saved state", area->base, area->size);
+    }
+    return 0;
+}
+
+const VMStateDescription vmstate_pnv_imc_area = {
+    .name = "pnv-imc-area",
+    .version_id = 1,
+    .minimum_version_id = 1,
+    .post_load = area_post_load,
+    .fields = (const VMStateField[]) {
+        VMSTATE_UINT64(base, PnvImcArea),
+        VMSTATE_UINT64(size, PnvImcArea),
+        VMSTATE_END_OF_LIST()
+    },
+};

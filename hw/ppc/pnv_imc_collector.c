@@ -69,3 +69,16 @@ void pnv_imc_collector_clear(PnvImcCollector *collector)
     QEMU_LOCK_GUARD(&collector->lock);
     pnv_imc_area_store(&collector->area, 0, zeros, collector->list->count);
 }
+
+const VMStateDescription vmstate_pnv_imc_collector = {
+    .name = "pnv-imc-collector",
+    .version_id = 1,
+    .minimum_version_id = 1,
+    .fields = (const VMStateField[]) {
+        VMSTATE_BOOL(running, PnvImcCollector),
+        VMSTATE_UINT32(changes, PnvImcCollector),
+        VMSTATE_UINT64(base, PnvImcCollector),
+        VMSTATE_STRUCT(area, PnvImcCollector, 1, vmstate_pnv_imc_area, PnvImcArea),
+        VMSTATE_END_OF_LIST()
+    },
+};

@@ -107,10 +107,23 @@ void pnv_imc_core_reset(PnvImcCore *core)
     pnv_imc_collector_reset(&core->collector);
 }
 
+static const VMStateDescription vmstate_core = {
+    .name = "pnv-imc-core",
+    .version_id = 1,
+    .minimum_version_id = 1,
+    .fields = (const VMStateField[]) {
+        VMSTATE_STRUCT(collector, PnvImcCore, 1, vmstate_pnv_imc_collector,
+                       PnvImcCollector),
+        VMSTATE_UINT64_ARRAY(scom, PnvImcCore, IMC_SCOMS),
+        VMSTATE_END_OF_LIST()
+    },
+};
+
 PnvImcCore *pnv_imc_core_new(void)
 {
     PnvImcCore *core = g_new0(PnvImcCore, 1);
 
     pnv_imc_collector_init(&core->collector, &pnv_imc_core_events);
+    vmstate_register_any(NULL, &vmstate_core, core);
     return core;
 }

@@ -4,6 +4,7 @@
 #ifndef HW_PPC_PNV_IMC_INTERNAL_H
 #define HW_PPC_PNV_IMC_INTERNAL_H
 
+#include "migration/vmstate.h"
 #include "qemu/units.h"
 #include "target/ppc/cpu.h"
 #include "hw/ppc/pnv_homer.h"
@@ -76,8 +77,11 @@ bool pnv_imc_flash_add(PnvPnor *pnor, Object *owner, const GByteArray *catalog,
 /* Guest RAM that the hardware writes to. A zeroed struct maps nothing. */
 typedef struct PnvImcArea {
     MemoryRegionCache cache;
+    hwaddr base;
     hwaddr size;
 } PnvImcArea;
+
+extern const VMStateDescription vmstate_pnv_imc_area;
 
 /*
  * Map the part that is RAM. If any is not, log a guest error that names @reg.
@@ -106,6 +110,8 @@ typedef struct PnvImcCollector {
     hwaddr base;        /* or IMC_NOWHERE */
     PnvImcArea area;
 } PnvImcCollector;
+
+extern const VMStateDescription vmstate_pnv_imc_collector;
 
 void pnv_imc_collector_init(PnvImcCollector *collector,
                             const PnvImcEventList *list);

@@ -116,6 +116,18 @@ void pnv_imc_nest_reset(PnvImcNest *nest)
     pnv_imc_collector_clear(&nest->collector);
 }
 
+static const VMStateDescription vmstate_nest = {
+    .name = "pnv-imc-nest",
+    .version_id = 1,
+    .minimum_version_id = 1,
+    .fields = (const VMStateField[]) {
+        VMSTATE_STRUCT(collector, PnvImcNest, 1, vmstate_pnv_imc_collector,
+                       PnvImcCollector),
+        VMSTATE_BUFFER(control, PnvImcNest),
+        VMSTATE_END_OF_LIST()
+    },
+};
+
 PnvImcNest *pnv_imc_nest_new(Object *owner, PnvChip *chip)
 {
     PnvImcNest *nest = g_new0(PnvImcNest, 1);
@@ -129,5 +141,6 @@ PnvImcNest *pnv_imc_nest_new(Object *owner, PnvChip *chip)
     memory_region_add_subregion(&nest->homer->mem,
                                 IMC_NEST_OFFSET + IMC_NEST_CONTROL_OFFSET,
                                 &nest->control_region);
+    vmstate_register(NULL, chip->chip_id, &vmstate_nest, nest);
     return nest;
 }

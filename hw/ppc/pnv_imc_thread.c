@@ -64,7 +64,7 @@ static void share_init(Share *share, PowerPCCPU *cpu,
 {
     share->cpu = cpu;
     share->collector = collector;
-    for (unsigned i = 0; i < collector->list->count; i++) {
+    for (unsigned i = 0; i < IMC_MAX_EVENTS; i++) {
         pmu_counter_init(&share->counters[i], CPU(cpu), NULL, NULL);
     }
     g_ptr_array_add(collector->cpus, CPU(cpu));
@@ -349,6 +349,49 @@ void pnv_imc_thread_reset(PnvImcThread *thread)
     pmu_counter_set_alarm(&thread->posting_clock, thread->interval);
 }
 
+static const VMStateDescription vmstate_share = {
+    .name = "pnv-imc-share",
+    .version_id = 1,
+    .minimum_version_id = 1,
+    .fields = (const VMStateField[]) {
+        VMSTATE_UINT32(changes_seen, Share),
+        VMSTATE_BOOL(running, Share),
+        VMSTATE_UINT64(watched, Share),
+        VMSTATE_PMU_COUNTER_ARRAY(counters, Share, IMC_MAX_EVENTS),
+        VMSTATE_UINT64_ARRAY(posted, Share, IMC_MAX_EVENTS),
+        VMSTATE_UINT64_ARRAY(held, Share, IMC_MAX_EVENTS),
+        VMSTATE_END_OF_LIST()
+    },
+};
+
+static int thread_post_load(void *opaque, int version_id)
+{
+    PnvImcThread *thread = opaque;
+
+    share_select(&thread->core);
+    share_select(&thread->nest);
+    set_running(thread, thread->core.running, thread->nest.running);
+    /* A load that was waiting for the siblings' posts asks them again. */
+    thread->asked = NULL;
+    return 0;
+}
+
+static const VMStateDescription vmstate_thread = {
+    .name = "pnv-imc-thread",
+    .version_id = 1,
+    .minimum_version_id = 1,
+    .post_load = thread_post_load,
+    .fields = (const VMStateField[]) {
+        VMSTATE_STRUCT(core, PnvImcThread, 1, vmstate_share, Share),
+        VMSTATE_STRUCT(nest, PnvImcThread, 1, vmstate_share, Share),
+        VMSTATE_STRUCT(page, PnvImcThread, 1, vmstate_pnv_imc_area, PnvImcArea),
+        VMSTATE_UINT64(watched, PnvImcThread),
+        VMSTATE_BOOL(settled, PnvImcThread),
+        VMSTATE_PMU_COUNTER(posting_clock, PnvImcThread),
+        VMSTATE_END_OF_LIST()
+    },
+};
+
 PnvImcThread *pnv_imc_thread_new(const PnvMachineState *pnv, PowerPCCPU *cpu,
                                  PnvImcCore *core, PnvImcNest *nest,
                                  Error **errp)
@@ -365,5 +408,6 @@ PnvImcThread *pnv_imc_thread_new(const PnvMachineState *pnv, PowerPCCPU *cpu,
     share_init(&thread->core, cpu, &core->collector);
     share_init(&thread->nest, cpu, &nest->collector);
     pmu_counter_init(&thread->posting_clock, CPU(cpu), interval_ended, thread);
+    vmstate_register(NULL, CPU(cpu)->cpu_index, &vmstate_thread, thread);
     return g_steal_pointer(&thread);
 }

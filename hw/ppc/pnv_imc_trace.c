@@ -36,7 +36,7 @@ struct PnvImcTracer {
     uint32_t cycles_per_tick;
     uint64_t period;
     PnvImcArea buffer;
-    hwaddr next;
+    uint32_t next;
     uint64_t last_timebase;
 };
 
@@ -111,6 +111,21 @@ void pnv_imc_tracer_reset(PnvImcTracer *tracer)
     tracer->last_timebase = 0;
 }
 
+/* The thread, which is loaded later, starts the clock again. */
+static const VMStateDescription vmstate_tracer = {
+    .name = "pnv-imc-tracer",
+    .version_id = 1,
+    .minimum_version_id = 1,
+    .fields = (const VMStateField[]) {
+        VMSTATE_PMU_COUNTER(clock, PnvImcTracer),
+        VMSTATE_UINT64(period, PnvImcTracer),
+        VMSTATE_STRUCT(buffer, PnvImcTracer, 1, vmstate_pnv_imc_area, PnvImcArea),
+        VMSTATE_UINT32(next, PnvImcTracer),
+        VMSTATE_UINT64(last_timebase, PnvImcTracer),
+        VMSTATE_END_OF_LIST()
+    },
+};
+
 PnvImcTracer *pnv_imc_tracer_new(PowerPCCPU *cpu, PnvImcCore *core,
                                  uint32_t cycles_per_tick)
 {
@@ -120,5 +135,6 @@ PnvImcTracer *pnv_imc_tracer_new(PowerPCCPU *cpu, PnvImcCore *core,
     tracer->core = core;
     tracer->cycles_per_tick = cycles_per_tick;
     pmu_counter_init(&tracer->clock, CPU(cpu), period_ended, tracer);
+    vmstate_register(NULL, CPU(cpu)->cpu_index, &vmstate_tracer, tracer);
     return tracer;
 }

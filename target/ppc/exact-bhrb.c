@@ -11,6 +11,7 @@
  */
 
 #include "qemu/osdep.h"
+#include "migration/vmstate.h"
 #include "cpu.h"
 #include "exact-pmu.h"
 #include "pmu-engine.h"
@@ -74,13 +75,18 @@ static void follow_log(PPCExactBHRB *bhrb)
                           bhrb->levels && (can_disable(bhrb) || bhrb->is_used));
 }
 
+static void apply_use(PPCExactBHRB *bhrb)
+{
+    pmu_counter_select(&bhrb->lapse, bhrb->is_used ? PMU_EVENT_INSNS : 0,
+                       PMU_ALL_LEVELS);
+    follow_log(bhrb);
+}
+
 static void set_used(PPCExactBHRB *bhrb, bool is_used)
 {
     if (is_used != bhrb->is_used) {
         bhrb->is_used = is_used;
-        pmu_counter_select(&bhrb->lapse, is_used ? PMU_EVENT_INSNS : 0,
-                           PMU_ALL_LEVELS);
-        follow_log(bhrb);
+        apply_use(bhrb);
     }
 }
 
@@ -154,3 +160,30 @@ uint64_t exact_bhrb_read(PPCExactBHRB *bhrb, unsigned age)
     return age >= entries || (bhrb->cpu->env.spr[SPR_POWER_MMCR0] & MMCR0_PMAE)
            ? 0 : entry;
 }
+
+static int bhrb_post_load(void *opaque, int version_id)
+{
+    PPCExactBHRB *bhrb = opaque;
+
+    if (bhrb->filter > FILTER_CONDITIONAL) {
+        return -EINVAL;
+    }
+    apply_use(bhrb);
+    return 0;
+}
+
+const VMStateDescription vmstate_exact_bhrb = {
+    .name = "ppc-exact-bhrb",
+    .version_id = 1,
+    .minimum_version_id = 1,
+    .post_load = bhrb_post_load,
+    .fields = (const VMStateField[]) {
+        VMSTATE_UINT32(levels, PPCExactBHRB),
+        VMSTATE_UINT32(filter, PPCExactBHRB),
+        VMSTATE_BOOL(is_used, PPCExactBHRB),
+        VMSTATE_PMU_COUNTER(lapse, PPCExactBHRB),
+        VMSTATE_UINT64_ARRAY(ring, PPCExactBHRB, BHRB_ENTRIES),
+        VMSTATE_UINT8(newest, PPCExactBHRB),
+        VMSTATE_END_OF_LIST()
+    },
+};

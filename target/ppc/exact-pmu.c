@@ -64,10 +64,12 @@ typedef struct PMC {
     bool is_store;
 } PMC;
 
+#define NO_PMC (-1)
+
 struct PPCExactPMU {
     PowerPCCPU *cpu;
     PMC pmc[PMU_COUNTERS_NUM];
-    const PMC *alerted;     /* the cause of the last alert */
+    int8_t alerted;     /* the PMC that caused the last alert, or NO_PMC */
     PPCExactBHRB bhrb;
 };
 
@@ -254,10 +256,10 @@ static void drive_irq(CPUState *cs, bool level)
     PPCExactPMU *pmu = cpu->exact_pmu;
 
     /* A delayed interrupt doesn't move SIAR, but injected skid must. */
-    if (level && pmu->alerted && !pmu->alerted->counter.tags &&
-        pmu_fault(PMU_FAULT_SKID)) {
-        take_sample(pmu, pmu->alerted - pmu->pmc);
-        latch_sample(&cpu->env, pmu->alerted);
+    if (level && pmu->alerted != NO_PMC &&
+        !pmu->pmc[pmu->alerted].counter.tags && pmu_fault(PMU_FAULT_SKID)) {
+        take_sample(pmu, pmu->alerted);
+        latch_sample(&cpu->env, &pmu->pmc[pmu->alerted]);
     }
     ppc_set_irq(cpu, PPC_INTERRUPT_PERFM, level);
 }
@@ -273,7 +275,7 @@ static void act_on_condition(PPCExactPMU *pmu, const PMC *pmc)
     }
     if (*mmcr0 & MMCR0_PMAE) {
         *mmcr0 = (*mmcr0 & ~MMCR0_PMAE) | MMCR0_PMAO;
-        pmu->alerted = pmc;
+        pmu->alerted = pmc - pmu->pmc;
         latch_sample(env, pmc);
         trace_ppc_exact_pmu_alert(CPU(pmu->cpu)->cpu_index, pmc->code,
                                   pmc->sample_address);
@@ -365,10 +367,57 @@ void exact_pmu_query(PPCExactPMU *pmu, PmuInfo *info)
     }
 }
 
-/* The exact PMU serves the powernv machine, which can't migrate anyway. */
+static bool supplier_is_valid(void *opaque, int version_id)
+{
+    const PMC *pmc = opaque;
+
+    return pmc->access.supplier <= PMU_FROM_MEMORY;
+}
+
+static const VMStateDescription vmstate_pmc = {
+    .name = "ppc-exact-pmc",
+    .version_id = 1,
+    .minimum_version_id = 1,
+    .fields = (const VMStateField[]) {
+        VMSTATE_PMU_COUNTER(counter, PMC),
+        VMSTATE_BOOL(sampled, PMC),
+        VMSTATE_UINT32(sample_level, PMC),
+        VMSTATE_UINT64(sample_address, PMC),
+        VMSTATE_UINT16(access.size, PMC),
+        VMSTATE_UINT64(access.address, PMC),
+        VMSTATE_UINT32(access.supplier, PMC),
+        VMSTATE_VALIDATE("supplier of the access", supplier_is_valid),
+        VMSTATE_UINT32(access.miss_cycles, PMC),
+        VMSTATE_UINT32(access.tlb_cycles, PMC),
+        VMSTATE_BOOL(is_store, PMC),
+        VMSTATE_END_OF_LIST()
+    },
+};
+
+/* The CPU's registers have been loaded by now. */
+static int exact_pmu_post_load(void *opaque, int version_id)
+{
+    PPCExactPMU *pmu = opaque;
+
+    if (pmu->alerted < NO_PMC || pmu->alerted >= PMU_COUNTERS_NUM) {
+        return -EINVAL;
+    }
+    select_events(pmu);
+    return 0;
+}
+
 static const VMStateDescription vmstate_exact_pmu = {
     .name = "ppc-exact-pmu",
-    .unmigratable = true,
+    .version_id = 1,
+    .minimum_version_id = 1,
+    .post_load = exact_pmu_post_load,
+    .fields = (const VMStateField[]) {
+        VMSTATE_STRUCT_ARRAY(pmc, PPCExactPMU, PMU_COUNTERS_NUM, 1,
+                             vmstate_pmc, PMC),
+        VMSTATE_INT8(alerted, PPCExactPMU),
+        VMSTATE_STRUCT(bhrb, PPCExactPMU, 1, vmstate_exact_bhrb, PPCExactBHRB),
+        VMSTATE_END_OF_LIST()
+    },
 };
 
 PPCExactPMU *exact_pmu_new(PowerPCCPU *cpu)
@@ -376,6 +425,7 @@ PPCExactPMU *exact_pmu_new(PowerPCCPU *cpu)
     PPCExactPMU *pmu = g_new0(PPCExactPMU, 1);
 
     pmu->cpu = cpu;
+    pmu->alerted = NO_PMC;
     for (int n = 0; n < PMU_COUNTERS_NUM; n++) {
         pmu_counter_init(&pmu->pmc[n].counter, CPU(cpu), turned_negative, pmu);
         pmu->pmc[n].counter.of_core_pmu = true;

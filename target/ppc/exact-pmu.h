@@ -24,6 +24,8 @@ typedef struct PPCExactBHRB {
     uint8_t newest;
 } PPCExactBHRB;
 
+extern const VMStateDescription vmstate_exact_bhrb;
+
 void exact_bhrb_init(PPCExactBHRB *bhrb, PowerPCCPU *cpu);
 void exact_bhrb_reset(PPCExactBHRB *bhrb);
 
