@@ -50,8 +50,6 @@ static Arch *read_arch(const char *name, const char *section)
         .local_entry = g_key_file_get_integer(table, name, "local_entry", NULL),
         .needs_default_devices =
             g_key_file_get_boolean(table, name, "needs_default_devices", NULL),
-        .cannot_migrate =
-            g_key_file_get_boolean(table, name, "cannot_migrate", NULL),
         .elf_machine = g_key_file_get_integer(table, name, "elf_machine", NULL),
     };
 

@@ -43,7 +43,6 @@ typedef struct Arch {
     GStrv argument_registers;
     int local_entry;
     bool needs_default_devices;
-    bool cannot_migrate;
     int elf_machine;
 } Arch;
 

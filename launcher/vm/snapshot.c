@@ -15,14 +15,29 @@
 #include "vm/cache-keys.h"
 #include "vm/snapshot.h"
 
+/* Whether one of these KEY=VALUE settings has a file as its value. */
+static bool names_a_file(char **settings)
+{
+    for (; *settings; settings++) {
+        const char *equals = strchr(*settings, '=');
+
+        if (equals && g_file_test(equals + 1, G_FILE_TEST_IS_REGULAR)) {
+            return true;
+        }
+    }
+    return false;
+}
+
 static bool may_use_snapshot(const VmConfig *config, const Parts *parts)
 {
     /*
      * With --qemu-arg, QEMU may use files that the key doesn't cover, and the
-     * user may want to watch the boot itself.
+     * user may want to watch the boot itself. Nor does the key cover a file
+     * that the machine's options name, such as an IMC catalog.
      */
     return parts->qemu_is_ours && !config->no_snapshot && !config->verbose &&
-           !config->gdb && !*config->qemu_arguments;
+           !config->gdb && !*config->qemu_arguments &&
+           !names_a_file(config->machine_options);
 }
 
 /*
@@ -49,10 +64,6 @@ void snapshot_find(Snapshot *snapshot, const VmConfig *config,
         SNAPSHOT_UNUSED, .fd = -1, .on_running = on_running, .opaque = opaque,
     };
     if (!may_use_snapshot(config, parts)) {
-        return;
-    }
-    if (config->arch->cannot_migrate) {
-        snapshot->translations = translations_for(config, parts, command);
         return;
     }
     snapshot->path = key_of_snapshot(config, parts, command);
