@@ -78,7 +78,8 @@ const VMStateDescription vmstate_pnv_imc_collector = {
         VMSTATE_BOOL(running, PnvImcCollector),
         VMSTATE_UINT32(changes, PnvImcCollector),
         VMSTATE_UINT64(base, PnvImcCollector),
-        VMSTATE_STRUCT(area, PnvImcCollector, 1, vmstate_pnv_imc_area, PnvImcArea),
+        VMSTATE_STRUCT(area, PnvImcCollector, 1, vmstate_pnv_imc_area,
+                       PnvImcArea),
         VMSTATE_END_OF_LIST()
     },
 };

@@ -119,7 +119,8 @@ static const VMStateDescription vmstate_tracer = {
     .fields = (const VMStateField[]) {
         VMSTATE_PMU_COUNTER(clock, PnvImcTracer),
         VMSTATE_UINT64(period, PnvImcTracer),
-        VMSTATE_STRUCT(buffer, PnvImcTracer, 1, vmstate_pnv_imc_area, PnvImcArea),
+        VMSTATE_STRUCT(buffer, PnvImcTracer, 1, vmstate_pnv_imc_area,
+                       PnvImcArea),
         VMSTATE_UINT32(next, PnvImcTracer),
         VMSTATE_UINT64(last_timebase, PnvImcTracer),
         VMSTATE_END_OF_LIST()

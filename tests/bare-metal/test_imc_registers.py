@@ -350,8 +350,30 @@ def test_query_pmu_shows_each_threads_share(power9):
         assert {'name': 'CPM_CS_INST_USER', 'value': 22, 'running': True,
                 'control': ACCUMULATE | THREAD_PAGE} in machine.qmp(
                     'query-pmu')[0]['counters']
-        with pytest.raises(Exception, match='non-migratable'):
-            machine.qmp('migrate', uri=f'file:{machine.dir}/state')
+
+
+def test_counts_and_trace_go_on_after_migration(power):
+    def results(between):
+        with power.machine(
+                f'poke {power.pdbar}, {CORE_PAGE}\n' + power.trace_every(1) +
+                ldbar(ACCUMULATE | THREAD_PAGE) + power.start + user(100) +
+                f'poke {COMMAND}, {RESUME}; checkpoint\n' + user(200) +
+                report(THREAD_PAGE + INST_USER, CORE_PAGE + INST_USER, STATUS,
+                       power.pdbar) + ldbar(TRACE | BUFFER) + spin(1000) +
+                power.stop + 'checkpoint\n' + power.start + spin(1000) +
+                power.stop + report(*range(BUFFER + 8, BUFFER + 640, 64))
+                ) as machine:
+            machine.results()
+            between(machine)
+            counts = machine.results()
+            between(machine)
+            return counts, machine.results()
+
+    counts, places = results(BareMetal.migrate)
+    assert counts == [202 + 402, 202 + 402, 1, CORE_PAGE]
+    # There is a record for every 509 of some 4,050 cycles.
+    assert len(list(filter(None, places))) == 7
+    assert (counts, places) == results(lambda machine: None)
 
 
 def test_a_sleeping_thread_leaves_the_host_idle(power9):

@@ -18,7 +18,10 @@ LAPS = 1000
 SPIN = f'set_laps {LAPS}; 1: lap 1b\n'
 SPUN = 2 + 2 * LAPS
 INSTRUCTIONS_AT_PLV0 = 0x10001
-DEVICES = (*faults(), '-device', 'exact-counters,addr=1')
+POWER_DEVICES = ('-device', 'pnv-phb,id=phb,chip-id=0,index=0',
+                 '-device', 'pnv-phb-root-port,id=slot0,bus=phb',
+                 '-device', 'ipmi-bmc-sim,id=bmc,x-migrate-sel-and-timer=on',
+                 '-device', 'isa-ipmi-bt,bmc=bmc,irq=10')
 
 
 class State(NamedTuple):
@@ -27,6 +30,11 @@ class State(NamedTuple):
     # Counters are off at the checkpoint, whose length varies.
     assembly: str
     results: list
+
+
+def devices(arch):
+    place = 'bus=slot0' if arch == 'ppc64le' else 'addr=1'
+    return (*faults(), '-device', f'exact-counters,{place}')
 
 
 def amd_spin():
@@ -41,6 +49,24 @@ def arm_spin():
 def loongarch_spin():
     return (f'write_csr 0x200, {INSTRUCTIONS_AT_PLV0}\n{SPIN}'
             'csrwr $zero, 0x200\n')
+
+
+def power_spin():
+    return f'write_spr 795, 0\n{SPIN}write_spr 795, 1 << 31\n'
+
+
+def power_state(generation, core_mode):
+    """PMC1 counts all instructions, and the thread's IMC those of user mode.
+    """
+    user_spin = f'enter MSR_HV | MSR_PR; {SPIN}leave\n'
+    return State(
+        'ppc64le', ('-machine', f'powernv{generation},imc=on', '-cpu',
+                    f'power{generation},exact-pmu=on', *POWER_DEVICES),
+        f'poke 0x603fc00000000 + 8 * {core_mode}, 0xe8 << 56\n'
+        'write_spr 850, (1 << 63) | 0x300000; write_spr 798, 2 << 24\n'
+        f'write_spr 787, 0\n{power_spin()}{user_spin}checkpoint\n'
+        f'{power_spin()}{user_spin}report_spr 787; report_memory 0x300020\n',
+        [2 * (SPUN + 6), 2 * SPUN])
 
 
 def arm_state(kind, start, end, **registers):
@@ -122,6 +148,8 @@ STATES = {
         'mov $SPARE + 8, POINTER; .rept 2000; load; .endr; checkpoint\n' +
         amd.report_msrs(amd.IBS_LINEAR) + f'report {amd.IBS_LVT}\n',
         [0x10008, 0x10400]),
+    'power9-1': power_state(9, 0x10012200),
+    'power10-1': power_state(10, 0x20018680),
     'spe-1': State(
         'aarch64', ('-machine', 'virt-10.0', '-global',
                     'neoverse-n1-arm-cpu.spe=on'),
@@ -137,10 +165,10 @@ def test_the_program_finishes_from_its_state(name):
     state = STATES[name]
     stored = CHECKOUT / f'tests/states/{name}.xz'
     traces = name.startswith('arm-et')
-    with (coresight.TraceMachine(name.split('-')[1], state.assembly,
-                                 *state.options, *DEVICES) if traces else
-          BareMetal(state.arch, state.assembly, *state.options,
-                    *DEVICES)) as machine:
+    options = *state.options, *devices(state.arch)
+    with (coresight.TraceMachine(name.split('-')[1], state.assembly, *options)
+          if traces else
+          BareMetal(state.arch, state.assembly, *options)) as machine:
         machine.results()
         if not stored.exists():
             machine.save(machine.dir / 'state')

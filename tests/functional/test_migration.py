@@ -12,10 +12,11 @@ from harness.qemu_functional import PerfvmTest
 LAPS = 400_000_000
 TOTAL = 2 + 13 * LAPS + 4
 PERIOD = 13 * 1_000_003
-OPTIONS = '--memory', '512M'
 
 
 class Moves:
+    OPTIONS = '--memory', '512M'
+
     def progress(self, vm):
         """How far the two programs have got, from 0 to 1."""
         return sum(level['instructions'] for cpu in vm.cmd('query-pmu')
@@ -33,8 +34,8 @@ class Moves:
         wait_until(has_ended)
 
     def receiver(self, name, uri):
-        vm = self.launch(*OPTIONS, '--qemu-arg=-S', '--qemu-arg=-incoming',
-                         '--qemu-arg=defer', name=name)
+        vm = self.launch(*self.OPTIONS, '--qemu-arg=-S',
+                         '--qemu-arg=-incoming', '--qemu-arg=defer', name=name)
         vm.cmd('migrate-incoming', uri=uri)
         return vm
 
@@ -49,7 +50,7 @@ class Moves:
                         '-Wl,-e,straight', f'-DN={LAPS}')
         socket = f'unix:{self.socket_dir().name}/migration'
         file = f'file:{self.scratch_file("state")}'
-        first = self.boot(*OPTIONS)
+        first = self.boot(*self.OPTIONS)
         second = self.receiver('second', socket)
         # Neither program starts until both perfs are ready.
         self.command(f'''mkfifo ready; {{
@@ -93,3 +94,8 @@ class AArch64(Moves, PerfvmTest):
 
 class LoongArch(Moves, PerfvmTest):
     ARCH = 'loongarch64'
+
+
+class Power(Moves, PerfvmTest):
+    ARCH = 'ppc64le'
+    OPTIONS = '--memory', '1G'

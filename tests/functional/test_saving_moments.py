@@ -14,8 +14,13 @@ from harness import Guest, perfvm
 from harness.processes import wait_until
 from harness.qmp import await_migration, connect_qmp
 
-# POWER's machine can't be saved, and so boots for every run.
-SAVED_ARCHES = 'x86_64', 'aarch64', 'loongarch64'
+MACHINES = {
+    **{arch: (arch, '--smp=3', '--memory=512M')
+       for arch in ('x86_64', 'aarch64', 'loongarch64')},
+    'power9': ('ppc64le', '--smp=3', '--memory=1G'),
+    'power10-two-chips': ('ppc64le', '--cpu=power10', '--memory=2G',
+                          '--smp=4,sockets=2,threads=2'),
+}
 MOMENTS = 10
 LINES = 1500
 
@@ -52,6 +57,12 @@ class Machine(contextlib.AbstractContextManager):
             assert more, f'QEMU has exited after {output}'
             output += more
 
+    def windows(self):
+        """Each range of each address space. Their order is a hash's."""
+        return sorted(line for line in self.qmp(
+            'human-monitor-command', **{'command-line': 'info mtree -f'}
+        ).splitlines() if '(prio' in line)
+
     def go_on(self, seed, log):
         """Return the first turns and exceptions from here on."""
         def first_lines():
@@ -65,11 +76,11 @@ class Machine(contextlib.AbstractContextManager):
         return first_lines()
 
 
-def command_line(arch):
+def command_line(arch, *options):
     """The launcher's, less its sockets."""
     words = shlex.split(perfvm(
-        'shell', '--dry-run', '--arch', arch, '--smp=3', '--memory=512M',
-        '--repeatable', '--model=off', '--append=perfvm_console=1', '--kernel',
+        'shell', '--dry-run', '--arch', arch, *options, '--repeatable',
+        '--model=off', '--append=perfvm_console=1', '--kernel',
         Guest.default_kernel.format(arch=arch), check=True).stdout)
     for i in reversed(range(len(words))):
         if re.search('perfvm-(console|monitor|channel)', words[i]):
@@ -77,9 +88,9 @@ def command_line(arch):
     return words
 
 
-@pytest.mark.parametrize('arch', SAVED_ARCHES)
-def test_a_copy_takes_the_same_turns_and_interrupts(arch, tmp_path):
-    words, state = command_line(arch), f'file:{tmp_path}/state'
+@pytest.mark.parametrize('name', MACHINES)
+def test_a_copy_takes_the_same_turns_and_interrupts(name, tmp_path):
+    words, state = command_line(*MACHINES[name]), f'file:{tmp_path}/state'
     with Machine(words, tmp_path) as original:
         original.read_until(b'perfvm# ')
         original.process.stdin.write(WORKLOAD)
@@ -93,6 +104,7 @@ def test_a_copy_takes_the_same_turns_and_interrupts(arch, tmp_path):
             await_migration(original)
             with Machine(words, tmp_path, '-incoming', state) as copy:
                 await_migration(copy)
+                assert copy.windows() == original.windows()
                 theirs = copy.go_on(moment, tmp_path / f'copy-{moment}')
             ours = original.go_on(moment, tmp_path / f'original-{moment}')
             assert theirs == ours, f'moment {moment}'

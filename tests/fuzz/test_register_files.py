@@ -279,8 +279,7 @@ def test_no_program_upsets_qemu(name, cpus, seed, monkeypatch):
                    cpu=rng.choice(target.cpus)) as machine:
         assert machine.results() == []
         assert len(machine.qmp('query-pmu')) == cpus
-        if target.arch != 'ppc64le':
-            machine.migrate()
+        machine.migrate()
         assert machine.results() == []
         machine.reset()
         assert machine.results() == []

@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pytest
 
-from harness import perfvm
+from harness import ARCHES, perfvm
 from harness.launcher import TIMEOUT
 from provision import cache
 
@@ -31,7 +31,7 @@ def fresh():
     return '--append', f'test.{secrets.token_hex(8)}=1'
 
 
-@pytest.mark.parametrize('arch', ['x86_64', 'aarch64', 'loongarch64'])
+@pytest.mark.parametrize('arch', ARCHES)
 def test_a_resumed_guest_has_a_present_of_its_own(arch, fresh, tmp_path):
     boot, entropy, _ = probe('--arch', arch, *fresh)
     (tmp_path / 'elsewhere').mkdir()
