@@ -190,7 +190,7 @@ def test_each_of_several_seeds_gets_the_whole_input():
     assert 'Spread' in result.stderr and stored['seed'] == 5
     assert stored['other_runs'] == [
         {key: alone[key] for key in ('seed', 'fingerprint', 'events',
-                                     'functions', 'profile')}]
+                                     'functions', 'profile', 'threads')}]
     refused = perfvm('stat', '--seeds=2', 'cat', input='line\n')
     assert refused.returncode == 125 and 'must be a file' in refused.stderr
 
