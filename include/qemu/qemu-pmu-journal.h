@@ -50,9 +50,9 @@ enum {
 typedef struct JournalBlock {
     uint64_t address;
     uint32_t number;
-    bool is_counted : 1;    /* the PMU was running when it was translated */
-    bool has_branch : 1;
-    bool is_kernel : 1;
+    bool is_counted:1;    /* the PMU was running when it was translated */
+    bool has_branch:1;
+    bool is_kernel:1;
     uint16_t insns;
     uint8_t bytes[JOURNAL_BLOCK_BYTES];     /* first bytes, zero-padded */
     uint8_t lengths[];      /* of each instruction */

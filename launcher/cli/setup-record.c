@@ -85,6 +85,7 @@ static void add_machine(GArray *setup, const Run *run)
 
 void setup_record(Benchmark *benchmark, const Run *run)
 {
+    char *no_words = NULL;
     const Options *options = &run->options;
     const SessionConfig *config = &options->session;
     const Region *region = &options->region;
@@ -105,7 +106,7 @@ void setup_record(Benchmark *benchmark, const Run *run)
     settings_add(setup, "env", settings_digest(variables));
     add_and_free(setup, "user", g_strdup_printf("%u:%u", config->vm.uid,
                                                 config->vm.gid));
-    add_list(setup, "setup", config->setup ?: (char *[]) { NULL });
+    add_list(setup, "setup", config->setup ?: &no_words);
     add_list(setup, "only", region->only);
     add_list(setup, "process", region->processes);
     add_list(setup, "thread", region->threads);

@@ -18,7 +18,7 @@ typedef enum Allocator {
     ALLOCATOR_MEMALIGN,
     ALLOCATOR_POSIX_MEMALIGN,
     ALLOCATOR_FREE,
-    /* Not an allocator, but the start of a runtime that has a heap of its own */
+    /* Not an allocator, but the start of a runtime with its own heap */
     ALLOCATOR_RUNTIME,
 } Allocator;
 

@@ -215,7 +215,8 @@ static unsigned read_for_last_pair(Harness *h, uint32_t depth, unsigned roles)
     drop_pair(h);
     h->segments[IN_PAIR] = dumps_take(h->dumps);
     h->has_pair = true;
-    h->has_inner_stop = h->reads = 0;
+    h->has_inner_stop = false;
+    h->reads = 0;
     return 1 << HARNESS_STOP;
 }
 
@@ -273,7 +274,8 @@ static void enter_scope(Harness *h, CallStack *stack)
     call_stack_watch(stack, WATCH_SCOPE);
     drop_pair(h);
     h->running_timers = 1;
-    h->has_inner_stop = h->is_unclear = h->reads = 0;
+    h->has_inner_stop = h->is_unclear = false;
+    h->reads = 0;
     begin_round(h);
 }
 

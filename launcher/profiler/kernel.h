@@ -29,7 +29,7 @@ typedef struct Trap {
     bool is_new;            /* no work has been charged to it yet */
 } Trap;
 
-/* What one CPU's kernel has done, and is yet to be charged. It starts zeroed. */
+/* One CPU's work in the kernel that is yet to be charged. It starts zeroed. */
 typedef struct KernelWork {
     Costs costs;
     GArray *shares;         /* with --kernel-functions: by function */

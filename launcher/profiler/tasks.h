@@ -19,7 +19,7 @@ typedef struct Process {
     Ranges *mappings;   /* of Mapping */
     Ranges *files;      /* the same, but ignoring mappings with no binary */
     SuspendedStacks suspended;
-    /* For a script, @program is its own name and @executable its interpreter. */
+    /* A script's @program is its own name, and @executable its interpreter. */
     const char *program, *executable;
     uint16_t machine;   /* as binary_machine() */
     bool is_selected;   /* by --process */
@@ -34,7 +34,7 @@ typedef struct Thread {
     ThreadGroup *group;
     bool is_selected;   /* by --thread, and its process too */
     Trap trap;
-    size_t unretired;   /* what its last block has given back, since that trap */
+    size_t unretired;   /* what its last block gave back since that trap */
     AllocatorCall allocator_call;
     ThreadTimer timer;  /* a harness's, if each thread has one */
     Flow flow;
@@ -56,7 +56,7 @@ void tasks_end(Tasks *tasks);
 
 size_t tasks_count_threads(const Tasks *tasks);
 
-/* Describes a pattern of --process or --thread that matched nothing, or NULL. */
+/* Describes an unmatched pattern of --process or --thread, or returns NULL. */
 char *tasks_describe_unmatched(const Tasks *tasks);
 
 /* Queues the records of a JOURNAL_RING chunk for tasks_apply_records(). */

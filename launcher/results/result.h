@@ -89,7 +89,7 @@ typedef struct Benchmark {
     GPtrArray *command, *thresholds, *notes;    /* of strings */
     GArray *setup, *libraries, *unread, *sources;   /* of Setting */
     GArray *unmeasured;         /* of Setting: for an event, the reason */
-    GPtrArray *stacks;          /* lines that show the threads that were killed */
+    GPtrArray *stacks;          /* lines that show the killed threads */
     /* The command has read a clock often enough to be steered by it. */
     bool watches_clock;
     bool runs_for_set_time;     /* and so its counts say nothing of its cost */

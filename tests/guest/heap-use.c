@@ -26,7 +26,7 @@ enum { NONE, ALLOCATION, SYSTEM_CALL, PEAK };
 #define PLANT NONE
 #endif
 
-static void *volatile last;
+static void *volatile last; /* volatile, so that no call is optimized out */
 
 static void *keep(void *block)
 {
@@ -39,7 +39,7 @@ NOINLINE void *get(size_t size)
     return malloc(size);
 }
 
-NOINLINE static void churn(void)
+static NOINLINE void churn(void)
 {
     for (int i = 0; i < LAPS; i++) {
         void *block = keep(calloc(3, 7));
@@ -51,7 +51,7 @@ NOINLINE static void churn(void)
     }
 }
 
-NOINLINE static void hoard(void)
+static NOINLINE void hoard(void)
 {
     void *blocks[10];
 
@@ -63,7 +63,7 @@ NOINLINE static void hoard(void)
     }
 }
 
-NOINLINE static void odd_ones(void)
+static NOINLINE void odd_ones(void)
 {
     void *block;
 
@@ -74,7 +74,7 @@ NOINLINE static void odd_ones(void)
     }
 }
 
-NOINLINE static void log_lines(int fd)
+static NOINLINE void log_lines(int fd)
 {
     for (int i = 0; i < LAPS; i++) {
         (void)!write(fd, "line\n", 5);
@@ -84,7 +84,7 @@ NOINLINE static void log_lines(int fd)
     }
 }
 
-NOINLINE static void touch(volatile char *area)
+static NOINLINE void touch(volatile char *area) /* so each store stays */
 {
     for (int i = 0; i < PAGES; i++) {
         area[i * STRIDE] = 1; /* FAULT */

@@ -15,7 +15,7 @@
 
 #define MILLISECONDS 10
 
-static volatile int must_stop, sink;
+static volatile int must_stop, sink; /* volatile, so that the loops stay */
 
 static long milliseconds(void)
 {
@@ -75,7 +75,8 @@ int main(int argc, char **argv)
     pthread_t thread;
 
     puts(mode);
-    if (!strcmp(mode, "clock") || (!strcmp(mode, "asked") && getchar() == 'y')) {
+    if (!strcmp(mode, "clock") ||
+        (!strcmp(mode, "asked") && getchar() == 'y')) {
         work_by_the_clock();
     } else if (!strcmp(mode, "dumps")) {
         work_by_the_clock();
@@ -88,7 +89,8 @@ int main(int argc, char **argv)
         work_and_time(1000);
     } else if (!strcmp(mode, "alarm") || !strcmp(mode, "thread")) {
         if (*mode == 'a') {
-            signal(SIGALRM, stop);
+            sigaction(SIGALRM, &(struct sigaction) { .sa_handler = stop },
+                      NULL);
             setitimer(ITIMER_REAL, &(struct itimerval) {
                 .it_value.tv_usec = MILLISECONDS * 1000
             }, NULL);

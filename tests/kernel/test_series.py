@@ -63,7 +63,7 @@ def target_of(name):
 @pytest.mark.parametrize('target', ARCHITECTURES.values(), ids=ARCHITECTURES)
 def test_each_patch_compiles_without_a_warning(target, tmp_path):
     ours = {name for name in touched()
-            if bundled.is_for(target, name) and target_of(name)}
+            if bundled.affects(target, name) and target_of(name)}
     # A copy that shadows the tree, which thus needs no rebuild.
     copy_touched_files(tmp_path)
     with bundled.work_tree(target) as build:
