@@ -13,9 +13,6 @@
  */
 #define MAX_CAUSES (4 * 2 * PMU_LOG_BYTES / sizeof(struct qemu_pmu_access))
 
-/* A batch this long takes the model longer than two system calls take. */
-#define LONG_BATCH 128
-
 /*
  * For each of the model's events, a mask of the journal's events that count it.
  */
@@ -34,24 +31,18 @@ const uint64_t journal_sources[JOURNAL_EVENTS] = {
     PMU_EVENT_CONTENDED,
 };
 
-static void rewind_entries(PMUJournal *j)
-{
-    j->cpu->pmu.next_entry = j->entries;
-    for (int log = 0; log < PMU_MODEL_LOGS; log++) {
-        g_array_set_size(j->noted[log], 0);
-    }
-}
-
 PMUJournal *journal_create(CPUState *cpu, const PMUTarget *target)
 {
     PMUJournal *j = g_new0(PMUJournal, 1);
 
     j->cpu = cpu;
     j->target = target;
-    j->entries = qemu_memalign(2 * PMU_LOG_BYTES, 2 * PMU_LOG_BYTES);
-    j->causes = g_new(struct qemu_pmu_cause, MAX_CAUSES);
+    cpu->pmu.next_entry = j->entries = pmu_log_new_buffer();
     for (int log = 0; log < PMU_MODEL_LOGS; log++) {
-        j->noted[log] = g_array_new(false, false, sizeof(uint64_t));
+        j->causes[log] = (Causes) {
+            g_new(struct qemu_pmu_cause, MAX_CAUSES),
+            g_array_new(false, false, sizeof(uint64_t))
+        };
     }
     for (int event = 0; event < JOURNAL_EVENTS; event++) {
         pmu_counter_init(&j->user[event], cpu, NULL, NULL);
@@ -62,17 +53,16 @@ PMUJournal *journal_create(CPUState *cpu, const PMUTarget *target)
             }
         }
     }
-    rewind_entries(j);
     return j;
 }
 
 void journal_destroy(PMUJournal *j)
 {
     for (int log = 0; log < PMU_MODEL_LOGS; log++) {
-        g_array_unref(j->noted[log]);
+        g_free(j->causes[log].reported);
+        g_array_unref(j->causes[log].noted);
     }
     qemu_vfree(j->entries);
-    g_free(j->causes);
     g_free(j);
 }
 
@@ -92,62 +82,85 @@ void journal_count(PMUJournal *j, unsigned level, PMUSource source,
     }
 }
 
-void journal_before_model(PMUJournal *j, size_t records,
+bool journal_wants_causes(const PMUJournal *j)
+{
+    return j->is_counting && j->in_user_mode;
+}
+
+void journal_before_model(PMUJournal *j, PMUModelLog log,
                           struct qemu_pmu_counts *counts)
 {
-    if (records >= LONG_BATCH) {
-        journal_allow_store_bypass(true);
-    }
-    counts->next_cause = j->causes;
-    counts->causes_end = j->causes +
-        (j->is_counting && j->in_user_mode ? MAX_CAUSES : 0);
+    counts->next_cause = j->causes[log].reported;
+    counts->causes_end = counts->next_cause + MAX_CAUSES;
 }
 
 void journal_after_model(PMUJournal *j, PMUModelLog log,
-                         const struct qemu_pmu_counts *counts)
+                         struct qemu_pmu_counts *counts)
 {
-    GArray *noted = j->noted[log];
+    const size_t origin_at = log == PMU_ACCESS_LOG
+                             ? offsetof(struct qemu_pmu_access, origin)
+                             : offsetof(struct qemu_pmu_branch, origin);
+    const struct qemu_pmu_cause *cause = j->causes[log].reported;
+    const struct qemu_pmu_cause *end = counts->next_cause;
+    const unsigned user_levels = j->target->user_levels;
+    GArray *noted = j->causes[log].noted;
     size_t count = noted->len;
+    uint64_t *words;
 
-    g_array_set_size(noted, count + (counts->next_cause - j->causes));
-    for (const struct qemu_pmu_cause *cause = j->causes;
-         cause < counts->next_cause; cause++) {
+    counts->causes_end = counts->next_cause;
+    if (cause == end) {
+        return;
+    }
+    words = (uint64_t *)g_array_set_size(noted, count + (end - cause))->data;
+    for (; cause < end; cause++) {
+        uint64_t position = lduw_he_p(cause->record + origin_at) /
+                            sizeof(*j->entries);
         uint64_t events = events_of[cause->event];
 
-        g_array_index(noted, uint64_t, count) =
-            (uint64_t)(uintptr_t)cause->record << CAUSE_POSITION_SHIFT |
-            events << CAUSE_EVENTS_SHIFT | cause->amount;
-        count += events && (j->target->user_levels & BIT(cause->level));
+        words[count] = position << CAUSE_POSITION_SHIFT |
+                       events << CAUSE_EVENTS_SHIFT | cause->amount;
+        count += (events != 0) & user_levels >> cause->level;
     }
     g_array_set_size(noted, count);
-    journal_allow_store_bypass(false);
 }
 
-void journal_log_rewound(PMUJournal *j, PMUModelLog log)
+static void write_causes(PMUJournal *j, PMUModelLog log,
+                         typeof(journal_write) *write)
 {
-    uint64_t entries = j->cpu->pmu.next_entry - j->entries;
+    GArray *noted = j->causes[log].noted;
+    size_t size;
 
-    if (j->is_counting && j->in_user_mode) {
-        g_array_append_val(j->noted[log], entries);
+    g_array_append_vals(noted, &(uint64_t) { END_OF_CAUSES }, 1);
+    size = noted->len * sizeof(uint64_t);
+    for (size_t at = 0; at < size; at += JOURNAL_MAX_DATA) {
+        write(j, JOURNAL_CAUSES + log, noted->data + at,
+              MIN(size - at, JOURNAL_MAX_DATA));
     }
+    g_array_set_size(noted, 0);
+}
+
+static void write_access_causes(void *j, uint64_t entries, uint64_t unused)
+{
+    write_causes(j, PMU_ACCESS_LOG, journal_write_ahead);
 }
 
 void journal_write_entries(PMUJournal *j)
 {
     size_t size = (j->cpu->pmu.next_entry - j->entries) * sizeof(*j->entries);
-    bool has_any = size;
-    bool are_kernels = journal_has_kernel && !j->in_user_mode;
 
-    for (int log = 0; log < PMU_MODEL_LOGS && j->is_counting; log++) {
-        if (j->noted[log]->len) {
-            journal_write(j, JOURNAL_CAUSES + log, j->noted[log]->data,
-                          j->noted[log]->len * sizeof(uint64_t));
-            has_any = true;
-        }
+    j->cpu->pmu.next_entry = j->entries;
+    if (!j->is_counting) {
+        return;
     }
-    if (j->is_counting && has_any) {
-        journal_write(j, are_kernels ? JOURNAL_KERNEL_ENTRIES : JOURNAL_ENTRIES,
-                      j->entries, size);
+    if (journal_has_kernel && !j->in_user_mode) {
+        journal_write(j, JOURNAL_KERNEL_ENTRIES, j->entries, size);
+    } else if (!size && !j->in_user_mode) {
+        return;
+    } else if (pmu_available(PMU_ALL_MODELLED)) {
+        write_causes(j, PMU_BRANCH_LOG, journal_write);
+        journal_write_unfinished(j, JOURNAL_ENTRIES, j->entries, size,
+                                 write_access_causes);
+    } else {
+        journal_write(j, JOURNAL_ENTRIES, j->entries, size);
     }
-    rewind_entries(j);
 }

@@ -8,12 +8,20 @@
 #include "internal.h"
 
 /*
- * vmsplice() lends pages to a pipe until they have been read. So the buffer is
- * used as a ring, however often it is flushed: by the time a byte is used
- * again, a pipe of at most half this size has released it.
+ * Chunks collect in a ring of pieces, which the model's queue sends in turn.
+ * vmsplice() lends pages to a pipe until they have been read. So a piece is
+ * used again only after more bytes than the pipe holds have followed it.
  */
-#define BUFFER_BYTES (2 * MiB)
-#define PIECE_BYTES (256 * KiB)
+#define PIECES          16
+#define PIECE_BYTES     (256 * KiB)
+#define MAX_PIPE_BYTES  (1 * MiB)
+#define LENT_PIECES     (MAX_PIPE_BYTES / PIECE_BYTES + 1)
+#define MAX_CHUNK_BYTES (JOURNAL_MAX_DATA + 4 * KiB)
+
+typedef struct Piece {
+    char bytes[PIECE_BYTES + MAX_CHUNK_BYTES] QEMU_ALIGNED(4 * KiB);
+    size_t ticket;      /* for its sending */
+} Piece;
 
 typedef struct Ring {
     uint16_t cpu;
@@ -31,45 +39,68 @@ int journal_copied_call = -1;
 static GMutex lock;
 static QSLIST_HEAD(, Ring) rings;
 
-static char buffer[BUFFER_BYTES] QEMU_ALIGNED(4 * KiB);
-static size_t sent, filled;
+static Piece pieces[PIECES];
+static size_t current, sent, filled;
+
+/* These two belong to the model's queue. */
+static GByteArray *ahead;
 static int first_error;
 
 /* vmsplice() saves a tenth of the time of a run without the model. */
-static ssize_t send_some(void *bytes, size_t size)
+static ssize_t lend(int fd, const void *bytes, size_t size)
 {
 #ifdef CONFIG_LINUX
-    unsigned capacity = fcntl(journal_fd, F_GETPIPE_SZ);
-
-    if (capacity <= BUFFER_BYTES / 2) {
-        return vmsplice(journal_fd, &(struct iovec) { bytes, size }, 1, 0);
+    if ((unsigned)fcntl(fd, F_GETPIPE_SZ) <= MAX_PIPE_BYTES) {
+        return vmsplice(fd, &(struct iovec) { (void *)bytes, size }, 1, 0);
     }
 #endif
-    return write(journal_fd, bytes, size);
+    return write(fd, bytes, size);
+}
+
+static void send_all(typeof(lend) *send_some, const char *bytes, size_t size)
+{
+    for (size_t done = 0; done < size && !first_error;) {
+        ssize_t length = RETRY_ON_EINTR(send_some(journal_fd, bytes + done,
+                                                  size - done));
+
+        first_error = length < 0 ? errno : 0;
+        done += length;
+    }
+}
+
+static void send_chunks(void *bytes, uint64_t size, uint64_t unused)
+{
+    if (ahead) {
+        send_all(write, (char *)ahead->data, ahead->len);
+        g_byte_array_set_size(ahead, 0);
+    }
+    send_all(lend, bytes, size);
 }
 
 static void send_filled(void)
 {
-    while (sent < filled && !first_error) {
-        ssize_t length = RETRY_ON_EINTR(send_some(buffer + sent,
-                                                  filled - sent));
-
-        first_error = length < 0 ? errno : 0;
-        sent += length;
-    }
-    sent = filled %= BUFFER_BYTES;
+    pmu_queue_follow(send_chunks, pieces[current].bytes + sent, filled - sent,
+                     0);
+    sent = filled;
 }
 
-static void append(const char *bytes, size_t size)
+/* Returns where the chunk's payload goes. */
+static char *begin_chunk(int cpu, int type, size_t size)
 {
-    for (size_t length; size; bytes += length, size -= length) {
-        length = MIN(size, PIECE_BYTES - filled % PIECE_BYTES);
-        memcpy(buffer + filled, bytes, length);
-        filled += length;
-        if (filled % PIECE_BYTES == 0) {
-            send_filled();
-        }
+    JournalChunk header = { type, cpu, size };
+    char *chunk;
+
+    if (filled >= PIECE_BYTES) {
+        send_filled();
+        pieces[current].ticket = pmu_queue_ticket();
+        current = (current + 1) % PIECES;
+        pmu_queue_wait(pieces[(current + LENT_PIECES) % PIECES].ticket);
+        sent = filled = 0;
     }
+    assert(sizeof(header) + size <= MAX_CHUNK_BYTES);
+    chunk = memcpy(pieces[current].bytes + filled, &header, sizeof(header));
+    filled += sizeof(header) + size;
+    return chunk + sizeof(header);
 }
 
 bool journal_flush_file(void)
@@ -77,15 +108,9 @@ bool journal_flush_file(void)
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&lock);
 
     send_filled();
+    pmu_queue_finish();
     errno = first_error;
     return !first_error;
-}
-
-static void write_header(int cpu, int type, size_t size)
-{
-    JournalChunk chunk = { type, cpu, size };
-
-    append((char *)&chunk, sizeof(chunk));
 }
 
 void journal_write(const PMUJournal *j, int type, const void *payload,
@@ -93,8 +118,26 @@ void journal_write(const PMUJournal *j, int type, const void *payload,
 {
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&lock);
 
-    write_header(j->cpu->cpu_index, type, size);
-    append(payload, size);
+    memcpy(begin_chunk(j->cpu->cpu_index, type, size), payload, size);
+}
+
+void journal_write_unfinished(PMUJournal *j, int type, const void *payload,
+                              size_t size, PMUJobFn *finish)
+{
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&lock);
+    char *copy = begin_chunk(j->cpu->cpu_index, type, size);
+
+    pmu_queue_follow(finish, j, (uintptr_t)memcpy(copy, payload, size), 0);
+}
+
+void journal_write_ahead(const PMUJournal *j, int type, const void *payload,
+                         size_t size)
+{
+    JournalChunk header = { type, j->cpu->cpu_index, size };
+
+    ahead = ahead ?: g_byte_array_new();
+    g_byte_array_append(ahead, (uint8_t *)&header, sizeof(header));
+    g_byte_array_append(ahead, payload, size);
 }
 
 void journal_follow_ring(const PMUJournal *j, const uint64_t *head,
@@ -118,6 +161,7 @@ void journal_follow_ring(const PMUJournal *j, const uint64_t *head,
 static void relay_ring(Ring *ring)
 {
     uint64_t head = le64_to_cpu(qatomic_read_u64(ring->head));
+    char *copy;
 
     if (head == ring->tail) {
         return;
@@ -127,12 +171,13 @@ static void relay_ring(Ring *ring)
     if (head - ring->tail > ring->size) {
         ring->tail = head;
     }
-    write_header(ring->cpu, JOURNAL_RING, head - ring->tail);
+    copy = begin_chunk(ring->cpu, JOURNAL_RING, head - ring->tail);
     while (ring->tail != head) {
         size_t at = ring->tail % ring->size, offset = at % ring->page_size;
         size_t length = MIN(head - ring->tail, ring->page_size - offset);
 
-        append(ring->pages[at / ring->page_size] + offset, length);
+        memcpy(copy, ring->pages[at / ring->page_size] + offset, length);
+        copy += length;
         ring->tail += length;
     }
 }

@@ -20,16 +20,30 @@ static void flush_entries(PMUJournal *j)
     journal_write_entries(j);
 }
 
+static void finish_totals(void *journal, uint64_t payload, uint64_t unused)
+{
+    const PMUJournal *j = journal;
+    JournalTotals totals;
+
+    memcpy(&totals, (void *)(uintptr_t)payload, sizeof(totals));
+    for (int i = 0; i < JOURNAL_EVENTS; i++) {
+        totals.user[i] += pmu_counter_late_part(&j->user[i]);
+        totals.kernel[i] += pmu_counter_late_part(&j->kernel[i]);
+    }
+    memcpy((void *)(uintptr_t)payload, &totals, sizeof(totals));
+}
+
 void journal_write_totals(PMUJournal *j)
 {
     JournalTotals totals = { .page_faults = j->page_faults };
 
     flush_entries(j);
     for (int i = 0; i < JOURNAL_EVENTS; i++) {
-        totals.user[i] = pmu_counter_known_value(&j->user[i]);
-        totals.kernel[i] = pmu_counter_known_value(&j->kernel[i]);
+        totals.user[i] = pmu_counter_early_part(&j->user[i]);
+        totals.kernel[i] = pmu_counter_early_part(&j->kernel[i]);
     }
-    journal_write(j, JOURNAL_TOTALS, &totals, sizeof(totals));
+    journal_write_unfinished(j, JOURNAL_TOTALS, &totals, sizeof(totals),
+                             finish_totals);
 }
 
 static void write_trap(PMUJournal *j, PMUTrap kind)
@@ -91,7 +105,6 @@ void journal_poll(PMUJournal *j)
     CPUState *cpu = j->cpu;
     bool in_user_mode = j->target->user_levels & BIT(j->target->level(cpu));
 
-    journal_allow_store_bypass(false);
     if (in_user_mode) {
         j->stack_pointer = journal_register(j, PMU_STACK_POINTER);
     }
@@ -120,6 +133,8 @@ void journal_core_counter_toggled(PMUJournal *j, bool is_running)
     if (is_counting == j->is_counting) {
         return;
     }
+    /* Unfinished totals need the counters as they are. */
+    pmu_queue_finish();
     for (int i = 0; i < JOURNAL_EVENTS; i++) {
         uint64_t sources = is_counting ? journal_sources[i] : 0;
 

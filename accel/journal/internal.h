@@ -12,7 +12,15 @@
 #include "qemu/qemu-pmu-journal.h"
 
 QEMU_BUILD_BUG_ON(PMU_MODEL_LOGS != JOURNAL_LOGS);
-QEMU_BUILD_BUG_ON(2 * PMU_LOG_BYTES > 1 << POSITION_BITS);
+/* A record's origin must be the offset in the entries' buffer. */
+QEMU_BUILD_BUG_ON(2 * PMU_LOG_BYTES != UINT16_MAX + 1);
+
+typedef struct Causes {
+    /* The model reports here which records of a batch caused its events. */
+    struct qemu_pmu_cause *reported;
+    /* The causes in the file's format, until their entries are written */
+    GArray *noted;
+} Causes;
 
 struct PMUJournal {
     CPUState *cpu;
@@ -29,10 +37,7 @@ struct PMUJournal {
     bool in_user_mode;
     uint64_t stack_pointer;     /* when user mode was last seen */
 
-    /* The model reports here which records of a batch caused its events. */
-    struct qemu_pmu_cause *causes;
-    /* The causes in the file's format, until the entries are written */
-    GArray *noted[PMU_MODEL_LOGS];
+    Causes causes[PMU_MODEL_LOGS];  /* the access log's belong to the queue */
 };
 
 static inline uint64_t journal_entry(uint64_t type, uint64_t value)
@@ -66,6 +71,15 @@ extern bool journal_has_calls, journal_has_kernel;
 extern int journal_copied_call;
 void journal_write(const PMUJournal *j, int type, const void *payload,
                    size_t size);
+/*
+ * Like journal_write(). Then @finish runs in the model's queue, before the
+ * chunk is sent. It gets @j, and the address of the chunk's payload.
+ */
+void journal_write_unfinished(PMUJournal *j, int type, const void *payload,
+                              size_t size, PMUJobFn *finish);
+/* For such a job: write a chunk that is to come before the unfinished one. */
+void journal_write_ahead(const PMUJournal *j, int type, const void *payload,
+                         size_t size);
 /* The ring has @size bytes, in @pages of @page_size bytes each. */
 void journal_follow_ring(const PMUJournal *j, const uint64_t *head,
                          const char **pages, size_t page_size, size_t size);
@@ -73,9 +87,6 @@ void journal_follow_ring(const PMUJournal *j, const uint64_t *head,
 void journal_relay_rings(void);
 /* Returns false, with errno set, if any write has failed. */
 bool journal_flush_file(void);
-
-/* host-bypass.c. This affects the calling thread only. */
-void journal_allow_store_bypass(bool allow);
 
 /* entries.c. For each of the journal's events, the engine's sources. */
 extern const uint64_t journal_sources[JOURNAL_EVENTS];
@@ -90,19 +101,19 @@ PMUJournal *journal_create(CPUState *cpu, const PMUTarget *target);
 void journal_destroy(PMUJournal *j);
 void journal_count(PMUJournal *j, unsigned level, PMUSource source,
                    int32_t amount);
-void journal_before_model(PMUJournal *j, size_t records,
+bool journal_wants_causes(const PMUJournal *j);
+void journal_before_model(PMUJournal *j, PMUModelLog log,
                           struct qemu_pmu_counts *counts);
 void journal_after_model(PMUJournal *j, PMUModelLog log,
-                         const struct qemu_pmu_counts *counts);
-void journal_log_rewound(PMUJournal *j, PMUModelLog log);
+                         struct qemu_pmu_counts *counts);
 
 void journal_poll(PMUJournal *j);
 void journal_trap(PMUJournal *j, PMUTrap trap);
 void journal_core_counter_toggled(PMUJournal *j, bool is_running);
 
 bool journal_gen_block_start(struct DisasContextBase *db);
-void journal_gen_block_admitted(const struct PMULogPointers *logs);
-void journal_gen_insn_start(struct DisasContextBase *db);
+void journal_gen_block_admitted(struct TCGv_ptr_d *next_entry);
+bool journal_gen_insn_start(struct DisasContextBase *db);
 void journal_gen_branch(PMUSource source);
 void journal_gen_count(PMUSource source, int32_t amount);
 void journal_gen_block_end(struct DisasContextBase *db);

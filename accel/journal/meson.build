@@ -3,7 +3,6 @@
 # A file calls only the files that are listed before it.
 system_ss.add(when: 'CONFIG_TCG', if_true: files(
   'file.c',
-  'host-bypass.c',
   'entries.c',
   'follow.c',
   'translate.c',

@@ -32,12 +32,6 @@ static bool in_user_mode(const PMUJournal *j)
     return j && pmu_engine_is_in_user_mode(j->cpu);
 }
 
-static void gen_position(TCGv_ptr slot, PMUModelLog log, TCGv_ptr next)
-{
-    tcg_gen_st16_i64(next ? gen_bits_of(next) : tcg_constant_i64(0), slot,
-                     sizeof(uint32_t) + (log ^ HOST_BIG_ENDIAN) * 2);
-}
-
 bool journal_gen_block_start(DisasContextBase *db)
 {
     bool is_kernel = !in_user_mode(pmu_engine_journal(tcg_ctx->cpu));
@@ -53,19 +47,12 @@ bool journal_gen_block_start(DisasContextBase *db)
     return block.number;
 }
 
-void journal_gen_block_admitted(const PMULogPointers *logs)
+void journal_gen_block_admitted(TCGv_ptr next_entry)
 {
-    bool is_placed = !block.is_kernel && (logs->access || logs->branch);
-    uint64_t entry = journal_entry(is_placed ? ENTRY_PLACED_BLOCK : ENTRY_BLOCK,
-                                   (uint64_t)block.number << 32);
+    uint64_t entry = journal_entry(ENTRY_BLOCK, (uint64_t)block.number << 32);
 
-    tcg_gen_st_i32(tcg_constant_i32(entry >> 32), logs->entry, 0);
-    if (is_placed) {
-        gen_position(logs->entry, PMU_ACCESS_LOG, logs->access);
-        gen_position(logs->entry, PMU_BRANCH_LOG, logs->branch);
-    }
-    gen_commit(CPU_FIELD(pmu.next_entry), logs->entry,
-               (1 + is_placed) * sizeof(uint32_t));
+    tcg_gen_st_i32(tcg_constant_i32(entry >> 32), next_entry, 0);
+    gen_commit(CPU_FIELD(pmu.next_entry), next_entry, sizeof(uint32_t));
 }
 
 /* Rules out nearly all instructions, without a walk of the page tables. */
@@ -92,19 +79,18 @@ static bool ends_request(DisasContextBase *db, const PMUJournal *j)
                                 size, false) && !memcmp(found, code, size);
 }
 
-void journal_gen_insn_start(DisasContextBase *db)
+bool journal_gen_insn_start(DisasContextBase *db)
 {
     const PMUJournal *j = pmu_engine_journal(tcg_ctx->cpu);
 
     starts[db->num_insns - 1] = db->pc_next;
-    if (!block.is_kernel && ends_request(db, j)) {
-        /*
-         * End the block, so that the request's totals include no later
-         * instruction.
-         */
-        db->max_insns = db->num_insns;
-        gen_helper_pmu_request(tcg_env);
+    if (block.is_kernel || !ends_request(db, j)) {
+        return false;
     }
+    /* End the block, so that the request's totals have no later instruction. */
+    db->max_insns = db->num_insns;
+    gen_helper_pmu_request(tcg_env);
+    return true;
 }
 
 /* While a block runs, only TCG's global for a register is up to date. */

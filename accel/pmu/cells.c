@@ -9,19 +9,51 @@
 /* More than the model counts for two full logs. */
 #define MAX_BATCH_EVENTS (1 << 23)
 
-uint64_t pmu_tally(const PMUEngine *e, uint64_t sources, unsigned levels)
+static uint64_t modelled(const PMUEngine *e, PMUModelLog log, uint64_t sources,
+                         unsigned levels)
 {
     uint64_t sum = 0;
 
-    FOR_EACH_BIT(level, levels) {
-        FOR_EACH_BIT(source, sources & ~PMU_ALL_MODELLED) {
-            sum += e->base[source][level] - *pmu_cell(e, source, level);
-        }
-        FOR_EACH_BIT(event, sources >> PMU_SRC_MODELLED) {
-            sum += e->modelled.at[level][event];
+    FOR_EACH_BIT(event, sources >> PMU_SRC_MODELLED) {
+        FOR_EACH_BIT(level, levels) {
+            sum += e->modelled[log].at[level][event];
         }
     }
     return sum;
+}
+
+static uint64_t early_tally(const PMUEngine *e, uint64_t sources,
+                            unsigned levels)
+{
+    uint64_t sum = modelled(e, PMU_BRANCH_LOG, sources, levels);
+
+    FOR_EACH_BIT(source, sources & ~PMU_ALL_MODELLED) {
+        FOR_EACH_BIT(level, levels) {
+            sum += e->base[source][level] - *pmu_cell(e, source, level);
+        }
+    }
+    return sum;
+}
+
+uint64_t pmu_tally(const PMUEngine *e, uint64_t sources, unsigned levels)
+{
+    if (sources & PMU_ACCESSED) {
+        pmu_queue_finish();
+    }
+    return early_tally(e, sources, levels) +
+           modelled(e, PMU_ACCESS_LOG, sources, levels);
+}
+
+uint64_t pmu_counter_early_part(const PMUCounter *counter)
+{
+    return counter->offset +
+           early_tally(counter->engine, counter->sources, counter->levels);
+}
+
+uint64_t pmu_counter_late_part(const PMUCounter *counter)
+{
+    return modelled(counter->engine, PMU_ACCESS_LOG, counter->sources,
+                    counter->levels);
 }
 
 /* A repeatable machine asks at each exception, so this avoids pmu_tally(). */
@@ -136,4 +168,16 @@ bool pmu_counter_alarm_near(const PMUCounter *counter)
 {
     return counter->sources && counter->alarm_set &&
            pmu_room_is_near(counter, pmu_counter_room(counter));
+}
+
+uint64_t pmu_counter_deferrable(const PMUCounter *counter)
+{
+    uint64_t room = pmu_counter_room(counter);
+
+    /* Any other source would use up the room unseen. */
+    if ((counter->sources & (PMU_PREDICTED | ~PMU_ACCESSED)) ||
+        room <= MAX_BATCH_EVENTS) {
+        return 0;
+    }
+    return (room - MAX_BATCH_EVENTS) / pmu_most_per_record(counter->sources);
 }

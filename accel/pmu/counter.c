@@ -37,6 +37,9 @@ void pmu_counter_write(PMUCounter *counter, uint64_t value)
 
 static void reshare_if_alarm_near(PMUCounter *counter)
 {
+    if (counter->alarm_set && (counter->sources & PMU_ACCESSED)) {
+        counter->engine->deferrable = 0;
+    }
     if (pmu_counter_alarm_near(counter)) {
         pmu_engine_mark_stale(counter->engine);
     }

@@ -22,11 +22,12 @@ static inline void gen_take(TCGv_i32 left, PMUSource source, int32_t n)
     tcg_gen_st_i32(left, tcg_env, cell_of(source));
 }
 
-/* Write the four bytes of small fields at @offset in @record with one store. */
-static inline void gen_small_fields(TCGv_ptr slot, const void *record,
-                                    size_t offset)
-{
-    tcg_gen_st_i32(tcg_constant_i32(ldl_he_p(record + offset)), slot, offset);
-}
+/*
+ * translate.c. Write a record's origin, and the 16 bits of small fields that
+ * are before it in @record, with one store.
+ */
+void pmu_gen_small_fields(TCGv_ptr slot, const void *record, size_t origin);
+/* The journal's pointer may have moved, so that records need a new origin. */
+void pmu_gen_new_origin(void);
 
 #endif

@@ -17,6 +17,7 @@
 #include "accel/pmu/faults.h"
 #include "accel/pmu/interrupt.h"
 #include "accel/pmu/journal-ops.h"
+#include "accel/pmu/queue.h"
 #include "accel/pmu/tag.h"
 #include "migration/vmstate.h"
 
@@ -125,9 +126,16 @@ struct PMUEngine {
 
     struct qemu_pmu_access *accesses;
     struct qemu_pmu_access *first_undelivered;
+    /* How many more accesses the model may lag by without missing an alarm */
+    uint64_t deferrable;
     bool model_created;
+
+    /*
+     * What the model has counted from each log. The access log's counts belong
+     * to the model's queue, as do the pages.
+     */
+    struct qemu_pmu_counts modelled[PMU_MODEL_LOGS];
     void *model_state;
-    struct qemu_pmu_counts modelled;
     PMUPages *pages;
 
     PMUPace pace;
@@ -175,6 +183,15 @@ static inline void pmu_engine_mark_stale(PMUEngine *e)
 #define PMU_PREDICTED   (PMU_EVENT_BRANCH_MISSES | PMU_MODELLED(FRONTEND_STALL))
 #define PMU_ACCESSED    (PMU_ALL_MODELLED & ~PMU_EVENT_BRANCH_MISSES)
 
+/* queue.c. Returns false if the host has no core for the queue's thread. */
+bool pmu_queue_start(void);
+/* Add a job that gives @records to the model. The queue must have started. */
+void pmu_queue_defer(PMUJobFn *fn, void *opaque, uint64_t first,
+                     uint64_t second, size_t records);
+
+/* buffers.c. Takes a log that jobs in the queue read, and returns another. */
+void *pmu_log_exchange_buffer(void *full);
+
 /* pages.c */
 /*
  * Forget all notes, and note what QEMU's TLB holds. The access log must be
@@ -183,12 +200,13 @@ static inline void pmu_engine_mark_stale(PMUEngine *e)
 void pmu_pages_note_tlb(PMUEngine *e);
 void pmu_pages_free(PMUEngine *e);
 bool pmu_pages_are_full(const PMUEngine *e);
-/*
- * Compute the *@note for a TLB entry. Returns where to store it, or NULL if the
- * entry is empty.
- */
-uint64_t *pmu_pages_prepare_note(PMUEngine *e, const CPUTLBEntry *entry,
-                                 const CPUTLBEntryFull *full, uint64_t *note);
+/* Compute a TLB entry's *@page and *@note. Returns false if it is empty. */
+bool pmu_pages_describe(const PMUEngine *e, const CPUTLBEntry *entry,
+                        const CPUTLBEntryFull *full, vaddr *page,
+                        uint64_t *note);
+/* These three run as jobs of the model's queue, or while it is idle. */
+bool pmu_pages_have_note(PMUEngine *e, vaddr page, uint64_t note);
+void pmu_pages_set_note(void *engine, uint64_t page, uint64_t note);
 struct qemu_pmu_place pmu_pages_find(void *engine, uint64_t address);
 /*
  * Look in QEMU's TLB. Returns log2 of the page's size, or 0 if it isn't there.
@@ -204,6 +222,7 @@ void pmu_model_release(PMUEngine *e);
 
 /* cells.c. These don't include the records that still wait in a log. */
 uint64_t pmu_tally(const PMUEngine *e, uint64_t sources, unsigned levels);
+uint64_t pmu_counter_known_value(const PMUCounter *counter);
 /* The most that one record of a log can add to @sources. */
 uint64_t pmu_most_per_record(uint64_t sources);
 uint64_t pmu_counter_remaining(const PMUCounter *counter);
@@ -212,6 +231,8 @@ uint64_t pmu_counter_room(const PMUCounter *counter);
 /* Whether the alarm could come before a cell runs out or a batch is done. */
 bool pmu_counter_alarm_near(const PMUCounter *counter);
 bool pmu_room_is_near(const PMUCounter *counter, uint64_t room);
+/* How many accesses the model can take before the alarm may be near. */
+uint64_t pmu_counter_deferrable(const PMUCounter *counter);
 
 /* Whether the next instruction that @counter counts may be the one to tag. */
 static inline bool pmu_counter_awaits_tag(const PMUCounter *counter)

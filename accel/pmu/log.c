@@ -27,12 +27,12 @@ static void *model_state(PMUEngine *e)
 }
 
 /* The model's events have no cells, so nothing trips when they grow. */
-static void check_alarms(PMUEngine *e)
+static void check_alarms(PMUEngine *e, uint64_t grown)
 {
     PMUCounter *counter;
 
     QLIST_FOREACH(counter, &e->running, running) {
-        if ((counter->sources & PMU_ALL_MODELLED) && counter->alarm_set &&
+        if ((counter->sources & grown) && counter->alarm_set &&
             (e->features & CF_PMU_ALERT ? !pmu_shares_hold(counter)
                                         : pmu_counter_alarm_near(counter))) {
             pmu_engine_mark_stale(e);
@@ -40,50 +40,66 @@ static void check_alarms(PMUEngine *e)
     }
 }
 
-static void before_model(PMUEngine *e, size_t records)
+static uint64_t find_deferrable(const PMUEngine *e)
 {
-    if (e->journal) {
-        pmu_journal_ops->before_model(e->journal, records, &e->modelled);
+    uint64_t records = UINT64_MAX;
+    PMUCounter *counter;
+
+    if (!pmu_model.may_run_later || (e->cpu->tcg_cflags & CF_PARALLEL) ||
+        (e->features & CF_PMU_ALERT) || !pmu_queue_start()) {
+        return 0;
     }
+    QLIST_FOREACH(counter, &e->running, running) {
+        if ((counter->sources & PMU_ACCESSED) && counter->alarm_set) {
+            records = MIN(records, pmu_counter_deferrable(counter));
+        }
+    }
+    return records;
 }
 
-static void after_model(PMUEngine *e, PMUModelLog log)
+static bool wants_causes(const PMUEngine *e)
 {
-    if (e->journal) {
-        pmu_journal_ops->after_model(e->journal, log, &e->modelled);
-    }
-    check_alarms(e);
+    return e->journal && pmu_journal_ops->wants_causes(e->journal);
 }
 
-/* Returns the model's events whose counts at @level differ from @before. */
-static uint64_t grown_since(const PMUEngine *e, unsigned level,
-                            const uint64_t *before)
+/* Returns the model's events whose counts differ from @before. */
+static uint64_t grown_since(const uint64_t *counts, const uint64_t *before)
 {
     uint64_t events = 0;
 
     for (int i = 0; i < QEMU_PMU_EVENTS; i++) {
-        events |= (uint64_t)(e->modelled.at[level][i] != before[i]) << i;
+        events |= (uint64_t)(counts[i] != before[i]) << i;
     }
     return events << PMU_SRC_MODELLED;
 }
 
 static void predict(PMUEngine *e, PMUBranch *first, size_t records)
 {
-    if ((e->features & PMU_PREDICT) && pmu_model.branches) {
-        before_model(e, records);
-        pmu_model.branches(model_state(e), first, records, &e->modelled);
-        after_model(e, PMU_BRANCH_LOG);
+    struct qemu_pmu_counts *counts = &e->modelled[PMU_BRANCH_LOG];
+    bool blames = wants_causes(e);
+
+    if (!(e->features & PMU_PREDICT) || !pmu_model.branches) {
+        return;
     }
+    if (blames) {
+        pmu_journal_ops->before_model(e->journal, PMU_BRANCH_LOG, counts);
+    }
+    pmu_model.branches(model_state(e), first, records, counts);
+    if (blames) {
+        pmu_journal_ops->after_model(e->journal, PMU_BRANCH_LOG, counts);
+    }
+    check_alarms(e, PMU_PREDICTED);
 }
 
 static void predict_for_tag(PMUEngine *e, PMUBranch *first, size_t records)
 {
     const PMUBranch *last = &first[records - 1];
+    const uint64_t *counts = e->modelled[PMU_BRANCH_LOG].at[last->level];
     uint64_t before[QEMU_PMU_EVENTS];
 
-    memcpy(before, e->modelled.at[last->level], sizeof(before));
+    memcpy(before, counts, sizeof(before));
     predict(e, first, records);
-    pmu_tag_add_branch(e, last, grown_since(e, last->level, before));
+    pmu_tag_add_branch(e, last, grown_since(counts, before));
 }
 
 static void predict_until(PMUEngine *e, PMUBranch *end)
@@ -98,23 +114,54 @@ static void predict_until(PMUEngine *e, PMUBranch *end)
     }
 }
 
+static void run_accesses(void *engine, uint64_t first, uint64_t records)
+{
+    PMUEngine *e = engine;
+
+    pmu_model.accesses(e->model_state, (void *)(uintptr_t)first, records,
+                       &e->modelled[PMU_ACCESS_LOG]);
+}
+
+static void run_and_blame_accesses(void *engine, uint64_t first,
+                                   uint64_t records)
+{
+    PMUEngine *e = engine;
+    struct qemu_pmu_counts *counts = &e->modelled[PMU_ACCESS_LOG];
+
+    pmu_journal_ops->before_model(e->journal, PMU_ACCESS_LOG, counts);
+    run_accesses(e, first, records);
+    pmu_journal_ops->after_model(e->journal, PMU_ACCESS_LOG, counts);
+}
+
 static void simulate(PMUEngine *e, const struct qemu_pmu_access *first,
                      size_t records)
 {
-    if ((e->features & CF_PMU_MODEL) && pmu_model.accesses) {
-        before_model(e, records);
-        pmu_model.accesses(model_state(e), first, records, &e->modelled);
-        after_model(e, PMU_ACCESS_LOG);
+    PMUJobFn *run = wants_causes(e) ? run_and_blame_accesses : run_accesses;
+
+    if (!(e->features & CF_PMU_MODEL) || !pmu_model.accesses) {
+        return;
     }
+    model_state(e);
+    if (records <= e->deferrable && !e->is_stepping && !e->times_branches) {
+        e->deferrable -= records;
+        pmu_queue_defer(run, e, (uintptr_t)first, records, records);
+        return;
+    }
+    pmu_queue_finish();
+    run(e, (uintptr_t)first, records);
+    check_alarms(e, PMU_ACCESSED);
+    e->deferrable = find_deferrable(e);
 }
 
 static void simulate_for_tag(PMUEngine *e, const struct qemu_pmu_access *access)
 {
+    const uint64_t *counts = e->modelled[PMU_ACCESS_LOG].at[access->level];
     uint64_t before[QEMU_PMU_EVENTS];
 
-    memcpy(before, e->modelled.at[access->level], sizeof(before));
+    pmu_queue_finish();
+    memcpy(before, counts, sizeof(before));
     simulate(e, access, 1);
-    pmu_tag_add_access(e, access, grown_since(e, access->level, before));
+    pmu_tag_add_access(e, access, grown_since(counts, before));
 }
 
 static void simulate_until(PMUEngine *e, struct qemu_pmu_access *end)
@@ -137,9 +184,12 @@ static uint32_t stalls_so_far(const PMUEngine *e)
 {
     uint32_t sum = 0;
 
-    for (int level = 0; level < PMU_LEVELS; level++) {
-        sum += e->modelled.at[level][QEMU_PMU_FRONTEND_STALL] +
-               e->modelled.at[level][QEMU_PMU_BACKEND_STALL];
+    pmu_queue_finish();
+    for (int log = 0; log < PMU_MODEL_LOGS; log++) {
+        for (int level = 0; level < PMU_LEVELS; level++) {
+            sum += e->modelled[log].at[level][QEMU_PMU_FRONTEND_STALL] +
+                   e->modelled[log].at[level][QEMU_PMU_BACKEND_STALL];
+        }
     }
     return sum;
 }
@@ -192,9 +242,6 @@ void pmu_branch_log_drain(CPUState *cpu)
     /* Rewind before calling the readers, which may ask for another drain. */
     cpu->pmu.next_branch = e->first_unpredicted = e->branches;
     cpu->pmu.branch_limit -= records * sizeof(PMUBranch);
-    if (e->journal) {
-        pmu_journal_ops->log_rewound(e->journal, PMU_BRANCH_LOG);
-    }
     QLIST_FOREACH_SAFE(reader, &e->readers, following, next) {
         reader->receive(e->branches, records, reader->opaque);
     }
@@ -231,15 +278,17 @@ void pmu_model_drain(PMUEngine *e)
     PMUInlineState *pmu = &e->cpu->pmu;
 
     pmu_engine_catch_up(e->cpu);
-    pmu->next_access = e->first_undelivered = e->accesses;
+    if (pmu_queue_is_idle()) {
+        pmu->next_access = e->accesses;
+    } else if (pmu_log_is_full(pmu->next_access)) {
+        pmu->next_access = e->accesses = pmu_log_exchange_buffer(e->accesses);
+    }
+    e->first_undelivered = pmu->next_access;
     if (e->features & CF_PMU_ALERT) {
         pmu->access_limit = (uintptr_t)pmu->next_access +
             pmu_safe_records(e, PMU_ACCESS_LOG) * sizeof(*pmu->next_access);
         pmu->branch_limit = (uintptr_t)pmu->next_branch +
             pmu_safe_records(e, PMU_BRANCH_LOG) * sizeof(*pmu->next_branch);
-    }
-    if (e->journal) {
-        pmu_journal_ops->log_rewound(e->journal, PMU_ACCESS_LOG);
     }
 }
 
@@ -250,6 +299,7 @@ void pmu_log_access(PMUEngine *e, vaddr address, uint16_t size,
         pmu_model_drain(e);
     }
     *e->cpu->pmu.next_access++ = (struct qemu_pmu_access) {
-        address, size, kind, e->target->level(e->cpu)
+        address, size, kind, e->target->level(e->cpu),
+        (uintptr_t)e->cpu->pmu.next_entry
     };
 }

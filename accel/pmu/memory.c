@@ -43,7 +43,8 @@ static void gen_record(TCGv_ptr slot, TCGv_i64 address, uint16_t size,
     assert(block_records <= SLACK_RECORDS);
     tcg_gen_ld_ptr(slot, tcg_env, CPU_FIELD(pmu.next_access));
     tcg_gen_st_i64(address, slot, offsetof(struct qemu_pmu_access, address));
-    gen_small_fields(slot, &record, offsetof(struct qemu_pmu_access, size));
+    pmu_gen_small_fields(slot, &record,
+                         offsetof(struct qemu_pmu_access, origin));
 }
 
 static void gen_log_access(TCGv_i64 address, uint16_t size,
@@ -150,8 +151,8 @@ void pmu_gen_insn_start(DisasContextBase *db)
     db->tb->pmu_records = db->num_insns == 1 ? 0
                           : db->tb->pmu_records + insn_records;
     insn_records = 0;
-    if (pmu_journal_ops) {
-        pmu_journal_ops->gen_insn_start(db);
+    if (pmu_journal_ops && pmu_journal_ops->gen_insn_start(db)) {
+        pmu_gen_new_origin();
     }
     if ((tb_cflags(db->tb) & (CF_PMU_STEP | CF_COUNT_MASK)) == CF_PMU_STEP) {
         gen_store_tag_origin(db);

@@ -2,6 +2,8 @@
 
 # A file calls only the files that are listed before it.
 common_ss.add(when: 'CONFIG_TCG', if_true: files(
+  'queue.c',
+  'buffers.c',
   'pages.c',
   'model.c',
   'events.c',

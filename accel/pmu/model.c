@@ -53,12 +53,13 @@ void pmu_model_create(PMUEngine *e)
 void pmu_model_flush(PMUEngine *e, vaddr first, vaddr last)
 {
     if (e->model_created && pmu_model.flush) {
-        pmu_model.flush(e->model_state, first, last);
+        pmu_queue_follow(pmu_model.flush, e->model_state, first, last);
     }
 }
 
 void pmu_model_release(PMUEngine *e)
 {
+    pmu_queue_finish();
     if (e->model_created && pmu_model.destroy) {
         pmu_model.destroy(e->model_state);
     }

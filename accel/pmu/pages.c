@@ -27,11 +27,13 @@ typedef struct Table {
 
 struct PMUPages {
     GHashTable *tables;
+    bool are_full;
     Table *recent[RECENT_TABLES];
 };
 
 void pmu_pages_free(PMUEngine *e)
 {
+    pmu_queue_finish();
     if (e->pages) {
         g_hash_table_destroy(e->pages->tables);
         g_clear_pointer(&e->pages, g_free);
@@ -40,7 +42,7 @@ void pmu_pages_free(PMUEngine *e)
 
 bool pmu_pages_are_full(const PMUEngine *e)
 {
-    return g_hash_table_size(e->pages->tables) >= MAX_TABLES;
+    return qatomic_read(&e->pages->are_full);
 }
 
 static inline uint64_t *find_note(PMUPages *pages, vaddr address, bool create)
@@ -55,6 +57,8 @@ static inline uint64_t *find_note(PMUPages *pages, vaddr address, bool create)
         *recent = g_new0(Table, 1);
         (*recent)->number = number;
         g_hash_table_insert(pages->tables, &(*recent)->number, *recent);
+        qatomic_set(&pages->are_full,
+                    g_hash_table_size(pages->tables) >= MAX_TABLES);
     }
     return *recent ? &(*recent)->notes[extract64(address, PAGE_BITS,
                                                  TABLE_BITS)] : NULL;
@@ -87,27 +91,40 @@ static unsigned page_bits_of(const PMUEngine *e, vaddr page,
     return MIN(MAX(bits, PAGE_BITS), QEMU_PMU_MAX_PAGE_BITS);
 }
 
-uint64_t *pmu_pages_prepare_note(PMUEngine *e, const CPUTLBEntry *entry,
-                                 const CPUTLBEntryFull *full, uint64_t *note)
+bool pmu_pages_describe(const PMUEngine *e, const CPUTLBEntry *entry,
+                        const CPUTLBEntryFull *full, vaddr *page,
+                        uint64_t *note)
 {
-    vaddr page = page_of(entry) & ~PAGE_OFFSET;
-    bool is_ram = (uintptr_t)(entry->addend + page);
+    bool is_ram;
 
     if (page_of(entry) == UINT64_MAX) {
-        return NULL;
+        return false;
     }
-    *note = !is_ram ? 0 : ((full->xlat_section + page) & ~PAGE_OFFSET) |
-                          page_bits_of(e, page, full);
-    return find_note(e->pages, page, true);
+    *page = page_of(entry) & ~PAGE_OFFSET;
+    is_ram = (uintptr_t)(entry->addend + *page);
+    *note = !is_ram ? 0 : ((full->xlat_section + *page) & ~PAGE_OFFSET) |
+                          page_bits_of(e, *page, full);
+    return true;
+}
+
+bool pmu_pages_have_note(PMUEngine *e, vaddr page, uint64_t note)
+{
+    return *find_note(e->pages, page, true) == note;
+}
+
+void pmu_pages_set_note(void *engine, uint64_t page, uint64_t note)
+{
+    *find_note(((PMUEngine *)engine)->pages, page, true) = note;
 }
 
 static void note_entry(PMUEngine *e, const CPUTLBEntry *entry,
                        const CPUTLBEntryFull *full)
 {
-    uint64_t note, *place = pmu_pages_prepare_note(e, entry, full, &note);
+    uint64_t note;
+    vaddr page;
 
-    if (place) {
-        *place = note;
+    if (pmu_pages_describe(e, entry, full, &page, &note)) {
+        pmu_pages_set_note(e, page, note);
     }
 }
 

@@ -10,6 +10,7 @@
 #include "qemu/memalign.h"
 #include "system/qtest.h"
 #include "system/tcg.h"
+#include "tcg/tcg.h"
 #include "internal.h"
 
 /* NULL unless the guest's time comes from the engines. */
@@ -72,14 +73,39 @@ static const VMStateDescription vmstate_pmu_engine = {
 
 static void make_logs(PMUEngine *e)
 {
-    e->branch_buffer = qemu_memalign(2 * PMU_LOG_BYTES, 2 * PMU_LOG_BYTES);
+    e->branch_buffer = pmu_log_new_buffer();
     e->branches = (PMUBranch *)(e->branch_buffer + PMU_LOG_BYTES) -
                   PMU_BRANCH_RECORDS;
     e->cpu->pmu.next_branch = e->first_unpredicted = e->branches;
 
-    e->accesses = qemu_memalign(2 * PMU_LOG_BYTES, 2 * PMU_LOG_BYTES);
+    e->accesses = pmu_log_new_buffer();
     e->cpu->pmu.next_access = e->first_undelivered = e->accesses;
     e->cpu->pmu.fetched_piece = UINT64_MAX;
+}
+
+static void pin(CPUState *cpu, const void *word, size_t size)
+{
+    tcg_pin(size == sizeof(uint64_t) ? TCG_TYPE_I64 : TCG_TYPE_I32,
+            word - (void *)cpu_env(cpu));
+}
+
+static void pin_busy_words(CPUState *cpu, const PMUTarget *target)
+{
+    g_autofree char *s = NULL;
+    size_t size;
+    g_file_get_contents("/tmp/pins", &s, NULL, NULL);
+    for (char *c = s; c && *c; c++) {
+        const void *r;
+        switch (*c) {
+        case 'e': pin(cpu, &cpu->pmu.next_entry, 8); break;
+        case 'a': pin(cpu, &cpu->pmu.next_access, 8); break;
+        case 'b': pin(cpu, &cpu->pmu.next_branch, 8); break;
+        case 'f': pin(cpu, &cpu->pmu.fetched_piece, 8); break;
+        case 'i': pin(cpu, &cpu->neg.pmu.insns[ctz32(target->user_levels)], 4); break;
+        case 'p': r = target->pc_register(cpu, &size); pin(cpu, r, size); break;
+        case '0' ... '7': pin(cpu, (uint64_t *)cpu_env(cpu) + *c - '0', 8); break;
+        }
+    }
 }
 
 bool pmu_engine_realize(CPUState *cpu, const PMUTarget *target, Error **errp)
@@ -99,6 +125,7 @@ bool pmu_engine_realize(CPUState *cpu, const PMUTarget *target, Error **errp)
     e->max_cpus = current_machine->smp.max_cpus;
     cpu->pmu.engine = e;
     make_logs(e);
+    pin_busy_words(cpu, target);
     pmu_interrupt_init(e);
     if (pmu_journal_ops) {
         e->journal = pmu_journal_ops->create(cpu, target);

@@ -12,7 +12,8 @@ void pmu_tlb_filled_slow(CPUState *cpu, int mmu_idx, const CPUTLBEntry *entry,
                          const CPUTLBEntryFull *full)
 {
     PMUEngine *e = cpu->pmu.engine;
-    uint64_t note, *place;
+    uint64_t note;
+    vaddr page;
 
     if (!(e->features & CF_PMU_MODEL) ||
         (e->target->physical_mmu_modes & BIT(mmu_idx))) {
@@ -22,10 +23,10 @@ void pmu_tlb_filled_slow(CPUState *cpu, int mmu_idx, const CPUTLBEntry *entry,
         pmu_deliver_accesses(e);
         pmu_pages_note_tlb(e);
     }
-    place = pmu_pages_prepare_note(e, entry, full, &note);
-    if (place && *place != note) {
+    if (pmu_pages_describe(e, entry, full, &page, &note) &&
+        !(pmu_queue_is_idle() && pmu_pages_have_note(e, page, note))) {
         pmu_deliver_accesses(e);
-        *place = note;
+        pmu_queue_follow(pmu_pages_set_note, e, page, note);
     }
 }
 

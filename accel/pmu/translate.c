@@ -17,10 +17,36 @@ static TCGv_i32 gen_load(intptr_t offset)
     return value;
 }
 
+/* The logs' write pointers as a block starts; NULL for a log it doesn't use. */
+typedef struct PMULogPointers {
+    TCGv_ptr access, branch, entry;
+} PMULogPointers;
+
 /* The state of the block that this thread is translating. */
 static __thread bool is_journalled;
 static __thread PMULogPointers logs_at_entry;
 static __thread TCGOp *records_op;  /* subtracts the accesses that it logs */
+static __thread TCGv_i32 origin;    /* in its place beside the small fields */
+
+void pmu_gen_new_origin(void)
+{
+    if (is_journalled) {
+        origin = tcg_temp_new_i32();
+        tcg_gen_trunc_ptr_i32(origin,
+                              gen_load_pointer(CPU_FIELD(pmu.next_entry)));
+        tcg_gen_deposit_z_i32(origin, origin, HOST_BIG_ENDIAN ? 0 : 16, 16);
+    }
+}
+
+void pmu_gen_small_fields(TCGv_ptr slot, const void *record, size_t origin_at)
+{
+    size_t offset = origin_at - sizeof(uint16_t);
+    TCGv_i32 word = tcg_temp_ebb_new_i32();
+
+    tcg_gen_addi_i32(word, origin, ldl_he_p(record + offset));
+    tcg_gen_st_i32(word, slot, offset);
+    tcg_temp_free_i32(word);
+}
 
 static PMULogPointers gen_load_logs(void)
 {
@@ -134,6 +160,7 @@ TCGOp *pmu_gen_block_start(DisasContextBase *db, TCGv_i32 *exit)
     db->pmu_near_branch = false;
     db->pmu_entry_pc = NULL;
     records_op = NULL;
+    origin = tcg_constant_i32(0);
     is_journalled = pmu_journal_ops && pmu_journal_ops->gen_block_start(db);
     if (!block_has(CF_PMU_COUNT)) {
         return NULL;
@@ -162,8 +189,9 @@ void pmu_gen_block_admitted(DisasContextBase *db)
         gen_read_entry_pc(db, tcg_ctx->cpu);
     }
     if (is_journalled) {
-        pmu_journal_ops->gen_block_admitted(&logs_at_entry);
+        pmu_journal_ops->gen_block_admitted(logs_at_entry.entry);
     }
+    pmu_gen_new_origin();
 }
 
 void pmu_gen_block_end(DisasContextBase *db, TCGOp *charge)
@@ -219,7 +247,7 @@ void pmu_gen_log_branch(DisasContextBase *db, PMUSource source, uint8_t traits,
     slot = gen_load_pointer(CPU_FIELD(pmu.next_branch));
     tcg_gen_st_i64(from, slot, offsetof(PMUBranch, from));
     tcg_gen_st_i64(to, slot, offsetof(PMUBranch, to));
-    gen_small_fields(slot, &record, offsetof(PMUBranch, kind));
+    pmu_gen_small_fields(slot, &record, offsetof(PMUBranch, origin));
     if (tcg_ctx->cpu->pmu.engine->target->times_branches &&
         pmu_available(PMU_EVENT_STALLS)) {
         TCGv_ptr accesses = gen_load_pointer(CPU_FIELD(pmu.next_access));

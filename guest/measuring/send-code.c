@@ -72,7 +72,7 @@ static off_t send_range(int fd, off_t start, off_t end, int kind,
 /*
  * Returns whether the whole file was sent, and didn't change meanwhile. A
  * direct read spares the guest a copy of each byte, which would take longer
- * than a short command does, and flush its caches. Not every file system has one.
+ * than a short command does, and flush its caches. Some file systems lack it.
  */
 static bool send_content(int fd, uint32_t number, FileRole role)
 {

@@ -34,7 +34,7 @@ typedef struct JournalChunk {
 enum {
     JOURNAL_BLOCK,      /* JournalBlock: translated, and about to run */
     JOURNAL_ENTRIES,    /* entries, in words of 32 bits */
-    JOURNAL_CAUSES,     /* causes in the access log, for the next entries */
+    JOURNAL_CAUSES,     /* causes in the access log */
     JOURNAL_MORE_CAUSES, /* the same for the branch log */
     JOURNAL_RESUME,     /* 64 bits: the stack pointer, back in user mode */
     JOURNAL_TOTALS,     /* JournalTotals */
@@ -86,8 +86,6 @@ enum {
      * A block has started. Its number is at bit 32. All its instructions count.
      */
     ENTRY_BLOCK,
-    /* As ENTRY_BLOCK, with the position of each model log in the low word. */
-    ENTRY_PLACED_BLOCK,
     /*
      * Add the signed amount in the low word to the last block's count of the
      * event at bit 32. An instruction implies its first cycle.
@@ -116,14 +114,16 @@ enum {
 #define JOURNAL_ARGUMENTS   3
 
 #define JOURNAL_LOGS        2
-#define POSITION_BITS       16
 
 /*
- * A cause has 64 bits: from the top a position in its log, a mask of events and
- * 32 bits of an amount. It belongs to the last block that started at or before
- * that position. With no event, it says that the log was rewound, and its
- * amount is how many words of entries came before that.
+ * On a machine with a model, each chunk of JOURNAL_ENTRIES has a list of causes
+ * for each log. The lists come in the same order, and any distance ahead.
+ *
+ * A cause has 64 bits: from the top how many words of entries came before it, a
+ * mask of events and 32 bits of an amount. It belongs to the last block in
+ * those words. A list ends with END_OF_CAUSES.
  */
+#define END_OF_CAUSES       UINT64_MAX
 #define CAUSE_POSITION_SHIFT 48
 #define CAUSE_EVENTS_SHIFT  32
 

@@ -16,7 +16,7 @@
 #include <stdint.h>
 
 /* QEMU refuses a model that was built for any other version. */
-#define QEMU_PMU_VERSION 4
+#define QEMU_PMU_VERSION 5
 
 enum qemu_pmu_access_kind {
     QEMU_PMU_FETCH,
@@ -94,10 +94,11 @@ static inline void qemu_pmu_blame(struct qemu_pmu_counts *counts,
  */
 struct qemu_pmu_access {
     uint64_t address;       /* virtual */
-    uint16_t size;
-    uint8_t kind;
-    uint8_t level;
-};
+    uint16_t size:12;
+    uint16_t kind:2;
+    uint16_t level:2;
+    uint16_t origin;        /* the engine's own */
+} __attribute__((packed, aligned(4)));
 
 enum qemu_pmu_branch_kind {
     QEMU_PMU_NO_BRANCH,     /* logged only for a trace unit */
@@ -115,10 +116,11 @@ struct qemu_pmu_branch {
     uint64_t from;          /* the branch instruction's first byte */
     uint64_t to;            /* the next instruction to run */
     uint8_t kind;
-    uint8_t level;
-    bool mispredicted;      /* for the model to set; shows in branch records */
-    /* The model must leave these two alone. */
-    uint8_t traits;
+    uint8_t level:2;
+    bool mispredicted:1;    /* for the model to set; shows in branch records */
+    /* The model must leave the rest alone. */
+    uint8_t traits:5;
+    uint16_t origin;
     uint32_t stalls;
 };
 
@@ -151,7 +153,10 @@ struct qemu_pmu_cpu {
     void *context;
 };
 
-/* The callbacks are optional, and run on the vCPU's thread. */
+/*
+ * The callbacks are optional. They run on the vCPU's thread, unless the model
+ * sets may_run_later.
+ */
 struct qemu_pmu_model {
     int version;            /* QEMU_PMU_VERSION */
     /*
@@ -194,6 +199,11 @@ struct qemu_pmu_model {
      * or leave them 0.
      */
     uint16_t penalty[32];
+    /*
+     * Optional: accesses() and flush() may run later and on another thread,
+     * while the vCPU goes on and calls branches(). They still run in order.
+     */
+    bool may_run_later;
 };
 
 /*

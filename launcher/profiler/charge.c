@@ -6,20 +6,12 @@
 
 #include "profiler/charge.h"
 
-#define POSITION_MASK ((1 << POSITION_BITS) - 1)
+/* A lock that reads the clock does so within this many instructions. */
+#define LOCK_INSNS 100
 
-/* The causes of one log that are yet to be charged */
-typedef struct Causes {
-    const uint64_t *next, *end;
-    /* the index of the entry at the log's next rewind */
-    size_t rewind;
-    /* of the next cause; the maximum if it is a rewind */
-    uint64_t position;
-} Causes;
-
-/* What the blocks have run since it was last added to the CPU and the thread */
+/* What the blocks have cost since it was last added to the CPU and thread */
 typedef struct Stretch {
-    uint64_t insns, branches;
+    UserCosts costs;
     bool counts;
 } Stretch;
 
@@ -40,45 +32,41 @@ static bool is_counting(const Charge *charge)
     return charge->is_open && flow_is_collecting(&charge->thread->flow);
 }
 
-static void add_run(UserCosts *costs, const Block *block)
+static void add_weight(UserCosts *costs, uint64_t weight)
 {
-    costs->of[JOURNAL_INSNS] += block->insns;
-    costs->of[JOURNAL_BRANCHES] += block->has_branch;
+    costs->of[JOURNAL_INSNS] += (uint32_t)weight;
+    costs->of[JOURNAL_BRANCHES] += weight >> 32;
 }
 
-static Costs *thread_costs(const Charge *charge)
+static void end_stretch(const Charge *charge, Stretch *stretch)
 {
-    return tally_group_costs(charge->tally, charge->thread->group);
-}
-
-static inline void end_stretch(const Charge *charge, Stretch *stretch)
-{
-    charge->meter->seen.of[JOURNAL_INSNS] += stretch->insns;
-    charge->meter->seen.of[JOURNAL_BRANCHES] += stretch->branches;
-    if (stretch->counts) {
-        Costs *costs = thread_costs(charge);
-
-        costs->of[JOURNAL_INSNS] += stretch->insns;
-        costs->of[JOURNAL_BRANCHES] += stretch->branches;
+    for (int i = 0; i < JOURNAL_EVENTS; i++) {
+        charge->meter->seen.of[i] += stretch->costs.of[i];
     }
-    stretch->insns = stretch->branches = 0;
+    if (stretch->counts) {
+        Costs *costs = tally_group_costs(charge->tally, charge->thread->group);
+
+        for (int i = 0; i < JOURNAL_EVENTS; i++) {
+            costs->of[i] += stretch->costs.of[i];
+        }
+    }
+    stretch->costs = (UserCosts) { { 0 } };
 }
 
-static void charge_cost(const Charge *charge, unsigned event, int64_t amount)
+static inline void charge_cost(const Charge *charge, Stretch *stretch,
+                               Block *block, unsigned event, int64_t amount)
 {
-    FlowState *now = &charge->thread->flow.now;
-
-    if (now->last && event < JOURNAL_EVENTS) {
-        charge->meter->seen.of[event] += amount;
-        amount *= is_counting(charge);
-        now->stack->clock.of[event] += amount;
-        thread_costs(charge)->of[event] += amount;
-        tally_use_block(charge->tally, now->last)->extra.of[event] += amount;
+    if (block && event < JOURNAL_EVENTS) {
+        stretch->costs.of[event] += amount;
+        if (stretch->counts) {
+            charge->thread->flow.now.stack->clock.of[event] += amount;
+            tally_use_block(charge->tally, block)->extra.of[event] += amount;
+        }
     }
 }
 
 /* The block that ran last didn't get to its last @insns instructions. */
-static void refund(const Charge *charge, int64_t insns)
+static void refund(const Charge *charge, Stretch *stretch, int64_t insns)
 {
     Block *block = charge->thread->flow.now.last;
     const Block *ran = charge->thread->stub ?: block;
@@ -87,13 +75,13 @@ static void refund(const Charge *charge, int64_t insns)
         return;
     }
     charge->thread->unretired = ran == block ? insns - 1 : 0;
-    charge_cost(charge, JOURNAL_INSNS, -insns);
-    charge_cost(charge, JOURNAL_BRANCHES, -ran->has_branch);
+    charge_cost(charge, stretch, block, JOURNAL_INSNS, -insns);
+    charge_cost(charge, stretch, block, JOURNAL_BRANCHES, -ran->has_branch);
     /*
      * Record where the block stopped, so that the refund comes off the lines
      * that didn't run, and not off its last line.
      */
-    if (ran == block && insns <= block->insns && is_counting(charge)) {
+    if (ran == block && insns <= block->insns && stretch->counts) {
         block->exits = block->exits ?: g_new0(uint64_t, block->insns);
         block->exits[block->insns - insns]++;
         block->extra.of[JOURNAL_INSNS] += insns;
@@ -101,81 +89,74 @@ static void refund(const Charge *charge, int64_t insns)
     }
 }
 
-static uint16_t events_of(uint64_t cause)
-{
-    return cause >> CAUSE_EVENTS_SHIFT;
-}
-
-static void find_rewind(Causes *causes)
-{
-    const uint64_t *cause = causes->next;
-
-    while (cause != causes->end && events_of(*cause)) {
-        cause++;
-    }
-    causes->rewind = cause != causes->end ? (uint32_t)*cause : UINT32_MAX;
-}
-
 /*
- * Charges to the last block the causes that precede the entry at @index, whose
- * block starts at @position in the log.
+ * Charges the causes of the blocks in the words before @end. The words from
+ * @first on are all plain blocks, and follow the last block of the thread.
  */
-static void charge_causes(const Charge *charge, Causes *causes, size_t index,
-                          uint64_t position)
+static inline const uint64_t *
+charge_causes(const Charge *charge, Stretch *stretch, const uint64_t *cause,
+              const uint32_t *words, size_t first, size_t end)
 {
-    causes->position = POSITION_MASK;
-    while (causes->next != causes->end) {
-        uint64_t cause = *causes->next;
-        unsigned events = events_of(cause);
+    for (size_t position; (position = *cause >> CAUSE_POSITION_SHIFT) <= end;
+         cause++) {
+        Block *block = position > first
+                       ? charge->blocks->pdata[words[position - 1]]
+                       : charge->thread->flow.now.last;
 
-        if (index < causes->rewind &&
-            (!events || cause >> CAUSE_POSITION_SHIFT >= position)) {
-            causes->position = events ? cause >> CAUSE_POSITION_SHIFT
-                                      : POSITION_MASK;
-            return;
-        }
-        causes->next++;
-        if (!events) {
-            find_rewind(causes);
-        }
-        for (; events; events &= events - 1) {
-            charge_cost(charge, __builtin_ctz(events), (uint32_t)cause);
+        for (unsigned events = (uint16_t)(*cause >> CAUSE_EVENTS_SHIFT); events;
+             events &= events - 1) {
+            charge_cost(charge, stretch, block, __builtin_ctz(events),
+                        (uint32_t)*cause);
         }
     }
+    return cause;
 }
 
 void charge_keep_causes(Meter *meter, int log, const uint64_t *causes,
                         size_t count)
 {
-    meter->causes[log] = meter->causes[log] ?:
-                         g_array_new(false, false, sizeof(*causes));
-    g_array_append_vals(meter->causes[log], causes, count);
+    GArray *kept = meter->causes[log] ?:
+                   g_array_new(false, false, sizeof(*causes));
+
+    g_array_remove_range(kept, 0, meter->used_causes[log]);
+    meter->used_causes[log] = 0;
+    meter->causes[log] = g_array_append_vals(kept, causes, count);
 }
 
-static Causes take_causes(GArray *kept)
+/* Returns the next list of causes, which ends with END_OF_CAUSES. */
+static const uint64_t *next_causes(const Meter *meter, int log)
 {
-    Causes causes = { 0 };
+    static const uint64_t none = END_OF_CAUSES;
+    const GArray *kept = meter->causes[log];
 
-    if (kept) {
-        causes.next = (uint64_t *)kept->data;
-        causes.end = causes.next + kept->len;
-        g_array_set_size(kept, 0);
-    }
-    find_rewind(&causes);
-    return causes;
+    return kept && meter->used_causes[log] < kept->len
+           ? &g_array_index(kept, uint64_t, meter->used_causes[log]) : &none;
 }
 
-static void apply_other_entry(const Charge *charge, uint64_t entry,
-                              bool follows_kernel)
+/* @cause is any one of the list that next_causes() has returned. */
+static void drop_causes(Meter *meter, int log, const uint64_t *cause)
+{
+    const GArray *kept = meter->causes[log];
+
+    if (kept && meter->used_causes[log] < kept->len) {
+        while (*cause != END_OF_CAUSES) {
+            cause++;
+        }
+        meter->used_causes[log] = cause + 1 - (uint64_t *)kept->data;
+    }
+}
+
+static void apply_other_entry(const Charge *charge, Stretch *stretch,
+                              uint64_t entry, bool follows_kernel)
 {
     FlowState *now = &charge->thread->flow.now;
     uint64_t type = entry >> ENTRY_TYPE_SHIFT, value = entry & ENTRY_VALUE_MASK;
     int32_t amount = value;
 
     if (type == ENTRY_COST && value >> 32 == JOURNAL_INSNS && amount < 0) {
-        refund(charge, -(int64_t)amount);
+        refund(charge, stretch, -(int64_t)amount);
     } else if (type == ENTRY_COST) {
-        charge_cost(charge, value >> 32, amount);
+        charge_cost(charge, stretch, now->last, value >> 32, amount);
     } else if (type == ENTRY_KERNEL) {
         now->kernel_sp = value;
     } else if (type == ENTRY_LEFT_USER_MODE) {
@@ -257,6 +238,33 @@ static inline void enter_function(Charge *charge, Block *block,
     }
 }
 
+static void follow_clock(const Charge *charge, const Block *block,
+                         const Stretch *stretch)
+{
+    const Block *last = charge->thread->flow.now.last;
+    Meter *meter = charge->meter;
+    uint64_t insns = meter->seen.of[JOURNAL_INSNS] +
+                     stretch->costs.of[JOURNAL_INSNS];
+
+    if (block->takes_lock) {
+        meter->lock_ends = insns + LOCK_INSNS;
+    } else if (last && !last->is_in_vdso && insns >= meter->lock_ends) {
+        meter->vdso_calls++;
+    }
+}
+
+/* Without calls, all blocks are plain in this one routine. */
+static const Routine anywhere;
+
+static inline void count_weight(const Charge *charge, Stretch *stretch,
+                                uint64_t weight)
+{
+    add_weight(&stretch->costs, weight);
+    if (stretch->counts) {
+        add_weight(&charge->thread->flow.now.stack->clock, weight);
+    }
+}
+
 static inline void run_block(Charge *charge, Block *block, Stretch *stretch)
 {
     Thread *thread = charge->thread;
@@ -266,74 +274,122 @@ static inline void run_block(Charge *charge, Block *block, Stretch *stretch)
     if (G_UNLIKELY(block->routine->role == ROLE_STUB) && now->last) {
         thread->stub = block;
         if (stretch->counts) {
-            add_run(&tally_use_block(charge->tally, now->last)->extra, block);
+            add_weight(&tally_use_block(charge->tally, now->last)->extra,
+                       block->weight);
         }
     } else {
         if (charge->follows_calls &&
             (now->transfer || block->routine != now->stack->routine)) {
             enter_function(charge, block, stretch);
         }
-        if (G_UNLIKELY(block->is_in_vdso)) {
-            charge->meter->vdso_calls += now->last && !now->last->is_in_vdso;
+        if (G_UNLIKELY(block->is_in_vdso || block->takes_lock)) {
+            follow_clock(charge, block, stretch);
+        } else if (block->routine->role != ROLE_STUB) {
+            block->plain_in = charge->follows_calls ? block->routine
+                                                    : &anywhere;
         }
         now->last = block;
         tally_use_block(charge->tally, block)->runs += stretch->counts;
     }
-    if (stretch->counts && charge->follows_calls) {
-        add_run(&now->stack->clock, block);
+    count_weight(charge, stretch, block->weight);
+}
+
+/*
+ * Most blocks need only be counted, as long as the thread stays in the routine
+ * that they are plain in. Runs those from @first on, and returns the next word.
+ */
+static inline size_t run_plain_blocks(const Charge *charge, Stretch *stretch,
+                                      const uint32_t *words, size_t first,
+                                      size_t count)
+{
+    const FlowState *now = &charge->thread->flow.now;
+    const Routine *routine = charge->follows_calls ? now->stack->routine
+                                                   : &anywhere;
+    Block **blocks = (Block **)charge->blocks->pdata;
+    const size_t block_count = charge->blocks->len;
+    const bool counts = stretch->counts;
+    uint64_t weight = 0;
+    size_t next = first;
+
+    if (now->transfer || !routine) {
+        return first;
     }
-    stretch->insns += block->insns;
-    stretch->branches += block->has_branch;
+    /* Any other entry has a type in its first word, which makes it too large. */
+    for (; next < count && words[next] < block_count; next++) {
+        Block *block = blocks[words[next]];
+
+        if (!block || block->plain_in != routine) {
+            break;
+        }
+        block->runs += counts;
+        weight += block->weight;
+    }
+    count_weight(charge, stretch, weight);
+    return next;
+}
+
+/* Applies the entry at @next, and returns the word after it. */
+static inline size_t apply_entry(Charge *charge, Stretch *stretch,
+                                 const uint32_t *words, size_t next,
+                                 size_t count, size_t *after_kernel)
+{
+    uint32_t high = words[next], type = high >> (ENTRY_TYPE_SHIFT - 32);
+    const GPtrArray *blocks = charge->blocks;
+
+    if (type == ENTRY_BLOCK || next + 1 == count) {
+        if (high < blocks->len && blocks->pdata[high]) {
+            run_block(charge, blocks->pdata[high], stretch);
+        }
+        return next + 1;
+    }
+    apply_other_entry(charge, stretch, (uint64_t)high << 32 | words[next + 1],
+                      next == *after_kernel);
+    next += 2;
+    next += take_registers(&charge->thread->flow.now, type, words + next,
+                           count - next);
+    *after_kernel = type == ENTRY_KERNEL ? next : SIZE_MAX;
+    return next;
+}
+
+static void charge_thread(Charge *charge, const uint32_t *words, size_t count,
+                          const uint64_t **causes)
+{
+    Thread *thread = charge->thread;
+    size_t after_kernel = SIZE_MAX;
+    Stretch stretch = { };
+
+    charge->is_open = is_open(charge);
+    stretch.counts = is_counting(charge);
+    for (size_t first = 0;;) {
+        size_t end = run_plain_blocks(charge, &stretch, words, first, count);
+
+        for (int log = 0; log < JOURNAL_LOGS; log++) {
+            causes[log] = charge_causes(charge, &stretch, causes[log], words,
+                                        first, end);
+        }
+        if (end > first) {
+            thread->flow.now.last = charge->blocks->pdata[words[end - 1]];
+            thread->stub = NULL;
+        }
+        if (end == count) {
+            break;
+        }
+        first = apply_entry(charge, &stretch, words, end, count, &after_kernel);
+    }
+    end_stretch(charge, &stretch);
 }
 
 void charge_entries(Charge *charge, const uint32_t *words, size_t count)
 {
-    Block **blocks = (Block **)charge->blocks->pdata;
-    const size_t block_count = charge->blocks->len;
-    Causes causes[JOURNAL_LOGS];
-    Stretch stretch = { 0 };
-    size_t after_kernel = SIZE_MAX;
-    bool has_causes = false;
+    const uint64_t *causes[JOURNAL_LOGS];
 
     for (int log = 0; log < JOURNAL_LOGS; log++) {
-        causes[log] = take_causes(charge->meter->causes[log]);
-        has_causes |= causes[log].next != causes[log].end;
+        causes[log] = next_causes(charge->meter, log);
     }
-    if (!charge->thread) {
-        return;
-    }
-    charge->is_open = is_open(charge);
-    stretch.counts = is_counting(charge);
-    for (size_t next = 0; next < count;) {
-        size_t i = next++;
-        uint32_t type = words[i] >> (ENTRY_TYPE_SHIFT - 32);
-        uint32_t number = words[i] & ENTRY_VALUE_MASK >> 32;
-        uint32_t low = type != ENTRY_BLOCK && next < count ? words[next++] : 0;
-        Block *block;
-
-        if (type > ENTRY_PLACED_BLOCK) {
-            apply_other_entry(charge, (uint64_t)words[i] << 32 | low,
-                              i == after_kernel);
-            next += take_registers(&charge->thread->flow.now, type,
-                                   words + next, count - next);
-            after_kernel = type == ENTRY_KERNEL ? next : SIZE_MAX;
-            continue;
-        }
-        block = number < block_count ? blocks[number] : NULL;
-        if (!block) {
-            continue;
-        }
-        for (int log = 0; has_causes && log < JOURNAL_LOGS; log++) {
-            uint64_t position = low >> log * POSITION_BITS & POSITION_MASK;
-
-            if (position > causes[log].position || i >= causes[log].rewind) {
-                charge_causes(charge, &causes[log], i, position);
-            }
-        }
-        run_block(charge, block, &stretch);
+    if (charge->thread) {
+        charge_thread(charge, words, count, causes);
     }
     for (int log = 0; log < JOURNAL_LOGS; log++) {
-        charge_causes(charge, &causes[log], SIZE_MAX, 0);
+        drop_causes(charge->meter, log, causes[log]);
     }
-    end_stretch(charge, &stretch);
 }

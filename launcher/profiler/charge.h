@@ -12,8 +12,11 @@
 /* What one CPU carries from chunk to chunk of the journal. It starts zeroed. */
 typedef struct Meter {
     UserCosts seen; /* the sum of all entries, inside a region or not */
-    GArray *causes[JOURNAL_LOGS];   /* waiting for the next entries */
+    GArray *causes[JOURNAL_LOGS];   /* waiting for their entries */
+    size_t used_causes[JOURNAL_LOGS];
     uint64_t vdso_calls;
+    /* Until seen has this many instructions, the clock is read for a lock. */
+    uint64_t lock_ends;
 } Meter;
 
 /* Where one chunk of entries is to be charged */
@@ -32,7 +35,7 @@ typedef struct Charge {
 /* Whether the options, the requests and any harness let the thread count */
 bool charge_counts(const Charge *charge);
 
-/* Keeps the model's misses and stalls until the CPU's next entries arrive. */
+/* Keeps the model's misses and stalls until their entries arrive. */
 void charge_keep_causes(Meter *meter, int log, const uint64_t *causes,
                         size_t count);
 

@@ -180,6 +180,9 @@ static void place_in_file(Code *code, Block *block, Mapping *mapping,
     block->is_entry = symbol && symbol->name &&
                       symbol->start == block->address &&
                       !strstr(symbol->name, ".cold");
+    /* Up to 3.11, Python works out a deadline even for a lock that is free. */
+    block->takes_lock = block->is_entry &&
+                        g_str_equal(symbol->name, "PyThread_acquire_lock_timed");
 }
 
 bool code_is_at(const Block *block, const Mapping *file, uint64_t offset)
@@ -220,6 +223,7 @@ Block *code_add_block(Code *code, const JournalBlock *translated, uint32_t pid,
 
     block->insns = translated->insns;
     block->has_branch = translated->has_branch;
+    block->weight = block->insns | (uint64_t)block->has_branch << 32;
     memcpy(block->bytes, translated->bytes, sizeof(block->bytes));
     /* Unplaced blocks keep no lengths, so that few of them are distinct. */
     for (int i = 0; can_place && i < block->insns; i++) {

@@ -66,8 +66,11 @@ typedef uint64_t Place;
 
 /* A translation block, and what it has counted since the last dump */
 typedef struct Block {
-    Routine *routine;
+    /* See run_plain_blocks(). It is NULL unless the block is listed. */
+    const Routine *plain_in;
     uint64_t runs;
+    uint64_t weight;        /* @insns, and @has_branch at bit 32 */
+    Routine *routine;
     Place place;
     struct Link *link;      /* caches the last call that it made */
     uint32_t size;          /* in bytes */
@@ -76,6 +79,7 @@ typedef struct Block {
     bool is_entry;          /* it starts its function */
     bool is_listed;         /* it is in Tally.blocks */
     bool is_in_vdso;
+    bool takes_lock;        /* it enters a lock that reads the clock */
     UserCosts extra;        /* costs that don't follow from @runs */
     uint64_t *exits;        /* runs that stopped short of each instruction */
     const Mapping *file;    /* NULL if the code is in no file */

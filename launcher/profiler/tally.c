@@ -274,6 +274,7 @@ void tally_zero(Tally *tally)
         Block *block = tally->blocks->pdata[i];
 
         block->is_listed = false;
+        block->plain_in = NULL;
         block->runs = 0;
         block->extra = no_costs;
         g_clear_pointer(&block->exits, g_free);

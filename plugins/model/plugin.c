@@ -90,6 +90,7 @@ QEMU_PLUGIN_EXPORT int qemu_plugin_install(qemu_plugin_id_t id,
         .counts_once = true,
         .max_stall = config_max_stall(&options),
         .flush = flush,
+        .may_run_later = true,
     };
 
     if (error) {

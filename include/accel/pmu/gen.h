@@ -28,11 +28,6 @@ static inline void gen_commit(intptr_t next, TCGv_ptr slot, size_t size)
     tcg_gen_st_ptr(slot, tcg_env, next);
 }
 
-/* The logs' write pointers as a block starts; NULL for a log it doesn't use. */
-typedef struct PMULogPointers {
-    TCGv_ptr access, branch, entry;
-} PMULogPointers;
-
 static inline TCGv_ptr gen_load_pointer(intptr_t offset)
 {
     TCGv_ptr pointer = tcg_temp_new_ptr();

@@ -8,12 +8,13 @@
 #define ACCEL_PMU_JOURNAL_OPS_H
 
 #include "accel/pmu/log.h"
+#include "accel/pmu/queue.h"
 
 /* The journal's state for one vCPU, which is opaque to the engine. */
 typedef struct PMUJournal PMUJournal;
 
 struct DisasContextBase;
-struct PMULogPointers;
+struct TCGv_ptr_d;
 
 typedef struct PMUJournalOps {
     /* For each new engine. It must point cpu->pmu.next_entry to a log. */
@@ -29,21 +30,25 @@ typedef struct PMUJournalOps {
     void (*count)(PMUJournal *j, unsigned level, PMUSource source,
                   int32_t amount);
 
-    /* These two surround each batch of records that the model is given. */
-    void (*before_model)(PMUJournal *j, size_t records,
+    /*
+     * If the journal wants the causes of the events in the logs, the other two
+     * surround each batch that the model is given. For the access log they run
+     * in the model's queue. A record's origin is the low half of next_entry.
+     */
+    bool (*wants_causes)(const PMUJournal *j);
+    void (*before_model)(PMUJournal *j, PMUModelLog log,
                          struct qemu_pmu_counts *counts);
     void (*after_model)(PMUJournal *j, PMUModelLog log,
-                        const struct qemu_pmu_counts *counts);
-    /* The next record of @log will go to the start of its buffer. */
-    void (*log_rewound)(PMUJournal *j, PMUModelLog log);
+                        struct qemu_pmu_counts *counts);
 
     /*
      * The code generators, which run at the points of the same names in
-     * translate.h. The first returns whether the block adds to the journal.
+     * translate.h. The first returns whether the block adds to the journal, and
+     * the third whether the instruction may rewind it.
      */
     bool (*gen_block_start)(struct DisasContextBase *db);
-    void (*gen_block_admitted)(const struct PMULogPointers *logs);
-    void (*gen_insn_start)(struct DisasContextBase *db);
+    void (*gen_block_admitted)(struct TCGv_ptr_d *next_entry);
+    bool (*gen_insn_start)(struct DisasContextBase *db);
     void (*gen_branch)(PMUSource source);
     void (*gen_count)(PMUSource source, int32_t amount);
     void (*gen_block_end)(struct DisasContextBase *db);
@@ -61,7 +66,11 @@ void pmu_engine_catch_up(CPUState *cpu);
 /* Have the model forget what all CPUs have run, before @cpu's next block. */
 void pmu_engine_restart_model(CPUState *cpu);
 
-/* Like pmu_counter_read(), but without the records that wait in the logs. */
-uint64_t pmu_counter_known_value(const PMUCounter *counter);
+/*
+ * These two add up to the value of a counter that has no terms, without the
+ * records that wait in the logs. Read the late part in the model's queue.
+ */
+uint64_t pmu_counter_early_part(const PMUCounter *counter);
+uint64_t pmu_counter_late_part(const PMUCounter *counter);
 
 #endif

@@ -24,4 +24,7 @@ static inline bool pmu_log_is_full(const void *next)
     return (uintptr_t)next & PMU_LOG_BYTES;
 }
 
+/* Returns an empty log, for qemu_vfree(). */
+void *pmu_log_new_buffer(void);
+
 #endif
