@@ -64,16 +64,21 @@ static PMULogPointers gen_load_logs(void)
     return logs;
 }
 
-static void gen_stop_if_full(const PMULogPointers *logs, TCGLabel *stop)
+/* Make @stop negative if a log is full. */
+static void gen_test_full(const PMULogPointers *logs, TCGv_i32 stop)
 {
     TCGv_ptr all[] = { logs->access, logs->branch, logs->entry };
+    TCGv_i32 bits = tcg_temp_new_i32(), low = tcg_temp_new_i32();
 
+    tcg_gen_movi_i32(bits, 0);
     for (int i = 0; i < ARRAY_SIZE(all); i++) {
         if (all[i]) {
-            tcg_gen_brcondi_i64(TCG_COND_TSTNE, gen_bits_of(all[i]),
-                                PMU_LOG_BYTES, stop);
+            tcg_gen_trunc_ptr_i32(low, all[i]);
+            tcg_gen_or_i32(bits, bits, low);
         }
     }
+    tcg_gen_shli_i32(bits, bits, clz32(PMU_LOG_BYTES));
+    tcg_gen_or_i32(stop, stop, bits);
 }
 
 /* Generate the computation of pmu_log_room(). */
@@ -148,7 +153,7 @@ static void gen_entry_test(TCGv_i32 budget, TCGv_i32 exit)
     if (block_has(CF_PMU_ALERT)) {
         records_op = gen_test_limits(&logs_at_entry, budget);
     }
-    gen_stop_if_full(&logs_at_entry, tcg_ctx->exitreq_label);
+    gen_test_full(&logs_at_entry, budget);
 }
 
 TCGOp *pmu_gen_block_start(DisasContextBase *db, TCGv_i32 *exit)
@@ -324,12 +329,12 @@ void pmu_gen_repeat(DisasContextBase *db, TCGLabel *reenter)
     gen_set_label(within_budget);
 
     logs = gen_load_logs();
-    gen_stop_if_full(&logs, reenter);
+    tcg_gen_movi_i32(left, 0);
+    gen_test_full(&logs, left);
     if (block_has(CF_PMU_ALERT)) {
-        tcg_gen_movi_i32(left, 0);
         gen_test_limits(&logs, left);
-        tcg_gen_brcondi_i32(TCG_COND_LT, left, 0, reenter);
     }
+    tcg_gen_brcondi_i32(TCG_COND_LT, left, 0, reenter);
 }
 
 void pmu_gen_reenter(DisasContextBase *db)

@@ -6,8 +6,8 @@
 
 #include "profiler/charge.h"
 
-/* A lock that reads the clock does so within this many instructions. */
-#define LOCK_INSNS 100
+/* Python takes a lock within this many instructions of reading the clock. */
+#define LOCK_INSNS 200
 
 /* What the blocks have cost since it was last added to the CPU and thread */
 typedef struct Stretch {
@@ -238,6 +238,10 @@ static inline void enter_function(Charge *charge, Block *block,
     }
 }
 
+/*
+ * Python 3.11 reads the clock for the deadline of every lock, even a free one.
+ * Such a read decides nothing, and must not cost every script a second run.
+ */
 static void follow_clock(const Charge *charge, const Block *block,
                          const Stretch *stretch)
 {
@@ -246,10 +250,14 @@ static void follow_clock(const Charge *charge, const Block *block,
     uint64_t insns = meter->seen.of[JOURNAL_INSNS] +
                      stretch->costs.of[JOURNAL_INSNS];
 
-    if (block->takes_lock) {
-        meter->lock_ends = insns + LOCK_INSNS;
-    } else if (last && !last->is_in_vdso && insns >= meter->lock_ends) {
+    if (block->is_in_vdso && last && !last->is_in_vdso) {
         meter->vdso_calls++;
+        meter->recent_until = insns + LOCK_INSNS;
+    } else if (block->takes_semaphore && insns < meter->recent_until &&
+               g_str_has_prefix(charge->thread->process->executable ?: "",
+                                "python")) {
+        meter->vdso_calls--;
+        meter->recent_until = 0;
     }
 }
 
@@ -282,7 +290,7 @@ static inline void run_block(Charge *charge, Block *block, Stretch *stretch)
             (now->transfer || block->routine != now->stack->routine)) {
             enter_function(charge, block, stretch);
         }
-        if (G_UNLIKELY(block->is_in_vdso || block->takes_lock)) {
+        if (G_UNLIKELY(block->is_in_vdso || block->takes_semaphore)) {
             follow_clock(charge, block, stretch);
         } else if (block->routine->role != ROLE_STUB) {
             block->plain_in = charge->follows_calls ? block->routine

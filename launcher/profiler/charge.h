@@ -15,8 +15,8 @@ typedef struct Meter {
     GArray *causes[JOURNAL_LOGS];   /* waiting for their entries */
     size_t used_causes[JOURNAL_LOGS];
     uint64_t vdso_calls;
-    /* Until seen has this many instructions, the clock is read for a lock. */
-    uint64_t lock_ends;
+    /* The last of those calls is recent until @seen has so many instructions. */
+    uint64_t recent_until;
 } Meter;
 
 /* Where one chunk of entries is to be charged */

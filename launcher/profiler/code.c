@@ -180,9 +180,9 @@ static void place_in_file(Code *code, Block *block, Mapping *mapping,
     block->is_entry = symbol && symbol->name &&
                       symbol->start == block->address &&
                       !strstr(symbol->name, ".cold");
-    /* Up to 3.11, Python works out a deadline even for a lock that is free. */
-    block->takes_lock = block->is_entry &&
-                        g_str_equal(symbol->name, "PyThread_acquire_lock_timed");
+    block->takes_semaphore = block->is_entry && g_strv_contains(
+        (const char *[]) { "sem_wait", "sem_trywait", "sem_clockwait", NULL },
+        block->routine->name);
 }
 
 bool code_is_at(const Block *block, const Mapping *file, uint64_t offset)

@@ -79,7 +79,7 @@ typedef struct Block {
     bool is_entry;          /* it starts its function */
     bool is_listed;         /* it is in Tally.blocks */
     bool is_in_vdso;
-    bool takes_lock;        /* it enters a lock that reads the clock */
+    bool takes_semaphore;
     UserCosts extra;        /* costs that don't follow from @runs */
     uint64_t *exits;        /* runs that stopped short of each instruction */
     const Mapping *file;    /* NULL if the code is in no file */

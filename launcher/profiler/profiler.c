@@ -203,7 +203,7 @@ static void replay_totals(Profiler *p, Cpu *cpu, Thread *thread,
     p->clock_reads += cpu->meter.vdso_calls;
     cpu->totals = *totals;
     cpu->meter.seen = (UserCosts) { { 0 } };
-    cpu->meter.vdso_calls = cpu->meter.lock_ends = 0;
+    cpu->meter.vdso_calls = cpu->meter.recent_until = 0;
 }
 
 static void replay_trap(Profiler *p, Thread *thread, const JournalTrap *trap,

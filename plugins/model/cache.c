@@ -7,10 +7,17 @@
 
 #include "cache.h"
 
+#define HOST_LINE_BYTES 64
+
 void cache_init(Cache *cache, uint32_t sets, uint32_t ways, Policy policy)
 {
+    /* Align by hand, since only calloc() leaves the unused pages untouched. */
+    char *memory = g_malloc0((size_t)sets * ways * sizeof(uint64_t) +
+                             HOST_LINE_BYTES);
+
     *cache = (Cache) {
-        .tags = g_new0(uint64_t, (size_t)sets * ways),
+        .memory = memory,
+        .tags = (uint64_t *)(memory + -(uintptr_t)memory % HOST_LINE_BYTES),
         .set_mask = sets - 1,
         .ways = ways,
         .policy = policy,
@@ -19,7 +26,7 @@ void cache_init(Cache *cache, uint32_t sets, uint32_t ways, Policy policy)
 
 void cache_destroy(Cache *cache)
 {
-    g_free(cache->tags);
+    g_free(cache->memory);
 }
 
 uint64_t cache_random_way(uint32_t *state, uint64_t ways)

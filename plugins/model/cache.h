@@ -25,6 +25,7 @@ typedef struct Cache {
     uint64_t ways;
     Policy policy;
     uint32_t random;
+    void *memory;
 } Cache;
 
 /* @sets is a power of two. */

@@ -6,6 +6,8 @@
  * Stores allocate like loads, and write-backs cost nothing.
  */
 
+#include <string.h>
+
 #include "hierarchy.h"
 
 /* Lines are usually 64 bytes. BlockShape.hint_mask adapts to other sizes. */
@@ -76,6 +78,46 @@ static void join_machine(Hierarchy *h, const Config *config, Machine *machine)
     init_once(&machine->llc, config->llc, config);
 }
 
+/* Compilers take the bit fields apart one by one, so do it for them. */
+static inline size_t small_fields(const struct qemu_pmu_access *access)
+{
+    uint16_t fields;
+
+    memcpy(&fields, (char *)access + sizeof(access->address), sizeof(fields));
+    return G_BYTE_ORDER == G_LITTLE_ENDIAN ? fields
+                                           : (fields & 15) << 12 | fields >> 4;
+}
+
+/* This stands for the access's kind and level. */
+static inline size_t path_of(const struct qemu_pmu_access *access)
+{
+    return small_fields(access) >> 12;
+}
+
+static void choose_level(Hierarchy *h, unsigned level)
+{
+    Way **hints[] = {
+        [QEMU_PMU_FETCH] = h->l1[CODE].hints,
+        [QEMU_PMU_LOAD] = h->l1[DATA].hints,
+        [QEMU_PMU_STORE] = h->is_coherent ? h->store_hints : h->l1[DATA].hints,
+    };
+
+    h->level = level;
+    for (int i = 0; i < PATHS; i++) {
+        h->lines[i] = h->no_hints;
+        h->pages[i] = h->tlb.first[DATA].hints;
+    }
+    for (int kind = QEMU_PMU_FETCH; kind <= QEMU_PMU_STORE; kind++) {
+        size_t path = path_of(&(struct qemu_pmu_access) {
+            .kind = kind, .level = level
+        });
+
+        h->lines[path] = hints[kind];
+        h->pages[path] = h->tlb.first[kind == QEMU_PMU_FETCH].hints;
+        h->units[path] = 1ull << kind * TALLY_BITS;
+    }
+}
+
 void hierarchy_init(Hierarchy *h, const Config *config,
                     const struct qemu_pmu_cpu *cpu, Machine *machine)
 {
@@ -89,20 +131,10 @@ void hierarchy_init(Hierarchy *h, const Config *config,
         .line = block_shape(config->line_bytes, LINE_HINT_SHIFT),
         .prefetch = config->prefetch,
     };
-    for (int kind = QEMU_PMU_FETCH; kind <= QEMU_PMU_STORE; kind++) {
-        int side = kind == QEMU_PMU_FETCH;
-
-        h->paths[kind] = (Path) {
-            h->l1[side].hints, h->tlb.first[side].hints,
-            1ull << kind * TALLY_BITS
-        };
+    for (int i = 0; i < HINTS; i++) {
+        h->no_hints[i] = h->store_hints[i] = &h->no_way;
     }
-    if (h->is_coherent) {
-        h->paths[QEMU_PMU_STORE].lines = h->store_hints;
-        for (int i = 0; i < HINTS; i++) {
-            h->store_hints[i] = &h->no_way;
-        }
-    }
+    choose_level(h, 0);
     for (int side = 0; side < SIDES; side++) {
         first_level_init(&h->l1[side],
                          l1[side].size / l1[side].ways >> h->line.bits,
@@ -363,42 +395,46 @@ void access_slow(Hierarchy *h, const struct qemu_pmu_access *access,
  */
 static ALWAYS_INLINE const struct qemu_pmu_access *
 take_hits(Hierarchy *h, const struct qemu_pmu_access *a,
-          const struct qemu_pmu_access *end, struct qemu_pmu_counts *counts,
-          bool may_repeat)
+          const struct qemu_pmu_access *end, uint64_t *tallies, bool may_repeat)
 {
-    const uint8_t level = a->level;
-    const uint64_t low_mask = h->line.low_mask;
-    uint64_t now = h->now, tallies = 0;
+    const uint64_t low_mask = h->line.low_mask, line_mask = h->line.hint_mask;
+    const uint64_t page_mask = h->tlb.page.hint_mask;
+    uint64_t now = h->now, sum = *tallies;
 
     do {
         uint64_t address = a->address, tag = address | low_mask;
-        const Path *path = &h->paths[a->kind];
-        Way *line = path->lines[line_hint(h, address)];
-        Entry *page = path->pages[tlb_hint(&h->tlb, address)];
-        uint64_t unit = path->unit;
+        size_t path = path_of(a), size = small_fields(a) & 0xfff;
+        Way *line = h->lines[path][address >> LINE_HINT_SHIFT & line_mask];
+        Entry *page = h->pages[path][address >> PAGE_HINT_SHIFT & page_mask];
+        uint64_t unit = h->units[path];
 
         if (__builtin_expect_with_probability(
                 line->tag != tag || !tlb_covers(page, address) ||
-                tag - address < a->size - 1u || a->level != level, 0, 0.99)) {
+                tag - address < size - 1, 0, 0.99)) {
             break;
         }
         line->last_use = page->last_use = ++now;
-        tallies += unit;
+        sum += unit;
         if (may_repeat) {
             uint64_t fetch = -(unit & 1);
 
-            tallies -= fetch & (tag == h->fetched_line);
+            sum -= fetch & (tag == h->fetched_line);
             h->fetched_line ^= (h->fetched_line ^ tag) & fetch;
         }
     } while (++a < end);
 
     h->now = now;
-#pragma GCC unroll 3
+    *tallies = sum;
+    return a;
+}
+
+static void count_hits(const Hierarchy *h, uint64_t tallies,
+                       struct qemu_pmu_counts *counts)
+{
     for (int kind = QEMU_PMU_FETCH; kind <= QEMU_PMU_STORE; kind++) {
-        counts->at[level][QEMU_PMU_ACCESS(kind, QEMU_PMU_L1)] +=
+        counts->at[h->level][QEMU_PMU_ACCESS(kind, QEMU_PMU_L1)] +=
             tallies >> kind * TALLY_BITS & MAX_TALLY;
     }
-    return a;
 }
 
 /*
@@ -425,6 +461,7 @@ void hierarchy_run(Hierarchy *h, const struct qemu_pmu_access *accesses,
 {
     const struct qemu_pmu_access *a = accesses, *end = accesses + n;
     Seat *seat = &h->machine->coherence.seats[h->seat];
+    uint64_t tallies = 0;
 
     g_assert(n <= MAX_TALLY);
     if (LOAD(&seat->pokes)) {
@@ -432,17 +469,22 @@ void hierarchy_run(Hierarchy *h, const struct qemu_pmu_access *accesses,
     }
     while (a < end) {
         if (!fetches_repeat(h)) {
-            a = take_hits(h, a, end, counts, false);
+            a = take_hits(h, a, end, &tallies, false);
         } else if (h->l1[CODE].set_mask) {
             /*
              * Not with a single set, whose LRU order a repeat could change.
              */
-            a = take_hits(h, a, end, counts, true);
+            a = take_hits(h, a, end, &tallies, true);
         }
-        if (a < end) {
+        if (a < end && a->level != h->level) {
+            count_hits(h, tallies, counts);
+            tallies = 0;
+            choose_level(h, a->level);
+        } else if (a < end) {
             access_slow(h, a++, counts);
         }
     }
+    count_hits(h, tallies, counts);
     STORE(&seat->clock, h->now);
 }
 

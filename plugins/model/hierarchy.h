@@ -32,15 +32,15 @@ typedef struct KnownFrame {
     uint32_t flushes;       /* valid while this equals Hierarchy.flushes */
 } KnownFrame;
 
-/* The tables of hints for one kind of access */
-typedef struct Path {
-    Way **lines;
-    Entry **pages;
-    uint64_t unit;          /* what one hit adds to the tallies */
-} Path;
+#define PATHS 16
 
 typedef struct Hierarchy {
-    Path paths[QEMU_PMU_STORE + 1];
+    /* By path_of(). Those of any level but @level have hints that never hit. */
+    Way **lines[PATHS];
+    Entry **pages[PATHS];
+    uint64_t units[PATHS];  /* what one hit adds to the tallies */
+    unsigned level;
+    Way *no_hints[HINTS];
     FirstLevel l1[SIDES];
     Tlb tlb;
     /* With coherence, stores have hints only for lines that this CPU owns. */
