@@ -99,26 +99,27 @@ static void charge_kernel(void *opaque, uint16_t index)
     Profiler *p = opaque;
     Cpu *cpu = find_cpu(p, index);
     Thread *thread = tasks_running(p->tasks, index);
+    Trap unknown = { 0 }, *trap = thread ? &thread->trap : &unknown;
 
     if (costs_are_zero(&cpu->kernel.costs)) {
         return;
     }
-    if (thread && !thread->trap.cause) {
-        /* The count begins inside this call, so its start was never seen. */
-        thread->trap.cause = code_kernel_routine(p->code, "execve");
+    /*
+     * The count begins inside this call, so its start was never seen. The
+     * kernel may even switch tasks before it has named the first thread.
+     */
+    if (!trap->cause && (thread || !p->has_run)) {
+        trap->cause = code_kernel_routine(p->code, "execve");
     }
     if (is_counting(p, cpu, thread)) {
-        kernel_charge(p->kernel, &cpu->kernel,
-                      thread ? &thread->trap : &(Trap) { 0 },
+        kernel_charge(p->kernel, &cpu->kernel, trap,
                       thread ? &thread->flow.now : NULL);
         if (thread) {
             costs_add(tally_group_costs(p->tally, thread->group),
                       &cpu->kernel.costs);
         }
     }
-    if (thread) {
-        thread->trap.is_new = false;
-    }
+    trap->is_new = false;
     kernel_clear_work(&cpu->kernel);
 }
 
