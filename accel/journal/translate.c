@@ -12,13 +12,10 @@
 #define PREAMBLE_BYTES 16
 #define SMALLEST_PAGE 1024
 
-/*
- * Block numbers below this are kept for stored translations of an earlier run.
- */
-#define ADOPTED_BLOCKS 16384
-
 static unsigned blocks;
-static uint8_t is_adopted[ADOPTED_BLOCKS];
+/* The first numbers are kept for the stored translations of earlier runs. */
+static unsigned last_reserved;
+static uint8_t *is_adopted;
 
 /* The block being translated. Its number is 0 if it isn't logged. */
 static __thread JournalBlock block;
@@ -193,29 +190,33 @@ void journal_gen_block_end(DisasContextBase *db)
     write_description(pmu_engine_journal(tcg_ctx->cpu));
 }
 
-bool journal_export_block(const void **note, size_t *size)
+bool journal_export_block(const void **note, size_t *size, uint32_t *number)
 {
     *note = description;
     *size = block.number ? description_size(description) : 0;
-    return !depends_on_neighbours && block.number < ADOPTED_BLOCKS;
+    *number = block.number;
+    return !depends_on_neighbours;
 }
 
-void journal_reserve_block_numbers(void)
+void journal_reserve_block_numbers(uint32_t last)
 {
-    blocks = ADOPTED_BLOCKS;
+    blocks = last_reserved = MAX(last_reserved, last);
+    g_free(is_adopted);
+    is_adopted = g_malloc0(last_reserved + 1);
 }
 
 /*
  * Each stored block is adopted once. A second use may be for another file with
  * the same bytes, and so needs a number of its own.
  */
-bool journal_adopt_block(CPUState *cpu, const void *note, size_t size)
+bool journal_adopt_block(CPUState *cpu, vaddr pc, const void *note, size_t size)
 {
     if (!size) {
         return true;
     }
     description = memcpy(g_realloc(description, size), note, size);
-    if (!pmu_engine_journal(cpu) ||
+    description->address = pc;
+    if (!pmu_engine_journal(cpu) || description->number > last_reserved ||
         qatomic_xchg(&is_adopted[description->number], true)) {
         return false;
     }

@@ -89,22 +89,23 @@ static void pin(CPUState *cpu, const void *word, size_t size)
             word - (void *)cpu_env(cpu));
 }
 
+/*
+ * Each helper's call pays for these, so only the journal's blocks gain. A fifth
+ * register would be missed more than it helps.
+ */
 static void pin_busy_words(CPUState *cpu, const PMUTarget *target)
 {
-    g_autofree char *s = NULL;
-    size_t size;
-    g_file_get_contents("/tmp/pins", &s, NULL, NULL);
-    for (char *c = s; c && *c; c++) {
-        const void *r;
-        switch (*c) {
-        case 'e': pin(cpu, &cpu->pmu.next_entry, 8); break;
-        case 'a': pin(cpu, &cpu->pmu.next_access, 8); break;
-        case 'b': pin(cpu, &cpu->pmu.next_branch, 8); break;
-        case 'f': pin(cpu, &cpu->pmu.fetched_piece, 8); break;
-        case 'i': pin(cpu, &cpu->neg.pmu.insns[ctz32(target->user_levels)], 4); break;
-        case 'p': r = target->pc_register(cpu, &size); pin(cpu, r, size); break;
-        case '0' ... '7': pin(cpu, (uint64_t *)cpu_env(cpu) + *c - '0', 8); break;
-        }
+    size_t size = 0;
+    const void *pc = target->pc_register ? target->pc_register(cpu, &size)
+                                         : NULL;
+
+    pin(cpu, &cpu->pmu.next_entry, sizeof(void *));
+    pin(cpu, &cpu->neg.pmu.insns[target->usual_user_level], sizeof(int32_t));
+    if (pmu_model.version) {
+        pin(cpu, &cpu->pmu.next_access, sizeof(void *));
+        pin(cpu, &cpu->pmu.next_branch, sizeof(void *));
+    } else if (size == sizeof(uint64_t)) {
+        pin(cpu, pc, size);
     }
 }
 
@@ -125,10 +126,12 @@ bool pmu_engine_realize(CPUState *cpu, const PMUTarget *target, Error **errp)
     e->max_cpus = current_machine->smp.max_cpus;
     cpu->pmu.engine = e;
     make_logs(e);
-    pin_busy_words(cpu, target);
     pmu_interrupt_init(e);
     if (pmu_journal_ops) {
         e->journal = pmu_journal_ops->create(cpu, target);
+        if (!phase_check(PHASE_MACHINE_READY)) {
+            pin_busy_words(cpu, target);
+        }
     }
     if (add_cpu_to_clock) {
         e->is_clock_source = true;

@@ -7,11 +7,10 @@
  * the guest can't tell. All else that shapes a translation is fixed by the
  * command line, so each kind of machine needs a file of its own.
  *
- * Every run adds its kernel's blocks. Programs are many and change often, so
- * user-mode blocks are added only by the run that creates the file, and only
- * the first few thousand, which are the start-up code that programs share.
- *
- * The file is a cache: what is missing or damaged is translated again.
+ * That file takes the kernel's blocks. The run that creates it also adds the
+ * first few thousand user-mode blocks, which are the start-up code that programs
+ * share. Programs are many and change often, so the rest of their blocks go to
+ * a second file, x-tb-store-program=FILE, of which each can have its own.
  */
 
 #include "qemu/osdep.h"
@@ -24,24 +23,24 @@
 #include "qemu/cacheflush.h"
 #include "qemu/cacheinfo.h"
 #include "qemu/log.h"
-#include "qemu/madvise.h"
 #include "qemu/units.h"
 #include "qemu/xxhash.h"
-#include "system/system.h"
 #include "tcg/tcg.h"
 #include "tb-store.h"
+#include "tb-store-file.h"
 
-/* Bounds on the memory and the time that any guest can cost */
-#define MAX_BYTES   (128 * MiB)
-#define MAX_PROBES  32
+/* These bound the memory that any guest can cost. */
+#define MAX_MACHINE_BYTES   (128 * MiB)
+#define MAX_PROGRAM_BYTES   (96 * MiB)
 
-#define MAX_USER_BLOCKS 8192
+#define MAX_SHARED_USER_BLOCKS 8192
 
 /*
- * Translating a block takes about as long as writing this many. The file is
- * rewritten only if the new blocks repay that.
+ * A block's number in the journal is part of its code. The machine's file has
+ * the numbers up to the first of these, and a program's file the rest.
  */
-#define WRITES_PER_TRANSLATION 64
+#define LAST_MACHINE_NUMBER 16384
+#define LAST_PROGRAM_NUMBER (1 << 20)
 
 /* Where this program is in memory, and which build it is */
 typedef struct Program {
@@ -49,23 +48,9 @@ typedef struct Program {
     uint64_t build;
 } Program;
 
-/*
- * The file has this header, the records in order of first use, and a hash
- * table.
- */
-typedef struct Header {
-    uint64_t identity;
-    uint32_t table_offset;
-    uint32_t count;
-} Header;
-
-typedef struct Slot {
-    uint32_t hash;
-    uint32_t offset;    /* 0 if it is free */
-} Slot;
-
 typedef struct Key {
     uint64_t pc, cs_base;
+    uint64_t first_bytes;   /* they spread the blocks that share the rest */
     uint32_t flags, cflags;
 } Key;
 
@@ -83,27 +68,17 @@ typedef struct Link {
  * code and its search data.
  */
 typedef struct Record {
-    uint64_t checksum;
+    StoreRecord head;
     Key key;
-    uint32_t bytes, code_size, search_size;
+    uint32_t code_size, search_size;
     uint16_t size, icount, pmu_level, pmu_records, link_count, note_size;
     uint16_t jmp_reset_offset[2], jmp_insn_offset[2];
     Link links[];
 } Record;
 
-static char *path;
 static Program program;
-
-static struct {
-    const char *bytes;
-    size_t table_offset;
-    const Slot *table;
-    size_t slots, count;
-} old = { .table_offset = sizeof(Header) };
-
-static GMutex added_lock;
-static GByteArray *added;
-static size_t added_count, user_blocks;
+static StoreFile *machine_file, *program_file;
+static size_t shared_user_blocks;
 
 /*
  * The first object that dl_iterate_phdr() reports is QEMU itself. Its ELF notes
@@ -146,24 +121,23 @@ static intptr_t anchor(Link link)
                              : (intptr_t)tcg_code_gen_epilogue;
 }
 
-static Key key_of(const TranslationBlock *tb, vaddr pc)
+/* The code of a PC-relative block is the same on any page. */
+static Key key_of(const TranslationBlock *tb, vaddr pc, const void *source)
 {
-    return (Key) { pc, tb->cs_base, tb->flags, tb->cflags };
+    Key key = {
+        .pc = tb->cflags & CF_PCREL ? pc & ~TARGET_PAGE_MASK : pc,
+        .cs_base = tb->cs_base, .flags = tb->flags, .cflags = tb->cflags,
+    };
+
+    memcpy(&key.first_bytes, source,
+           MIN(sizeof(key.first_bytes), -(pc | TARGET_PAGE_MASK)));
+    return key;
 }
 
 static uint32_t hash_key(const Key *key)
 {
-    return qemu_xxhash6(key->pc, key->cs_base, key->flags, key->cflags);
-}
-
-static uint64_t checksum(const Record *record)
-{
-    uint64_t sum = 0;
-
-    for (size_t at = sizeof(sum); at < record->bytes; at += sizeof(sum)) {
-        sum = XXH64_round(sum, ldq_he_p((const char *)record + at));
-    }
-    return ~sum;
+    return qemu_xxhash8(key->pc, key->cs_base, key->first_bytes, key->flags,
+                        key->cflags);
 }
 
 static char *source_of(const Record *record)
@@ -179,38 +153,6 @@ static char *note_of(const Record *record)
 static char *code_of(const Record *record)
 {
     return note_of(record) + record->note_size;
-}
-
-/* Returns the record at @offset, or NULL unless it lies within the file. */
-static const Record *old_record(size_t offset)
-{
-    const Record *record = (const Record *)(old.bytes + offset);
-
-    return offset && QEMU_PTR_IS_ALIGNED(record, sizeof(uint64_t)) &&
-           offset + sizeof(*record) <= old.table_offset &&
-           record->bytes >= sizeof(*record) &&
-           offset + record->bytes <= old.table_offset ? record : NULL;
-}
-
-static const Record *find_record(Key key, const void *source)
-{
-    uint32_t wanted = hash_key(&key);
-
-    for (uint32_t i = 0; i < MIN(MAX_PROBES, old.slots); i++) {
-        Slot slot = old.table[(wanted + i) & (old.slots - 1)];
-        const Record *record = slot.hash == wanted ? old_record(slot.offset)
-                                                   : NULL;
-
-        if (!slot.offset) {
-            break;
-        }
-        if (record && !memcmp(&record->key, &key, sizeof(key)) &&
-            record->checksum == checksum(record) &&
-            !memcmp(source_of(record), source, record->size)) {
-            return record;
-        }
-    }
-    return NULL;
 }
 
 static bool copy_code(const TranslationBlock *tb, const Record *record)
@@ -236,13 +178,35 @@ static bool copy_code(const TranslationBlock *tb, const Record *record)
     return true;
 }
 
+/* Returns the record whose code @tb now has, or NULL. */
+static const Record *fetch_from(StoreFile *file, const TranslationBlock *tb,
+                                vaddr pc, const void *source)
+{
+    Key key = key_of(tb, pc, source);
+    uint32_t hash = hash_key(&key);
+    const Record *record;
+    unsigned probe = 0;
+
+    while (file &&
+           (record = (const Record *)store_file_next(file, hash, &probe))) {
+        if (!memcmp(&record->key, &key, sizeof(key)) &&
+            !memcmp(source_of(record), source, record->size) &&
+            copy_code(tb, record) &&
+            journal_adopt_block(current_cpu, pc, note_of(record),
+                                record->note_size)) {
+            return record;
+        }
+    }
+    return NULL;
+}
+
 bool tb_store_fetch(TranslationBlock *tb, vaddr pc, const void *source,
                     int *search_size)
 {
-    const Record *record = find_record(key_of(tb, pc), source);
+    const Record *record = fetch_from(machine_file, tb, pc, source) ?:
+                           fetch_from(program_file, tb, pc, source);
 
-    if (!record || !copy_code(tb, record) ||
-        !journal_adopt_block(current_cpu, note_of(record), record->note_size)) {
+    if (!record) {
         return false;
     }
     tb->size = record->size;
@@ -265,7 +229,7 @@ bool tb_store_takes(CPUState *cpu)
         return false;
     }
 #endif
-    return path && cpu->pmu.engine && !qemu_loglevel_mask(~LOG_TRACE);
+    return machine_file && cpu->pmu.engine && !qemu_loglevel_mask(~LOG_TRACE);
 }
 
 void *tb_store_copy_source(vaddr pc, const void *source)
@@ -313,25 +277,35 @@ static bool is_relocatable(const TranslationBlock *tb)
            tb_page_addr0(tb) != -1 && tb_page_addr1(tb) == -1;
 }
 
-/* Take one of the places for user-mode blocks, which only a new file has. */
-static bool claim_user_block(void)
+/* Returns the file that takes the block just translated, or NULL. */
+static StoreFile *choose_file(uint32_t number)
 {
-    return !old.slots && qatomic_fetch_inc(&user_blocks) < MAX_USER_BLOCKS;
+    if (!pmu_engine_is_in_user_mode(current_cpu) ||
+        (store_file_is_empty(machine_file) &&
+         qatomic_fetch_inc(&shared_user_blocks) < MAX_SHARED_USER_BLOCKS)) {
+        return number <= LAST_MACHINE_NUMBER ? machine_file : NULL;
+    }
+    return number <= LAST_PROGRAM_NUMBER ? program_file : NULL;
 }
 
 void tb_store_add(const TranslationBlock *tb, vaddr pc, const void *copy,
                   int search_size)
 {
     size_t code_bytes = tb->tc.size + search_size;
-    g_autoptr(GMutexLocker) locker = NULL;
     g_autofree Record *record = NULL;
     g_autofree char *code = NULL;
     const void *note;
     size_t note_size;
+    uint32_t number;
+    StoreFile *file;
     char *end;
 
-    if (!is_relocatable(tb) || !journal_export_block(&note, &note_size) ||
-        (pmu_engine_is_in_user_mode(current_cpu) && !claim_user_block())) {
+    if (!is_relocatable(tb) ||
+        !journal_export_block(&note, &note_size, &number)) {
+        return;
+    }
+    file = choose_file(number);
+    if (!file || store_file_is_full(file)) {
         return;
     }
     code = g_memdup2(tb->tc.ptr, code_bytes);
@@ -341,7 +315,7 @@ void tb_store_add(const TranslationBlock *tb, vaddr pc, const void *copy,
     if (!add_links(record, tb, code)) {
         return;
     }
-    record->key = key_of(tb, pc);
+    record->key = key_of(tb, pc, copy);
     record->size = tb->size;
     record->note_size = note_size;
     record->icount = tb->icount;
@@ -358,139 +332,46 @@ void tb_store_add(const TranslationBlock *tb, vaddr pc, const void *copy,
         memcpy(note_of(record), note, note_size);
     }
     end = memcpy(code_of(record), code, code_bytes) + code_bytes;
-    record->bytes = ROUND_UP(end - (char *)record, sizeof(uint64_t));
-    record->checksum = checksum(record);
-
-    locker = g_mutex_locker_new(&added_lock);
-    if (old.table_offset + added->len < MAX_BYTES) {
-        g_byte_array_append(added, (uint8_t *)record, record->bytes);
-        added_count++;
-    }
+    record->head.bytes = ROUND_UP(end - (char *)record, sizeof(uint64_t));
+    record->head.hash = hash_key(&record->key);
+    store_file_add(file, &record->head, number);
 }
 
-/* Returns false if no slot is free within MAX_PROBES of the hash. */
-static bool insert_slot(Slot *table, size_t slots, Slot slot)
+static void set_machine_file(Object *obj, const char *path, Error **errp)
 {
-    for (uint32_t i = 0; i < MAX_PROBES; i++) {
-        Slot *place = &table[(slot.hash + i) & (slots - 1)];
-
-        if (!place->offset) {
-            *place = slot;
-            return true;
-        }
-    }
-    return false;
-}
-
-/* Index the old and the added records. Returns how many found a slot. */
-static uint32_t fill_table(Slot *table, size_t slots)
-{
-    const Record *record;
-    uint32_t count = 0;
-
-    for (size_t i = 0; i < old.slots; i++) {
-        count += old.table[i].offset && insert_slot(table, slots, old.table[i]);
-    }
-    for (size_t at = 0; at < added->len; at += record->bytes) {
-        record = (const Record *)(added->data + at);
-        count += insert_slot(table, slots, (Slot) {
-            hash_key(&record->key), old.table_offset + at
-        });
-    }
-    return count;
-}
-
-static bool write_all(int fd, const void *bytes, size_t size)
-{
-    return qemu_write_full(fd, bytes, size) == size;
-}
-
-/* Write in pieces and drop each, so that the whole file is never resident. */
-static bool write_old_records(int fd)
-{
-    for (size_t at = sizeof(Header), end; at < old.table_offset; at = end) {
-        end = MIN(ROUND_UP(at + 1, MiB), old.table_offset);
-        if (!write_all(fd, old.bytes + at, end - at)) {
-            return false;
-        }
-        qemu_madvise((void *)old.bytes, end, QEMU_MADV_DONTNEED);
-    }
-    return true;
-}
-
-/* Other processes may have the old file mapped, so rename a new one over it. */
-static void save_store(Notifier *notifier, void *data)
-{
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&added_lock);
-    size_t slots = pow2ceil(2 * (old.count + added_count));
-    g_autofree char *temporary = g_strconcat(path, ".XXXXXX", NULL);
-    Header header = { identity(), old.table_offset + added->len };
-    g_autofree Slot *table = NULL;
-    bool is_written;
-    int fd;
-
-    if (added_count <= old.count / WRITES_PER_TRANSLATION) {
-        return;
-    }
-#ifdef SIGXFSZ
-    /*
-     * A limit on file size must not kill QEMU before its other exit notifiers.
-     */
-    signal(SIGXFSZ, SIG_IGN);
-#endif
-    fd = g_mkstemp(temporary);
-    if (fd < 0) {
-        return;
-    }
-    table = g_new0(Slot, slots);
-    header.count = fill_table(table, slots);
-    is_written = write_all(fd, &header, sizeof(header)) &&
-                 write_old_records(fd) &&
-                 write_all(fd, added->data, added->len) &&
-                 write_all(fd, table, slots * sizeof(*table));
-    if (close(fd) || !is_written || rename(temporary, path)) {
-        unlink(temporary);
-    }
-}
-
-static void load_store(void)
-{
-    GMappedFile *file = g_mapped_file_new(path, false, NULL);
-    size_t size = file ? g_mapped_file_get_length(file) : 0;
-    const Header *header = size < sizeof(*header) ? NULL :
-                           (Header *)g_mapped_file_get_contents(file);
-
-    if (header && header->identity == identity() &&
-        header->table_offset >= sizeof(*header) &&
-        header->table_offset < size &&
-        QEMU_IS_ALIGNED(header->table_offset, sizeof(uint64_t))) {
-        old.bytes = (const char *)header;
-        old.table_offset = header->table_offset;
-        old.table = (const Slot *)(old.bytes + old.table_offset);
-        old.slots = pow2floor((size - old.table_offset) / sizeof(*old.table));
-        old.count = MIN(header->count, old.slots);
-        journal_reserve_block_numbers();
-    }
-}
-
-static void set_path(Object *obj, const char *value, Error **errp)
-{
-    static Notifier at_exit = { .notify = save_store };
-
-    if (path || first_cpu) {
+    if (machine_file || first_cpu) {
         error_setg(errp, "x-tb-store can be set only once, at start-up");
         return;
     }
-    path = g_strdup(value);
-    added = g_byte_array_new();
     dl_iterate_phdr(describe_program, NULL);
-    load_store();
-    qemu_add_exit_notifier(&at_exit);
+    machine_file = store_file_open(path, identity(), MAX_MACHINE_BYTES);
+    if (!store_file_is_empty(machine_file)) {
+        journal_reserve_block_numbers(LAST_MACHINE_NUMBER);
+    }
+}
+
+static void set_program_file(Object *obj, const char *path, Error **errp)
+{
+    if (!machine_file || program_file || first_cpu) {
+        error_setg(errp, "x-tb-store-program can be set only once, at "
+                   "start-up and after x-tb-store");
+        return;
+    }
+    /* The run that creates the machine's file needs the low numbers. */
+    if (!store_file_is_empty(machine_file)) {
+        program_file = store_file_open(path, identity(), MAX_PROGRAM_BYTES);
+        journal_reserve_block_numbers(MIN(store_file_last_number(program_file),
+                                          LAST_PROGRAM_NUMBER));
+    }
 }
 
 void tb_store_add_property(ObjectClass *oc)
 {
-    object_class_property_add_str(oc, "x-tb-store", NULL, set_path);
+    object_class_property_add_str(oc, "x-tb-store", NULL, set_machine_file);
     object_class_property_set_description(oc, "x-tb-store",
         "Keep the translations of the guest's kernel in this file");
+    object_class_property_add_str(oc, "x-tb-store-program", NULL,
+                                  set_program_file);
+    object_class_property_set_description(oc, "x-tb-store-program",
+        "Keep the translations of the guest's programs in this file");
 }

@@ -322,7 +322,7 @@ static inline size_t run_plain_blocks(const Charge *charge, Stretch *stretch,
     if (now->transfer || !routine) {
         return first;
     }
-    /* Any other entry has a type in its first word, which makes it too large. */
+    /* Any other entry has a type in its first word, so it is too large. */
     for (; next < count && words[next] < block_count; next++) {
         Block *block = blocks[words[next]];
 

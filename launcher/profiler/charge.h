@@ -15,7 +15,7 @@ typedef struct Meter {
     GArray *causes[JOURNAL_LOGS];   /* waiting for their entries */
     size_t used_causes[JOURNAL_LOGS];
     uint64_t vdso_calls;
-    /* The last of those calls is recent until @seen has so many instructions. */
+    /* The last of those calls is recent until @seen has this count. */
     uint64_t recent_until;
 } Meter;
 

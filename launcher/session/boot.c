@@ -169,9 +169,9 @@ GStrv boot_prepare(Boot *boot)
     g_auto(GStrv) machine = cmdline_describe_machine(vm, boot->parts);
     Snapshot *snapshot = &boot->snapshot;
 
-    snapshot_find(snapshot, vm, boot->parts, machine, leave_snapshot_point,
-                  boot);
-    return cmdline_complete(machine, vm, snapshot->translations,
+    snapshot_find(snapshot, vm, boot->parts, machine,
+                  boot->config->command[0] ?: "", leave_snapshot_point, boot);
+    return cmdline_complete(machine, vm, &snapshot->translations,
                             snapshot->state == SNAPSHOT_PRESENT);
 }
 

@@ -7,6 +7,7 @@
 
 #include <sys/stat.h>
 
+#include "util/cache.h"
 #include "vm/cache-keys.h"
 
 /*
@@ -125,4 +126,16 @@ char *key_of_translations(const VmConfig *config, const Parts *parts,
     }
     g_checksum_update(sum, traits, sizeof(traits));
     return path_in(parts->translations, config, sum);
+}
+
+/* An edited program keeps its file, in which its libraries are still good. */
+char *key_of_program(const VmConfig *config, const char *machines,
+                     const char *program)
+{
+    g_autofree char *directory = cache_path("program-translations");
+    g_autofree char *name = g_path_get_basename(program);
+    g_autoptr(GChecksum) sum = g_checksum_new(G_CHECKSUM_SHA256);
+
+    hash_words(sum, (const char *[]) { machines, name, NULL });
+    return path_in(directory, config, sum);
 }

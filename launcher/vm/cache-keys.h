@@ -19,4 +19,8 @@ char *key_of_snapshot(const VmConfig *config, const Parts *parts,
 char *key_of_translations(const VmConfig *config, const Parts *parts,
                           char **command);
 
+/* The translations of @program, on the machine whose own are in @machines. */
+char *key_of_program(const VmConfig *config, const char *machines,
+                     const char *program);
+
 #endif

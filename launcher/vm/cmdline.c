@@ -327,17 +327,19 @@ static void add_devices(GStrvBuilder *words, const VmConfig *config,
 }
 
 static void add_accelerator(GStrvBuilder *words, const VmConfig *config,
-                            const char *translations)
+                            const Translations *translations)
 {
     g_autofree char *journal = escape_commas(config->journal ?: "");
-    g_autofree char *store = escape_commas(translations ?: "");
+    g_autofree char *store = escape_commas(translations->machine ?: "");
+    g_autofree char *program = escape_commas(translations->program ?: "");
     g_autofree char *options = g_strconcat(
         config->is_repeatable ? ",repeatable=on" : "",
         config->is_controlled ? ",pmu-totals=on" : "",
         config->journals_calls ? ",x-pmu-journal-calls=on" : "",
         config->journals_kernel ? ",x-pmu-journal-kernel=on" : "",
         *journal ? ",x-pmu-journal=" : "", journal,
-        *store ? ",x-tb-store=" : "", store, NULL);
+        *store ? ",x-tb-store=" : "", store,
+        *program ? ",x-tb-store-program=" : "", program, NULL);
 
     if (*options && !vm_has_qemu_option(config, "accel")) {
         add(words, "-accel", "tcg%s", options);
@@ -380,7 +382,7 @@ GStrv cmdline_describe_machine(const VmConfig *config, const Parts *parts)
 }
 
 GStrv cmdline_complete(char **machine, const VmConfig *config,
-                       const char *translations, bool resumes)
+                       const Translations *translations, bool resumes)
 {
     g_autoptr(GStrvBuilder) words = g_strv_builder_new();
 
@@ -406,7 +408,7 @@ GStrv cmdline_build(const VmConfig *config, const Parts *parts)
 {
     g_auto(GStrv) machine = cmdline_describe_machine(config, parts);
 
-    return cmdline_complete(machine, config, NULL, false);
+    return cmdline_complete(machine, config, &(Translations) { 0 }, false);
 }
 
 char *cmdline_quote(char **words)

@@ -25,13 +25,17 @@ typedef enum Socket {
 /* The part of the command line that a snapshot of the guest depends on. */
 GStrv cmdline_describe_machine(const VmConfig *config, const Parts *parts);
 
+/* The files in which QEMU keeps translated code. Both are NULL, or neither. */
+typedef struct Translations {
+    char *machine, *program;
+} Translations;
+
 /*
- * Returns @machine plus the options that belong to this run alone. QEMU keeps
- * translated code in the file @translations, unless that is NULL. With
- * @resumes, it waits for a snapshot to be loaded instead of booting.
+ * Returns @machine plus the options that belong to this run alone. With
+ * @resumes, QEMU waits for a snapshot to be loaded instead of booting.
  */
 GStrv cmdline_complete(char **machine, const VmConfig *config,
-                       const char *translations, bool resumes);
+                       const Translations *translations, bool resumes);
 
 /* The whole command line of a run that uses nothing from the cache. */
 GStrv cmdline_build(const VmConfig *config, const Parts *parts);

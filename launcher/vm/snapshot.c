@@ -41,24 +41,22 @@ static bool may_use_snapshot(const VmConfig *config, const Parts *parts)
 }
 
 /*
- * Returns the file in which QEMU keeps translated code, and marks it as used.
- * If QEMU has yet to create it, older files are pruned to make room.
+ * Marks a file of translations as used. If QEMU has yet to create it, older
+ * files are pruned to make room.
  */
-static char *translations_for(const VmConfig *config, const Parts *parts,
-                              char **command)
+static void use_translations(const char *path)
 {
-    char *path = key_of_translations(config, parts, command);
+    g_autofree char *directory = g_path_get_dirname(path);
 
-    g_mkdir_with_parents(parts->translations, 0755);
+    g_mkdir_with_parents(directory, 0755);
     if (utimensat(AT_FDCWD, path, NULL, 0)) {
         cache_prune_beside(path);
     }
-    return path;
 }
 
 void snapshot_find(Snapshot *snapshot, const VmConfig *config,
-                   const Parts *parts, char **command, LoopFn *on_running,
-                   void *opaque)
+                   const Parts *parts, char **command, const char *program,
+                   LoopFn *on_running, void *opaque)
 {
     *snapshot = (Snapshot) {
         SNAPSHOT_UNUSED, .fd = -1, .on_running = on_running, .opaque = opaque,
@@ -69,7 +67,12 @@ void snapshot_find(Snapshot *snapshot, const VmConfig *config,
     snapshot->path = key_of_snapshot(config, parts, command);
     snapshot->fd = open(snapshot->path, O_RDONLY | O_CLOEXEC);
     if (snapshot->fd >= 0) {
-        snapshot->translations = translations_for(config, parts, command);
+        Translations *files = &snapshot->translations;
+
+        files->machine = key_of_translations(config, parts, command);
+        files->program = key_of_program(config, files->machine, program);
+        use_translations(files->machine);
+        use_translations(files->program);
         snapshot->state = SNAPSHOT_PRESENT;
         return;
     }
@@ -90,7 +93,8 @@ void snapshot_free(Snapshot *snapshot)
 {
     close(snapshot->fd);
     g_free(snapshot->path);
-    g_free(snapshot->translations);
+    g_free(snapshot->translations.machine);
+    g_free(snapshot->translations.program);
 }
 
 void snapshot_discard(Snapshot *snapshot)

@@ -8,6 +8,7 @@
 #define PERFVM_SNAPSHOT_H
 
 #include "util/loop.h"
+#include "vm/cmdline.h"
 #include "vm/monitor.h"
 #include "vm/parts.h"
 
@@ -19,11 +20,8 @@ typedef struct Snapshot {
     } state;
     char *path;
     int fd;
-    /*
-     * The file in which QEMU keeps translated code. It is NULL for a run that
-     * boots where later runs will resume, since that runs other code.
-     */
-    char *translations;
+    /* A run that boots has none, since it runs other code than later ones. */
+    Translations translations;
     Monitor *monitor;
     bool is_migrating;
     /* Called when the guest runs after a save or load. */
@@ -33,8 +31,8 @@ typedef struct Snapshot {
 
 /* Looks for the snapshot of the machine that @command describes. */
 void snapshot_find(Snapshot *snapshot, const VmConfig *config,
-                   const Parts *parts, char **command, LoopFn *on_running,
-                   void *opaque);
+                   const Parts *parts, char **command, const char *program,
+                   LoopFn *on_running, void *opaque);
 void snapshot_free(Snapshot *snapshot);
 
 /* Loading needs a QEMU with "-incoming defer". A failure to save is silent. */

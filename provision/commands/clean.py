@@ -14,7 +14,7 @@ from . import Parser
 # subdirectory only if its name matches OURS, and all that it holds match
 # ENTRY.
 OURS = re.compile(
-    r'actionlint|apt|launcher|links|parts|snapshots|translations|'
+    r'actionlint|apt|launcher|links|parts|snapshots|(program-)?translations|'
     r'linux-(source|tree)|'
     r'qemu-(source|tree(-unmodified)?|build-tools|sanitized|check-firmware)|'
     rf'[a-z-]+-({"|".join(ARCHITECTURES)})(-unmodified)?')

@@ -75,6 +75,7 @@ static const PMUTarget ppc_pmu_target = {
     },
     .level = ppc_pmu_level,
     .user_levels = PPC_USER_LEVELS,
+    .usual_user_level = PPC_LEVEL_USER,
     .physical_mmu_modes = REAL_MODE_MMU_INDICES,
     .describe = describe,
     .find_register = find_register,

@@ -24,9 +24,6 @@ const copy = JSON.parse(JSON.stringify(rows));
 console.log(copy.sort((a, b) => a.id - b.id)[0].name);
 '''
 
-# These are the rows of docs/performance.md. The rest would take too long.
-PUBLISHED_JOBS = '^(gzip|Python|Floating point|true),'
-
 
 def write_jobs(directory, scale):
     """Return each job's command. Most take Cachegrind about 2 s at scale 1."""
@@ -60,6 +57,4 @@ def write_jobs(directory, scale):
         'C++ with large data': ('./large-data', str(scaled(2_000_000))),
         'Floating point': ('./floating-point', 'scalar', str(scaled(125_000))),
         'Vectors': ('./floating-point', 'vector', str(scaled(250))),
-        'AVX with FMA': ('./fused', 'vector', str(scaled(400))),
-        'A short gzip': ('gzip', '-1c', *['fewer-words'] * 3),
-        'true': ('true',)}
+        'AVX with FMA': ('./fused', 'vector', str(scaled(400)))}

@@ -67,3 +67,9 @@ def test_pythons_timeit():
                      'import timeit; timeit.Timer("2 ** 99999").autorange()',
                      check=True)
     assert result['runs_for_set_time']
+
+
+def test_pythons_locks_are_no_reason_for_a_second_run():
+    _, result = stat('--model=off', '--calls=off', 'python3', '-c',
+                     'for i in range(2000): print(i)', check=True)
+    assert 'watches_clock' not in result

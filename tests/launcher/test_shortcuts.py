@@ -31,12 +31,14 @@ def fresh():
 
 
 def translations(spawn, *options):
-    """The file that a resumed stat with these options gives QEMU."""
+    """The two files that a resumed stat of sh gives QEMU."""
     launcher = spawn('stat', *options, 'sh', '-c', 'echo up; yes')
     assert launcher.stdout.readline() == b'up\n'
     words = Path(f'/proc/{qemu_of(launcher)}/cmdline').read_text().split('\0')
     launcher.kill()
-    return Path(words[words.index('-accel') + 1].split('x-tb-store=')[1])
+    return [Path(each.partition('=')[2])
+            for each in words[words.index('-accel') + 1].split(',')
+            if each.startswith('x-tb-store')]
 
 
 def damage(path, rng):
@@ -50,23 +52,27 @@ def damage(path, rng):
 def test_stored_translations_whole_or_not_change_no_count(spawn, fresh):
     command = *fresh, 'sh', '-c', 'ls / | wc'
     first = stat(*command, check=True)[1]
-    store = translations(spawn, *fresh)
-    made = store.stat()
-    assert made.st_size > 1 << 20
+    stores = translations(spawn, *fresh)
     assert stat(*command, check=True)[1] == first
-    # It would have been replaced, had that run needed to translate.
-    assert store.stat().st_ino == made.st_ino
+    made = [store.stat() for store in stores]
+    assert all(each.st_size > 1 << 18 for each in made)
+    assert stat(*command, check=True)[1] == first
+    # They would have been replaced, had that run needed to translate.
+    assert [store.stat().st_ino for store in stores] == [
+        each.st_ino for each in made]
 
-    damage(store, random.Random(1))
+    for store in stores:
+        damage(store, random.Random(1))
     assert stat(*command, check=True)[1] == first
-    os.truncate(store, store.stat().st_size // 2)
+    for store in stores:
+        os.truncate(store, store.stat().st_size // 2)
     assert stat(*command, check=True)[1] == first
-    assert store.stat().st_size > made.st_size * 0.9
+    assert stores[0].stat().st_size > made[0].st_size * 0.9
 
 
 @on_an_x86_host
 def test_stored_code_is_charged_to_the_file_that_has_it_now(fresh):
-    """All three are at one address. Two have the same bytes, as well."""
+    """Three are at one address, and three have the same bytes."""
     for name, laps in ('old', 1000), ('new', 2000):
         Path(f'{name}.S').write_text(f'''
             .globl _start; _start: call {name}
@@ -76,11 +82,27 @@ def test_stored_code_is_charged_to_the_file_that_has_it_now(fresh):
                         *FREESTANDING)
     subprocess.run(['objcopy', '--redefine-sym=old=twin', 'old', 'twin'],
                    check=True)
+    subprocess.run(['objcopy', '--redefine-sym=old=moved',
+                    '--change-addresses=0x100000', 'old', 'moved'], check=True)
     assert functions(stat(*fresh, './old', check=True)[1])['old'] == 2002
-    counts = functions(stat(*fresh, 'sh', '-c', './twin; ./new; ./old; ./twin',
-                            check=True)[1])
-    assert [counts[name] for name in ('twin', 'new', 'old')] == [
-        4004, 4002, 2002]
+    # In the last of these runs, the blocks come from the shell's own file.
+    for line in ('./twin; ./new; ./old; ./twin',
+                 './moved; ./twin; ./new; ./old; ./twin',
+                 './twin; ./old; ./twin; ./new; ./moved'):
+        counts = functions(stat(*fresh, 'sh', '-c', line, check=True)[1])
+        assert [counts.get(name) for name in ('twin', 'new', 'old', 'moved')
+                ] == [4004, 4002, 2002, 2002 if 'moved' in line else None]
+
+
+def test_the_model_counts_the_same_without_a_second_core():
+    compile_program('x86_64', 'misses.c', 'program', '-static')
+    command = './program', 'scatter', '300000'
+    cores = os.sched_getaffinity(0)
+    if len(cores) < 2:
+        pytest.skip('this host has one core')
+    assert stat(*command, check=True)[1] == stat(
+        *command, check=True,
+        preexec_fn=lambda: os.sched_setaffinity(0, [min(cores)]))[1]
 
 
 def test_the_measure_of_memory_leaves_out_the_tests_own():

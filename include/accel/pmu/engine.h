@@ -40,6 +40,8 @@ typedef struct PMUTarget {
     unsigned (*level)(CPUState *cpu);
     /* The levels at which programs run, as a bit mask. */
     unsigned user_levels;
+    /* The one of those that Linux uses, whose instructions count fastest. */
+    unsigned usual_user_level;
     /* Describe the CPU's caches and pages to the model. @info starts zeroed. */
     void (*describe)(CPUState *cpu, struct qemu_pmu_cpu *info);
     /*

@@ -59,6 +59,7 @@ static const PMUTarget x86_pmu_target = {
     },
     .level = x86_pmu_level,
     .user_levels = BIT(X86_LEVEL_USER) | BIT(X86_LEVEL_GUEST | X86_LEVEL_USER),
+    .usual_user_level = X86_LEVEL_USER,
     .physical_mmu_modes = BIT(MMU_PHYS_IDX) | BIT(MMU_NESTED_IDX),
     .describe = describe,
     .find_register = find_register,

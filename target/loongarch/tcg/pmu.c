@@ -358,6 +358,7 @@ static const PMUTarget loongarch_pmu_target = {
     .level_names = { "plv0", "plv1", "plv2", "plv3" },
     .level = current_plv,
     .user_levels = BIT(2) | BIT(3),
+    .usual_user_level = 3,
     .describe = describe,
     .page_bits = page_bits,
     .find_register = find_register,
