@@ -8,9 +8,9 @@
  * command line, so each kind of machine needs a file of its own.
  *
  * That file takes the kernel's blocks. The run that creates it also adds the
- * first few thousand user-mode blocks, which are the start-up code that programs
- * share. Programs are many and change often, so the rest of their blocks go to
- * a second file, x-tb-store-program=FILE, of which each can have its own.
+ * first few thousand user-mode blocks, which are the start-up code that
+ * programs share. Programs are many and change often, so the rest of their
+ * blocks go to a second file, x-tb-store-program=FILE, one for each program.
  */
 
 #include "qemu/osdep.h"

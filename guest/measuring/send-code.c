@@ -270,10 +270,10 @@ bool code_send_jit_maps(void)
 bool code_send_kernel_symbols(void)
 {
     int fd = open("/proc/kallsyms", O_RDONLY | O_CLOEXEC);
-    off_t sent = send_range(fd, 0, MAX_FILE_SIZE, MESSAGE_KERNEL_SYMBOLS, 0, 0);
+    off_t size = send_range(fd, 0, MAX_FILE_SIZE, MESSAGE_KERNEL_SYMBOLS, 0, 0);
 
     close(fd);
-    return sent;
+    return size;
 }
 
 void code_finish(void)

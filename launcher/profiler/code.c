@@ -170,6 +170,9 @@ static const Symbol *set_block_file(Block *block, const Mapping *file,
 static void place_in_file(Code *code, Block *block, Mapping *mapping,
                           uint64_t offset)
 {
+    static const char *const semaphore_waits[] = {
+        "sem_wait", "sem_trywait", "sem_clockwait", NULL
+    };
     const Symbol *symbol = set_block_file(block, mapping, offset);
 
     if (!mapping->origin) {
@@ -180,9 +183,8 @@ static void place_in_file(Code *code, Block *block, Mapping *mapping,
     block->is_entry = symbol && symbol->name &&
                       symbol->start == block->address &&
                       !strstr(symbol->name, ".cold");
-    block->takes_semaphore = block->is_entry && g_strv_contains(
-        (const char *[]) { "sem_wait", "sem_trywait", "sem_clockwait", NULL },
-        block->routine->name);
+    block->takes_semaphore = block->is_entry &&
+        g_strv_contains(semaphore_waits, block->routine->name);
 }
 
 bool code_is_at(const Block *block, const Mapping *file, uint64_t offset)

@@ -135,7 +135,8 @@ char *key_of_program(const VmConfig *config, const char *machines,
     g_autofree char *directory = cache_path("program-translations");
     g_autofree char *name = g_path_get_basename(program);
     g_autoptr(GChecksum) sum = g_checksum_new(G_CHECKSUM_SHA256);
+    const char *words[] = { machines, name, NULL };
 
-    hash_words(sum, (const char *[]) { machines, name, NULL });
+    hash_words(sum, words);
     return path_in(directory, config, sum);
 }
