@@ -238,6 +238,13 @@ static inline void enter_function(Charge *charge, Block *block,
     }
 }
 
+/* The vDSO also makes random bytes, and glibc asks it how at every start. */
+static bool is_clock_read(const Block *block, const Block *last)
+{
+    return block->is_in_vdso && last && !last->is_in_vdso &&
+           !strstr(last->routine->name ?: "", "getrandom");
+}
+
 /*
  * Python 3.11 reads the clock for the deadline of every lock, even a free one.
  * Such a read decides nothing, and must not cost every script a second run.
@@ -245,18 +252,17 @@ static inline void enter_function(Charge *charge, Block *block,
 static void follow_clock(const Charge *charge, const Block *block,
                          const Stretch *stretch)
 {
-    const Block *last = charge->thread->flow.now.last;
     Meter *meter = charge->meter;
     uint64_t insns = meter->seen.of[JOURNAL_INSNS] +
                      stretch->costs.of[JOURNAL_INSNS];
 
-    if (block->is_in_vdso && last && !last->is_in_vdso) {
-        meter->vdso_calls++;
+    if (is_clock_read(block, charge->thread->flow.now.last)) {
+        meter->clock_reads++;
         meter->recent_until = insns + LOCK_INSNS;
     } else if (block->takes_semaphore && insns < meter->recent_until &&
                g_str_has_prefix(charge->thread->process->executable ?: "",
                                 "python")) {
-        meter->vdso_calls--;
+        meter->clock_reads--;
         meter->recent_until = 0;
     }
 }

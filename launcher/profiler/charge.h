@@ -14,8 +14,8 @@ typedef struct Meter {
     UserCosts seen; /* the sum of all entries, inside a region or not */
     GArray *causes[JOURNAL_LOGS];   /* waiting for their entries */
     size_t used_causes[JOURNAL_LOGS];
-    uint64_t vdso_calls;
-    /* The last of those calls is recent until @seen has this count. */
+    uint64_t clock_reads;
+    /* The last of those reads is recent until @seen has this count. */
     uint64_t recent_until;
 } Meter;
 

@@ -201,10 +201,10 @@ static void replay_totals(Profiler *p, Cpu *cpu, Thread *thread,
             costs_add(tally_group_costs(p->tally, thread->group), &unseen);
         }
     }
-    p->clock_reads += cpu->meter.vdso_calls;
+    p->clock_reads += cpu->meter.clock_reads;
     cpu->totals = *totals;
     cpu->meter.seen = (UserCosts) { { 0 } };
-    cpu->meter.vdso_calls = cpu->meter.recent_until = 0;
+    cpu->meter.clock_reads = cpu->meter.recent_until = 0;
 }
 
 static void replay_trap(Profiler *p, Thread *thread, const JournalTrap *trap,

@@ -144,8 +144,9 @@ def test_a_32_bit_programs_debug_link():
                     '--target=i386-linux-gnu', '-nostdlib', '-static')
     sh('''objcopy --only-keep-debug program names
         objcopy -S --add-gnu-debuglink=names program''')
-    assert functions(stat('./program', check=True)[1]).keys() == {'_start',
-                                                                  'burn'}
+    counts = functions(stat('./program', check=True)[1])
+    # The kernel's rows have no instructions in user mode.
+    assert {name for name in counts if counts[name]} == {'_start', 'burn'}
 
 
 @on_x86

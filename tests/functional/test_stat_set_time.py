@@ -42,6 +42,18 @@ def test_a_program_that_ignores_the_clock_runs_once():
     assert 'watches_clock' not in measure('nothing')
 
 
+def test_starting_programs_is_no_reason_for_a_second_run():
+    _, result = stat('--model=off', 'sh', '-c', '/bin/true; ' * 20, check=True)
+    assert 'watches_clock' not in result
+
+
+def test_a_script_whose_programs_each_read_the_clock_once():
+    _, result = stat('--model=off', '--calls=off', 'sh', '-c', '''
+        end=$(($(date +%s%N) + 100000000))
+        while [ $(date +%s%N) -lt $end ]; do :; done''', check=True)
+    assert result['runs_for_set_time']
+
+
 def test_each_dump_is_judged_alone():
     assert {each['name']: 'runs_for_set_time' in each
             for each in measure('dumps')['benchmarks']} == {
