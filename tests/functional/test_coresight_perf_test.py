@@ -32,5 +32,6 @@ MACHINE = Machine('aarch64-coreutils', ARCH,
 @on(MACHINE)
 @pytest.mark.parametrize('name', ['coresight/raw_dump_stress', *ADJUSTMENTS])
 def test_script_passes(guest, name):
+    # At SPE's smallest period, its script decodes millions of records.
     guest.run(f'{ADJUSTMENTS.get(name, "")} cd /tmp; '
-              f'bash {SCRIPTS}/{name}.sh')
+              f'bash {SCRIPTS}/{name}.sh', timeout=1400)

@@ -66,17 +66,18 @@ def test_a_neoverses_top_down(guest, workload):
 
 @on(TWO_CPUS['ppc64le'], TIMING['ppc64le'], POWER10, POWER10_TIMING)
 def test_powers_cpi_stack(guest):
-    """Its events take turns, so the workload is long and even."""
+    """Each metric has a run of its own, so that no count is an estimate."""
+    def cpi(name):
+        return metrics(guest, f'-M {name}_cpi',
+                       'sweep 40000 256 300')[f'{name}_cpi']
+
+    whole = cpi('run')
     if 'powernv10' in guest.process.args:
-        stack = metrics(guest, '-M CPI_STALL_RATIO,RUN_CPI',
-                        'sweep 40000 256 1200')
-        whole, parts = stack.pop('run_cpi'), [1, *stack.values()]
-        assert len(stack) == 4
+        parts = [1, *map(cpi, ('dispatch_stall', 'issue_stall',
+                               'execution_stall', 'completion_stall'))]
     else:
-        stack = metrics(guest, '-M run_cpi,completion_cpi,stall_cpi,'
-                        'nothing_dispatched_cpi,thread_block_stall_cpi',
-                        'sweep 40000 256 1200')
-        whole, parts = stack.pop('run_cpi'), [*stack.values()]
+        parts = [*map(cpi, ('completion', 'stall', 'nothing_dispatched',
+                            'thread_block_stall'))]
     assert min(parts) >= 0
     assert sum(parts) == pytest.approx(whole, rel=0.1)
     assert (whole > 3) == has_timing(guest)

@@ -48,9 +48,10 @@ def test_starting_programs_is_no_reason_for_a_second_run():
 
 
 def test_a_script_whose_programs_each_read_the_clock_once():
+    compile_program('x86_64', 'set-time.c', 'program', '-pthread')
     _, result = stat('--model=off', '--calls=off', 'sh', '-c', '''
-        end=$(($(date +%s%N) + 100000000))
-        while [ $(date +%s%N) -lt $end ]; do :; done''', check=True)
+        end=$(($(./program) + 50))
+        while [ $(./program) -lt $end ]; do :; done''', check=True)
     assert result['runs_for_set_time']
 
 

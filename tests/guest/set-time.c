@@ -74,6 +74,10 @@ int main(int argc, char **argv)
     const char *mode = argv[1];
     pthread_t thread;
 
+    if (!mode) {
+        printf("%ld\n", milliseconds());
+        return 0;
+    }
     puts(mode);
     if (!strcmp(mode, "clock") ||
         (!strcmp(mode, "asked") && getchar() == 'y')) {
