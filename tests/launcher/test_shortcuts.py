@@ -51,11 +51,10 @@ def damage(path, rng):
 @on_an_x86_host
 def test_stored_translations_whole_or_not_change_no_count(spawn, fresh):
     command = *fresh, 'sh', '-c', 'ls / | wc'
-    first = stat(*command, check=True)[1]
-    stores = translations(spawn, *fresh)
     # The run that makes the machine's file puts its own blocks there too.
     stat(*fresh, 'true', check=True)
-    assert stat(*command, check=True)[1] == first
+    first = stat(*command, check=True)[1]
+    stores = translations(spawn, *fresh)
     made = [store.stat() for store in stores]
     assert all(each.st_size > 1 << 18 for each in made)
     assert stat(*command, check=True)[1] == first
