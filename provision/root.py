@@ -48,8 +48,10 @@ def complete_root(root: Path) -> None:
             (root / 'usr/bin' / applet).symlink_to('busybox')
     for name, content in CONFIGURATION.items():
         (root / 'etc' / name).write_text(content)
-    (root / 'usr/share/factory').mkdir(exist_ok=True)
-    (root / 'etc').rename(root / 'usr/share/factory/etc')
+    # The usual place, usr/share/factory, belongs to systemd's package.
+    factory = root / 'usr/share/perfvm-factory'
+    factory.mkdir()
+    (root / 'etc').rename(factory / 'etc')
 
 
 def keep_only_symbols(root: Path) -> None:

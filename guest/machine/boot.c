@@ -19,7 +19,7 @@
 
 #include "guest/machine/machine.h"
 
-#define FACTORY "/usr/share/factory"
+#define FACTORY "/usr/share/perfvm-factory"
 
 /* Set-up adds these files to the initramfs for --kernel DIR and --perf. */
 #define OWN_MODULES "/.own-modules"

@@ -96,6 +96,12 @@ def test_package_and_module_options():
         guest.run('test -d /sys/module/loop')
 
 
+def test_a_package_keeps_its_own_factory_defaults():
+    with Guest('x86_64', '--package', 'systemd') as guest:
+        guest.run('test -s /usr/share/factory/etc/nsswitch.conf')
+        assert guest.run('id -u nobody').stdout == '65534\n'
+
+
 def test_second_launcher_takes_over_a_migrated_guest(tmp_path):
     state = f'file:{tmp_path}/state'
     with Guest('x86_64', '--memory', '512M') as source:
