@@ -12,18 +12,20 @@ NOBODY = 65534
 PLACE = '/opt/per fvm,é'
 
 # The arguments are a directory for the root, the unpacked archive, its place
-# in that root, the current directory, and the command.
+# in that root, the current directory, and the command. Results name a source
+# under the current directory by a relative path, so no checkout may seem to
+# lie there.
 ENTER = '''
 mount -t tmpfs -o mode=755 none "$0" && cd "$0"
-mkdir -p proc dev tmp work ".$2"
+mkdir -p proc dev tmp shared-by-test ".$2"
 mount -t proc none proc
 mount -t tmpfs none tmp
 touch dev/null && mount --bind /dev/null dev/null
 mount --bind -o ro "$1" ".$2"
-mount --bind "$3" work
+mount --bind "$3" shared-by-test
 mount -o remount,ro "$0"
 shift 3
-exec env -i /usr/bin/unshare --root=. --wd=/work \\
+exec env -i /usr/bin/unshare --root=. --wd=/shared-by-test \\
     --setgid="$IDENTITY" --setuid="$IDENTITY" "$@"
 '''
 
