@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from harness import CHECKOUT, perfvm
-from harness.stat_results import chains
+from harness.stat_results import chains, functions
 
 ALONE = CHECKOUT / 'tests/states/stat-1-profile.json'
 SUITE = CHECKOUT / 'tests/states/suite-1.json'
@@ -29,10 +29,9 @@ def stored(path, name):
 @BENCHMARKS
 def test_the_chains_give_each_function_its_stored_count(path, name):
     benchmark, options = stored(path, name)
-    expected, exported = Counter(), Counter()
-    for row in benchmark['functions']:
-        frame = row['name'].replace('[no symbol]', f"[{row['file']}]")
-        expected[frame] += row['instructions']
+    expected, exported = Counter(functions(benchmark)), Counter()
+    # A chain names code that has no symbol by its file.
+    expected['[busybox]'] = expected.pop('[no symbol]')
     costs = chains(path, *options)
     for chain, cost in costs.items():
         exported[chain[-1]] += cost
